@@ -1,0 +1,32 @@
+import { canonicalJson, sha256, type JsonObject } from './json';
+
+export const SAFETY_LEVELS = ['low', 'medium', 'high', 'critical'] as const;
+
+export type HermesAction = {
+	action: string;
+	target_service: string;
+	operation: string;
+	data: JsonObject;
+	metadata?: JsonObject;
+	requires_approval?: boolean;
+	approval_status?: 'not_required' | 'pending' | 'approved' | 'rejected';
+	approval_id?: string;
+	safety_level?: (typeof SAFETY_LEVELS)[number];
+	dry_run?: boolean;
+	idempotency_key?: string;
+	correlation_id?: string;
+};
+
+/** Names are compared without regard to case or outer spaces. */
+export function foldName(name: string): string {
+	return name.trim().toLowerCase();
+}
+
+export function routeOf(action: Pick<HermesAction, 'target_service' | 'operation'>): string {
+	return `${foldName(action.target_service)}.${foldName(action.operation)}`;
+}
+
+/** Identifies what an action does, and nothing that merely describes it. */
+export function fingerprintOf(action: HermesAction): string {
+	return sha256(canonicalJson({ route: routeOf(action), data: action.data }));
+}

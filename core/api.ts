@@ -1,0 +1,18 @@
+/** The six routes that every Hermes API offers. */
+export const ENDPOINTS = {
+	execute: '/v1/actions/execute',
+	executeApproved: '/v1/actions/execute-approved',
+	validate: '/v1/actions/validate',
+	dryRun: '/v1/actions/dry-run',
+	approvals: '/v1/approvals',
+	capabilities: '/v1/capabilities',
+} as const;
+
+export function isExecuteEndpoint(endpoint: string): boolean {
+	return endpoint === ENDPOINTS.execute || endpoint === ENDPOINTS.executeApproved;
+}
+
+/** Percent-encodes what a header cannot hold, so that an id stays text. */
+export function headerSafe(id: string): string {
+	return id.toWellFormed().replace(/[^\x20-\x7e]+/g, encodeURIComponent);
+}

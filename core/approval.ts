@@ -1,0 +1,20 @@
+import { routeOf, type HermesAction } from './action';
+import { HermesError } from './error';
+
+/** Names what makes an action sensitive apart from any list, if anything does. */
+export function sensitivityOf(action: HermesAction, isStarred: boolean): string | undefined {
+	if (isStarred) return `catalog: ${routeOf(action)}`;
+	const level = action.safety_level;
+	return level === 'high' || level === 'critical' ? `safety_level: ${level}` : undefined;
+}
+
+export function approvalRequired(action: HermesAction, rule: string): HermesError {
+	const message = `Action "${action.action}" requires approval before execution.`;
+	return new HermesError('APPROVAL_REQUIRED', message, { action: action.action, rule });
+}
+
+export function checkNotRejected(action: HermesAction): HermesError | undefined {
+	if (action.approval_status !== 'rejected') return undefined;
+	const details = { action: action.action, rule: 'approval_status: rejected' };
+	return new HermesError('APPROVAL_REJECTED', `Action "${action.action}" was rejected.`, details);
+}

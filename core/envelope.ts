@@ -1,0 +1,73 @@
+import envelopeSchema from '../schemas/action.json';
+import { foldName, SAFETY_LEVELS, type HermesAction } from './action';
+import { HermesError } from './error';
+import { parseJson } from './extract/parse';
+import { isObject, type Json, type JsonObject } from './json';
+import { checkLength, checkValue } from './limits';
+import { compileSchema, validationError } from './schema';
+
+const FIELDS = Object.keys(envelopeSchema.properties);
+const FOLDED = ['target_service', 'operation', 'approval_status', 'safety_level'];
+const FLAGS = ['requires_approval', 'dry_run'];
+const IDS = ['approval_id', 'idempotency_key', 'correlation_id'];
+const validateEnvelope = compileSchema(envelopeSchema);
+
+function tidyField(name: string, value: Json | undefined): Json | undefined {
+	if (typeof value === 'number' && IDS.includes(name)) return String(value);
+	if (typeof value !== 'string') return value ?? undefined;
+	const folded = foldName(value);
+	if (folded === '') return undefined;
+	if (FLAGS.includes(name) && ['true', 'false'].includes(folded)) return folded === 'true';
+	return FOLDED.includes(name) ? folded : value.trim();
+}
+
+/** The envelope's own fields, with blanks left out and flags and enums read from text. */
+export function tidyDraft(source: JsonObject): JsonObject {
+	const draft: JsonObject = {};
+	for (const name of FIELDS) {
+		const value = tidyField(name, source[name]);
+		if (value !== undefined) draft[name] = value;
+	}
+	return draft;
+}
+
+/** Takes over from `other` only what makes a decision stricter. Both are tidy drafts. */
+export function tighten(draft: JsonObject, other: JsonObject): JsonObject {
+	const tightened = { ...draft };
+	const rank = (level: unknown): number => SAFETY_LEVELS.findIndex((known) => known === level);
+	for (const flag of FLAGS) {
+		// An unreadable flag is carried over too, so that it is refused and not taken as off.
+		if (other[flag] !== undefined && other[flag] !== false) tightened[flag] = other[flag];
+	}
+	const isReadable = draft.safety_level === undefined || rank(draft.safety_level) >= 0;
+	if (isReadable && rank(other.safety_level) > rank(draft.safety_level)) {
+		tightened.safety_level = other.safety_level;
+	}
+	if (other.approval_status === 'rejected') tightened.approval_status = 'rejected';
+	return tightened;
+}
+
+/** Checks the envelope, and gives a copy that shares nothing with its source. */
+export function readAction(source: unknown): HermesAction | HermesError {
+	if (!isObject(source)) {
+		return new HermesError('VALIDATION_ERROR', 'An action must be a JSON object.');
+	}
+	const draft = tidyDraft(source);
+	draft.data ??= {};
+	for (const name of ['data', 'metadata']) {
+		const value = draft[name];
+		if (typeof value !== 'string' || !value.startsWith('{')) continue;
+		const parsed = parseJson(value, name);
+		if (parsed instanceof HermesError) return parsed;
+		draft[name] = parsed;
+	}
+	const unfit = checkValue(draft);
+	if (unfit) return unfit;
+	const text = JSON.stringify(draft);
+	const action = JSON.parse(text) as HermesAction;
+	const faults = validateEnvelope(action, '');
+	const code = faults.some((fault) => fault.keyword === 'required')
+		? 'MISSING_REQUIRED_FIELD'
+		: 'VALIDATION_ERROR';
+	return checkLength(text) ?? validationError(faults, {}, code) ?? action;
+}

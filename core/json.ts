@@ -1,0 +1,22 @@
+import canonicalize from 'canonicalize';
+import { createHash } from 'node:crypto';
+
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json | undefined };
+
+export function isObject(value: unknown): value is JsonObject {
+	return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function textOf(value: unknown): string {
+	return typeof value === 'string' ? value : '';
+}
+
+/** The RFC 8785 form. */
+export function canonicalJson(value: unknown): string {
+	return canonicalize(value) ?? '';
+}
+
+export function sha256(text: string): string {
+	return createHash('sha256').update(text).digest('hex');
+}

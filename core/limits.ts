@@ -1,0 +1,33 @@
+import { HermesError } from './error';
+
+export const MAX_BYTES = 1024 * 1024;
+export const MAX_DEPTH = 64;
+export const MAX_ACTIONS = 1000;
+
+export function tooDeep(): HermesError {
+	return new HermesError('INPUT_TOO_LARGE', `The input is nested deeper than ${MAX_DEPTH} levels.`);
+}
+
+export function checkLength(text: string): HermesError | undefined {
+	if (Buffer.byteLength(text) <= MAX_BYTES) return undefined;
+	return new HermesError('INPUT_TOO_LARGE', 'The input is larger than 1 MiB.');
+}
+
+/** Refuses what would overflow the stack, or would not survive being written as JSON. */
+export function checkValue(value: unknown, depth = 1): HermesError | undefined {
+	if (typeof value === 'number' && !Number.isFinite(value)) {
+		return new HermesError('VALIDATION_ERROR', `The action holds the number ${value}.`);
+	}
+	if (typeof value === 'string' && !value.isWellFormed()) {
+		return new HermesError('VALIDATION_ERROR', 'The action holds half of a Unicode character.');
+	}
+	if (typeof value !== 'object' || value === null) return undefined;
+	// An n8n expression can put a date object into an action.
+	if ('toJSON' in value && typeof value.toJSON === 'function') return undefined;
+	if (depth > MAX_DEPTH) return tooDeep();
+	for (const [key, child] of Object.entries(value)) {
+		const fault = checkValue(key) ?? checkValue(child, depth + 1);
+		if (fault) return fault;
+	}
+	return undefined;
+}

@@ -1,0 +1,28 @@
+import { foldName } from './action';
+
+/** Reads a comma- or line-separated list of names. */
+export function parseList(list: string | string[]): string[] {
+	return String(list)
+		.split(/[,\r\n]/)
+		.map(foldName)
+		.filter(Boolean);
+}
+
+/** `*` stands for any text. No regular expression is built, so no name can make it slow. */
+export function matchesPattern(pattern: string, name: string): boolean {
+	if (!pattern.includes('*')) return pattern === name;
+	const [head, ...middle] = pattern.split('*');
+	const tail = middle.pop() ?? '';
+	if (!name.startsWith(head)) return false;
+	let position = head.length;
+	for (const part of middle) {
+		const found = name.indexOf(part, position);
+		if (found < 0) return false;
+		position = found + part.length;
+	}
+	return name.length - tail.length >= position && name.endsWith(tail);
+}
+
+export function findPattern(patterns: string[], names: string[]): string | undefined {
+	return patterns.find((pattern) => names.some((name) => matchesPattern(pattern, name)));
+}

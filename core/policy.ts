@@ -1,0 +1,100 @@
+import { foldName, routeOf, type HermesAction } from './action';
+import { checkNotRejected, sensitivityOf } from './approval';
+import { catalog, routeByLabel } from './catalog';
+import type { CustomSchemas } from './customSchemas';
+import { HermesError } from './error';
+import { findPattern } from './patterns';
+import type { HermesActionRouter } from './router';
+import { validationError } from './schema';
+
+export type ApprovalMode =
+	| 'require_approval_for_sensitive_actions'
+	| 'always_require_approval'
+	| 'allow_safe_actions_only'
+	| 'full_auto_mode';
+
+export type Policy = {
+	approvalMode: ApprovalMode;
+	allowed: string[];
+	blocked: string[];
+	sensitive: string[];
+	schemas: CustomSchemas;
+	useBuiltInCatalog: boolean;
+	router: HermesActionRouter;
+};
+
+/** The action may go on; `approvalRule` names why it first needs a person, if it does. */
+export type Clearance = { approvalRule?: string };
+
+/** Every name under which a list can tighten a decision on this action. */
+export function namesOf(action: HermesAction): string[] {
+	const route = routeOf(action);
+	return [foldName(action.action), route, catalog.get(route)?.label ?? route];
+}
+
+function isStarred(action: HermesAction, policy: Policy): boolean {
+	return policy.useBuiltInCatalog && !!catalog.get(routeOf(action))?.isStarred(action.data);
+}
+
+function refusal(code: string, action: HermesAction, why: string, rule: string): HermesError {
+	const message = `Action "${action.action}" (${routeOf(action)}) ${why}.`;
+	return new HermesError(code, message, { action: action.action, rule });
+}
+
+export function checkLists(action: HermesAction, policy: Policy): HermesError | undefined {
+	const blockedBy = findPattern(policy.blocked, namesOf(action));
+	if (blockedBy) {
+		return refusal('BLOCKED_ACTION', action, 'is blocked', `blockedActions: ${blockedBy}`);
+	}
+	if (policy.allowed.length === 0) return undefined;
+	const [label, route, ownLabel] = namesOf(action);
+	// The agent picks the label, so it must not pass for another route or open a starred one.
+	const isBorrowed = routeByLabel.has(label) || label.includes('.') || isStarred(action, policy);
+	const names = label === ownLabel || !isBorrowed ? [route, label] : [route];
+	if (findPattern(policy.allowed, names)) return undefined;
+	return refusal('ACTION_NOT_ALLOWED', action, 'is not on the allow list', 'allowedActions');
+}
+
+function checkData(action: HermesAction, policy: Policy): HermesError | undefined {
+	const names = namesOf(action);
+	const shipped = policy.useBuiltInCatalog ? catalog.get(routeOf(action)) : undefined;
+	const verdicts = policy.schemas
+		.filter(({ pattern }) => findPattern([pattern], names))
+		.map(({ pattern, validate }) => ({ rule: `schemas: ${pattern}`, validate }))
+		.concat(shipped ? { rule: `catalog: ${shipped.route}`, validate: shipped.validate } : [])
+		.map(({ rule, validate }) => ({ rule, faults: validate(action.data, 'data') }));
+	return validationError(
+		verdicts.flatMap((verdict) => verdict.faults),
+		{ rule: verdicts.find((verdict) => verdict.faults.length > 0)?.rule },
+	);
+}
+
+function applyMode(action: HermesAction, policy: Policy): Clearance | HermesError {
+	const listed = findPattern(policy.sensitive, namesOf(action));
+	const sensitive = listed
+		? `sensitiveActions: ${listed}`
+		: sensitivityOf(action, isStarred(action, policy));
+	const asked = action.requires_approval ? 'requires_approval' : undefined;
+	const rule = sensitive ?? asked;
+	switch (policy.approvalMode) {
+		case 'always_require_approval':
+			return { approvalRule: 'approvalMode: always_require_approval' };
+		case 'allow_safe_actions_only':
+			return rule ? refusal('UNSAFE_ACTION', action, 'is not a safe action', rule) : {};
+		case 'full_auto_mode':
+			return { approvalRule: asked };
+		default:
+			return { approvalRule: rule };
+	}
+}
+
+/** The node's checks after the envelope, in their order. */
+export function evaluatePolicy(action: HermesAction, policy: Policy): Clearance | HermesError {
+	return (
+		checkLists(action, policy) ??
+		policy.router.checkService(action) ??
+		checkData(action, policy) ??
+		checkNotRejected(action) ??
+		applyMode(action, policy)
+	);
+}

@@ -1,0 +1,26 @@
+import { foldName } from './action';
+import { isObject, textOf, type JsonObject } from './json';
+import { compileSchema, type Validator } from './schema';
+
+/** What a route's schema says about it. */
+export type RouteSpec = {
+	route: string;
+	label: string;
+	schema: JsonObject;
+	validate: Validator;
+	isStarred: (data: JsonObject) => boolean;
+};
+
+/** Throws if the schema is broken. `x-sensitive` is true, false, or a schema that `data` may match. */
+export function compileRouteSpec(route: string, schema: unknown): RouteSpec {
+	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
+	if (typeof (schema['x-label'] ?? '') !== 'string') throw new Error('x-label must be text');
+	const starFaults = compileSchema(schema['x-sensitive'] ?? false);
+	return {
+		route,
+		label: foldName(textOf(schema['x-label'])) || route,
+		schema,
+		validate: compileSchema(schema),
+		isStarred: (data) => starFaults(data, 'data').length === 0,
+	};
+}

@@ -1,0 +1,12 @@
+import type { INodePropertyOptions } from 'n8n-workflow';
+import { ENDPOINTS } from '../../core/api';
+import { planRequest } from '../../nodes/Hermes/hooks/planRequest';
+import { routing } from '../routing';
+
+export const getCapabilities: INodePropertyOptions = {
+	name: 'Get Capabilities',
+	value: 'getCapabilities',
+	action: 'Get capabilities',
+	description: 'List the services and operations that the API offers',
+	routing: routing('GET', ENDPOINTS.capabilities, [planRequest]),
+};

@@ -1,0 +1,94 @@
+import type { INodeProperties } from 'n8n-workflow';
+import { ACTION_OPERATIONS } from './inputFields';
+
+const fields: INodeProperties[] = [
+	{
+		displayName:
+			'The fields below are optional. They fill in what the input leaves out, and can make an action stricter.',
+		name: 'fallbackNotice',
+		type: 'notice',
+		default: '',
+	},
+	{
+		displayName: 'Action Name',
+		name: 'actionName',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. create_email_draft',
+		description: 'A label for people. Target Service and Target Operation decide what runs.',
+	},
+	{
+		displayName: 'Target Service',
+		name: 'targetService',
+		type: 'string',
+		default: 'gmail',
+		description:
+			'One of gmail, google_calendar, whatsapp, crm, tasks, reminders, reports, webhooks and custom_api, or a name from Extra Services',
+	},
+	{
+		displayName: 'Target Operation',
+		name: 'targetOperation',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. create_draft',
+		description:
+			"What the target service is to do. This is not the node's Operation, which says how the action is handled.",
+	},
+	{
+		displayName: 'Payload JSON',
+		name: 'payloadJson',
+		type: 'json',
+		typeOptions: { rows: 2 },
+		default: '{}',
+		description: "The action's data, if the input has none",
+	},
+	{
+		displayName: 'Requires Approval',
+		name: 'requiresApproval',
+		type: 'boolean',
+		default: false,
+		description: 'Whether the action needs approval, whatever the input says',
+	},
+	{
+		displayName: 'Approval Status',
+		name: 'approvalStatus',
+		type: 'options',
+		options: [
+			{ name: 'From Input', value: '' },
+			{ name: 'Not Required', value: 'not_required' },
+			{ name: 'Pending', value: 'pending' },
+			{ name: 'Approved', value: 'approved' },
+			{ name: 'Rejected', value: 'rejected' },
+		],
+		default: '',
+		description:
+			'Choose Approved on an Execute Approved Action that follows a review. Rejected holds whatever the input says.',
+	},
+	{
+		displayName: 'Safety Level',
+		name: 'safetyLevel',
+		type: 'options',
+		options: [
+			{ name: 'From Input', value: '' },
+			{ name: 'Low', value: 'low' },
+			{ name: 'Medium', value: 'medium' },
+			{ name: 'High', value: 'high' },
+			{ name: 'Critical', value: 'critical' },
+		],
+		default: '',
+		description: 'The lowest level that the action can have. High and Critical are sensitive.',
+	},
+	{
+		displayName: 'Dry Run',
+		name: 'dryRun',
+		type: 'boolean',
+		default: false,
+		description: 'Whether to only try the action, whatever the input says',
+		displayOptions: { hide: { operation: ['dryRunAction'] } },
+	},
+];
+
+export const fallbackFields: INodeProperties[] = fields.map((field) => ({
+	...field,
+	displayOptions: { ...field.displayOptions, show: { operation: ACTION_OPERATIONS } },
+}));

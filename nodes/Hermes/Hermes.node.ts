@@ -1,0 +1,26 @@
+import { NodeConnectionTypes, type INodeType, type INodeTypeDescription } from 'n8n-workflow';
+import { hermesProperties } from '../../descriptions';
+
+export class Hermes implements INodeType {
+	description: INodeTypeDescription = {
+		displayName: 'Hermes',
+		name: 'hermes',
+		icon: { light: 'file:hermes.svg', dark: 'file:hermes.dark.svg' },
+		group: ['output'],
+		version: 1,
+		subtitle: '={{ $parameter["operation"].replace(/([A-Z])/g, " $1").toLowerCase() }}',
+		description: "Check an AI agent's action, get approval where needed, and run it",
+		defaults: { name: 'Hermes' },
+		usableAsTool: true,
+		inputs: [NodeConnectionTypes.Main],
+		outputs: [NodeConnectionTypes.Main],
+		// Optional only because Validate Action with Local Only needs no server.
+		credentials: [{ name: 'hermesApi', required: false }],
+		requestDefaults: {
+			baseURL: '={{ $credentials?.baseUrl }}',
+			headers: { Accept: 'application/json' },
+			ignoreHttpStatusErrors: true,
+		},
+		properties: hermesProperties,
+	};
+}

@@ -1,0 +1,100 @@
+import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
+import { ENDPOINTS } from '../../../core/api';
+import { tidyDraft } from '../../../core/envelope';
+import { HermesError } from '../../../core/error';
+import { extractActions, noActionFound, type Found } from '../../../core/extract';
+import { parseJson } from '../../../core/extract/parse';
+import { applyFallbacks } from '../../../core/fallbacks';
+import { isObject, type Json, type JsonObject } from '../../../core/json';
+import { refusal, startPlan, type Plan } from './plan';
+
+const FALLBACK_PARAMETERS = {
+	action: 'actionName',
+	target_service: 'targetService',
+	operation: 'targetOperation',
+	data: 'payloadJson',
+	requires_approval: 'requiresApproval',
+	approval_status: 'approvalStatus',
+	safety_level: 'safetyLevel',
+	dry_run: 'dryRun',
+};
+
+function fieldAt(item: JsonObject, path: string): Json | undefined {
+	const child = (value: Json | undefined, key: string): Json | undefined =>
+		typeof value === 'object' && value !== null && Object.hasOwn(value, key)
+			? (value as JsonObject)[key]
+			: undefined;
+	return (
+		child(item, path) ??
+		path
+			.split(/[.[\]]+/)
+			.filter(Boolean)
+			.reduce(child, item)
+	);
+}
+
+function readSource(context: IExecuteSingleFunctions, item: JsonObject): Found | HermesError {
+	const source = context.getNodeParameter('inputSource', 'entireItem');
+	if (source === 'manualJson') {
+		const written = context.getNodeParameter('manualJson', '') as Json;
+		const value =
+			typeof written === 'string' ? parseJson(written.trim() || '{}', 'Manual JSON') : written;
+		return value instanceof HermesError ? value : extractActions(value);
+	}
+	if (source !== 'specificField') return extractActions(item);
+	const path = String(context.getNodeParameter('inputFieldName', '')).trim();
+	const field = fieldAt(item, path);
+	if (field === undefined) return noActionFound(`the item has no field "${path}"`);
+	return extractActions(field);
+}
+
+function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesError {
+	const fallbacks: JsonObject = {};
+	for (const [field, parameter] of Object.entries(FALLBACK_PARAMETERS)) {
+		fallbacks[field] = context.getNodeParameter(parameter, '') as Json;
+	}
+	if (typeof fallbacks.data === 'string') {
+		const payload = parseJson(fallbacks.data.trim() || '{}', 'Payload JSON');
+		if (payload instanceof HermesError) return payload;
+		fallbacks.data = payload;
+	}
+	return tidyDraft(fallbacks);
+}
+
+function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Json[] | HermesError {
+	// A tool's input item mixes in whatever came before the agent, which is not this call's action.
+	const item = plan.run.isTool ? {} : (context.getInputData().json as JsonObject);
+	const found = readSource(context, item);
+	if (found instanceof HermesError) return found;
+	const fallbacks = readFallbacks(context);
+	if (fallbacks instanceof HermesError) return fallbacks;
+	if (found.drafts.length === 0) {
+		if (fallbacks.action || fallbacks.operation) return [fallbacks];
+		return noActionFound('the input holds none, and Action Name and Target Operation are empty');
+	}
+	plan.isList = found.isList === true;
+	const isVouchedFor =
+		found.isChained &&
+		plan.endpoint === ENDPOINTS.executeApproved &&
+		fallbacks.approval_status === 'approved';
+	return found.drafts.map((draft) => {
+		if (!isObject(draft)) return draft;
+		const filled = applyFallbacks(draft, fallbacks);
+		if (isVouchedFor && filled.approval_status !== 'rejected') filled.approval_status = 'approved';
+		return filled;
+	});
+}
+
+/** preSend: finds the item's actions and fills them in from the fallbacks. */
+export async function findActions(
+	this: IExecuteSingleFunctions,
+	request: IHttpRequestOptions,
+): Promise<IHttpRequestOptions> {
+	const plan = await startPlan(this, request);
+	const drafts = draftsOf(this, plan);
+	plan.steps =
+		drafts instanceof HermesError
+			? [{ outcome: refusal(plan, drafts) }]
+			: drafts.map((draft) => ({ draft }));
+	return request;
+}

@@ -1,0 +1,56 @@
+import type { IExecuteData, IExecuteSingleFunctions } from 'n8n-workflow';
+import { randomUUID } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { readCredential, type HermesCredential } from '../../../core/credential';
+import { redactor } from '../../../core/redact';
+import type { Finished } from './plan';
+
+/** One pass over the items. The engine starts them all at once, so order is kept here. */
+export type Pass = { queue: LimitFunction; lastItem: number; isHalted: boolean };
+
+/** What the items of one node run share. Retry On Fail makes more passes of the same run. */
+export type Run = {
+	credential: HermesCredential;
+	redact: ReturnType<typeof redactor>;
+	isTool: boolean;
+	keyPrefix: string;
+	/** Actions that must not be sent again, by their generated key. */
+	finished: Map<string, Finished>;
+	pass?: Pass;
+};
+
+// By node name too, because all the tools of one agent can share its execute data.
+const runs = new WeakMap<IExecuteData, Map<string, Promise<Run>>>();
+
+async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
+	const node = context.getNode();
+	const isTool = node.type.endsWith('Tool');
+	const stored = node.credentials?.hermesApi ? await context.getCredentials('hermesApi') : {};
+	const credential = readCredential(stored);
+	// Random, because execution ids start again with a new n8n database. It is saved with the
+	// execution, so retrying that execution from the editor sends the same keys.
+	const seed = String((context.getContext('node').keySeed ??= randomUUID()));
+	return {
+		credential,
+		redact: redactor([credential.apiKey]),
+		isTool,
+		keyPrefix: isTool ? seed : `${seed}-${context.getWorkflowDataProxy(0).$runIndex}`,
+		finished: new Map(),
+	};
+}
+
+export async function runOf(context: IExecuteSingleFunctions): Promise<Run> {
+	const byNode = runs.get(context.getExecuteData()) ?? new Map<string, Promise<Run>>();
+	const { name } = context.getNode();
+	const run = byNode.get(name) ?? startRun(context);
+	runs.set(context.getExecuteData(), byNode.set(name, run));
+	return await run;
+}
+
+export function joinPass(run: Run, itemIndex: number, concurrency: number): Pass {
+	if (!run.pass || itemIndex <= run.pass.lastItem) {
+		run.pass = { queue: pLimit(concurrency), lastItem: itemIndex, isHalted: false };
+	}
+	run.pass.lastItem = itemIndex;
+	return run.pass;
+}

@@ -1,0 +1,95 @@
+import {
+	sleep,
+	type DeclarativeRestApiSettings,
+	type IExecutePaginationFunctions,
+	type IHttpRequestOptions,
+} from 'n8n-workflow';
+import { headerSafe, isExecuteEndpoint } from '../../../core/api';
+import { HermesError } from '../../../core/error';
+import { refusalOutcome } from '../../../core/result';
+import { isInFlight, isRetryable, neverArrived, retryDelayMs } from '../../../core/retry';
+import { joinUrl } from '../../../core/url';
+import type { Identity } from './identity';
+import { requestLog } from './log';
+import type { Answer } from './normalize';
+import { planOf, type PlannedRequest } from './plan';
+
+type Routing = DeclarativeRestApiSettings.ResultOptions;
+export type Attempt = Pick<Answer, 'outcome'> & Partial<Answer> & { mayHaveArrived?: boolean };
+
+function httpOptions(
+	routing: Routing,
+	request: PlannedRequest,
+	{ subject }: Identity,
+): IHttpRequestOptions {
+	const { run, options } = planOf(routing.options as IHttpRequestOptions);
+	const { idempotency_key, correlation_id } = subject;
+	// Always text: the HTTP client drops keys such as `constructor` when it copies an object.
+	const body =
+		typeof request.body === 'object'
+			? JSON.stringify({ ...request.body, idempotency_key, correlation_id })
+			: request.body;
+	return {
+		...(routing.options as IHttpRequestOptions),
+		method: request.method,
+		url: joinUrl(run.credential.baseUrl, request.path),
+		qs: undefined,
+		body,
+		timeout: options.timeoutSeconds * 1000,
+		headers: {
+			...routing.options.headers,
+			...(body !== undefined && { 'Content-Type': 'application/json' }),
+			'Idempotency-Key': headerSafe(idempotency_key),
+			'X-Correlation-ID': headerSafe(correlation_id),
+		},
+	};
+}
+
+/** Only the code is kept: the client's error holds the request, and with it the API key. */
+export function networkFailure(error: { httpCode?: string; cause?: { code?: string } }): Attempt {
+	const cause = String(error.cause?.code ?? error.httpCode ?? 'unknown');
+	const fault = /ECONNABORTED|ETIMEDOUT/.test(cause)
+		? new HermesError('TIMEOUT', 'The API did not answer in time.', { cause })
+		: new HermesError('NETWORK_ERROR', `The connection to the API failed (${cause}).`, { cause });
+	return { outcome: refusalOutcome(fault), mayHaveArrived: !neverArrived(cause) };
+}
+
+/** Sends one request, with retries where they are safe. */
+export async function send(
+	context: IExecutePaginationFunctions,
+	routing: Routing,
+	request: PlannedRequest,
+	identity: Identity,
+): Promise<Attempt> {
+	const { options } = planOf(routing.options as IHttpRequestOptions);
+	const isRepeatable = !['POST', 'PATCH'].includes(request.method) || identity.suppliedKey !== '';
+	const attempts = isRepeatable ? 1 + options.retryCount : 1;
+	const log = requestLog(context.logger, options.logLevel, request, identity);
+	let isInDoubt = false;
+	for (let attempt = 1; ; attempt++) {
+		log('debug', attempt, 'sending');
+		const answer: Attempt = await context
+			.makeRoutingRequest({ ...routing, options: httpOptions(routing, request, identity) })
+			.then(([item]) => item.json as Answer, networkFailure);
+		const { reply, outcome } = answer;
+		const isFinal = reply && (!isRetryable(reply) || outcome.status === 'unknown');
+		// Only the API's own account of the action settles whether an unanswered attempt ran.
+		if (reply && reply.statusCode < 300) isInDoubt = false;
+		else isInDoubt ||= reply ? isInFlight(reply) : answer.mayHaveArrived === true;
+		const mayRetry = !isFinal && attempt < attempts && !context.getExecutionCancelSignal()?.aborted;
+		const delay = mayRetry
+			? retryDelayMs(attempt, answer.retryAfter ?? '', Date.now(), Math.random())
+			: undefined;
+
+		log(
+			delay !== undefined ? 'warn' : isFinal ? 'info' : 'error',
+			attempt,
+			reply?.statusCode ?? outcome.error?.code,
+		);
+		if (delay === undefined) {
+			const isUnknown = isInDoubt && isExecuteEndpoint(request.endpoint);
+			return isUnknown ? { ...answer, outcome: { ...outcome, status: 'unknown' } } : answer;
+		}
+		await sleep(delay);
+	}
+}

@@ -1,0 +1,50 @@
+import { buildSync } from 'esbuild';
+import { cpSync, writeFileSync } from 'node:fs';
+import { basename, join, posix } from 'node:path';
+import { messageOf } from '../core/error';
+import manifest from '../package.json';
+import { readCatalog } from './lib/catalog';
+import { gatewayCli, root } from './lib/paths';
+
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20' } as const;
+
+function buildNode(): void {
+	buildSync({
+		...common,
+		entryPoints: ['index.ts'],
+		outfile: 'dist/index.js',
+		external: ['n8n-workflow'],
+		keepNames: true,
+	});
+	for (const folder of ['nodes', 'credentials']) {
+		cpSync(join(root, folder), join(root, 'dist', folder), {
+			recursive: true,
+			filter: (path) => !path.endsWith('.ts') && basename(path) !== 'hooks',
+		});
+	}
+	// n8n loads one file for each class. They share one bundle, so ajv and the registry exist once.
+	for (const file of [...manifest.n8n.nodes, ...manifest.n8n.credentials]) {
+		const name = basename(file).split('.')[0];
+		const bundle = posix.relative(posix.dirname(file), 'dist/index.js');
+		writeFileSync(join(root, file), `exports.${name} = require('${bundle}').${name};\n`);
+	}
+}
+
+function buildGateway(): void {
+	buildSync({
+		...common,
+		entryPoints: ['gateway/src/cli.ts'],
+		outfile: gatewayCli,
+		format: 'esm',
+		packages: 'external',
+	});
+}
+
+try {
+	writeFileSync(join(root, 'core/catalog.generated.json'), JSON.stringify(readCatalog(root)));
+	buildNode();
+	buildGateway();
+} catch (error) {
+	console.error(`Build failed. ${messageOf(error)}`);
+	process.exitCode = 1;
+}
