@@ -1,10 +1,10 @@
 import { buildSync } from 'esbuild';
-import { cpSync, writeFileSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { messageOf } from '../core/error';
 import manifest from '../package.json';
 import { readCatalog } from './lib/catalog';
-import { gatewayCli, root } from './lib/paths';
+import { root } from './lib/paths';
 
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20' } as const;
 
@@ -31,10 +31,12 @@ function buildNode(): void {
 }
 
 function buildGateway(): void {
+	rmSync(join(root, 'gateway/dist'), { recursive: true, force: true });
 	buildSync({
 		...common,
 		entryPoints: ['gateway/src/cli.ts'],
-		outfile: gatewayCli,
+		outdir: 'gateway/dist',
+		splitting: true,
 		format: 'esm',
 		packages: 'external',
 	});

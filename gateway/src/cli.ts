@@ -1,1 +1,19 @@
-export {};
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { messageOf } from '../../core/error';
+import { version } from '../package.json';
+import { approvalCommands } from './commands/approvals';
+import { keyCommands } from './commands/keys';
+import { serveCommand } from './commands/serve';
+
+const program = new Command('hermes-gateway')
+	.description("Runs an agent's actions at most once, after a person's approval where needed")
+	.version(version);
+for (const addCommands of [serveCommand, keyCommands, approvalCommands]) addCommands(program);
+
+try {
+	await program.parseAsync();
+} catch (error) {
+	console.error(messageOf(error));
+	process.exit(1);
+}

@@ -1,0 +1,27 @@
+import type { HermesAction } from '../../../core/action';
+import { approvalRequired } from '../../../core/approval';
+import type { HermesError } from '../../../core/error';
+import { whyHeld } from '../approvals/find';
+import { approvedAction, type ApprovalRow } from '../approvals/record';
+import type { Gateway } from '../gateway';
+import { assess, type Assessment } from './assess';
+
+export type Clearance = Assessment & {
+	/** What would run: the stored action if a person approved it, else the request. */
+	action: HermesAction;
+	/** Why it may not run without a person's say. */
+	held: HermesError | undefined;
+};
+
+/** Weighs a request together with the approval that bears on it. Policy is checked again. */
+export function clear(gateway: Gateway, request: HermesAction, approval: ApprovalRow | undefined): Clearance {
+	const held = approval && whyHeld(gateway, approval);
+	const { idempotency_key, correlation_id, approval_status } = request;
+	const action =
+		approval && !held
+			? { ...approvedAction(approval), idempotency_key, correlation_id, approval_status }
+			: request;
+	const assessment = assess(gateway, action);
+	const rule = approval ? undefined : assessment.approvalRule;
+	return { ...assessment, action, held: rule ? approvalRequired(action, rule) : held };
+}

@@ -1,0 +1,66 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { HermesAction } from '../../../core/action';
+import { ENDPOINTS, headerSafe } from '../../../core/api';
+import { readAction, tidyDraft } from '../../../core/envelope';
+import { HermesError } from '../../../core/error';
+import { isObject, textOf, type JsonObject } from '../../../core/json';
+import { buildResult, refusalOutcome } from '../../../core/result';
+import { requestApproval } from '../approvals/request';
+import type { Gateway } from '../gateway';
+import { deliver } from '../http/deliver';
+import { actionRoute } from '../http/schemas';
+import { capabilitiesOf } from './capabilities';
+import { executeAction } from './execute';
+import { dryRunAction, validateAction } from './preview';
+
+/** A header outranks the body, unless it is only the body's value made safe for a header. */
+function idOf(header: unknown, inBody: unknown): string {
+	const given = textOf(header).replace(/^"(.*)"$/, '$1');
+	const own = textOf(inBody);
+	return given === '' || header === headerSafe(own) ? own : given;
+}
+
+/** As much of the request's action as can be read. */
+export function subjectOf({ body, headers }: FastifyRequest): JsonObject {
+	const draft = isObject(body) ? tidyDraft(body) : {};
+	return {
+		...draft,
+		idempotency_key: idOf(headers['idempotency-key'], draft.idempotency_key) || draft.idempotency_key,
+		correlation_id: idOf(headers['x-correlation-id'], draft.correlation_id) || draft.correlation_id,
+	};
+}
+
+function actionOf(request: FastifyRequest): HermesAction {
+	const action = readAction(isObject(request.body) ? subjectOf(request) : request.body);
+	if (action instanceof HermesError) throw action;
+	return action;
+}
+
+export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
+	const execute = async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> =>
+		deliver(reply, await executeAction(gateway, request.caller, actionOf(request)));
+	app.post(ENDPOINTS.execute, actionRoute('Run an action'), execute);
+	app.post(ENDPOINTS.executeApproved, actionRoute('Run an action that a person approved'), execute);
+
+	app.post(ENDPOINTS.validate, actionRoute('Say whether an action could run now'), async (request) => {
+		try {
+			return (await validateAction(gateway, request.caller, actionOf(request))).result;
+		} catch (error) {
+			if (!(error instanceof HermesError)) throw error;
+			const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
+			return buildResult(subjectOf(request), outcome, new Date());
+		}
+	});
+
+	app.post(ENDPOINTS.dryRun, actionRoute('Show what an action would do'), async (request, reply) =>
+		deliver(reply, await dryRunAction(gateway, request.caller, actionOf(request))),
+	);
+
+	app.post(ENDPOINTS.approvals, actionRoute("Ask for a person's review", 201), async (request, reply) =>
+		deliver(reply.code(201), await requestApproval(gateway, request.caller, actionOf(request))),
+	);
+
+	app.get(ENDPOINTS.capabilities, { schema: { summary: 'List services and features' } }, async () =>
+		capabilitiesOf(gateway),
+	);
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import type { AddressInfo } from 'node:net';
+import { recoverInterrupted } from '../executions/recover';
+import { openGateway } from '../gateway';
+import { publicUrlOf } from '../settings';
+
+async function serve(): Promise<void> {
+	const gateway = await openGateway();
+	const { settings, log } = gateway;
+	// Loaded here, so that the other commands start quickly.
+	const app = await (await import('../http/app')).buildApp(gateway);
+	await app.listen({ host: settings.host, port: settings.port });
+	settings.port = (app.server.address() as AddressInfo).port;
+	// Only after the port is ours: a second start by mistake must not disturb the first.
+	await recoverInterrupted(gateway);
+	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
+	for (const signal of ['SIGINT', 'SIGTERM']) {
+		process.once(signal, async () => {
+			await app.close();
+			await gateway.db.close();
+			process.exit();
+		});
+	}
+}
+
+export function serveCommand(program: Command): void {
+	program.command('serve').description('run the gateway').action(serve);
+}

@@ -1,0 +1,17 @@
+import { openGateway, type Gateway } from '../gateway';
+
+export async function withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void> {
+	const gateway = await openGateway();
+	try {
+		await work(gateway);
+	} finally {
+		await gateway.db.close();
+	}
+}
+
+/** As JSON, so that an agent's text cannot steer the terminal or hide from the reader. */
+export function printJson(value: unknown): void {
+	const escape = (character: string): string =>
+		character.split('').map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).join('');
+	console.log(JSON.stringify(value, null, 2).replace(/[\p{Cf}\x7f-\x9f]/gu, escape));
+}

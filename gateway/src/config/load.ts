@@ -1,0 +1,57 @@
+import { readFileSync } from 'node:fs';
+import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import { configSchema, type Config } from './schema';
+
+const SECRET_NAME = /auth|key$|token$|secret|cookie|password|signature/i;
+
+export type LoadedConfig = { config: Config; secrets: string[] };
+type Problem = { offset: number; message: string };
+
+/** Fills in `${NAME}` after parsing, so that a value from the environment stays one value. */
+function interpolate(document: Document, problems: Problem[]): string[] {
+	const secrets: string[] = [];
+	visit(document, {
+		Scalar(position, node, ancestors) {
+			if (position === 'key' || typeof node.value !== 'string') return;
+			const names = ancestors.filter(isPair).map((pair) => String(pair.key));
+			const value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+				const found = process.env[name];
+				if (found === undefined) {
+					problems.push({ offset: node.range?.[0] ?? 0, message: `the environment variable ${name} is not set` });
+				} else if (names.includes('headers')) secrets.push(found);
+				return found ?? '';
+			});
+			node.value = value;
+			// The last word, so that the token of "Bearer token" is caught also on its own.
+			if (SECRET_NAME.test(names.at(-1) ?? '')) secrets.push(value.trim().split(' ').at(-1) ?? '');
+		},
+	});
+	return secrets;
+}
+
+/** Where the deepest part of `path` that exists is written. */
+function offsetOf(node: unknown, [step, ...rest]: PropertyKey[], offset = 0): number {
+	const pair = isMap(node) && node.items.find(({ key }) => isScalar(key) && String(key) === step);
+	const [marker, child] = pair ? [pair.key, pair.value] : isSeq(node) ? [node.items[Number(step)], node.items[Number(step)]] : [];
+	return isNode(marker) ? offsetOf(child, rest, marker.range?.[0]) : offset;
+}
+
+/** Throws an error that gives the line of every problem, and none of the file's values. */
+export function loadConfig(path: string | undefined): LoadedConfig {
+	const lineCounter = new LineCounter();
+	const text = path ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)) : '';
+	const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+	const problems: Problem[] = document.errors.map(({ pos, message }) => ({ offset: pos[0], message }));
+	const secrets = interpolate(document, problems);
+	const parsed = problems.length === 0 ? configSchema.safeParse(document.toJS()) : undefined;
+	if (parsed?.success) return { config: parsed.data, secrets };
+	for (const issue of parsed?.error.issues ?? []) {
+		const isUnknown = issue.code === 'unrecognized_keys';
+		for (const at of isUnknown ? issue.keys.map((key) => [...issue.path, key]) : [issue.path]) {
+			const message = `${at.join('.') || 'the config'}: ${isUnknown ? 'unknown key' : issue.message}`;
+			problems.push({ offset: offsetOf(document.contents, at), message });
+		}
+	}
+	const lines = problems.map(({ offset, message }) => `${path} line ${lineCounter.linePos(offset).line}: ${message}`);
+	throw new Error(lines.join('\n'));
+}

@@ -1,0 +1,21 @@
+import ms, { type StringValue } from 'ms';
+import { z } from 'zod';
+
+/** Milliseconds, written with a unit. */
+export const duration = z
+	.string('must be a time with a unit, such as 30s, 15m, 24h or 7d')
+	.trim()
+	.regex(/^\d+(\.\d+)? ?[a-z]+$/i, { message: 'must be a time with a unit, such as 30s, 15m, 24h or 7d', abort: true })
+	.transform((text) => ms(text as StringValue))
+	.refine((milliseconds) => milliseconds > 0, 'must be a time above zero, such as 30s, 15m, 24h or 7d');
+
+export const baseUrl = z
+	.url({ protocol: /^https?$/, message: 'must be an http:// or https:// address' })
+	.refine((url) => !/[?#]|\/\/[^/]*@/.test(url), 'must have no query, user name or password');
+
+/** A group of keys that may be left out or left empty. */
+export function section<Shape extends z.ZodRawShape>(
+	shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
+	return z.preprocess((value) => value ?? {}, z.strictObject(shape));
+}

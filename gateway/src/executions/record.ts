@@ -1,0 +1,90 @@
+import { routeOf, type HermesAction } from '../../../core/action';
+import type { JsonObject } from '../../../core/json';
+import { buildResult, type HermesResult, type Outcome } from '../../../core/result';
+import { storedKey } from '../actions/idempotency';
+import type { Caller } from '../keys/keys';
+import { insert, update, type Reader, type Sql } from '../store/database';
+import { isoTime, newId } from '../store/ids';
+import { getRecord } from '../store/records';
+
+export const EXECUTION_STATUSES = ['running', 'completed', 'failed', 'unknown'] as const;
+
+export type ExecutionRow = {
+	id: string;
+	requester: string;
+	/** Null once the key is free again. */
+	idempotency_key: string | null;
+	/** Of the request, which an approver's edit can make differ from `action`. */
+	fingerprint: string;
+	route: string;
+	action: string;
+	approval_id: string | null;
+	status: string;
+	outcome: string | null;
+	created_at: number;
+	finished_at: number | null;
+};
+
+export function getExecution(reader: Reader, caller: Caller, id: string): Promise<ExecutionRow> {
+	return getRecord<ExecutionRow>(reader, 'executions', caller, id);
+}
+
+export function executedAction(execution: ExecutionRow): HermesAction {
+	return JSON.parse(execution.action) as HermesAction;
+}
+
+export async function recordAttempt(
+	tx: Sql,
+	caller: Caller,
+	action: HermesAction,
+	fingerprint: string,
+	approvalId: string | undefined,
+): Promise<ExecutionRow> {
+	const execution: ExecutionRow = {
+		id: newId('exe'),
+		requester: caller.name,
+		idempotency_key: storedKey(action),
+		fingerprint,
+		route: routeOf(action),
+		action: JSON.stringify(action),
+		approval_id: approvalId ?? null,
+		status: 'running',
+		outcome: null,
+		created_at: Date.now(),
+		finished_at: null,
+	};
+	await insert(tx, 'executions', execution);
+	return execution;
+}
+
+export function recordOutcome(tx: Sql, execution: ExecutionRow, outcome: Outcome): Promise<ExecutionRow> {
+	return update(tx, 'executions', execution, {
+		status: outcome.status,
+		outcome: JSON.stringify(outcome),
+		finished_at: Date.now(),
+		// What certainly did nothing leaves its key free for another try.
+		...(outcome.status === 'failed' && { idempotency_key: null }),
+	});
+}
+
+/** For an execution that has finished. */
+export function resultOf(execution: ExecutionRow): HermesResult {
+	const outcome = JSON.parse(execution.outcome ?? '') as Outcome;
+	if (outcome.error) outcome.error.details.execution_id = execution.id;
+	return buildResult(executedAction(execution), outcome, new Date(execution.finished_at ?? 0));
+}
+
+export function presentExecution(execution: ExecutionRow): JsonObject {
+	const { id, status, requester, route, approval_id } = execution;
+	return {
+		id,
+		status,
+		requester,
+		route,
+		approval_id,
+		action: executedAction(execution),
+		result: execution.outcome ? resultOf(execution) : null,
+		created_at: isoTime(execution.created_at),
+		finished_at: isoTime(execution.finished_at),
+	};
+}

@@ -1,0 +1,30 @@
+import type { FastifyRequest } from 'fastify';
+import { HermesError } from '../../../core/error';
+import { textOf } from '../../../core/json';
+import type { Gateway } from '../gateway';
+import { findCaller, type Caller, type Role } from '../keys/keys';
+
+declare module 'fastify' {
+	interface FastifyRequest {
+		caller: Caller;
+	}
+	interface FastifyContextConfig {
+		/** Without it, any valid key will do. */
+		role?: Role;
+	}
+}
+
+export async function authenticate(gateway: Gateway, request: FastifyRequest): Promise<void> {
+	const { authorization = '', 'x-api-key': apiKey } = request.headers;
+	const key = /^Bearer +(.+)/i.exec(authorization)?.[1] ?? textOf(apiKey);
+	const caller = await findCaller(gateway.db, key);
+	if (!caller) {
+		const message = 'The API key is missing, wrong or revoked. Make one with: hermes-gateway keys create';
+		throw new HermesError('AUTHENTICATION_FAILED', message);
+	}
+	const { role } = request.routeOptions.config;
+	if (role && role !== caller.role) {
+		throw new HermesError('FORBIDDEN', `This needs a key with the ${role} role, not the ${caller.role} role.`);
+	}
+	request.caller = caller;
+}

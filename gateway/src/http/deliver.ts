@@ -1,0 +1,26 @@
+import type { FastifyReply } from 'fastify';
+import type { Reply } from '../actions/reply';
+
+// Any other refusal is about the action, and is a 422.
+const HTTP_STATUS: Record<string, number> = {
+	BAD_REQUEST: 400,
+	INVALID_JSON: 400,
+	AMBIGUOUS_INPUT: 400,
+	AUTHENTICATION_FAILED: 401,
+	FORBIDDEN: 403,
+	APPROVAL_REQUIRED: 403,
+	APPROVAL_REJECTED: 403,
+	APPROVAL_EXPIRED: 403,
+	NOT_FOUND: 404,
+	REQUEST_IN_PROGRESS: 409,
+	ALREADY_DECIDED: 409,
+	INPUT_TOO_LARGE: 413,
+	INTERNAL_ERROR: 500,
+};
+
+export function deliver(reply: FastifyReply, { result, refusalCode, isReplay }: Reply): FastifyReply {
+	if (refusalCode) reply.code(HTTP_STATUS[refusalCode] ?? 422);
+	if (refusalCode === 'REQUEST_IN_PROGRESS') reply.header('Retry-After', '1');
+	if (isReplay) reply.header('Idempotent-Replayed', 'true');
+	return reply.send(result);
+}

@@ -1,0 +1,33 @@
+import { sha256 } from '../../../core/json';
+import { first, insert, type Reader, type Sql } from '../store/database';
+import { isoTime, newId, newSecret } from '../store/ids';
+
+export const ROLES = ['agent', 'approver'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Records belong to the name, so a new key with the same name takes over from an old one. */
+export type Caller = { name: string; role: Role };
+type KeyRow = Caller & { id: string; created_at: number; revoked_at: number | null };
+
+export async function createKey(tx: Sql, caller: Caller): Promise<{ id: string; key: string }> {
+	const id = newId('key');
+	const key = newSecret('hk');
+	// 256 random bits cannot be guessed, so a fast hash is enough.
+	await insert(tx, 'api_keys', { id, ...caller, hash: sha256(key), created_at: Date.now() });
+	return { id, key };
+}
+
+export function findCaller(reader: Reader, key: string): Promise<Caller | undefined> {
+	const text = 'SELECT name, role FROM api_keys WHERE hash = ? AND revoked_at IS NULL';
+	return first<Caller>(reader, text, sha256(key));
+}
+
+export async function listKeys(reader: Reader): Promise<object[]> {
+	const rows = await reader.all<KeyRow>('SELECT id, name, role, created_at, revoked_at FROM api_keys ORDER BY id');
+	return rows.map((row) => ({ ...row, created_at: isoTime(row.created_at), revoked_at: isoTime(row.revoked_at) }));
+}
+
+export function revokeKeys(tx: Sql, idOrName: string): Promise<number> {
+	const text = 'UPDATE api_keys SET revoked_at = ? WHERE ? IN (id, name) AND revoked_at IS NULL';
+	return tx.run(text, Date.now(), idOrName);
+}

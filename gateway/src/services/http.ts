@@ -1,0 +1,62 @@
+import { Agent, request } from 'undici';
+import { parseJson } from '../../../core/extract/parse';
+import { HermesError } from '../../../core/error';
+import type { Json } from '../../../core/json';
+import { MAX_BYTES } from '../../../core/limits';
+import type { Outcome } from '../../../core/result';
+import { neverArrived } from '../../../core/retry';
+import { inDoubt, notDone } from './service';
+
+export type HttpCall = {
+	method: string;
+	url: string;
+	headers?: Record<string, string>;
+	/** Sent as JSON. */
+	body?: Json;
+	timeoutMs?: number;
+};
+
+/** `status` is 0, with a `cause`, if no answer came. */
+export type HttpAnswer = { status: number; body: Json; cause?: string };
+
+// It follows no redirect.
+const dispatcher = new Agent({ maxResponseSize: MAX_BYTES });
+
+function readBody(text: string): Json {
+	const parsed = parseJson(text, 'The reply');
+	return parsed instanceof HermesError ? text : parsed;
+}
+
+/** Never throws. The reply is capped in size and time. */
+export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
+	const hasBody = call.body !== undefined;
+	let status = 0;
+	try {
+		const response = await request(call.url, {
+			dispatcher,
+			method: call.method,
+			headers: { accept: 'application/json', ...(hasBody && { 'content-type': 'application/json' }), ...call.headers },
+			body: hasBody ? JSON.stringify(call.body) : undefined,
+			signal: AbortSignal.timeout(call.timeoutMs ?? 20_000),
+		});
+		status = response.statusCode;
+		return { status, body: readBody(await response.body.text()) };
+	} catch (error) {
+		// Only the code: a message can quote the address or a header, and so a secret.
+		const { code, name } = error as { code?: unknown; name: string };
+		return { status, body: null, cause: typeof code === 'string' ? code : name };
+	}
+}
+
+export function isOk({ status }: HttpAnswer): boolean {
+	return status >= 200 && status < 300;
+}
+
+/** For an answer that is no success. Only a read, a refusal or a request that never left did nothing. */
+export function failureOf(service: string, method: string, answer: HttpAnswer): Outcome {
+	const { status, cause = '' } = answer;
+	const what = status ? `${service} answered HTTP ${status}.` : `${service} gave no answer (${cause}).`;
+	const details = status ? { service_status: status, service_body: answer.body } : { cause };
+	const didNothing = method === 'GET' || (status ? status >= 400 && status < 500 : neverArrived(cause));
+	return didNothing ? notDone('SERVICE_ERROR', what, details) : inDoubt(what, details);
+}

@@ -1,0 +1,47 @@
+export type SqlValue = string | number | null;
+
+/** Plain SQL with `?` placeholders. */
+export type Sql = {
+	all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]>;
+	/** Resolves to the number of rows changed. */
+	run(text: string, ...values: SqlValue[]): Promise<number>;
+};
+
+export type Reader = Pick<Sql, 'all'>;
+
+export type Database = Reader & {
+	/**
+	 * Resolves once the changes are on disk. Transactions run one at a time, across processes, so
+	 * `work` can read and then write without a race. It must wait for nothing but its own queries.
+	 */
+	transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T>;
+	close(): Promise<void>;
+};
+
+export async function first<Row>(
+	reader: Reader,
+	text: string,
+	...values: SqlValue[]
+): Promise<Row | undefined> {
+	return (await reader.all<Row>(text, ...values))[0];
+}
+
+/** Table and column names come from the code, never from a request. */
+export async function insert(tx: Sql, table: string, row: Record<string, SqlValue>): Promise<void> {
+	const columns = Object.keys(row);
+	const text = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => '?').join()})`;
+	await tx.run(text, ...Object.values(row));
+}
+
+/** Stores the changes, and gives the row as it now is. */
+export async function update<Row extends { id: string }>(
+	tx: Sql,
+	table: string,
+	row: Row,
+	changes: Partial<Row>,
+): Promise<Row> {
+	const assignments = Object.keys(changes).map((column) => `${column} = ?`);
+	const values = Object.values(changes) as SqlValue[];
+	await tx.run(`UPDATE ${table} SET ${assignments.join()} WHERE id = ?`, ...values, row.id);
+	return { ...row, ...changes };
+}

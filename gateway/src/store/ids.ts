@@ -1,0 +1,17 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+
+let lastTick = 0;
+
+/** Ids sort by the time they were made, so lists page by id and indexes grow at their end. */
+export function newId(prefix: string): string {
+	lastTick = Math.max(Date.now() * 1000, lastTick + 1);
+	return `${prefix}_${lastTick.toString(16).padStart(14, '0')}${randomUUID().slice(-12)}`;
+}
+
+export function newSecret(prefix: string): string {
+	return `${prefix}_${randomBytes(32).toString('base64url')}`;
+}
+
+export function isoTime(milliseconds: number | null): string | null {
+	return milliseconds === null ? null : new Date(milliseconds).toISOString();
+}

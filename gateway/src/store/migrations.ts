@@ -1,0 +1,34 @@
+/**
+ * Migration n is entry n - 1. A released entry never changes; add another. Times are milliseconds
+ * since 1970, and JSON is kept as text.
+ */
+export const MIGRATIONS: string[] = [
+	`CREATE TABLE api_keys (
+		id TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,
+		created_at BIGINT NOT NULL, revoked_at BIGINT
+	);
+	CREATE TABLE executions (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
+		route TEXT NOT NULL, action TEXT NOT NULL, approval_id TEXT, status TEXT NOT NULL, outcome TEXT,
+		created_at BIGINT NOT NULL, finished_at BIGINT
+	);
+	CREATE UNIQUE INDEX executions_by_key ON executions (requester, idempotency_key);
+	CREATE INDEX executions_by_requester ON executions (requester, id);
+	CREATE INDEX executions_by_status ON executions (status, id);
+	CREATE TABLE approvals (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
+		action TEXT NOT NULL, edited_data TEXT, rule TEXT NOT NULL, status TEXT NOT NULL,
+		decided_by TEXT, decided_at BIGINT, comment TEXT, execution_id TEXT,
+		created_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
+	);
+	CREATE UNIQUE INDEX approvals_by_key ON approvals (requester, idempotency_key);
+	CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint, requester);
+	CREATE INDEX approvals_by_requester ON approvals (requester, id);
+	CREATE INDEX approvals_by_status ON approvals (status, id);
+	CREATE INDEX approvals_unspent ON approvals (status, expires_at) WHERE execution_id IS NULL;
+	CREATE TABLE tasks (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, status TEXT NOT NULL, fields TEXT NOT NULL,
+		created_at BIGINT NOT NULL
+	);
+	CREATE INDEX tasks_by_requester ON tasks (requester, id)`,
+];

@@ -1,0 +1,22 @@
+import { first, insert, type Database, type Sql } from './database';
+import { MIGRATIONS } from './migrations';
+import { openSqlite } from './sqlite';
+
+async function migrate(tx: Sql): Promise<void> {
+	await tx.run('CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)');
+	const row = await first<{ version: number | null }>(tx, 'SELECT max(version) AS version FROM migrations');
+	const applied = row?.version ?? 0;
+	if (applied > MIGRATIONS.length) {
+		throw new Error('This database was written by a newer hermes-gateway. Upgrade to open it.');
+	}
+	for (let version = applied + 1; version <= MIGRATIONS.length; version++) {
+		for (const statement of MIGRATIONS[version - 1].split(';')) await tx.run(statement);
+		await insert(tx, 'migrations', { version });
+	}
+}
+
+export async function openDatabase(url: string): Promise<Database> {
+	const database = openSqlite(url);
+	await database.transaction(migrate);
+	return database;
+}

@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import type { Runtime } from './releases';
+
+const cacheFolder =
+	process.env.HERMES_CACHE_DIR ??
+	join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'n8n-nodes-hermes');
+
+const folderOf = ({ version }: Runtime): string => join(cacheFolder, `n8n-${version}`);
+
+export const n8nCliOf = (runtime: Runtime): string =>
+	join(folderOf(runtime), 'node_modules', 'n8n', 'bin', 'n8n');
+
+/** A PATH on which `node` is the runtime's, for the processes that npm and n8n start. */
+export const searchPathOf = ({ node }: Runtime): string =>
+	[dirname(node), process.env.PATH].join(delimiter);
+
+/** Compiles against the Node's own headers. Some builds keep `uv.h` one folder above them. */
+function headersOf({ node }: Runtime): NodeJS.ProcessEnv {
+	const prefix = dirname(dirname(node));
+	const includes = join(prefix, 'include');
+	if (!existsSync(join(includes, 'node', 'node.h'))) return {};
+	return { npm_config_nodedir: prefix, CPATH: includes };
+}
+
+async function npm(runtime: Runtime, command: string, step: string): Promise<void> {
+	console.log(`  ${step}`);
+	const startedAt = Date.now();
+	const ticker = setInterval(() => {
+		console.log(`    still working, ${Math.round((Date.now() - startedAt) / 1000)} s`);
+	}, 30_000);
+	const child = spawn(`npm ${command} --no-audit --no-fund --loglevel=error`, {
+		shell: true,
+		cwd: folderOf(runtime),
+		env: { ...process.env, ...headersOf(runtime), PATH: searchPathOf(runtime), JOBS: 'max' },
+		stdio: 'inherit',
+	});
+	const [status] = await once(child, 'exit').finally(() => clearInterval(ticker));
+	if (status !== 0) throw new Error(`"npm ${command}" failed in ${folderOf(runtime)}.`);
+}
+
+/** Installs the release into the cache, unless a finished install is there. */
+export async function installN8n(runtime: Runtime): Promise<void> {
+	const folder = folderOf(runtime);
+	const marker = join(folder, '.installed');
+	if (existsSync(marker)) return;
+
+	console.log(`Installing n8n ${runtime.version} into ${folder} (3 GB, about 10 minutes, once).`);
+	// npm would take the half-unpacked packages of an interrupted install as complete.
+	rmSync(folder, { recursive: true, force: true });
+	mkdirSync(folder, { recursive: true });
+	const manifest = {
+		private: true,
+		dependencies: { n8n: runtime.version },
+		overrides: runtime.overrides,
+		allowScripts: { sqlite3: true },
+	};
+	writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
+	await npm(runtime, 'install --ignore-scripts', '1/2 Downloading packages');
+	await npm(runtime, 'rebuild sqlite3', '2/2 Building its SQLite driver');
+	writeFileSync(marker, '');
+}

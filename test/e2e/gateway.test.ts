@@ -1,0 +1,94 @@
+import { startGateway } from '../support/gateway';
+import { startServer } from '../support/server';
+import { createTask, refund } from './support/actions';
+import { hermesCredentials, run } from './support/n8n';
+import { builtIn, hermes } from './support/workflow';
+
+let billing, gateway, credentials;
+beforeAll(async () => {
+	billing = await startServer();
+	const apis = { billing: { base_url: billing.url } };
+	gateway = await startGateway({ services: { custom_api: { apis } } });
+	credentials = await hermesCredentials(gateway.url, { apiKey: gateway.agent.key });
+});
+beforeEach(() => billing.requests.splice(0));
+afterAll(() => Promise.all([gateway.close(), billing.close()]));
+
+async function storedTasks() {
+	const list = { action: 'list_tasks', target_service: 'tasks', operation: 'list', data: {} };
+	const { body } = await gateway.agent.execute(list);
+	expect(body.success).toBe(true);
+	return JSON.stringify(body.result);
+}
+
+test('Execute Action stores a task, and Dry Run changes nothing', async () => {
+	await run([hermes(credentials)], [createTask('For real')]);
+	const dryRun = hermes(credentials, { operation: 'dryRunAction' });
+	const execution = await run([dryRun], [createTask('Only tried'), refund('dry')]);
+
+	expect(execution.output('Hermes')).toMatchObject([{ status: 'dry_run' }, { status: 'dry_run' }]);
+	expect(await storedTasks()).toContain('For real');
+	expect(await storedTasks()).not.toContain('Only tried');
+	expect(billing.requests).toEqual([]);
+});
+
+describe('Execute Action, Create Approval Request, a decision, Execute Approved Action', () => {
+	const executeApproved = (more) =>
+		hermes(
+			credentials,
+			{ operation: 'executeApprovedAction', approvalStatus: 'approved' },
+			{ onError: 'continueRegularOutput', ...more },
+		);
+
+	/** A loopback server stands in for the reviewer, and decides when the workflow calls it. */
+	async function runChain(action, decision) {
+		const reviewer = await startServer(async ({ query }) => {
+			if (decision) await gateway.approver.decide(query.id, decision);
+			return { body: {} };
+		});
+		const url = `=${reviewer.url}/?id={{ $json.result.approval_id }}`;
+		const nodes = [
+			hermes(credentials, {}, { name: 'Execute' }),
+			hermes(credentials, { operation: 'createApprovalRequest' }, { name: 'Request' }),
+			// n8n runs branches from the top down, then left to right, so the decision comes first.
+			builtIn('httpRequest', 4.2, { url }, { name: 'Decide' }),
+			executeApproved({ name: 'Run', after: ['Request'] }),
+			executeApproved({ name: 'Run again', after: ['Request'] }),
+		];
+		return run(nodes, [action]).finally(reviewer.close);
+	}
+
+	test('chains with no field mapping, and runs once although submitted twice', async () => {
+		const execution = await runChain(refund('A-1'), 'approve');
+
+		expect(execution.output('Execute')).toMatchObject([{ status: 'approval_required' }]);
+		expect(execution.output('Request')).toMatchObject([{ status: 'approval_pending' }]);
+		expect(execution.output('Run')).toMatchObject([{ success: true, status: 'completed' }]);
+		expect(execution.output('Run again')).toMatchObject([{ success: true, status: 'completed' }]);
+		expect(billing.requests).toMatchObject([
+			{ method: 'POST', path: '/refunds', body: { order: 'A-1' } },
+		]);
+	});
+
+	test.each([
+		['rejected', 'reject', 'rejected'],
+		['not yet decided', undefined, 'approval_required'],
+	])('runs nothing that is %s', async (order, decision, status) => {
+		const execution = await runChain(refund(order), decision);
+
+		expect(execution.output('Run')).toMatchObject([{ success: false, status }]);
+		expect(billing.requests).toEqual([]);
+	});
+});
+
+test.each(['executeAction', 'executeApprovedAction'])(
+	'an agent that writes "approved" itself gets nothing run by %s',
+	async (operation) => {
+		const action = refund(operation, { approval_status: 'approved', requires_approval: false });
+
+		const execution = await run([hermes(credentials, { operation })], [action]);
+
+		expect(execution.output('Hermes')).toMatchObject([{ status: 'approval_required' }]);
+		expect(billing.requests).toEqual([]);
+	},
+);

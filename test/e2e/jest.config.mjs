@@ -1,0 +1,15 @@
+import base from '../../jest.config.mjs';
+
+export default {
+	...base,
+	rootDir: '../..',
+	roots: ['test/e2e'],
+	testPathIgnorePatterns: [],
+	testTimeout: 120_000,
+	// One n8n serves every file, and it is the bottleneck.
+	maxWorkers: 1,
+	// A test that times out leaves its servers open, which must not hang the run.
+	forceExit: true,
+	globalSetup: '<rootDir>/test/e2e/support/setup.ts',
+	globalTeardown: '<rootDir>/test/e2e/support/teardown.ts',
+};
