@@ -1,5 +1,5 @@
 import { startServer } from '../support/server';
-import { createTask, sendEmail } from './support/actions';
+import { createTask, sendEmail } from '../support/actions';
 import { agentNodes, hermesTool, startModel } from './support/agent';
 import { deploy, hermesCredentials } from './support/n8n';
 

@@ -1,5 +1,5 @@
 import { startServer } from '../support/server';
-import { createTask, sendEmail } from './support/actions';
+import { createTask, sendEmail } from '../support/actions';
 import { API_KEY, hermesCredentials, run } from './support/n8n';
 import { hermes } from './support/workflow';
 

@@ -1,6 +1,6 @@
 import { startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
-import { createTask, refund } from './support/actions';
+import { createTask, refund } from '../support/actions';
 import { hermesCredentials, run } from './support/n8n';
 import { builtIn, hermes } from './support/workflow';
 

@@ -1,5 +1,5 @@
 import { startServer } from '../support/server';
-import { createTask } from './support/actions';
+import { createTask } from '../support/actions';
 import { API_KEY, hermesCredentials, n8nLog, run } from './support/n8n';
 import { hermes } from './support/workflow';
 
