@@ -42,7 +42,11 @@ async function tellStory(gateway: GatewayProcess, refundsMade: () => number): Pr
 	const held = await step('It asks for a refund', execute, refund, 'APPROVAL_REQUIRED');
 	const ask = { operation: 'createApprovalRequest' };
 	const pending = await step('The workflow asks a person', ask, held, 'approval_pending');
-	await gateway.cli('approvals', 'approve', (pending.result as { approval_id: string }).approval_id);
+	await gateway.cli(
+		'approvals',
+		'approve',
+		(pending.result as { approval_id: string }).approval_id,
+	);
 	console.log('A person approves');
 
 	const run = { operation: 'executeApprovedAction', approvalStatus: 'approved' };

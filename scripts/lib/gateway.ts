@@ -47,7 +47,10 @@ export class GatewayProcess {
 
 	/** A later start listens on the same port. */
 	async start(): Promise<void> {
-		const child = spawn(process.execPath, [gatewayCli, 'serve'], { env: this.env, cwd: this.folder });
+		const child = spawn(process.execPath, [gatewayCli, 'serve'], {
+			env: this.env,
+			cwd: this.folder,
+		});
 		this.child = child;
 		this.url = await new Promise<string>((resolve, reject) => {
 			const read = (chunk: Buffer): void => {

@@ -6,7 +6,11 @@ const { fingerprintOf, HermesActionRouter, HermesAdapterRegistry, HermesServiceA
 
 test('a fingerprint covers the route and the data, and nothing else', () => {
 	const canonical = '{"data":{"a":1,"b":"é"},"route":"tasks.create"}';
-	const action = createTask('', { data: { b: 'é', a: 1 }, operation: ' Create', metadata: { x: 1 } });
+	const action = createTask('', {
+		data: { b: 'é', a: 1 },
+		operation: ' Create',
+		metadata: { x: 1 },
+	});
 	expect(fingerprintOf(action)).toBe(createHash('sha256').update(canonical).digest('hex'));
 });
 

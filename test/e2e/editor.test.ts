@@ -13,7 +13,8 @@ afterEach(() => page?.close());
 afterAll(() => Promise.all([api.close(), browser.close()]));
 
 const byTestId = (id) => page.locator(`[data-test-id="${id}"]`);
-const screenshot = (name) => page.screenshot({ path: resultPath(`${name}.png`), animations: 'disabled' });
+const screenshot = (name) =>
+	page.screenshot({ path: resultPath(`${name}.png`), animations: 'disabled' });
 
 /** The labels of the form's fields, once the named one has been drawn. */
 async function labelsIn(form, awaitedLabel) {

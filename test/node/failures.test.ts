@@ -1,6 +1,6 @@
-import { Logger } from '@n8n/backend-common';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
+import { engineLog } from '../../scripts/lib/engine/host';
 import { createTask, sendEmail } from '../support/actions';
 import { API_KEY, outputOf, useApi, verdictOf } from '../support/node';
 import { closedUrl } from '../support/server';
@@ -9,7 +9,6 @@ const api = useApi();
 const keyed = createTask('Pay', { idempotency_key: 'pay-1' });
 const keysSent = () => api.requests.map(({ headers }) => headers['idempotency-key']);
 const titlesSent = () => api.requests.map(({ body }) => body.data.title);
-afterEach(() => jest.restoreAllMocks());
 
 describe.each([
 	['failed', 'INVALID_JSON', { inputSource: 'manualJson', manualJson: '{"action": ' }, {}],
@@ -45,11 +44,17 @@ describe.each([
 
 describe('a 500', () => {
 	beforeEach(() =>
-		api.answer(({ headers }) => ({ status: 500, body: { message: `No ${headers.authorization}` } })),
+		api.answer(({ headers }) => ({
+			status: 500,
+			body: { message: `No ${headers.authorization}` },
+		})),
 	);
 
 	test('is tried 1 + Retry Count times with a key, and once without', async () => {
-		const results = await api.results({ advancedOptions: { retryCount: 2 } }, [keyed, createTask()]);
+		const results = await api.results({ advancedOptions: { retryCount: 2 } }, [
+			keyed,
+			createTask(),
+		]);
 		expect(results).toMatchObject(Array(2).fill({ status: 'failed' }));
 		expect(results.map(verdictOf)).toEqual(['HERMES_API_ERROR', 'HERMES_API_ERROR']);
 		expect(keysSent()).toEqual(['pay-1', 'pay-1', 'pay-1', results[1].idempotency_key]);
@@ -58,13 +63,13 @@ describe('a 500', () => {
 	test.each(['stopWorkflow', 'continueRegularOutput', 'continueErrorOutput'])(
 		'that echoes the API key leaves it in no output or log under %s',
 		async (onError) => {
-			const levels = ['error', 'warn', 'info', 'debug'];
-			const spies = levels.map((level) => jest.spyOn(Logger.prototype, level));
 			const advancedOptions = { logLevel: 'debug', includeRawResponse: true, retryCount: 0 };
 			const run = await api.run({ advancedOptions }, [keyed], { onError });
 
-			const log = inspect(spies.flatMap((spy) => spy.mock.calls), { depth: null });
-			expect(log).toContain(`POST /v1/actions/execute attempt=1 status=500 correlation_id=${run.id}`);
+			const log = inspect(engineLog.splice(0), { depth: null, maxArrayLength: null });
+			expect(log).toContain(
+				`POST /v1/actions/execute attempt=1 status=500 correlation_id=${run.id}`,
+			);
 			expect(log).not.toContain('pay-1');
 			const everything = inspect(run.data, { depth: null }) + log;
 			expect(everything).toContain('[redacted]');
@@ -118,19 +123,22 @@ describe('order', () => {
 		expect(titlesSent()).toEqual(['a', 'b']);
 	});
 
-	test.each([1, 3])('concurrency %i is the most in flight, and results keep order', async (limit) => {
-		let [open, most] = [0, 0];
-		api.answer(async ({ body }) => {
-			most = Math.max(most, ++open);
-			while (most < limit) await sleep(5);
-			await sleep(body.data.title === 'a' ? 60 : 5);
-			open--;
-			return { body: body.data };
-		});
-		const results = await api.results({ advancedOptions: { concurrency: limit } }, items);
-		expect(results.map(({ result }) => result.title).join('')).toBe('abcdef');
-		expect(most).toBe(limit);
-	});
+	test.each([1, 3])(
+		'concurrency %i is the most in flight, and results keep order',
+		async (limit) => {
+			let [open, most] = [0, 0];
+			api.answer(async ({ body }) => {
+				most = Math.max(most, ++open);
+				while (most < limit) await sleep(5);
+				await sleep(body.data.title === 'a' ? 60 : 5);
+				open--;
+				return { body: body.data };
+			});
+			const results = await api.results({ advancedOptions: { concurrency: limit } }, items);
+			expect(results.map(({ result }) => result.title).join('')).toBe('abcdef');
+			expect(most).toBe(limit);
+		},
+	);
 
 	test('two equal items get different keys', async () => {
 		await api.results({}, [createTask(), createTask()]);

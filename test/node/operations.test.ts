@@ -75,11 +75,14 @@ test.each([
 	['dryRunAction', {}],
 	['executeAction', { dry_run: true }],
 	['executeApprovedAction', { dry_run: 'TRUE' }],
-])('%s with %j goes to the dry-run route, and says that a real run needs approval', async (operation, more) => {
-	const result = await api.result({ operation }, sendEmail(more));
-	expect(result).toMatchObject({ success: true, status: 'dry_run', approval_required: true });
-	expect(api.requests).toMatchObject([{ path: '/v1/actions/dry-run', body: { dry_run: true } }]);
-});
+])(
+	'%s with %j goes to the dry-run route, and says that a real run needs approval',
+	async (operation, more) => {
+		const result = await api.result({ operation }, sendEmail(more));
+		expect(result).toMatchObject({ success: true, status: 'dry_run', approval_required: true });
+		expect(api.requests).toMatchObject([{ path: '/v1/actions/dry-run', body: { dry_run: true } }]);
+	},
+);
 
 describe('Validate Action', () => {
 	const validate = { operation: 'validateAction' };
@@ -151,18 +154,23 @@ describe('Raw Hermes Request', () => {
 		...more,
 	});
 
-	test.each(['GET', 'POST', 'PUT', 'PATCH', 'DELETE'])('%s sends query and body', async (method) => {
-		const requestBody = '{"id": 9007199254740993,  "note": "as typed"}';
-		const queryParameters = '{"q": "a&b=c", "page": 2}';
-		const result = await api.result(raw(method, '//v1//things', { requestBody, queryParameters }));
+	test.each(['GET', 'POST', 'PUT', 'PATCH', 'DELETE'])(
+		'%s sends query and body',
+		async (method) => {
+			const requestBody = '{"id": 9007199254740993,  "note": "as typed"}';
+			const queryParameters = '{"q": "a&b=c", "page": 2}';
+			const result = await api.result(
+				raw(method, '//v1//things', { requestBody, queryParameters }),
+			);
 
-		expect(result).toMatchObject({ success: true, result: { id: 'thing-1' } });
-		const text = method === 'GET' ? '' : requestBody;
-		expect(api.requests).toMatchObject([
-			{ method, path: '/v1/things', query: { q: 'a&b=c', page: '2' }, text },
-		]);
-		expect(api.requests[0].headers.authorization).toContain(API_KEY);
-	});
+			expect(result).toMatchObject({ success: true, result: { id: 'thing-1' } });
+			const text = method === 'GET' ? '' : requestBody;
+			expect(api.requests).toMatchObject([
+				{ method, path: '/v1/things', query: { q: 'a&b=c', page: '2' }, text },
+			]);
+			expect(api.requests[0].headers.authorization).toContain(API_KEY);
+		},
+	);
 
 	test.each(['../admin', '/v1/%2e%2e/%2e%2e/x', 'https://other.invalid/x', '/a\\..\\..\\b'])(
 		'refuses the endpoint %s',

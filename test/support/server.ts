@@ -17,7 +17,8 @@ export async function startServer(respond = () => ({ body: { ok: true } })) {
 			query: Object.fromEntries(url.searchParams),
 			headers: incoming.headers,
 			text,
-			body: text && incoming.headers['content-type']?.includes('json') ? JSON.parse(text) : undefined,
+			body:
+				text && incoming.headers['content-type']?.includes('json') ? JSON.parse(text) : undefined,
 		};
 		state.requests.push(request);
 		const reply = await state.respond(request, response);

@@ -51,7 +51,8 @@ function readSource(context: IExecuteSingleFunctions, item: JsonObject): Found |
 function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesError {
 	const fallbacks: JsonObject = {};
 	for (const [field, parameter] of Object.entries(FALLBACK_PARAMETERS)) {
-		fallbacks[field] = context.getNodeParameter(parameter, '') as Json;
+		// A switch that is off says nothing, so it adds nothing to the action.
+		fallbacks[field] = (context.getNodeParameter(parameter, '') || '') as Json;
 	}
 	if (typeof fallbacks.data === 'string') {
 		const payload = parseJson(fallbacks.data.trim() || '{}', 'Payload JSON');
