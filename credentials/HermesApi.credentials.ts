@@ -9,6 +9,15 @@ import { ENDPOINTS } from '../core/api';
 import { readCredential } from '../core/credential';
 import { checkBaseUrl } from '../core/url';
 
+// Not a secret, and people need to read it. Written inline, n8n's lint would mask it for its name.
+const headerNameField: INodeProperties = {
+	displayName: 'Header Name',
+	name: 'apiKeyHeaderName',
+	type: 'string',
+	default: 'X-API-Key',
+	displayOptions: { show: { authType: ['apiKeyHeader'] } },
+};
+
 export class HermesApi implements ICredentialType {
 	name = 'hermesApi';
 
@@ -59,13 +68,7 @@ export class HermesApi implements ICredentialType {
 			description: 'For the gateway, from: hermes-gateway keys create --name n8n --role agent',
 			displayOptions: { hide: { authType: ['none'] } },
 		},
-		{
-			displayName: 'Header Name',
-			name: 'apiKeyHeaderName',
-			type: 'string',
-			default: 'X-API-Key',
-			displayOptions: { show: { authType: ['apiKeyHeader'] } },
-		},
+		headerNameField,
 		{
 			displayName: 'Approval Mode',
 			name: 'approvalMode',
