@@ -22,7 +22,9 @@ function unsupported(gateway: Gateway, action: HermesAction): HermesError {
 	const known = knownRoutes(gateway).map(splitRoute);
 	const offered = known.filter((route) => route.target_service === action.target_service);
 	if (offered.length === 0) {
-		return unsupportedService(action.target_service, [...new Set(known.map((route) => route.target_service))]);
+		return unsupportedService(action.target_service, [
+			...new Set(known.map((route) => route.target_service)),
+		]);
 	}
 	const names = offered.map((route) => route.operation).join(', ');
 	const message = `${action.target_service} has no operation "${action.operation}". It offers: ${names}.`;
@@ -33,7 +35,9 @@ function prepare(gateway: Gateway, action: HermesAction): Prepared | HermesError
 	const route = routeOf(action);
 	const operation = gateway.operations.get(route);
 	if (!operation || operation.lacks) {
-		const remedy = operation ? `Set ${operation.lacks} in the gateway's config.` : 'Use custom_api for it.';
+		const remedy = operation
+			? `Set ${operation.lacks} in the gateway's config.`
+			: 'Use custom_api for it.';
 		return new HermesError('SERVICE_NOT_CONFIGURED', `${route} is not set up. ${remedy}`);
 	}
 	try {
@@ -49,7 +53,8 @@ export function assess(gateway: Gateway, action: HermesAction): Assessment {
 	const route = routeOf(action);
 	const spec = catalog.get(route);
 	if (!spec && !gateway.operations.has(route)) throw unsupported(gateway, action);
-	const refusal = validationError(spec?.validate(action.data, 'data') ?? []) ?? checkNotRejected(action);
+	const refusal =
+		validationError(spec?.validate(action.data, 'data') ?? []) ?? checkNotRejected(action);
 	if (refusal) throw refusal;
 	const asked = action.requires_approval ? 'requires_approval' : undefined;
 	return {

@@ -14,7 +14,11 @@ export type Clearance = Assessment & {
 };
 
 /** Weighs a request together with the approval that bears on it. Policy is checked again. */
-export function clear(gateway: Gateway, request: HermesAction, approval: ApprovalRow | undefined): Clearance {
+export function clear(
+	gateway: Gateway,
+	request: HermesAction,
+	approval: ApprovalRow | undefined,
+): Clearance {
 	const held = approval && whyHeld(gateway, approval);
 	const { idempotency_key, correlation_id, approval_status } = request;
 	const action =

@@ -18,7 +18,12 @@ function replay(execution: ExecutionRow): Reply {
 }
 
 /** Either answers at once, or puts the attempt on disk and spends its approval. */
-async function reserve(tx: Sql, gateway: Gateway, caller: Caller, request: HermesAction): Promise<Reserved | Reply> {
+async function reserve(
+	tx: Sql,
+	gateway: Gateway,
+	caller: Caller,
+	request: HermesAction,
+): Promise<Reserved | Reply> {
 	const fingerprint = fingerprintOf(request);
 	const earlier = await findByKey<ExecutionRow>(tx, 'executions', caller, request, fingerprint);
 	if (earlier) return replay(earlier);
@@ -35,7 +40,11 @@ async function reserve(tx: Sql, gateway: Gateway, caller: Caller, request: Herme
 }
 
 /** Runs an action at most once. Both execute routes come here; what a request claims is not asked. */
-export async function executeAction(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Reply> {
+export async function executeAction(
+	gateway: Gateway,
+	caller: Caller,
+	action: HermesAction,
+): Promise<Reply> {
 	if (action.dry_run) return dryRunAction(gateway, caller, action);
 	const reserved = await gateway.db.transaction((tx) =>
 		reserve(tx, gateway, caller, action).catch((error: unknown) => {

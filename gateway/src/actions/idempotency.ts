@@ -20,6 +20,7 @@ export async function findByKey<Row extends { fingerprint: string }>(
 	const text = `SELECT * FROM ${table} WHERE requester = ? AND idempotency_key = ?`;
 	const row = await first<Row>(reader, text, caller.name, storedKey(action));
 	if (!row || row.fingerprint === fingerprint) return row;
-	const message = 'This idempotency key was used for a different action. Give each action its own key.';
+	const message =
+		'This idempotency key was used for a different action. Give each action its own key.';
 	throw new HermesError('IDEMPOTENCY_KEY_REUSED', message);
 }

@@ -8,26 +8,47 @@ import { clear, type Clearance } from './clear';
 import type { Reply } from './reply';
 
 async function foresee(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Clearance> {
-	return clear(gateway, action, await findApproval(gateway.db, caller, action, fingerprintOf(action)));
+	return clear(
+		gateway,
+		action,
+		await findApproval(gateway.db, caller, action, fingerprintOf(action)),
+	);
 }
 
 /** Throws whatever would keep the action from running now. */
-export async function validateAction(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Reply> {
+export async function validateAction(
+	gateway: Gateway,
+	caller: Caller,
+	action: HermesAction,
+): Promise<Reply> {
 	const { held, prepared } = await foresee(gateway, caller, action);
 	if (held) throw held;
 	if (prepared instanceof HermesError) throw prepared;
 	return { result: buildResult(action, { status: 'valid', result: { valid: true } }, new Date()) };
 }
 
-export async function dryRunAction(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Reply> {
-	const { held, prepared } = await foresee(gateway, caller, action);
+export async function dryRunAction(
+	gateway: Gateway,
+	caller: Caller,
+	action: HermesAction,
+): Promise<Reply> {
+	const { held, prepared, action: cleared } = await foresee(gateway, caller, action);
+	if (held?.code === 'APPROVAL_REJECTED') throw held;
 	const isReady = !(prepared instanceof HermesError);
 	const result = {
 		decision: held ? 'approve' : 'allow',
 		rule: held?.details.rule ?? 'default',
 		configured: isReady,
 		setup: isReady ? undefined : prepared.message,
-		would_send: isReady ? gateway.redact(prepared.request) : { route: routeOf(action), data: action.data },
+		would_send: isReady
+			? gateway.redact(prepared.request)
+			: { route: routeOf(action), data: cleared.data },
 	};
-	return { result: buildResult(action, { status: 'dry_run', result, approval_required: !!held }, new Date()) };
+	return {
+		result: buildResult(
+			action,
+			{ status: 'dry_run', result, approval_required: !!held },
+			new Date(),
+		),
+	};
 }

@@ -6,7 +6,10 @@ import { buildResult, refusalOutcome, type HermesResult } from '../../../core/re
 export type Reply = { result: HermesResult; refusalCode?: string; isReplay?: boolean };
 
 export function refuse(subject: JsonObject, error: HermesError): Reply {
-	const outcome = refusalOutcome(error, error.code === 'REQUEST_IN_PROGRESS' ? 'unknown' : 'failed');
+	const outcome = refusalOutcome(
+		error,
+		error.code === 'REQUEST_IN_PROGRESS' ? 'unknown' : 'failed',
+	);
 	const { approval_id, review_url, expires_at } = error.details;
 	if (approval_id) outcome.result = { approval_id, review_url, expires_at };
 	return { result: buildResult(subject, outcome, new Date()), refusalCode: error.code };

@@ -25,7 +25,8 @@ export function subjectOf({ body, headers }: FastifyRequest): JsonObject {
 	const draft = isObject(body) ? tidyDraft(body) : {};
 	return {
 		...draft,
-		idempotency_key: idOf(headers['idempotency-key'], draft.idempotency_key) || draft.idempotency_key,
+		idempotency_key:
+			idOf(headers['idempotency-key'], draft.idempotency_key) || draft.idempotency_key,
 		correlation_id: idOf(headers['x-correlation-id'], draft.correlation_id) || draft.correlation_id,
 	};
 }
@@ -42,22 +43,29 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	app.post(ENDPOINTS.execute, actionRoute('Run an action'), execute);
 	app.post(ENDPOINTS.executeApproved, actionRoute('Run an action that a person approved'), execute);
 
-	app.post(ENDPOINTS.validate, actionRoute('Say whether an action could run now'), async (request) => {
-		try {
-			return (await validateAction(gateway, request.caller, actionOf(request))).result;
-		} catch (error) {
-			if (!(error instanceof HermesError)) throw error;
-			const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
-			return buildResult(subjectOf(request), outcome, new Date());
-		}
-	});
+	app.post(
+		ENDPOINTS.validate,
+		actionRoute('Say whether an action could run now'),
+		async (request) => {
+			try {
+				return (await validateAction(gateway, request.caller, actionOf(request))).result;
+			} catch (error) {
+				if (!(error instanceof HermesError)) throw error;
+				const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
+				return buildResult(subjectOf(request), outcome, new Date());
+			}
+		},
+	);
 
 	app.post(ENDPOINTS.dryRun, actionRoute('Show what an action would do'), async (request, reply) =>
 		deliver(reply, await dryRunAction(gateway, request.caller, actionOf(request))),
 	);
 
-	app.post(ENDPOINTS.approvals, actionRoute("Ask for a person's review", 201), async (request, reply) =>
-		deliver(reply.code(201), await requestApproval(gateway, request.caller, actionOf(request))),
+	app.post(
+		ENDPOINTS.approvals,
+		actionRoute("Ask for a person's review", 201),
+		async (request, reply) =>
+			deliver(reply.code(201), await requestApproval(gateway, request.caller, actionOf(request))),
 	);
 
 	app.get(ENDPOINTS.capabilities, { schema: { summary: 'List services and features' } }, async () =>

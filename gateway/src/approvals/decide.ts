@@ -16,17 +16,28 @@ function checkedEdit(gateway: Gateway, approval: ApprovalRow, data: JsonObject):
 	const edited = readAction({ ...requested, data });
 	if (edited instanceof HermesError) throw edited;
 	assess(gateway, edited);
-	return canonicalJson(edited.data) === canonicalJson(requested.data) ? null : JSON.stringify(edited.data);
+	return canonicalJson(edited.data) === canonicalJson(requested.data)
+		? null
+		: JSON.stringify(edited.data);
 }
 
 /** The first decision stands. */
-export function decide(gateway: Gateway, approver: Caller, id: string, { decision, data, comment }: Decision): Promise<ApprovalRow> {
+export function decide(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	{ decision, data, comment }: Decision,
+): Promise<ApprovalRow> {
 	return gateway.db.transaction(async (tx) => {
 		const approval = await getRecord<ApprovalRow>(tx, 'approvals', approver, id);
 		const status = statusOf(approval);
-		if (status === 'expired') throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
+		if (status === 'expired')
+			throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
 		if (status !== 'pending') {
-			throw new HermesError('ALREADY_DECIDED', `${approval.decided_by} has already ${status} this.`);
+			throw new HermesError(
+				'ALREADY_DECIDED',
+				`${approval.decided_by} has already ${status} this.`,
+			);
 		}
 		const isApproved = decision === 'approve';
 		return update(tx, 'approvals', approval, {

@@ -22,7 +22,12 @@ export async function findApproval(
 		return first<ApprovalRow>(reader, text, fingerprint, caller.name, Date.now());
 	}
 	const text = 'SELECT * FROM approvals WHERE id = ? AND requester = ?';
-	const approval = await first<ApprovalRow>(reader, text, headerSafe(request.approval_id), caller.name);
+	const approval = await first<ApprovalRow>(
+		reader,
+		text,
+		headerSafe(request.approval_id),
+		caller.name,
+	);
 	const covered = approval ? [approval.fingerprint, fingerprintOf(approvedAction(approval))] : [];
 	if (covered.includes(fingerprint)) return approval;
 	throw approvalRequired(request, 'approval_id: no such approval covers this action');
@@ -37,7 +42,11 @@ export function whyHeld(gateway: Gateway, approval: ApprovalRow): HermesError | 
 	const details = { ...pending.details, ...referenceTo(gateway, approval) };
 	if (status === 'pending') return new HermesError(pending.code, pending.message, details);
 	if (status === 'expired') {
-		return new HermesError('APPROVAL_EXPIRED', `The approval of "${action.action}" has expired.`, details);
+		return new HermesError(
+			'APPROVAL_EXPIRED',
+			`The approval of "${action.action}" has expired.`,
+			details,
+		);
 	}
 	const { decided_by, comment } = approval;
 	const message = `Action "${action.action}" was rejected by ${decided_by}${comment ? `: ${comment}` : '.'}`;

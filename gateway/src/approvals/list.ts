@@ -5,7 +5,11 @@ import { listRecords, type Page, type PageQuery } from '../store/records';
 import { expireApprovals } from './expire';
 import { presentApproval, type ApprovalRow } from './record';
 
-export async function listApprovals(gateway: Gateway, caller: Caller, query: PageQuery): Promise<Page<JsonObject>> {
+export async function listApprovals(
+	gateway: Gateway,
+	caller: Caller,
+	query: PageQuery,
+): Promise<Page<JsonObject>> {
 	await expireApprovals(gateway);
 	const page = await listRecords<ApprovalRow>(gateway.db, 'approvals', caller, query);
 	const data = await Promise.all(page.data.map((row) => presentApproval(gateway, row)));

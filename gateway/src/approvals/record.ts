@@ -39,7 +39,9 @@ export function requestedAction(approval: ApprovalRow): HermesAction {
 /** The stored action, with the approver's edit if there was one. */
 export function approvedAction(approval: ApprovalRow): HermesAction {
 	const action = requestedAction(approval);
-	return approval.edited_data ? { ...action, data: JSON.parse(approval.edited_data) as JsonObject } : action;
+	return approval.edited_data
+		? { ...action, data: JSON.parse(approval.edited_data) as JsonObject }
+		: action;
 }
 
 /** The link carries no authority: agents see it. */
@@ -51,17 +53,26 @@ export function referenceTo(gateway: Gateway, approval: ApprovalRow): JsonObject
 	};
 }
 
-export async function presentApproval(gateway: Gateway, approval: ApprovalRow, reader: Reader = gateway.db): Promise<JsonObject> {
+export async function presentApproval(
+	gateway: Gateway,
+	approval: ApprovalRow,
+	reader: Reader = gateway.db,
+): Promise<JsonObject> {
 	const { id, requester, rule, decided_by, comment, execution_id } = approval;
 	const status = statusOf(approval);
-	const execution = execution_id && (await getExecution(reader, { name: requester, role: 'agent' }, execution_id));
+	const execution =
+		execution_id && (await getExecution(reader, { name: requester, role: 'agent' }, execution_id));
 	return {
 		id,
 		status,
 		requester,
 		rule,
 		// Ready to be given to Execute Approved Action as it is.
-		action: { ...approvedAction(approval), approval_id: id, approval_status: status === 'expired' ? 'pending' : status },
+		action: {
+			...approvedAction(approval),
+			approval_id: id,
+			approval_status: status === 'expired' ? 'pending' : status,
+		},
 		original_data: approval.edited_data ? requestedAction(approval).data : null,
 		...referenceTo(gateway, approval),
 		created_at: isoTime(approval.created_at),

@@ -10,10 +10,18 @@ import { insert } from '../store/database';
 import { newId } from '../store/ids';
 import { referenceTo, statusOf, type ApprovalRow } from './record';
 
-function newApproval(gateway: Gateway, caller: Caller, action: HermesAction, fingerprint: string): ApprovalRow {
+function newApproval(
+	gateway: Gateway,
+	caller: Caller,
+	action: HermesAction,
+	fingerprint: string,
+): ApprovalRow {
 	if (action.dry_run) {
 		// An approver would take it for a rehearsal, yet the approval would cover the real thing.
-		throw new HermesError('VALIDATION_ERROR', 'A dry run needs no approval. Remove dry_run to ask for one.');
+		throw new HermesError(
+			'VALIDATION_ERROR',
+			'A dry run needs no approval. Remove dry_run to ask for one.',
+		);
 	}
 	const now = Date.now();
 	return {
@@ -34,13 +42,24 @@ function newApproval(gateway: Gateway, caller: Caller, action: HermesAction, fin
 	};
 }
 
-export function requestApproval(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Reply> {
+export function requestApproval(
+	gateway: Gateway,
+	caller: Caller,
+	action: HermesAction,
+): Promise<Reply> {
 	const fingerprint = fingerprintOf(action);
 	return gateway.db.transaction(async (tx) => {
 		const earlier = await findByKey<ApprovalRow>(tx, 'approvals', caller, action, fingerprint);
 		const approval = earlier ?? newApproval(gateway, caller, action, fingerprint);
 		if (!earlier) await insert(tx, 'approvals', approval);
-		const result = { ...referenceTo(gateway, approval), approval_status: statusOf(approval), rule: approval.rule };
-		return { result: buildResult(action, { status: 'approval_pending', result }, new Date()), isReplay: !!earlier };
+		const result = {
+			...referenceTo(gateway, approval),
+			approval_status: statusOf(approval),
+			rule: approval.rule,
+		};
+		return {
+			result: buildResult(action, { status: 'approval_pending', result }, new Date()),
+			isReplay: !!earlier,
+		};
 	});
 }

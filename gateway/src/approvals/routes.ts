@@ -19,17 +19,23 @@ const decisionSchema = {
 };
 
 export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
-	app.get<{ Querystring: PageQuery }>('/v1/approvals', listRoute('List approvals', APPROVAL_STATUSES), (request) =>
-		listApprovals(gateway, request.caller, request.query),
+	app.get<{ Querystring: PageQuery }>(
+		'/v1/approvals',
+		listRoute('List approvals', APPROVAL_STATUSES),
+		(request) => listApprovals(gateway, request.caller, request.query),
 	);
 
 	app.get<ById>('/v1/approvals/:id', recordRoute('Get an approval'), async ({ caller, params }) =>
-		presentApproval(gateway, await getRecord<ApprovalRow>(gateway.db, 'approvals', caller, params.id)),
+		presentApproval(
+			gateway,
+			await getRecord<ApprovalRow>(gateway.db, 'approvals', caller, params.id),
+		),
 	);
 
 	app.post<ById & { Body: Decision }>(
 		'/v1/approvals/:id/decision',
 		{ ...recordRoute('Approve or reject', decisionSchema), config: { role: 'approver' } },
-		async ({ caller, params, body }) => presentApproval(gateway, await decide(gateway, caller, params.id, body)),
+		async ({ caller, params, body }) =>
+			presentApproval(gateway, await decide(gateway, caller, params.id, body)),
 	);
 }

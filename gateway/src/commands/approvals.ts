@@ -33,7 +33,12 @@ export function approvalCommands(program: Command): void {
 			.action((id: string, { as, comment }: { as?: string; comment?: string }) =>
 				withGateway(async (gateway) => {
 					const approver = { name: as ?? `cli:${userInfo().username}`, role: 'approver' } as const;
-					printJson(await presentApproval(gateway, await decide(gateway, approver, id, { decision, comment })));
+					printJson(
+						await presentApproval(
+							gateway,
+							await decide(gateway, approver, id, { decision, comment }),
+						),
+					);
 				}),
 			);
 	}

@@ -13,7 +13,11 @@ export function keyCommands(program: Command): void {
 	keys
 		.command('create')
 		.description('make a key, and show it this once')
-		.requiredOption('--name <name>', 'who uses it; keys with one name share their records', parseName)
+		.requiredOption(
+			'--name <name>',
+			'who uses it; keys with one name share their records',
+			parseName,
+		)
 		.addOption(new Option('--role <role>').choices(ROLES).makeOptionMandatory())
 		.option('--json', 'print JSON')
 		.action(({ json, ...caller }: Caller & { json?: boolean }) =>

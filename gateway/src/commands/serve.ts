@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
-import { recoverInterrupted } from '../executions/recover';
+import { findRunning, recoverInterrupted } from '../executions/recover';
 import { openGateway } from '../gateway';
 import { publicUrlOf } from '../settings';
 
@@ -9,18 +9,16 @@ async function serve(): Promise<void> {
 	const { settings, log } = gateway;
 	// Loaded here, so that the other commands start quickly.
 	const app = await (await import('../http/app')).buildApp(gateway);
+	// Read before any request can arrive, so that none is taken for an interrupted one.
+	const leftOver = await findRunning(gateway.db);
 	await app.listen({ host: settings.host, port: settings.port });
 	settings.port = (app.server.address() as AddressInfo).port;
 	// Only after the port is ours: a second start by mistake must not disturb the first.
-	await recoverInterrupted(gateway);
+	await recoverInterrupted(gateway, leftOver);
+	// The process ends by itself, so a call whose client has left still gets its outcome stored.
+	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => app.close());
+	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
-	for (const signal of ['SIGINT', 'SIGTERM']) {
-		process.once(signal, async () => {
-			await app.close();
-			await gateway.db.close();
-			process.exit();
-		});
-	}
 }
 
 export function serveCommand(program: Command): void {

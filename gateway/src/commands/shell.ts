@@ -12,6 +12,9 @@ export async function withGateway(work: (gateway: Gateway) => Promise<void>): Pr
 /** As JSON, so that an agent's text cannot steer the terminal or hide from the reader. */
 export function printJson(value: unknown): void {
 	const escape = (character: string): string =>
-		character.split('').map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).join('');
+		character
+			.split('')
+			.map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+			.join('');
 	console.log(JSON.stringify(value, null, 2).replace(/[\p{Cf}\x7f-\x9f]/gu, escape));
 }

@@ -1,5 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import {
+	isMap,
+	isNode,
+	isPair,
+	isScalar,
+	isSeq,
+	LineCounter,
+	parseDocument,
+	visit,
+	type Document,
+} from 'yaml';
 import { configSchema, type Config } from './schema';
 
 const SECRET_NAME = /auth|key$|token$|secret|cookie|password|signature/i;
@@ -17,7 +27,10 @@ function interpolate(document: Document, problems: Problem[]): string[] {
 			const value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
 				const found = process.env[name];
 				if (found === undefined) {
-					problems.push({ offset: node.range?.[0] ?? 0, message: `the environment variable ${name} is not set` });
+					problems.push({
+						offset: node.range?.[0] ?? 0,
+						message: `the environment variable ${name} is not set`,
+					});
 				} else if (names.includes('headers')) secrets.push(found);
 				return found ?? '';
 			});
@@ -32,7 +45,11 @@ function interpolate(document: Document, problems: Problem[]): string[] {
 /** Where the deepest part of `path` that exists is written. */
 function offsetOf(node: unknown, [step, ...rest]: PropertyKey[], offset = 0): number {
 	const pair = isMap(node) && node.items.find(({ key }) => isScalar(key) && String(key) === step);
-	const [marker, child] = pair ? [pair.key, pair.value] : isSeq(node) ? [node.items[Number(step)], node.items[Number(step)]] : [];
+	const [marker, child] = pair
+		? [pair.key, pair.value]
+		: isSeq(node)
+			? [node.items[Number(step)], node.items[Number(step)]]
+			: [];
 	return isNode(marker) ? offsetOf(child, rest, marker.range?.[0]) : offset;
 }
 
@@ -41,7 +58,10 @@ export function loadConfig(path: string | undefined): LoadedConfig {
 	const lineCounter = new LineCounter();
 	const text = path ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)) : '';
 	const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-	const problems: Problem[] = document.errors.map(({ pos, message }) => ({ offset: pos[0], message }));
+	const problems: Problem[] = document.errors.map(({ pos, message }) => ({
+		offset: pos[0],
+		message,
+	}));
 	const secrets = interpolate(document, problems);
 	const parsed = problems.length === 0 ? configSchema.safeParse(document.toJS()) : undefined;
 	if (parsed?.success) return { config: parsed.data, secrets };
@@ -52,6 +72,8 @@ export function loadConfig(path: string | undefined): LoadedConfig {
 			problems.push({ offset: offsetOf(document.contents, at), message });
 		}
 	}
-	const lines = problems.map(({ offset, message }) => `${path} line ${lineCounter.linePos(offset).line}: ${message}`);
+	const lines = problems.map(
+		({ offset, message }) => `${path} line ${lineCounter.linePos(offset).line}: ${message}`,
+	);
 	throw new Error(lines.join('\n'));
 }

@@ -5,9 +5,15 @@ import { z } from 'zod';
 export const duration = z
 	.string('must be a time with a unit, such as 30s, 15m, 24h or 7d')
 	.trim()
-	.regex(/^\d+(\.\d+)? ?[a-z]+$/i, { message: 'must be a time with a unit, such as 30s, 15m, 24h or 7d', abort: true })
+	.regex(/^\d+(\.\d+)? ?[a-z]+$/i, {
+		message: 'must be a time with a unit, such as 30s, 15m, 24h or 7d',
+		abort: true,
+	})
 	.transform((text) => ms(text as StringValue))
-	.refine((milliseconds) => milliseconds > 0, 'must be a time above zero, such as 30s, 15m, 24h or 7d');
+	.refine(
+		(milliseconds) => milliseconds > 0,
+		'must be a time above zero, such as 30s, 15m, 24h or 7d',
+	);
 
 export const baseUrl = z
 	.url({ protocol: /^https?$/, message: 'must be an http:// or https:// address' })

@@ -57,7 +57,11 @@ export async function recordAttempt(
 	return execution;
 }
 
-export function recordOutcome(tx: Sql, execution: ExecutionRow, outcome: Outcome): Promise<ExecutionRow> {
+export function recordOutcome(
+	tx: Sql,
+	execution: ExecutionRow,
+	outcome: Outcome,
+): Promise<ExecutionRow> {
 	return update(tx, 'executions', execution, {
 		status: outcome.status,
 		outcome: JSON.stringify(outcome),

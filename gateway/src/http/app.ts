@@ -1,5 +1,10 @@
 import swagger from '@fastify/swagger';
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, {
+	type FastifyError,
+	type FastifyInstance,
+	type FastifyReply,
+	type FastifyRequest,
+} from 'fastify';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import { MAX_BYTES } from '../../../core/limits';
@@ -15,20 +20,28 @@ import { deliver } from './deliver';
 
 function asRefusal(gateway: Gateway, error: FastifyError): HermesError {
 	if (error instanceof HermesError) return error;
-	if (error.statusCode === 413) return new HermesError('INPUT_TOO_LARGE', 'The body is larger than 1 MiB.');
-	if (error.statusCode && error.statusCode < 500) return new HermesError('BAD_REQUEST', error.message);
+	if (error.statusCode === 413)
+		return new HermesError('INPUT_TOO_LARGE', 'The body is larger than 1 MiB.');
+	if (error.statusCode === 415)
+		return new HermesError('BAD_REQUEST', 'Send the body with Content-Type: application/json.');
+	if (error.statusCode && error.statusCode < 500)
+		return new HermesError('BAD_REQUEST', error.message);
 	gateway.log.error({ err: error }, 'A request failed');
-	return new HermesError('INTERNAL_ERROR', "The gateway failed. Its log has the cause.");
+	return new HermesError('INTERNAL_ERROR', 'The gateway failed. Its log has the cause.');
 }
 
 /** The same reading of JSON and the same wording of faults as in the node, and no coercion. */
 function useCoreRules(app: FastifyInstance): void {
 	app.removeAllContentTypeParsers();
-	app.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (_request, text, done) => {
-		const body = parseJson(text || '{}', 'The body');
-		if (body instanceof HermesError) done(body);
-		else done(null, body);
-	});
+	app.addContentTypeParser<string>(
+		'application/json',
+		{ parseAs: 'string' },
+		(_request, text, done) => {
+			const body = parseJson(text || '{}', 'The body');
+			if (body instanceof HermesError) done(body);
+			else done(null, body);
+		},
+	);
 	app.setValidatorCompiler(({ schema }) => {
 		const validate = compileSchema(schema);
 		return (value: unknown) => ({ value, error: validationError(validate(value, '')) });
@@ -37,11 +50,18 @@ function useCoreRules(app: FastifyInstance): void {
 }
 
 export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
-	const app = Fastify({ bodyLimit: MAX_BYTES, routerOptions: { ignoreDuplicateSlashes: true, ignoreTrailingSlash: true } });
+	const onError = (
+		error: FastifyError,
+		request: FastifyRequest,
+		reply: FastifyReply,
+	): FastifyReply => deliver(reply, refuse(subjectOf(request), asRefusal(gateway, error)));
+	const app = Fastify({
+		bodyLimit: MAX_BYTES,
+		frameworkErrors: onError,
+		routerOptions: { ignoreDuplicateSlashes: true, ignoreTrailingSlash: true },
+	});
 	useCoreRules(app);
-	app.setErrorHandler((error: FastifyError, request, reply) =>
-		deliver(reply, refuse(subjectOf(request), asRefusal(gateway, error))),
-	);
+	app.setErrorHandler(onError);
 	app.setNotFoundHandler(async ({ method, url }) => {
 		throw new HermesError('NOT_FOUND', `The gateway has no route ${method} ${url.split('?')[0]}.`);
 	});
@@ -53,8 +73,14 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 			security: [{ key: [] }],
 		},
 	});
-	app.get('/health', { schema: { summary: 'Whether the process is up', security: [] } }, async () => ({ status: 'ok' }));
-	app.get('/openapi.json', { schema: { summary: 'This document', security: [] } }, async () => app.swagger());
+	app.get(
+		'/health',
+		{ schema: { summary: 'Whether the process is up', security: [] } },
+		async () => ({ status: 'ok' }),
+	);
+	app.get('/openapi.json', { schema: { summary: 'This document', security: [] } }, async () =>
+		app.swagger(),
+	);
 	await app.register(async (api) => {
 		api.decorateRequest('caller');
 		api.addHook('onRequest', (request) => authenticate(gateway, request));

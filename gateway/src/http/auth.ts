@@ -19,12 +19,16 @@ export async function authenticate(gateway: Gateway, request: FastifyRequest): P
 	const key = /^Bearer +(.+)/i.exec(authorization)?.[1] ?? textOf(apiKey);
 	const caller = await findCaller(gateway.db, key);
 	if (!caller) {
-		const message = 'The API key is missing, wrong or revoked. Make one with: hermes-gateway keys create';
+		const message =
+			'The API key is missing, wrong or revoked. Make one with: hermes-gateway keys create';
 		throw new HermesError('AUTHENTICATION_FAILED', message);
 	}
 	const { role } = request.routeOptions.config;
 	if (role && role !== caller.role) {
-		throw new HermesError('FORBIDDEN', `This needs a key with the ${role} role, not the ${caller.role} role.`);
+		throw new HermesError(
+			'FORBIDDEN',
+			`This needs a key with the ${role} role, not the ${caller.role} role.`,
+		);
 	}
 	request.caller = caller;
 }

@@ -18,7 +18,10 @@ const HTTP_STATUS: Record<string, number> = {
 	INTERNAL_ERROR: 500,
 };
 
-export function deliver(reply: FastifyReply, { result, refusalCode, isReplay }: Reply): FastifyReply {
+export function deliver(
+	reply: FastifyReply,
+	{ result, refusalCode, isReplay }: Reply,
+): FastifyReply {
 	if (refusalCode) reply.code(HTTP_STATUS[refusalCode] ?? 422);
 	if (refusalCode === 'REQUEST_IN_PROGRESS') reply.header('Retry-After', '1');
 	if (isReplay) reply.header('Idempotent-Replayed', 'true');

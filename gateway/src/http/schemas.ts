@@ -12,7 +12,10 @@ const resultFields = {
 	target_service: text,
 	operation: text,
 	result: {},
-	error: { type: ['object', 'null'], properties: { code: text, message: text, details: { type: 'object' } } },
+	error: {
+		type: ['object', 'null'],
+		properties: { code: text, message: text, details: { type: 'object' } },
+	},
 	approval_required: { type: 'boolean' },
 	correlation_id: text,
 	idempotency_key: text,
@@ -29,7 +32,10 @@ export function actionRoute(summary: string, status = 200): RouteShorthandOption
 		schema: {
 			summary,
 			body: envelope,
-			headers: { type: 'object', properties: { 'idempotency-key': text, 'x-correlation-id': text } },
+			headers: {
+				type: 'object',
+				properties: { 'idempotency-key': text, 'x-correlation-id': text },
+			},
 			response: { [status]: { description: 'The result', ...result }, ...refusals },
 		},
 	};
@@ -45,12 +51,22 @@ export function listRoute(summary: string, statuses: readonly string[]): RouteSh
 	const properties = {
 		status: { enum: statuses },
 		limit: { type: 'string', pattern: '^[1-9][0-9]*$', description: '50 by default, at most 200' },
-		cursor: { type: 'string', pattern: '^\\w*$', description: 'The next_cursor of the page before' },
+		cursor: {
+			type: 'string',
+			pattern: '^\\w*$',
+			description: 'The next_cursor of the page before',
+		},
 	};
 	const page = {
 		description: 'One page, newest first',
 		type: 'object',
 		properties: { data: { type: 'array' }, next_cursor: { type: ['string', 'null'] } },
 	};
-	return { schema: { summary, querystring: { type: 'object', properties }, response: { 200: page, ...refusals } } };
+	return {
+		schema: {
+			summary,
+			querystring: { type: 'object', properties },
+			response: { 200: page, ...refusals },
+		},
+	};
 }

@@ -23,8 +23,14 @@ export function findCaller(reader: Reader, key: string): Promise<Caller | undefi
 }
 
 export async function listKeys(reader: Reader): Promise<object[]> {
-	const rows = await reader.all<KeyRow>('SELECT id, name, role, created_at, revoked_at FROM api_keys ORDER BY id');
-	return rows.map((row) => ({ ...row, created_at: isoTime(row.created_at), revoked_at: isoTime(row.revoked_at) }));
+	const rows = await reader.all<KeyRow>(
+		'SELECT id, name, role, created_at, revoked_at FROM api_keys ORDER BY id',
+	);
+	return rows.map((row) => ({
+		...row,
+		created_at: isoTime(row.created_at),
+		revoked_at: isoTime(row.revoked_at),
+	}));
 }
 
 export function revokeKeys(tx: Sql, idOrName: string): Promise<number> {

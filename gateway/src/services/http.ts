@@ -2,7 +2,7 @@ import { Agent, request } from 'undici';
 import { parseJson } from '../../../core/extract/parse';
 import { HermesError } from '../../../core/error';
 import type { Json } from '../../../core/json';
-import { MAX_BYTES } from '../../../core/limits';
+import { checkValue, MAX_BYTES } from '../../../core/limits';
 import type { Outcome } from '../../../core/result';
 import { neverArrived } from '../../../core/retry';
 import { inDoubt, notDone } from './service';
@@ -22,9 +22,10 @@ export type HttpAnswer = { status: number; body: Json; cause?: string };
 // It follows no redirect.
 const dispatcher = new Agent({ maxResponseSize: MAX_BYTES });
 
+/** JSON that could not be stored as it is, such as very deep JSON, is kept as text. */
 function readBody(text: string): Json {
 	const parsed = parseJson(text, 'The reply');
-	return parsed instanceof HermesError ? text : parsed;
+	return parsed instanceof HermesError || checkValue(parsed) ? text : parsed;
 }
 
 /** Never throws. The reply is capped in size and time. */
@@ -35,7 +36,11 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 		const response = await request(call.url, {
 			dispatcher,
 			method: call.method,
-			headers: { accept: 'application/json', ...(hasBody && { 'content-type': 'application/json' }), ...call.headers },
+			headers: {
+				accept: 'application/json',
+				...(hasBody && { 'content-type': 'application/json' }),
+				...call.headers,
+			},
 			body: hasBody ? JSON.stringify(call.body) : undefined,
 			signal: AbortSignal.timeout(call.timeoutMs ?? 20_000),
 		});
@@ -55,8 +60,11 @@ export function isOk({ status }: HttpAnswer): boolean {
 /** For an answer that is no success. Only a read, a refusal or a request that never left did nothing. */
 export function failureOf(service: string, method: string, answer: HttpAnswer): Outcome {
 	const { status, cause = '' } = answer;
-	const what = status ? `${service} answered HTTP ${status}.` : `${service} gave no answer (${cause}).`;
+	const what = status
+		? `${service} answered HTTP ${status}.`
+		: `${service} gave no answer (${cause}).`;
 	const details = status ? { service_status: status, service_body: answer.body } : { cause };
-	const didNothing = method === 'GET' || (status ? status >= 400 && status < 500 : neverArrived(cause));
+	const didNothing =
+		method === 'GET' || (status ? status >= 400 && status < 500 : neverArrived(cause));
 	return didNothing ? notDone('SERVICE_ERROR', what, details) : inDoubt(what, details);
 }

@@ -1,4 +1,3 @@
-
 import { customApi } from './custom_api';
 import type { Operation, Service } from './service';
 import { tasks } from './tasks';

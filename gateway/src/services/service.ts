@@ -5,7 +5,12 @@ import type { Outcome } from '../../../core/result';
 import type { Database } from '../store/database';
 
 /** One try at an execution that is already on disk. */
-export type Attempt = { executionId: string; requester: string; correlationId: string; db: Database };
+export type Attempt = {
+	executionId: string;
+	requester: string;
+	correlationId: string;
+	db: Database;
+};
 
 export type Prepared = {
 	/** What will be sent or stored, without secrets. A dry run shows it. */

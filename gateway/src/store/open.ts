@@ -4,7 +4,10 @@ import { openSqlite } from './sqlite';
 
 async function migrate(tx: Sql): Promise<void> {
 	await tx.run('CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)');
-	const row = await first<{ version: number | null }>(tx, 'SELECT max(version) AS version FROM migrations');
+	const row = await first<{ version: number | null }>(
+		tx,
+		'SELECT max(version) AS version FROM migrations',
+	);
 	const applied = row?.version ?? 0;
 	if (applied > MIGRATIONS.length) {
 		throw new Error('This database was written by a newer hermes-gateway. Upgrade to open it.');
@@ -16,6 +19,9 @@ async function migrate(tx: Sql): Promise<void> {
 }
 
 export async function openDatabase(url: string): Promise<Database> {
+	// Taken for a path, an address would put its password into a folder's name.
+	if (url.includes('://'))
+		throw new Error('HERMES_DATABASE_URL must be the path of a SQLite file.');
 	const database = openSqlite(url);
 	await database.transaction(migrate);
 	return database;

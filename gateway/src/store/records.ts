@@ -40,5 +40,8 @@ export async function listRecords<Row extends Owned>(
 		...filters.map(([, value]) => value as SqlValue),
 		limit + 1,
 	);
-	return { data: rows.slice(0, limit), next_cursor: rows.length > limit ? rows[limit - 1].id : null };
+	return {
+		data: rows.slice(0, limit),
+		next_cursor: rows.length > limit ? rows[limit - 1].id : null,
+	};
 }

@@ -10,10 +10,10 @@ const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
 
 const api = z.strictObject({
 	base_url: baseUrl,
-	headers: z.record(z.string().toLowerCase(), z.string()).default({}),
+	headers: z.record(z.string().toLowerCase(), z.string()).nullish(),
 	timeout: duration.prefault('20s'),
 });
-const settings = section({ apis: z.record(z.string(), api).default({}) });
+const settings = section({ apis: z.record(z.string(), api).nullish() });
 type Api = z.output<typeof api>;
 
 function prepare(apis: Map<string, Api>, data: JsonObject): Prepared {
@@ -24,7 +24,8 @@ function prepare(apis: Map<string, Api>, data: JsonObject): Prepared {
 		throw new HermesError('SERVICE_NOT_CONFIGURED', message, { apis: [...apis.keys()] });
 	}
 	const method = textOf(data.method).toUpperCase();
-	if (!METHODS.includes(method)) throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
+	if (!METHODS.includes(method))
+		throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
 	const path = pathBelow(textOf(data.path));
 	if (path instanceof HermesError) throw path;
 	const url = joinUrl(target.base_url, addQuery(path, isObject(data.query) ? data.query : {}));
@@ -32,11 +33,18 @@ function prepare(apis: Map<string, Api>, data: JsonObject): Prepared {
 	return {
 		request,
 		async perform({ executionId, correlationId }) {
-			const headers = { ...target.headers, 'idempotency-key': executionId, 'x-correlation-id': correlationId };
+			const headers = {
+				...target.headers,
+				'idempotency-key': executionId,
+				'x-correlation-id': correlationId,
+			};
 			const answer = await callHttp({ ...request, headers, timeoutMs: target.timeout });
 			if (!isOk(answer)) return failureOf(name, method, answer);
 			if (answer.cause && method === 'GET') {
-				return notDone('SERVICE_ERROR', `The reply of ${name} could not be read (${answer.cause}).`);
+				return notDone(
+					'SERVICE_ERROR',
+					`The reply of ${name} could not be read (${answer.cause}).`,
+				);
 			}
 			return done({ status: answer.status, body: answer.body, body_error: answer.cause });
 		},

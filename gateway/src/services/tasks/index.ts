@@ -5,7 +5,13 @@ import { isoTime } from '../../store/ids';
 import { listRecords } from '../../store/records';
 import { done, invalidData, notDone, type Prepared, type Service } from '../service';
 
-type TaskRow = { id: string; requester: string; status: string; fields: string; created_at: number };
+type TaskRow = {
+	id: string;
+	requester: string;
+	status: string;
+	fields: string;
+	created_at: number;
+};
 
 const STATUSES = ['open', 'completed'];
 
@@ -19,7 +25,13 @@ function create({ title, priority, due }: JsonObject): Prepared {
 		request: { store: 'tasks', ...fields },
 		async perform({ db, executionId, requester }) {
 			const id = executionId.replace('exe', 'task');
-			const row = { id, requester, status: 'open', fields: JSON.stringify(fields), created_at: Date.now() };
+			const row = {
+				id,
+				requester,
+				status: 'open',
+				fields: JSON.stringify(fields),
+				created_at: Date.now(),
+			};
 			await db.transaction((tx) => insert(tx, 'tasks', row));
 			return done(present(row));
 		},
@@ -41,12 +53,18 @@ function complete({ id }: JsonObject): Prepared {
 
 function list(data: JsonObject): Prepared {
 	const status = foldName(textOf(data.status)).replace(/^all$/, '');
-	if (status && !STATUSES.includes(status)) throw invalidData('data.status must be open or completed.');
+	if (status && !STATUSES.includes(status))
+		throw invalidData('data.status must be open or completed.');
 	const query = { status, cursor: textOf(data.cursor), limit: '200' };
 	return {
 		request: { store: 'tasks', ...query },
 		async perform({ db, requester }) {
-			const page = await listRecords<TaskRow>(db, 'tasks', { name: requester, role: 'agent' }, query);
+			const page = await listRecords<TaskRow>(
+				db,
+				'tasks',
+				{ name: requester, role: 'agent' },
+				query,
+			);
 			return done({ tasks: page.data.map(present), next_cursor: page.next_cursor });
 		},
 	};
