@@ -25,7 +25,8 @@ export function clientFor(gateway, key) {
 		get: (path) => call('GET', path),
 		post: (path, body, headers) => call('POST', path, body, headers),
 		execute: (action, headers) => call('POST', '/v1/actions/execute', action, headers),
-		decide: (id, decision, more) => call('POST', `/v1/approvals/${id}/decision`, { decision, ...more }),
+		decide: (id, decision, more) =>
+			call('POST', `/v1/approvals/${id}/decision`, { decision, ...more }),
 	};
 }
 

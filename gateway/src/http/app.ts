@@ -62,6 +62,10 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 	});
 	useCoreRules(app);
 	app.setErrorHandler(onError);
+	// A connection that is kept alive after its last reply would hold up a stop for over a minute.
+	app.addHook('onSend', async (_request, reply) => {
+		if (!app.server.listening) reply.header('Connection', 'close');
+	});
 	app.setNotFoundHandler(async ({ method, url }) => {
 		throw new HermesError('NOT_FOUND', `The gateway has no route ${method} ${url.split('?')[0]}.`);
 	});

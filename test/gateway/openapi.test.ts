@@ -1,0 +1,44 @@
+import { compileSchema } from '../../core/schema';
+import { task, useGateway, write } from './support/fixture';
+
+const world = useGateway();
+let document;
+
+beforeAll(async () => {
+	document = await (await fetch(`${world.gateway.url}/openapi.json`)).json();
+});
+
+test('the document needs no key and lists every route', () => {
+	const routes = Object.entries(document.paths).flatMap(([path, methods]) =>
+		Object.keys(methods).map((method) => `${method} ${path}`),
+	);
+	expect(routes.sort()).toEqual([
+		'get /health',
+		'get /openapi.json',
+		'get /v1/approvals',
+		'get /v1/approvals/{id}',
+		'get /v1/capabilities',
+		'get /v1/executions',
+		'get /v1/executions/{id}',
+		'post /v1/actions/dry-run',
+		'post /v1/actions/execute',
+		'post /v1/actions/execute-approved',
+		'post /v1/actions/validate',
+		'post /v1/approvals',
+		'post /v1/approvals/{id}/decision',
+	]);
+});
+
+test.each([
+	['/v1/actions/execute', '200', task()],
+	['/v1/actions/execute', '4XX', write()],
+	['/v1/actions/validate', '200', task({})],
+	['/v1/approvals', '201', write()],
+])('%s and its %s answer match their schemas', async (path, status, action) => {
+	const { requestBody, responses } = document.paths[path].post;
+	const faults = ({ content }, value) =>
+		compileSchema(content['application/json'].schema)(value, '');
+	expect(faults(requestBody, action)).toEqual([]);
+	expect(faults(responses[status], (await world.agent.post(path, action)).body)).toEqual([]);
+	expect([requestBody, responses[status]].map((part) => faults(part, {}).length)).toEqual([3, 11]);
+});
