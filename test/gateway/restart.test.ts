@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { until } from '../support/until';
 import { holdReplies, keyed, read, task, useGateway, verdict, write } from './support/fixture';
 
@@ -70,4 +72,12 @@ test.each(['waits', 'has left'])('SIGTERM lets a call finish whose client %s', a
 	expect((await reply)?.status).toBe(client === 'waits' ? 'completed' : undefined);
 	expect((await world.agent.execute(action)).body.status).toBe('completed');
 	expect(world.api.requests).toHaveLength(1);
+});
+
+test('a connection that sends nothing does not hold up a stop', async () => {
+	await once(connect(Number(new URL(world.gateway.url).port), '127.0.0.1'), 'connect');
+	await world.agent.get('/health');
+	await world.gateway.stop();
+	expect(world.gateway.child.exitCode).toBe(0);
+	await world.gateway.start();
 });

@@ -17,6 +17,7 @@ import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
 import { authenticate } from './auth';
 import { deliver } from './deliver';
+import { waitOnlyForRequestsOnClose } from './drain';
 
 function asRefusal(gateway: Gateway, error: FastifyError): HermesError {
 	if (error instanceof HermesError) return error;
@@ -62,10 +63,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 	});
 	useCoreRules(app);
 	app.setErrorHandler(onError);
-	// A connection that is kept alive after its last reply would hold up a stop for over a minute.
-	app.addHook('onSend', async (_request, reply) => {
-		if (!app.server.listening) reply.header('Connection', 'close');
-	});
+	waitOnlyForRequestsOnClose(app);
 	app.setNotFoundHandler(async ({ method, url }) => {
 		throw new HermesError('NOT_FOUND', `The gateway has no route ${method} ${url.split('?')[0]}.`);
 	});

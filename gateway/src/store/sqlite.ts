@@ -3,9 +3,21 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Database, Sql, SqlValue } from './database';
 
+/** When two processes switch a new file at once, SQLite fails one of them instead of waiting. */
+function useWal(connection: Sqlite.Database): void {
+	try {
+		connection.pragma('journal_mode = WAL');
+	} catch (error) {
+		if (!(error instanceof Sqlite.SqliteError) || error.code !== 'SQLITE_BUSY') throw error;
+		// A transaction does wait for the other's lock.
+		connection.exec('BEGIN IMMEDIATE; COMMIT');
+		connection.pragma('journal_mode = WAL');
+	}
+}
+
 function connect(path: string): Sql & { close(): void } {
 	const connection = new Sqlite(path, { timeout: 10_000 });
-	connection.pragma('journal_mode = WAL');
+	useWal(connection);
 	// Under WAL the driver's default can lose the last commits in a power cut.
 	connection.pragma('synchronous = FULL');
 	const statements = new Map<string, Statement>();
