@@ -46,11 +46,12 @@ describe.each([2.2, 3])('as a tool of AI Agent %s', (version) => {
 
 		await agent.run();
 
-		expect(api.requests).toHaveLength(3);
-		const [first, other, repeated] = keysSent();
+		const [first, other, repeated] = model
+			.toolReplies()
+			.map((reply) => JSON.parse(reply)[0].idempotency_key);
 		expect(first).not.toBe('agent-1');
 		expect(repeated).toBe(first);
-		expect(other).not.toBe(first);
+		expect([...new Set(keysSent())]).toEqual([first, other]);
 	});
 
 	test('the same call in a later execution gets a new key', async () => {

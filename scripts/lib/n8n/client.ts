@@ -105,7 +105,9 @@ export class N8nClient {
 	async settledExecution(id: string, timeoutMs = 60_000): Promise<Execution> {
 		for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await sleep(100)) {
 			const execution = await this.execution(id);
-			if (!['new', 'running'].includes(execution.status)) return execution;
+			// n8n 1 saves the status a moment before the data.
+			const hasData = Object.keys(execution.runData).length > 0 || execution.error;
+			if (hasData && !['new', 'running'].includes(execution.status)) return execution;
 		}
 		throw new Error(`Execution ${id} was still running after ${timeoutMs} ms.`);
 	}
