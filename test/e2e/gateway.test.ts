@@ -1,7 +1,7 @@
 import { startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
 import { createTask, refund } from '../support/actions';
-import { hermesCredentials, run } from './support/n8n';
+import { hermesCredentials, n8n, run } from './support/n8n';
 import { builtIn, hermes } from './support/workflow';
 
 let billing, gateway, credentials;
@@ -92,3 +92,12 @@ test.each(['executeAction', 'executeApprovedAction'])(
 		expect(billing.requests).toEqual([]);
 	},
 );
+
+test('the credential test passes with the right key, and fails with a wrong one', async () => {
+	const statusWith = async (apiKey) => {
+		const data = { baseUrl: gateway.url, authType: 'bearerToken', apiKey };
+		const tested = { ...credentials.hermesApi, type: 'hermesApi', data };
+		return (await n8n.request('POST', '/credentials/test', { credentials: tested })).status;
+	};
+	expect([await statusWith(gateway.agent.key), await statusWith('wrong')]).toEqual(['OK', 'Error']);
+});

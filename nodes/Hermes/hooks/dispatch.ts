@@ -10,7 +10,7 @@ import { HermesError } from '../../../core/error';
 import { buildResult, refusalOutcome, withProposal, type Outcome } from '../../../core/result';
 import { checkBaseUrl } from '../../../core/url';
 import { identify } from './identity';
-import { stopsNode, toItem } from './output';
+import { markForErrorOutput, stopsNode, toItem } from './output';
 import { planOf, type Finished, type Plan, type Step } from './plan';
 import { joinPass } from './run';
 import { send, type Attempt } from './send';
@@ -89,6 +89,11 @@ export async function dispatch(
 			...(includeRawResponse && { raw_response: rawResponse ?? null }),
 			...(includeInput && { input: this.getInputData().json }),
 		};
-		return toItem(this.getNode(), plan.run.redact({ ...result, ...extras }), this.getItemIndex());
+		const item = toItem(
+			this.getNode(),
+			plan.run.redact({ ...result, ...extras }),
+			this.getItemIndex(),
+		);
+		return this.getExecuteData().source ? markForErrorOutput(item) : item;
 	});
 }

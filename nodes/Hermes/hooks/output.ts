@@ -23,7 +23,16 @@ export function toItem(node: INode, result: HermesResult, itemIndex: number): IN
 	if (result.success || node.onError !== 'continueErrorOutput' || node.type.endsWith('Tool')) {
 		return { json: result, pairedItem };
 	}
-	// n8n sends an item to the error output only if these are its only keys.
+	// n8n 2 sends an item to the error output if these are its only keys.
 	const json = { error: result.error?.code, message: result.error?.message, details: result };
 	return { json, pairedItem };
+}
+
+/**
+ * n8n 1 takes no `details` key for an error, but does take `item.error`. That would wipe the JSON,
+ * so it is hidden from the copy that n8n makes of an error item whose node has an input.
+ */
+export function markForErrorOutput(item: INodeExecutionData): INodeExecutionData {
+	if ('success' in item.json) return item;
+	return Object.defineProperty(item, 'error', { value: { message: item.json.message } });
 }
