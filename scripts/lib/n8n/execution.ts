@@ -21,7 +21,7 @@ export class Execution {
 	readonly runData: IRunData;
 
 	constructor(readonly stored: StoredExecution) {
-		const { resultData } = parse(stored.data) as Partial<IRunExecutionData>;
+		const { resultData } = (parse(stored.data) ?? {}) as Partial<IRunExecutionData>;
 		this.id = stored.id;
 		this.status = stored.status;
 		this.error = resultData?.error;
