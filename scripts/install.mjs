@@ -13,7 +13,7 @@ const ownHeaders = existsSync(join(includes, 'node', 'node.h'))
 
 function npm(command, reason) {
 	console.error(`${reason} (npm ${command}). This takes a few minutes, once.`);
-	const env = { ...process.env, ...ownHeaders };
+	const env = { ...process.env, ...ownHeaders, JOBS: 'max' };
 	const { status } = spawnSync(`npm ${command}`, { shell: true, env, stdio: [0, 2, 2] });
 	if (status !== 0) process.exit(status ?? 1);
 }
@@ -23,6 +23,7 @@ const driverLoads = () =>
 	spawnSync(process.execPath, ['-e', 'require("better-sqlite3")(":memory:")']).status === 0;
 
 if (changedAt('node_modules/.package-lock.json') + 5000 < changedAt('package-lock.json')) {
-	npm('ci --include=dev', 'Installing dependencies');
+	// Two development packages have install scripts that fail, and only SQLite needs its own.
+	npm('ci --include=dev --ignore-scripts', 'Installing dependencies');
 }
 if (!driverLoads()) npm('rebuild better-sqlite3', `Building SQLite for Node ${process.version}`);
