@@ -7,6 +7,8 @@ import { checkLength, checkValue } from './limits';
 import { compileSchema, validationError } from './schema';
 
 const FIELDS = Object.keys(envelopeSchema.properties);
+const lettersOf = (key: string): string => key.replace(/[\s_-]/g, '').toLowerCase();
+const FIELD_BY_LETTERS = new Map(FIELDS.map((name) => [lettersOf(name), name]));
 const FOLDED = ['target_service', 'operation', 'approval_status', 'safety_level'];
 const FLAGS = ['requires_approval', 'dry_run'];
 const IDS = ['approval_id', 'idempotency_key', 'correlation_id'];
@@ -24,11 +26,16 @@ function tidyField(name: string, value: Json | undefined): Json | undefined {
 /** The envelope's own fields, with blanks left out and flags and enums read from text. */
 export function tidyDraft(source: JsonObject): JsonObject {
 	const draft: JsonObject = {};
-	for (const name of FIELDS) {
-		const value = tidyField(name, source[name]);
-		if (value !== undefined) draft[name] = value;
+	let respelled: JsonObject | undefined;
+	for (const key of Object.keys(source)) {
+		// Dropping a "dryRun" or a "Requires Approval" would loosen the action.
+		const name = FIELDS.includes(key) ? key : FIELD_BY_LETTERS.get(lettersOf(key));
+		const value = name && tidyField(name, source[key]);
+		if (name === undefined || value === undefined) continue;
+		if (name === key) draft[name] = value;
+		else respelled = tighten({ ...respelled, [name]: value }, respelled ?? {});
 	}
-	return draft;
+	return respelled ? tighten({ ...respelled, ...draft }, respelled) : draft;
 }
 
 /** Takes over from `other` only what makes a decision stricter. Both are tidy drafts. */
@@ -57,7 +64,7 @@ export function readAction(source: unknown): HermesAction | HermesError {
 	for (const name of ['data', 'metadata']) {
 		const value = draft[name];
 		if (typeof value !== 'string' || !value.startsWith('{')) continue;
-		const parsed = parseJson(value, name);
+		const parsed = parseJson(value, name, true);
 		if (parsed instanceof HermesError) return parsed;
 		draft[name] = parsed;
 	}

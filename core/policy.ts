@@ -1,7 +1,7 @@
 import { foldName, routeOf, type HermesAction } from './action';
 import { checkNotRejected, sensitivityOf } from './approval';
 import { catalog, routeByLabel } from './catalog';
-import type { CustomSchemas } from './customSchemas';
+import type { CustomSchemas, DataRule } from './schema/custom';
 import { HermesError } from './error';
 import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
@@ -55,14 +55,21 @@ export function checkLists(action: HermesAction, policy: Policy): HermesError | 
 	return refusal('ACTION_NOT_ALLOWED', action, 'is not on the allow list', 'allowedActions');
 }
 
-function checkData(action: HermesAction, policy: Policy): HermesError | undefined {
+/** The schemas that this action's `data` must pass. */
+export function dataRulesFor(action: HermesAction, policy: Policy): DataRule[] {
 	const names = namesOf(action);
 	const shipped = policy.useBuiltInCatalog ? catalog.get(routeOf(action)) : undefined;
-	const verdicts = policy.schemas
-		.filter(({ pattern }) => findPattern([pattern], names))
-		.map(({ pattern, validate }) => ({ rule: `schemas: ${pattern}`, validate }))
-		.concat(shipped ? { rule: `catalog: ${shipped.route}`, validate: shipped.validate } : [])
-		.map(({ rule, validate }) => ({ rule, faults: validate(action.data, 'data') }));
+	return [
+		...policy.schemas.filter(({ pattern }) => findPattern([pattern], names)),
+		...(shipped ? [{ ...shipped, rule: `catalog: ${shipped.route}` }] : []),
+	];
+}
+
+function checkData(action: HermesAction, policy: Policy): HermesError | undefined {
+	const verdicts = dataRulesFor(action, policy).map(({ rule, validate }) => ({
+		rule,
+		faults: validate(action.data, 'data'),
+	}));
 	return validationError(
 		verdicts.flatMap((verdict) => verdict.faults),
 		{ rule: verdicts.find((verdict) => verdict.faults.length > 0)?.rule },

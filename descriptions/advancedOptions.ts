@@ -1,7 +1,9 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { ACTION_OPERATIONS } from './inputFields';
 
-const withPolicy = { show: { '/operation': [...ACTION_OPERATIONS, 'rawRequest'] } };
+const withPolicy = {
+	show: { '/operation': [...ACTION_OPERATIONS, 'rawRequest', 'getCapabilities'] },
+};
 
 function nameList(
 	displayName: string,
@@ -69,6 +71,15 @@ export const advancedOptions: INodeProperties = {
 			placeholder: 'e.g. refund-1042',
 			description:
 				'The API runs one key once, so give each action its own. With a key, a failed request can be retried safely.',
+		},
+		{
+			displayName: 'Include Agent Prompt',
+			name: 'includeAgentPrompt',
+			type: 'boolean',
+			default: false,
+			description:
+				"Whether to add agent_prompt, for the agent's system message, and action_schema, for the Structured Output Parser",
+			displayOptions: { show: { '/operation': ['getCapabilities'] } },
 		},
 		{
 			displayName: 'Include Input',

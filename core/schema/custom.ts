@@ -1,11 +1,12 @@
-import { foldName } from './action';
-import { HermesError, messageOf } from './error';
-import { parseJson } from './extract/parse';
-import { isObject } from './json';
-import { compileSchema, type Validator } from './schema';
+import { foldName } from '../action';
+import { HermesError, messageOf } from '../error';
+import { parseJson } from '../extract/parse';
+import { isObject, type Json } from '../json';
+import { compileSchema, type Validator } from '.';
 
-/** Validators by route, label or pattern. */
-export type CustomSchemas = Array<{ pattern: string; validate: Validator }>;
+export type DataRule = { rule: string; schema: Json | undefined; validate: Validator };
+/** By route, label or pattern. */
+export type CustomSchemas = Array<DataRule & { pattern: string }>;
 
 const MAX_CACHED = 200;
 const cache = new Map<string, CustomSchemas | HermesError>();
@@ -19,11 +20,12 @@ function compileAll(text: string): CustomSchemas | HermesError {
 	}
 	const compiled: CustomSchemas = [];
 	for (const [name, schema] of Object.entries(schemas)) {
+		const rule = `schemas: ${name}`;
 		try {
-			compiled.push({ pattern: foldName(name), validate: compileSchema(schema) });
+			compiled.push({ pattern: foldName(name), rule, schema, validate: compileSchema(schema) });
 		} catch (error) {
 			const message = `The schema for "${name}" is broken: ${messageOf(error)}`;
-			return new HermesError('INVALID_SCHEMA', message, { rule: `schemas: ${name}` });
+			return new HermesError('INVALID_SCHEMA', message, { rule });
 		}
 	}
 	return compiled;

@@ -1,24 +1,28 @@
-import Ajv, { type AnySchema, type ErrorObject } from 'ajv';
-import addFormats from 'ajv-formats';
-import { HermesError } from './error';
-import type { JsonObject } from './json';
+import { HermesError } from '../error';
+import type { JsonObject } from '../json';
+import { compileWithAjv } from './ajv';
+import { describeFaults, type SchemaFault } from './wording';
 
-export type SchemaFault = { path: string; keyword: string; message: string };
-/** Lists the faults of `value`, with paths that start at `root`. */
+export type { SchemaFault };
+/** Lists the faults of `value`, with paths that start at `root`. It never changes `value`. */
 export type Validator = (value: unknown, root: string) => SchemaFault[];
 
-const ajv = addFormats(new Ajv({ allErrors: true, strict: false, addUsedSchema: false }));
-
-function describe(error: ErrorObject, root: string): SchemaFault {
-	const path = (root + error.instancePath.replaceAll('/', '.')).replace(/^\./, '');
-	return { path, keyword: error.keyword, message: `${path} ${error.message}`.trim() };
-}
+const MOST_FAULTS = 200;
 
 /** Throws if the schema is broken. */
 export function compileSchema(schema: unknown): Validator {
-	const validate = ajv.compile(schema as AnySchema);
-	return (value, root) =>
-		validate(value) ? [] : (validate.errors ?? []).map((error) => describe(error, root));
+	const validate = compileWithAjv(schema);
+	return (value, root) => {
+		if (validate(value)) return [];
+		const errors = validate.errors ?? [];
+		const faults = describeFaults(errors.slice(0, MOST_FAULTS), root);
+		const more = {
+			path: root,
+			keyword: 'more',
+			message: `there are ${errors.length - MOST_FAULTS} more faults`,
+		};
+		return errors.length > MOST_FAULTS ? [...faults, more] : faults;
+	};
 }
 
 export function validationError(
@@ -27,6 +31,7 @@ export function validationError(
 	code = 'VALIDATION_ERROR',
 ): HermesError | undefined {
 	if (faults.length === 0) return undefined;
-	const message = `${faults.map((fault) => fault.message).join('; ')}.`;
-	return new HermesError(code, message, { ...details, errors: faults });
+	const errors = [...new Map(faults.map((fault) => [fault.message, fault])).values()];
+	const message = `${errors.map((fault) => fault.message).join('; ')}.`;
+	return new HermesError(code, message, { ...details, errors });
 }

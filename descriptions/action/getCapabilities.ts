@@ -1,5 +1,6 @@
 import type { INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
+import { addPromptHelp } from '../../nodes/Hermes/hooks/addPromptHelp';
 import { planRequest } from '../../nodes/Hermes/hooks/planRequest';
 import { routing } from '../routing';
 
@@ -8,5 +9,5 @@ export const getCapabilities: INodePropertyOptions = {
 	value: 'getCapabilities',
 	action: 'Get capabilities',
 	description: 'List the services and operations that the API offers',
-	routing: routing('GET', ENDPOINTS.capabilities, [planRequest]),
+	routing: routing('GET', ENDPOINTS.capabilities, [planRequest, addPromptHelp]),
 };

@@ -7,6 +7,7 @@ import type {
 import type { HermesAction } from '../../../core/action';
 import { ENDPOINTS } from '../../../core/api';
 import { HermesError } from '../../../core/error';
+import { isObject } from '../../../core/json';
 import { buildResult, refusalOutcome, withProposal, type Outcome } from '../../../core/result';
 import { checkBaseUrl } from '../../../core/url';
 import { identify } from './identity';
@@ -53,6 +54,9 @@ async function finish(
 	}
 	let { outcome } = attempt;
 	if (request?.endpoint === ENDPOINTS.dryRun) outcome = asDryRun(outcome, step);
+	if (step.complete && !outcome.error && isObject(outcome.result)) {
+		outcome = { ...outcome, result: step.complete(outcome.result) };
+	}
 	if (action) {
 		const proposal: HermesAction = { ...action, idempotency_key: identity.suppliedKey };
 		if (!identity.suppliedKey) delete proposal.idempotency_key;

@@ -2,10 +2,11 @@ import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow'
 import { ENDPOINTS } from '../../../core/api';
 import { tidyDraft } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
-import { extractActions, noActionFound, type Found } from '../../../core/extract';
+import { extractActions } from '../../../core/extract';
+import { noActionFound, type Found } from '../../../core/extract/found';
 import { parseJson } from '../../../core/extract/parse';
 import { applyFallbacks } from '../../../core/fallbacks';
-import { isObject, type Json, type JsonObject } from '../../../core/json';
+import { type Json, type JsonObject } from '../../../core/json';
 import { refusal, startPlan, type Plan } from './plan';
 
 const FALLBACK_PARAMETERS = {
@@ -45,7 +46,7 @@ function readSource(context: IExecuteSingleFunctions, item: JsonObject): Found |
 	const path = String(context.getNodeParameter('inputFieldName', '')).trim();
 	const field = fieldAt(item, path);
 	if (field === undefined) return noActionFound(`the item has no field "${path}"`);
-	return extractActions(field);
+	return extractActions(field ?? '');
 }
 
 function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesError {
@@ -62,28 +63,15 @@ function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesErr
 	return tidyDraft(fallbacks);
 }
 
-function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Json[] | HermesError {
+function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Found['drafts'] {
 	// A tool's input item mixes in whatever came before the agent, which is not this call's action.
 	const item = plan.run.isTool ? {} : (context.getInputData().json as JsonObject);
 	const found = readSource(context, item);
-	if (found instanceof HermesError) return found;
+	if (found instanceof HermesError) return [found];
 	const fallbacks = readFallbacks(context);
-	if (fallbacks instanceof HermesError) return fallbacks;
-	if (found.drafts.length === 0) {
-		if (fallbacks.action || fallbacks.operation) return [fallbacks];
-		return noActionFound('the input holds none, and Action Name and Target Operation are empty');
-	}
+	if (fallbacks instanceof HermesError) return [fallbacks];
 	plan.isList = found.isList === true;
-	const isVouchedFor =
-		found.isChained &&
-		plan.endpoint === ENDPOINTS.executeApproved &&
-		fallbacks.approval_status === 'approved';
-	return found.drafts.map((draft) => {
-		if (!isObject(draft)) return draft;
-		const filled = applyFallbacks(draft, fallbacks);
-		if (isVouchedFor && filled.approval_status !== 'rejected') filled.approval_status = 'approved';
-		return filled;
-	});
+	return applyFallbacks(found, fallbacks, plan.endpoint === ENDPOINTS.executeApproved);
 }
 
 /** preSend: finds the item's actions and fills them in from the fallbacks. */
@@ -92,10 +80,8 @@ export async function findActions(
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
 	const plan = await startPlan(this, request);
-	const drafts = draftsOf(this, plan);
-	plan.steps =
-		drafts instanceof HermesError
-			? [{ outcome: refusal(plan, drafts) }]
-			: drafts.map((draft) => ({ draft }));
+	plan.steps = draftsOf(this, plan).map((draft) =>
+		draft instanceof HermesError ? { outcome: refusal(plan, draft) } : { draft },
+	);
 	return request;
 }

@@ -1,6 +1,6 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import type { HermesCredential } from '../../../core/credential';
-import { compileCustomSchemas } from '../../../core/customSchemas';
+import { compileCustomSchemas } from '../../../core/schema/custom';
 import { HermesError } from '../../../core/error';
 import { parseList } from '../../../core/patterns';
 import type { Policy } from '../../../core/policy';
@@ -19,6 +19,7 @@ export type Options = {
 	idempotencyKey?: string | number;
 	correlationId?: string | number;
 	includeRawResponse?: boolean;
+	includeAgentPrompt?: boolean;
 	includeInput?: boolean;
 	logLevel?: LogLevel;
 	timeoutSeconds: number;

@@ -28,6 +28,8 @@ export type Step = {
 	approvalRule?: string;
 	request?: PlannedRequest;
 	outcome?: Outcome;
+	/** Adds to what the API answered, if that was a success. */
+	complete?: (result: JsonObject) => JsonObject;
 };
 
 export type Finished = { result: HermesResult; rawResponse?: Json };

@@ -1,0 +1,94 @@
+import type { HermesAction } from './action';
+import { catalog, splitRoute } from './catalog';
+import { isObject, textOf, type Json, type JsonObject } from './json';
+import { checkLists, dataRulesFor, type Policy } from './policy';
+import { portableSchema } from './schema/portable';
+
+type Offer = { action: HermesAction; schemas: JsonObject[] };
+
+const RULES = `To act, reply with one JSON object and nothing else:
+{"action": "...", "target_service": "...", "operation": "...", "data": {...}}
+Take action, target_service and operation from one line of the list below. data must match the JSON Schema under that line.
+Add "requires_approval": true if a person should check the action first. You cannot approve an action yourself.
+If no action fits, or a required value is unknown, do not invent one: say so in plain words.`;
+
+function listAt(value: Json | undefined): Json[] {
+	return Array.isArray(value) ? value : [];
+}
+
+function routesOf(capabilities: JsonObject): string[] {
+	return listAt(capabilities.services)
+		.filter(isObject)
+		.filter(({ configured }) => configured !== false)
+		.flatMap(({ name, operations }) =>
+			listAt(operations).map(
+				(entry) => `${textOf(name)}.${textOf(isObject(entry) ? entry.name : entry)}`,
+			),
+		);
+}
+
+function offerOf(route: string, policy: Policy): Offer[] {
+	const action = { action: catalog.get(route)?.label ?? route, ...splitRoute(route), data: {} };
+	if (checkLists(action, policy) ?? policy.router.checkService(action)) return [];
+	return [
+		{
+			action,
+			schemas: dataRulesFor(action, policy)
+				.map(({ schema }) => schema)
+				.filter(isObject),
+		},
+	];
+}
+
+function describe({ action: { action, target_service, operation }, schemas }: Offer): string {
+	const withoutNotes = (key: string, value: unknown): unknown =>
+		/^(x-label|x-sensitive|\$schema)$/.test(key) ? undefined : value;
+	const rules = schemas.map((schema) => `\n  data: ${JSON.stringify(schema, withoutNotes)}`);
+	return `- ${JSON.stringify({ action, target_service, operation })}${rules.join('')}`;
+}
+
+function objectOf(properties: JsonObject, more: JsonObject = {}): JsonObject {
+	const required = Object.keys(properties);
+	return {
+		type: 'object',
+		required,
+		properties: { ...properties, ...more },
+		additionalProperties: true,
+	};
+}
+
+function alternativeOf({ action, schemas }: Offer): JsonObject {
+	const only = (text: string): JsonObject => ({ type: 'string', enum: [text] });
+	const parts = schemas.map((schema) => ({ ...portableSchema(schema, schema), type: 'object' }));
+	const route = { target_service: only(action.target_service), operation: only(action.operation) };
+	const data = parts.length > 1 ? { allOf: parts } : (parts[0] ?? { type: 'object' });
+	return objectOf({ action: only(action.action), ...route, data });
+}
+
+/** What to tell an agent about the routes that the API can perform and the policy lets through. */
+export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject {
+	const offers = routesOf(capabilities).flatMap((route) => offerOf(route, policy));
+	const oneOf = (field: keyof HermesAction): JsonObject => ({
+		type: 'string',
+		enum: [...new Set(offers.map(({ action }) => textOf(action[field])))],
+	});
+	const envelope = objectOf(
+		{
+			action: oneOf('action'),
+			target_service: oneOf('target_service'),
+			operation: oneOf('operation'),
+			data: { type: 'object' },
+		},
+		{ requires_approval: { type: 'boolean' } },
+	);
+	if (offers.length === 0) {
+		return {
+			agent_prompt: 'No action is available. Answer in plain words.',
+			action_schema: { not: {} },
+		};
+	}
+	return {
+		agent_prompt: `${RULES}\n\n${offers.map(describe).join('\n')}`,
+		action_schema: { ...envelope, anyOf: offers.map(alternativeOf) },
+	};
+}

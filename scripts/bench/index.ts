@@ -1,0 +1,13 @@
+import { benchExtract } from './extract';
+
+const BENCHMARKS: Record<string, () => Promise<void>> = { extract: benchExtract };
+
+async function main(names: string[]): Promise<void> {
+	for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
+		if (!BENCHMARKS[name]) throw new Error(`Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+		console.log(`\n${name}\n`);
+		await BENCHMARKS[name]();
+	}
+}
+
+void main(process.argv.slice(2));
