@@ -17,6 +17,8 @@ export type Gateway = {
 	/** By route. */
 	operations: Map<string, Operation>;
 	redact: ReturnType<typeof redactor>;
+	/** Runs the background jobs now. Does nothing outside `serve`. */
+	wake(): void;
 };
 
 export async function openGateway(): Promise<Gateway> {
@@ -29,5 +31,6 @@ export async function openGateway(): Promise<Gateway> {
 		config,
 		operations: buildOperations(config.services),
 		redact: redactor(secrets),
+		wake: () => undefined,
 	};
 }

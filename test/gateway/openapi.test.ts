@@ -13,6 +13,7 @@ test('the document needs no key and lists every route', () => {
 		Object.keys(methods).map((method) => `${method} ${path}`),
 	);
 	expect(routes.sort()).toEqual([
+		'delete /v1/subscriptions/{id}',
 		'get /health',
 		'get /openapi.json',
 		'get /v1/approvals',
@@ -20,12 +21,14 @@ test('the document needs no key and lists every route', () => {
 		'get /v1/capabilities',
 		'get /v1/executions',
 		'get /v1/executions/{id}',
+		'get /v1/subscriptions/{id}',
 		'post /v1/actions/dry-run',
 		'post /v1/actions/execute',
 		'post /v1/actions/execute-approved',
 		'post /v1/actions/validate',
 		'post /v1/approvals',
 		'post /v1/approvals/{id}/decision',
+		'post /v1/subscriptions',
 	]);
 });
 

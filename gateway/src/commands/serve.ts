@@ -15,8 +15,13 @@ async function serve(): Promise<void> {
 	settings.port = (app.server.address() as AddressInfo).port;
 	// Only after the port is ours: a second start by mistake must not disturb the first.
 	await recoverInterrupted(gateway, leftOver);
+	const stopBackground = (await import('../background')).startBackground(gateway);
+	const stop = (): Promise<void> => {
+		stopBackground();
+		return app.close();
+	};
 	// The process ends by itself, so a call whose client has left still gets its outcome stored.
-	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => app.close());
+	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
 }

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { SERVICES } from '../services';
+import { hostList } from './hosts';
 import { duration, section } from './values';
 
 const services = Object.entries(SERVICES).flatMap(([name, service]) =>
@@ -8,6 +9,7 @@ const services = Object.entries(SERVICES).flatMap(([name, service]) =>
 
 export const configSchema = section({
 	approvals: section({ expire_after: duration.prefault('24h') }),
+	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),
 	services: section(Object.fromEntries(services)),
 });
 

@@ -13,6 +13,7 @@ import { version } from '../../package.json';
 import { refuse } from '../actions/reply';
 import { actionRoutes, subjectOf } from '../actions/routes';
 import { approvalRoutes } from '../approvals/routes';
+import { subscriptionRoutes } from '../events/routes';
 import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
 import { authenticate } from './auth';
@@ -86,7 +87,8 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 	await app.register(async (api) => {
 		api.decorateRequest('caller');
 		api.addHook('onRequest', (request) => authenticate(gateway, request));
-		for (const routes of [actionRoutes, approvalRoutes, executionRoutes]) routes(api, gateway);
+		for (const routes of [actionRoutes, approvalRoutes, executionRoutes, subscriptionRoutes])
+			routes(api, gateway);
 	});
 	return app;
 }

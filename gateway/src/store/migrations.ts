@@ -31,4 +31,18 @@ export const MIGRATIONS: string[] = [
 		created_at BIGINT NOT NULL
 	);
 	CREATE INDEX tasks_by_requester ON tasks (requester, id)`,
+	`CREATE TABLE subscriptions (
+		id TEXT PRIMARY KEY, owner TEXT NOT NULL, role TEXT NOT NULL, url TEXT NOT NULL,
+		events TEXT NOT NULL, secret TEXT NOT NULL, created_at BIGINT NOT NULL
+	);
+	CREATE UNIQUE INDEX subscriptions_by_owner ON subscriptions (owner, role, url);
+	CREATE TABLE outbox (
+		id TEXT PRIMARY KEY, queue TEXT NOT NULL, url TEXT NOT NULL, body TEXT NOT NULL,
+		created_at BIGINT NOT NULL, first_tried_at BIGINT, due_at BIGINT
+	);
+	CREATE INDEX outbox_by_queue ON outbox (queue, id);
+	CREATE INDEX outbox_due ON outbox (due_at) WHERE due_at IS NOT NULL;
+	CREATE TABLE outbox_leases (
+		url TEXT PRIMARY KEY, message_id TEXT NOT NULL, expires_at BIGINT NOT NULL
+	)`,
 ];

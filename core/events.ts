@@ -1,0 +1,14 @@
+/** What a subscriber can be told, and when. */
+export const EVENTS = {
+	'approval.requested': 'An action is waiting for a person',
+	'approval.decided': 'A person approved or rejected an action',
+	'approval.expired': 'An approval ran out of time',
+	'execution.finished': 'An action was run, whatever its outcome',
+} as const;
+
+export type EventType = keyof typeof EVENTS;
+
+/** Stands for every type, also those that a later version adds. */
+export const ALL_EVENTS = '*';
+
+export const SUBSCRIPTIONS_ENDPOINT = '/v1/subscriptions';

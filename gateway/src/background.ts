@@ -1,0 +1,41 @@
+import { deliverDue } from './events/deliverDue';
+import type { Gateway } from './gateway';
+
+/** With nothing to do, a job must only read. */
+type Job = (gateway: Gateway) => Promise<void>;
+
+const JOBS: Job[] = [deliverDue];
+const INTERVAL_MS = 250;
+
+/** Runs each job at intervals and after `gateway.wake()`. Gives the function that stops this. */
+export function startBackground(gateway: Gateway): () => void {
+	const due = new Set<Job>();
+	const running = new Set<Job>();
+	let isStopped = false;
+
+	async function run(job: Job): Promise<void> {
+		if (isStopped || running.has(job) || !due.delete(job)) return;
+		running.add(job);
+		try {
+			await job(gateway);
+		} catch (err) {
+			gateway.log.error({ err, job: job.name }, 'A background job failed');
+		}
+		running.delete(job);
+		// It may have been woken while it ran.
+		setImmediate(run, job);
+	}
+
+	gateway.wake = () => {
+		for (const job of JOBS.filter((job) => !due.has(job))) {
+			due.add(job);
+			// Deferred, so that a transaction that wakes the jobs can commit first.
+			setImmediate(run, job);
+		}
+	};
+	const timer = setInterval(gateway.wake, INTERVAL_MS);
+	return () => {
+		isStopped = true;
+		clearInterval(timer);
+	};
+}
