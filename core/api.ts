@@ -8,6 +8,9 @@ export const ENDPOINTS = {
 	capabilities: '/v1/capabilities',
 } as const;
 
+export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired'] as const;
+export const EXECUTION_STATUSES = ['running', 'completed', 'failed', 'unknown'] as const;
+
 export function isExecuteEndpoint(endpoint: string): boolean {
 	return endpoint === ENDPOINTS.execute || endpoint === ENDPOINTS.executeApproved;
 }

@@ -2,7 +2,7 @@ import type { INodeProperties } from 'n8n-workflow';
 import { ACTION_OPERATIONS } from './inputFields';
 
 const withPolicy = {
-	show: { '/operation': [...ACTION_OPERATIONS, 'rawRequest', 'getCapabilities'] },
+	show: { '/operation': [...ACTION_OPERATIONS, 'rawRequest', 'getCapabilities', 'sendAndWait'] },
 };
 
 function nameList(

@@ -22,6 +22,6 @@ export function routing(
 	};
 }
 
-export function actionRouting(url: string): INodePropertyRouting {
-	return routing('POST', url, [findActions, validateActions, applyPolicy]);
+export function actionRouting(url: string, ...more: PreSendAction[]): INodePropertyRouting {
+	return routing('POST', url, [findActions, validateActions, applyPolicy, ...more]);
 }

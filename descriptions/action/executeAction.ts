@@ -1,5 +1,6 @@
-import type { INodePropertyOptions } from 'n8n-workflow';
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
+import { planOnApprovalRequired } from '../../nodes/Hermes/hooks/planAsking';
 import { actionRouting } from '../routing';
 
 export const executeAction: INodePropertyOptions = {
@@ -7,5 +8,32 @@ export const executeAction: INodePropertyOptions = {
 	value: 'executeAction',
 	action: 'Execute an action',
 	description: 'Check an action and run it, unless it needs approval',
-	routing: actionRouting(ENDPOINTS.execute),
+	routing: actionRouting(ENDPOINTS.execute, planOnApprovalRequired),
+};
+
+export const onApprovalRequired: INodeProperties = {
+	displayName: 'On Approval Required',
+	name: 'onApprovalRequired',
+	type: 'options',
+	noDataExpression: true,
+	options: [
+		{
+			name: 'Return Status',
+			value: 'returnStatus',
+			description: 'Output approval_required, and ask nobody',
+		},
+		{
+			name: 'Request Approval',
+			value: 'request',
+			description:
+				"Ask a person and carry on. The gateway runs the action once it is approved. Use this in an agent's tool.",
+		},
+		{
+			name: 'Request Approval and Wait',
+			value: 'requestAndWait',
+			description: 'Ask a person, sleep until all is decided, and output every result',
+		},
+	],
+	default: 'returnStatus',
+	displayOptions: { show: { operation: ['executeAction'] } },
 };

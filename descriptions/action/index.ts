@@ -1,7 +1,7 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { createApprovalRequest } from './createApprovalRequest';
 import { dryRunAction } from './dryRunAction';
-import { executeAction } from './executeAction';
+import { executeAction, onApprovalRequired } from './executeAction';
 import { executeApprovedAction } from './executeApprovedAction';
 import { getCapabilities } from './getCapabilities';
 import { rawRequest, rawRequestFields } from './rawRequest';
@@ -30,6 +30,7 @@ const operation: INodeProperties = {
 
 export const actionProperties: INodeProperties[] = [
 	operation,
+	onApprovalRequired,
 	...inputFields,
 	...fallbackFields,
 	...rawRequestFields,

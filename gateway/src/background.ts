@@ -1,10 +1,12 @@
+import { expireApprovals } from './approvals/expire';
+import { runApproved } from './approvals/run';
 import { deliverDue } from './events/deliverDue';
 import type { Gateway } from './gateway';
 
 /** With nothing to do, a job must only read. */
 type Job = (gateway: Gateway) => Promise<void>;
 
-const JOBS: Job[] = [deliverDue];
+const JOBS: Job[] = [deliverDue, expireApprovals, runApproved];
 const INTERVAL_MS = 250;
 
 /** Runs each job at intervals and after `gateway.wake()`. Gives the function that stops this. */

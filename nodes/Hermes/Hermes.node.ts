@@ -1,5 +1,12 @@
-import { NodeConnectionTypes, type INodeType, type INodeTypeDescription } from 'n8n-workflow';
-import { hermesProperties } from '../../descriptions';
+import {
+	NodeConnectionTypes,
+	type INodeType,
+	type INodeTypeDescription,
+	type IWebhookFunctions,
+	type IWebhookResponseData,
+} from 'n8n-workflow';
+import { hermesProperties, resumeWebhooks } from '../../descriptions';
+import { resume } from './hooks/waiting';
 
 export class Hermes implements INodeType {
 	description: INodeTypeDescription = {
@@ -21,6 +28,11 @@ export class Hermes implements INodeType {
 			headers: { Accept: 'application/json' },
 			ignoreHttpStatusErrors: true,
 		},
+		webhooks: resumeWebhooks,
 		properties: hermesProperties,
 	};
+
+	async webhook(this: IWebhookFunctions): Promise<IWebhookResponseData> {
+		return await resume(this);
+	}
 }

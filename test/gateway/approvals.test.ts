@@ -39,7 +39,7 @@ test('an approval is spent once, and its id then returns that result', async () 
 	expect(first.body.status).toBe('completed');
 	expect((await world.agent.execute(keyed(approved))).body).toEqual(first.body);
 	expect(verdict(await world.agent.execute(action))).toEqual(REQUIRED);
-	expect((await world.agent.get(`/v1/approvals/${approved.approval_id}`)).body.execution).toEqual(
+	expect((await world.agent.get(`/v1/approvals/${approved.approval_id}`)).body.outcome).toEqual(
 		first.body,
 	);
 	expect(world.api.requests).toHaveLength(1);

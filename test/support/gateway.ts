@@ -1,3 +1,4 @@
+import Sqlite from 'better-sqlite3';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -46,4 +47,12 @@ export async function startGateway(config = {}, env = {}) {
 		rmSync(folder, { recursive: true });
 	};
 	return Object.assign(gateway, { agent, approver, client, close });
+}
+
+/** What a gateway on SQLite has stored in a table. */
+export function rowsOf(gateway, table) {
+	const database = new Sqlite(gateway.env.HERMES_DATABASE_URL, { readonly: true });
+	const rows = database.prepare(`SELECT * FROM ${table}`).all();
+	database.close();
+	return rows;
 }

@@ -48,11 +48,14 @@ function prepare(gateway: Gateway, action: HermesAction): Prepared | HermesError
 	}
 }
 
-/** The one judgement of an action, for every door. Throws a HermesError to refuse it. */
-export function assess(gateway: Gateway, action: HermesAction): Assessment {
+/**
+ * The one judgement of an action, for every door. Throws a HermesError to refuse it. What the
+ * gateway only has reviewed, and will not run, may have any route.
+ */
+export function assess(gateway: Gateway, action: HermesAction, isReviewOnly = false): Assessment {
 	const route = routeOf(action);
 	const spec = catalog.get(route);
-	if (!spec && !gateway.operations.has(route)) throw unsupported(gateway, action);
+	if (!isReviewOnly && !spec && !gateway.operations.has(route)) throw unsupported(gateway, action);
 	const refusal =
 		validationError(spec?.validate(action.data, 'data') ?? []) ?? checkNotRejected(action);
 	if (refusal) throw refusal;

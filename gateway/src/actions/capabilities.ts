@@ -4,7 +4,7 @@ import { knownRoutes } from './assess';
 
 type ServiceEntry = { name: string; configured: boolean; operations: string[] };
 
-const FEATURES = { approvals: true, dry_run: true, idempotency: true };
+const FEATURES = { approvals: true, dry_run: true, idempotency: true, on_approval: true };
 
 export function capabilitiesOf(gateway: Gateway): { services: ServiceEntry[]; features: object } {
 	const services = new Map<string, ServiceEntry>();

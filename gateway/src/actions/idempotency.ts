@@ -9,6 +9,12 @@ export function storedKey(action: HermesAction): string | null {
 	return action.idempotency_key ? headerSafe(action.idempotency_key) : null;
 }
 
+export function keyReused(): HermesError {
+	const message =
+		'This idempotency key was used for a different action. Give each action its own key.';
+	return new HermesError('IDEMPOTENCY_KEY_REUSED', message);
+}
+
 /** Approvals and executions each have their own keys, so one key can ask and then run. */
 export async function findByKey<Row extends { fingerprint: string }>(
 	reader: Reader,
@@ -20,7 +26,5 @@ export async function findByKey<Row extends { fingerprint: string }>(
 	const text = `SELECT * FROM ${table} WHERE requester = ? AND idempotency_key = ?`;
 	const row = await first<Row>(reader, text, caller.name, storedKey(action));
 	if (!row || row.fingerprint === fingerprint) return row;
-	const message =
-		'This idempotency key was used for a different action. Give each action its own key.';
-	throw new HermesError('IDEMPOTENCY_KEY_REUSED', message);
+	throw keyReused();
 }

@@ -5,7 +5,6 @@ import { readAction, tidyDraft } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../core/json';
 import { buildResult, refusalOutcome } from '../../../core/result';
-import { requestApproval } from '../approvals/request';
 import type { Gateway } from '../gateway';
 import { deliver } from '../http/deliver';
 import { actionRoute } from '../http/schemas';
@@ -31,7 +30,7 @@ export function subjectOf({ body, headers }: FastifyRequest): JsonObject {
 	};
 }
 
-function actionOf(request: FastifyRequest): HermesAction {
+export function actionOf(request: FastifyRequest): HermesAction {
 	const action = readAction(isObject(request.body) ? subjectOf(request) : request.body);
 	if (action instanceof HermesError) throw action;
 	return action;
@@ -59,13 +58,6 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 
 	app.post(ENDPOINTS.dryRun, actionRoute('Show what an action would do'), async (request, reply) =>
 		deliver(reply, await dryRunAction(gateway, request.caller, actionOf(request))),
-	);
-
-	app.post(
-		ENDPOINTS.approvals,
-		actionRoute("Ask for a person's review", 201),
-		async (request, reply) =>
-			deliver(reply.code(201), await requestApproval(gateway, request.caller, actionOf(request))),
 	);
 
 	app.get(ENDPOINTS.capabilities, { schema: { summary: 'List services and features' } }, async () =>

@@ -6,6 +6,7 @@ import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { update } from '../store/database';
 import { getRecord } from '../store/records';
+import { announce } from './present';
 import { requestedAction, statusOf, type ApprovalRow } from './record';
 
 export type Decision = { decision: 'approve' | 'reject'; data?: JsonObject; comment?: string };
@@ -15,10 +16,15 @@ function checkedEdit(gateway: Gateway, approval: ApprovalRow, data: JsonObject):
 	const requested = requestedAction(approval);
 	const edited = readAction({ ...requested, data });
 	if (edited instanceof HermesError) throw edited;
-	assess(gateway, edited);
-	return canonicalJson(edited.data) === canonicalJson(requested.data)
-		? null
-		: JSON.stringify(edited.data);
+	if (canonicalJson(edited.data) === canonicalJson(requested.data)) return null;
+	if (!approval.editable) {
+		throw new HermesError(
+			'VALIDATION_ERROR',
+			'This request can only be approved as it is, or rejected.',
+		);
+	}
+	assess(gateway, edited, approval.on_approval === 'report');
+	return JSON.stringify(edited.data);
 }
 
 /** The first decision stands. */
@@ -40,12 +46,15 @@ export function decide(
 			);
 		}
 		const isApproved = decision === 'approve';
-		return update(tx, 'approvals', approval, {
+		const decided = await update(tx, 'approvals', approval, {
 			status: isApproved ? 'approved' : 'rejected',
 			edited_data: isApproved && data ? checkedEdit(gateway, approval, data) : null,
 			decided_by: approver.name,
 			decided_at: Date.now(),
 			comment: comment?.trim() || null,
 		});
+		await announce(tx, gateway, 'approval.decided', decided);
+		gateway.wake();
+		return decided;
 	});
 }

@@ -1,11 +1,22 @@
 import type { Gateway } from '../gateway';
+import { update } from '../store/database';
+import { announce } from './present';
+import type { ApprovalRow } from './record';
 
-/** Writes down what has expired, so that lists can filter on it. */
-export async function expireApprovals({ db }: Gateway): Promise<void> {
-	const due = "status IN ('pending', 'approved') AND execution_id IS NULL AND expires_at <= ?";
-	if ((await db.all(`SELECT id FROM approvals WHERE ${due} LIMIT 1`, Date.now())).length === 0)
-		return;
-	await db.transaction((tx) =>
-		tx.run(`UPDATE approvals SET status = 'expired' WHERE ${due}`, Date.now()),
-	);
+const DUE = `SELECT * FROM approvals WHERE execution_id IS NULL AND status = 'pending' AND expires_at <= ?
+	UNION ALL SELECT * FROM approvals
+	WHERE execution_id IS NULL AND status = 'approved' AND on_approval IS NULL AND expires_at <= ?
+	LIMIT 200`;
+
+/** Writes down what has expired, so that lists can filter on it and waiting workflows go on. */
+export async function expireApprovals(gateway: Gateway): Promise<void> {
+	const now = Date.now();
+	while ((await gateway.db.all(DUE, now, now)).length > 0) {
+		await gateway.db.transaction(async (tx) => {
+			for (const approval of await tx.all<ApprovalRow>(DUE, now, now)) {
+				const expired = await update(tx, 'approvals', approval, { status: 'expired' });
+				await announce(tx, gateway, 'approval.expired', expired);
+			}
+		});
+	}
 }

@@ -18,6 +18,7 @@ export async function findApproval(
 		// Of several, a person's latest word counts; one that still waits comes after those.
 		const text = `SELECT * FROM approvals
 			WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL AND expires_at > ?
+				AND NOT (status = 'approved' AND coalesce(on_approval, '') = 'report')
 			ORDER BY coalesce(decided_at, 0) DESC, id LIMIT 1`;
 		return first<ApprovalRow>(reader, text, fingerprint, caller.name, Date.now());
 	}
@@ -28,7 +29,10 @@ export async function findApproval(
 		headerSafe(request.approval_id),
 		caller.name,
 	);
-	const covered = approval ? [approval.fingerprint, fingerprintOf(approvedAction(approval))] : [];
+	// The workflow carries out what it had reviewed, so running it here would be the second time.
+	const isUsable =
+		approval && !(approval.on_approval === 'report' && approval.status === 'approved');
+	const covered = isUsable ? [approval.fingerprint, fingerprintOf(approvedAction(approval))] : [];
 	if (covered.includes(fingerprint)) return approval;
 	throw approvalRequired(request, 'approval_id: no such approval covers this action');
 }

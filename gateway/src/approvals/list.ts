@@ -3,7 +3,8 @@ import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { listRecords, type Page, type PageQuery } from '../store/records';
 import { expireApprovals } from './expire';
-import { presentApproval, type ApprovalRow } from './record';
+import { presentApproval } from './present';
+import type { ApprovalRow } from './record';
 
 export async function listApprovals(
 	gateway: Gateway,

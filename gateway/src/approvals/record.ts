@@ -1,12 +1,10 @@
 import type { HermesAction } from '../../../core/action';
+import type { APPROVAL_STATUSES } from '../../../core/api';
 import type { JsonObject } from '../../../core/json';
-import { getExecution, resultOf } from '../executions/record';
 import type { Gateway } from '../gateway';
+import type { Caller } from '../keys/keys';
 import { publicUrlOf } from '../settings';
-import type { Reader } from '../store/database';
 import { isoTime } from '../store/ids';
-
-export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired'] as const;
 
 export type ApprovalRow = {
 	id: string;
@@ -15,6 +13,9 @@ export type ApprovalRow = {
 	fingerprint: string;
 	action: string;
 	edited_data: string | null;
+	editable: 0 | 1;
+	/** Once approved, the gateway runs it, or only reports the decision, or (null) waits to be asked. */
+	on_approval: 'execute' | 'report' | null;
 	rule: string;
 	status: (typeof APPROVAL_STATUSES)[number];
 	decided_by: string | null;
@@ -28,8 +29,14 @@ export type ApprovalRow = {
 
 /** Expiry holds from the moment itself, not from when it is next written down. */
 export function statusOf(approval: ApprovalRow): ApprovalRow['status'] {
-	const canExpire = approval.status !== 'rejected' && approval.execution_id === null;
-	return canExpire && approval.expires_at <= Date.now() ? 'expired' : approval.status;
+	const { status, on_approval, execution_id } = approval;
+	const canExpire =
+		status === 'pending' || (status === 'approved' && !on_approval && !execution_id);
+	return canExpire && approval.expires_at <= Date.now() ? 'expired' : status;
+}
+
+export function requesterOf(approval: ApprovalRow): Caller {
+	return { name: approval.requester, role: 'agent' };
 }
 
 export function requestedAction(approval: ApprovalRow): HermesAction {
@@ -48,38 +55,7 @@ export function approvedAction(approval: ApprovalRow): HermesAction {
 export function referenceTo(gateway: Gateway, approval: ApprovalRow): JsonObject {
 	return {
 		approval_id: approval.id,
-		review_url: `${publicUrlOf(gateway.settings)}/v1/approvals/${approval.id}`,
+		review_url: `${publicUrlOf(gateway.settings)}/inbox/approvals/${approval.id}`,
 		expires_at: isoTime(approval.expires_at),
-	};
-}
-
-export async function presentApproval(
-	gateway: Gateway,
-	approval: ApprovalRow,
-	reader: Reader = gateway.db,
-): Promise<JsonObject> {
-	const { id, requester, rule, decided_by, comment, execution_id } = approval;
-	const status = statusOf(approval);
-	const execution =
-		execution_id && (await getExecution(reader, { name: requester, role: 'agent' }, execution_id));
-	return {
-		id,
-		status,
-		requester,
-		rule,
-		// Ready to be given to Execute Approved Action as it is.
-		action: {
-			...approvedAction(approval),
-			approval_id: id,
-			approval_status: status === 'expired' ? 'pending' : status,
-		},
-		original_data: approval.edited_data ? requestedAction(approval).data : null,
-		...referenceTo(gateway, approval),
-		created_at: isoTime(approval.created_at),
-		decided_at: isoTime(approval.decided_at),
-		decided_by,
-		comment,
-		execution_id,
-		execution: execution && execution.status !== 'running' ? resultOf(execution) : null,
 	};
 }

@@ -1,10 +1,16 @@
 import type { FastifyInstance } from 'fastify';
+import { APPROVAL_STATUSES, ENDPOINTS } from '../../../core/api';
+import { compileSchema, validationError } from '../../../core/schema';
+import { actionOf } from '../actions/routes';
 import type { Gateway } from '../gateway';
-import { listRoute, recordRoute, type ById } from '../http/schemas';
+import { deliver } from '../http/deliver';
+import { actionRoute, listRoute, recordRoute, type ById } from '../http/schemas';
 import { getRecord, type PageQuery } from '../store/records';
 import { decide, type Decision } from './decide';
 import { listApprovals } from './list';
-import { APPROVAL_STATUSES, presentApproval, type ApprovalRow } from './record';
+import { presentApproval } from './present';
+import type { ApprovalRow } from './record';
+import { requestApproval, type FollowUp } from './request';
 
 const decisionSchema = {
 	type: 'object',
@@ -18,7 +24,42 @@ const decisionSchema = {
 	},
 };
 
+const followUpFields = {
+	on_approval: {
+		enum: ['execute', 'report'],
+		description: 'Run it once approved, or only report the decision',
+	},
+	callback_url: {
+		type: 'string',
+		maxLength: 2000,
+		description: 'Is sent an empty POST once there is an outcome',
+	},
+	editable: {
+		type: 'boolean',
+		description: 'Whether the approver may change the data; true by default',
+	},
+};
+const followUpFaults = compileSchema({
+	type: 'object',
+	properties: followUpFields,
+	dependentRequired: { callback_url: ['on_approval'] },
+});
+
 export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
+	app.post<{ Body: FollowUp }>(
+		ENDPOINTS.approvals,
+		actionRoute("Ask for a person's review", 201, followUpFields),
+		async (request, reply) => {
+			const action = actionOf(request);
+			const fault = validationError(followUpFaults(request.body, ''));
+			if (fault) throw fault;
+			return deliver(
+				reply.code(201),
+				await requestApproval(gateway, request.caller, action, request.body),
+			);
+		},
+	);
+
 	app.get<{ Querystring: PageQuery }>(
 		'/v1/approvals',
 		listRoute('List approvals', APPROVAL_STATUSES),

@@ -1,8 +1,9 @@
 import { Option, type Command } from 'commander';
 import { userInfo } from 'node:os';
+import { APPROVAL_STATUSES } from '../../../core/api';
 import { decide } from '../approvals/decide';
 import { listApprovals } from '../approvals/list';
-import { APPROVAL_STATUSES, presentApproval } from '../approvals/record';
+import { presentApproval } from '../approvals/present';
 import type { PageQuery } from '../store/records';
 import { parseName } from './keys';
 import { printJson, withGateway } from './shell';

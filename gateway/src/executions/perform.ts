@@ -21,7 +21,7 @@ export async function perform(
 			return inDoubt('The gateway failed midway.');
 		});
 	const finished = await db.transaction((tx) =>
-		recordOutcome(tx, execution, gateway.redact(outcome)),
+		recordOutcome(tx, gateway, execution, gateway.redact(outcome)),
 	);
 	log.info(
 		{ execution_id: executionId, route, status: outcome.status, correlation_id: correlationId },

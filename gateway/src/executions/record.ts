@@ -2,12 +2,13 @@ import { routeOf, type HermesAction } from '../../../core/action';
 import type { JsonObject } from '../../../core/json';
 import { buildResult, type HermesResult, type Outcome } from '../../../core/result';
 import { storedKey } from '../actions/idempotency';
+import { emit } from '../events/emit';
+import { wakeWaiters } from '../events/waits';
+import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { insert, update, type Reader, type Sql } from '../store/database';
 import { isoTime, newId } from '../store/ids';
 import { getRecord } from '../store/records';
-
-export const EXECUTION_STATUSES = ['running', 'completed', 'failed', 'unknown'] as const;
 
 export type ExecutionRow = {
 	id: string;
@@ -57,18 +58,24 @@ export async function recordAttempt(
 	return execution;
 }
 
-export function recordOutcome(
+export async function recordOutcome(
 	tx: Sql,
+	gateway: Gateway,
 	execution: ExecutionRow,
 	outcome: Outcome,
 ): Promise<ExecutionRow> {
-	return update(tx, 'executions', execution, {
+	const finished = await update(tx, 'executions', execution, {
 		status: outcome.status,
 		outcome: JSON.stringify(outcome),
 		finished_at: Date.now(),
 		// What certainly did nothing leaves its key free for another try.
 		...(outcome.status === 'failed' && { idempotency_key: null }),
 	});
+	await emit(tx, gateway, 'execution.finished', finished.requester, () =>
+		presentExecution(finished),
+	);
+	if (finished.approval_id) await wakeWaiters(tx, finished.approval_id);
+	return finished;
 }
 
 /** For an execution that has finished. */

@@ -8,12 +8,12 @@ export function findRunning(reader: Reader): Promise<ExecutionRow[]> {
 }
 
 /** What was running when the gateway last stopped may have happened, so it is never repeated. */
-export function recoverInterrupted({ db }: Gateway, leftOver: ExecutionRow[]): Promise<void> {
+export function recoverInterrupted(gateway: Gateway, leftOver: ExecutionRow[]): Promise<void> {
 	const ids = new Set(leftOver.map(({ id }) => id));
-	return db.transaction(async (tx) => {
+	return gateway.db.transaction(async (tx) => {
 		// Read again: a gateway that was shutting down may have finished some since.
 		for (const execution of (await findRunning(tx)).filter(({ id }) => ids.has(id))) {
-			await recordOutcome(tx, execution, inDoubt('The gateway stopped midway.'));
+			await recordOutcome(tx, gateway, execution, inDoubt('The gateway stopped midway.'));
 		}
 	});
 }

@@ -1,8 +1,9 @@
 import type { FastifyInstance } from 'fastify';
+import { EXECUTION_STATUSES } from '../../../core/api';
 import type { Gateway } from '../gateway';
 import { listRoute, recordRoute, type ById } from '../http/schemas';
 import { listRecords, type PageQuery } from '../store/records';
-import { EXECUTION_STATUSES, getExecution, presentExecution, type ExecutionRow } from './record';
+import { getExecution, presentExecution, type ExecutionRow } from './record';
 
 export function executionRoutes(app: FastifyInstance, { db }: Gateway): void {
 	app.get<{ Querystring: PageQuery }>(

@@ -24,14 +24,14 @@ const resultFields = {
 const result = { type: 'object', required: Object.keys(resultFields), properties: resultFields };
 const refusals = { '4xx': { description: 'A refusal', ...result } };
 
-export function actionRoute(summary: string, status = 200): RouteShorthandOptions {
+export function actionRoute(summary: string, status = 200, moreFields = {}): RouteShorthandOptions {
 	return {
 		config: { role: 'agent' },
 		// The schema documents the body; readAction checks it, with the node's own rules.
 		validatorCompiler: () => () => true,
 		schema: {
 			summary,
-			body: envelope,
+			body: { ...envelope, properties: { ...envelope.properties, ...moreFields } },
 			headers: {
 				type: 'object',
 				properties: { 'idempotency-key': text, 'x-correlation-id': text },

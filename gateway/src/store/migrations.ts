@@ -17,7 +17,8 @@ export const MIGRATIONS: string[] = [
 	CREATE INDEX executions_by_status ON executions (status, id);
 	CREATE TABLE approvals (
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
-		action TEXT NOT NULL, edited_data TEXT, rule TEXT NOT NULL, status TEXT NOT NULL,
+		action TEXT NOT NULL, edited_data TEXT, editable INTEGER NOT NULL, on_approval TEXT,
+		rule TEXT NOT NULL, status TEXT NOT NULL,
 		decided_by TEXT, decided_at BIGINT, comment TEXT, execution_id TEXT,
 		created_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
 	);
@@ -25,7 +26,10 @@ export const MIGRATIONS: string[] = [
 	CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint, requester);
 	CREATE INDEX approvals_by_requester ON approvals (requester, id);
 	CREATE INDEX approvals_by_status ON approvals (status, id);
-	CREATE INDEX approvals_unspent ON approvals (status, expires_at) WHERE execution_id IS NULL;
+	CREATE INDEX approvals_unspent ON approvals (status, on_approval, expires_at)
+		WHERE execution_id IS NULL;
+	CREATE TABLE waits (record_id TEXT NOT NULL, url TEXT NOT NULL, PRIMARY KEY (record_id, url));
+	CREATE INDEX waits_by_url ON waits (url);
 	CREATE TABLE tasks (
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, status TEXT NOT NULL, fields TEXT NOT NULL,
 		created_at BIGINT NOT NULL

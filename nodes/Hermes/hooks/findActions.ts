@@ -7,6 +7,7 @@ import { noActionFound, type Found } from '../../../core/extract/found';
 import { parseJson } from '../../../core/extract/parse';
 import { applyFallbacks } from '../../../core/fallbacks';
 import { type Json, type JsonObject } from '../../../core/json';
+import { isHumanReview, TOOL_SERVICE, toolCallOf } from './findToolCall';
 import { refusal, startPlan, type Plan } from './plan';
 
 const FALLBACK_PARAMETERS = {
@@ -64,6 +65,10 @@ function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesErr
 }
 
 function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Found['drafts'] {
+	if (isHumanReview(context)) {
+		plan.options.extraServices = TOOL_SERVICE;
+		return [toolCallOf(context)];
+	}
 	// A tool's input item mixes in whatever came before the agent, which is not this call's action.
 	const item = plan.run.isTool ? {} : (context.getInputData().json as JsonObject);
 	const found = readSource(context, item);

@@ -12,7 +12,13 @@ export type Identity = {
 	suppliedKey: string;
 };
 
+/** A replayed decision would let the workflow act twice on one approval, so each review is new. */
+function isReview(plan: Plan): boolean {
+	return plan.asking?.on_approval === 'report';
+}
+
 function generateKey(plan: Plan, step: Step, position: string): string {
+	if (isReview(plan)) return `${plan.run.id}-${position}`;
 	if (!plan.run.isTool) return `${plan.run.keyPrefix}-${position}`;
 	// An agent that repeats a call means the same action, so the key follows the content.
 	const content = step.action ? fingerprintOf(step.action) : JSON.stringify(step.request ?? null);
@@ -24,7 +30,8 @@ export function identify(context: IExecuteSingleFunctions, plan: Plan, index: nu
 	const own = step.action ?? (isObject(step.draft) ? tidyDraft(step.draft) : {});
 	const optionKey = String(plan.options.idempotencyKey ?? '').trim();
 	const ownKey = plan.run.isTool ? '' : textOf(own.idempotency_key);
-	const suppliedKey = optionKey ? optionKey + (plan.isList ? `:${index}` : '') : ownKey;
+	const chosenKey = optionKey ? optionKey + (plan.isList ? `:${index}` : '') : ownKey;
+	const suppliedKey = isReview(plan) ? '' : chosenKey;
 	const generatedKey = generateKey(plan, step, `${context.getItemIndex()}-${index}`);
 	const correlationId =
 		String(plan.options.correlationId ?? '').trim() ||
@@ -33,7 +40,8 @@ export function identify(context: IExecuteSingleFunctions, plan: Plan, index: nu
 	return {
 		subject: {
 			...own,
-			idempotency_key: suppliedKey || (step.request ? generatedKey : ''),
+			idempotency_key:
+				suppliedKey || (step.request || (plan.asking && step.action) ? generatedKey : ''),
 			correlation_id: correlationId,
 		},
 		generatedKey,

@@ -1,4 +1,5 @@
 import type {
+	IDataObject,
 	IExecuteSingleFunctions,
 	IHttpRequestMethods,
 	IHttpRequestOptions,
@@ -8,6 +9,7 @@ import { ENDPOINTS } from '../../../core/api';
 import type { HermesError } from '../../../core/error';
 import type { Json, JsonObject } from '../../../core/json';
 import { refusalOutcome, type HermesResult, type Outcome } from '../../../core/result';
+import type { Asking } from './askApproval';
 import { readOptions, type Options } from './options';
 import { runOf, type Run } from './run';
 
@@ -19,6 +21,8 @@ export type PlannedRequest = {
 	endpoint: string;
 	/** Text is sent unchanged; an action is given its key and correlation id first. */
 	body?: string | JsonObject;
+	/** The API is known to honour its key, so it may be retried although nobody supplied one. */
+	isRepeatable?: boolean;
 };
 
 /** One future result. The preSend hooks leave it with an `outcome`, or with a `request` to send. */
@@ -28,11 +32,19 @@ export type Step = {
 	approvalRule?: string;
 	request?: PlannedRequest;
 	outcome?: Outcome;
+	/** The request is for a list, of which at most this many records are wanted. */
+	mostRecords?: number;
 	/** Adds to what the API answered, if that was a success. */
 	complete?: (result: JsonObject) => JsonObject;
 };
 
-export type Finished = { result: HermesResult; rawResponse?: Json };
+export type Finished = {
+	result: HermesResult;
+	rawResponse?: Json;
+	input?: IDataObject;
+	/** The path of the record whose `outcome` is to replace this result after a wait. */
+	awaits?: string;
+};
 
 /** What the hooks pass along for one item. */
 export type Plan = {
@@ -41,6 +53,8 @@ export type Plan = {
 	/** The Hermes route of the operation, by which answers are read. */
 	endpoint: string;
 	isList: boolean;
+	/** Set if the node asks for approval by itself. */
+	asking?: Asking;
 	steps: Step[];
 };
 

@@ -18,6 +18,14 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'the service is not known',
 			'If the API offers it, add it to Extra Services.',
 		],
+		UNSUPPORTED_FEATURE: [
+			'the API lacks a feature',
+			'Use the Hermes gateway, or set On Approval Required to Return Status.',
+		],
+		CALLBACK_NOT_ALLOWED: [
+			'the API may not call this n8n',
+			"Add n8n's host to callbacks.allowed_hosts in the gateway's config.",
+		],
 		BLOCKED_ACTION: ['the action is blocked', 'If it should run, take it off the block list.'],
 		ACTION_NOT_ALLOWED: [
 			'the action is not allowed',

@@ -4,6 +4,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { readCredential, type HermesCredential } from '../../../core/credential';
 import { redactor } from '../../../core/redact';
 import type { Finished } from './plan';
+import type { Attempt } from './send';
 
 /** One pass over the items. The engine starts them all at once, so order is kept here. */
 export type Pass = { queue: LimitFunction; lastItem: number; isHalted: boolean };
@@ -14,8 +15,11 @@ export type Run = {
 	redact: ReturnType<typeof redactor>;
 	isTool: boolean;
 	keyPrefix: string;
+	/** Unlike the key prefix, new for each call of a tool and each retry from the editor. */
+	id: string;
 	/** Actions that must not be sent again, by their generated key. */
-	finished: Map<string, Finished>;
+	finished: Map<string, Finished[]>;
+	capabilities?: Promise<Attempt>;
 	pass?: Pass;
 };
 
@@ -35,6 +39,7 @@ async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
 		redact: redactor([credential.apiKey]),
 		isTool,
 		keyPrefix: isTool ? seed : `${seed}-${context.getWorkflowDataProxy(0).$runIndex}`,
+		id: randomUUID(),
 		finished: new Map(),
 	};
 }

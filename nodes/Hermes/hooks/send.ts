@@ -5,17 +5,25 @@ import {
 	type IHttpRequestOptions,
 } from 'n8n-workflow';
 import { headerSafe, isExecuteEndpoint } from '../../../core/api';
+import type { HermesCredential } from '../../../core/credential';
 import { HermesError } from '../../../core/error';
 import { refusalOutcome } from '../../../core/result';
 import { isInFlight, isRetryable, neverArrived, retryDelayMs } from '../../../core/retry';
-import { joinUrl } from '../../../core/url';
+import { checkBaseUrl, joinUrl } from '../../../core/url';
 import type { Identity } from './identity';
 import { requestLog } from './log';
 import type { Answer } from './normalize';
 import { planOf, type PlannedRequest } from './plan';
 
-type Routing = DeclarativeRestApiSettings.ResultOptions;
-export type Attempt = Pick<Answer, 'outcome'> & Partial<Answer> & { mayHaveArrived?: boolean };
+export type Routing = DeclarativeRestApiSettings.ResultOptions;
+export type Attempt = Pick<Answer, 'outcome'> &
+	Partial<Answer> & { mayHaveArrived?: boolean; awaits?: string };
+export type Sender = (request: PlannedRequest) => Promise<Attempt>;
+
+function checkCredential({ baseUrl, allowHttp }: HermesCredential): HermesError | undefined {
+	if (baseUrl) return checkBaseUrl(baseUrl, allowHttp);
+	return new HermesError('AUTHENTICATION_FAILED', 'The node has no Hermes API credential.');
+}
 
 function httpOptions(
 	routing: Routing,
@@ -46,7 +54,7 @@ function httpOptions(
 }
 
 /** Only the code is kept: the client's error holds the request, and with it the API key. */
-export function networkFailure(error: { httpCode?: string; cause?: { code?: string } }): Attempt {
+function networkFailure(error: { httpCode?: string; cause?: { code?: string } }): Attempt {
 	const cause = String(error.cause?.code ?? error.httpCode ?? 'unknown');
 	const fault = /ECONNABORTED|ETIMEDOUT/.test(cause)
 		? new HermesError('TIMEOUT', 'The API did not answer in time.', { cause })
@@ -61,8 +69,13 @@ export async function send(
 	request: PlannedRequest,
 	identity: Identity,
 ): Promise<Attempt> {
-	const { options } = planOf(routing.options as IHttpRequestOptions);
-	const isRepeatable = !['POST', 'PATCH'].includes(request.method) || identity.suppliedKey !== '';
+	const { run, options } = planOf(routing.options as IHttpRequestOptions);
+	const unusable = checkCredential(run.credential);
+	if (unusable) return { outcome: refusalOutcome(unusable) };
+	const isRepeatable =
+		request.isRepeatable ||
+		!['POST', 'PATCH'].includes(request.method) ||
+		identity.suppliedKey !== '';
 	const attempts = isRepeatable ? 1 + options.retryCount : 1;
 	const log = requestLog(context.logger, options.logLevel, request, identity);
 	let isInDoubt = false;

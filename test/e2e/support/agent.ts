@@ -4,12 +4,12 @@ import { hermes } from './workflow';
 
 function completion(turn, number) {
 	const isAnswer = typeof turn === 'string';
-	const call = {
-		id: `call_${number}`,
+	const calls = [turn].flat().map(({ tool, args }, index) => ({
+		id: `call_${number}_${index}`,
 		type: 'function',
-		function: { name: turn.tool, arguments: JSON.stringify(turn.args) },
-	};
-	const message = isAnswer ? { content: turn } : { content: null, tool_calls: [call] };
+		function: { name: tool, arguments: JSON.stringify(args) },
+	}));
+	const message = isAnswer ? { content: turn } : { content: null, tool_calls: calls };
 	return {
 		id: `completion_${number}`,
 		object: 'chat.completion',
@@ -29,12 +29,12 @@ const toolMessages = ({ body }) => body.messages.filter(({ role }) => role === '
 
 /**
  * An OpenAI-compatible model that plays the same turns in each conversation: `{ tool, args }`
- * calls a tool, and a string is the final answer.
+ * calls a tool, a list of those calls them at once, and a string is the final answer.
  */
 export async function startModel(turns) {
 	const server = await startServer((request) => {
 		const number = toolMessages(request).length;
-		return { body: completion(turns[number], number) };
+		return { body: completion(turns[number] ?? turns.at(-1), number) };
 	});
 	/** What the tools told the model in the latest conversation, as text. */
 	const toolReplies = () => toolMessages(server.requests.at(-1)).map(({ content }) => content);

@@ -36,6 +36,7 @@ function entryNodes(path) {
 /**
  * Chains the nodes in order, behind a node named `Input`. A node with `after: [name, branch]`
  * follows that output instead, and one with `into: [name, connectionType]` is a sub-node.
+ * `backTo: name` closes a loop.
  */
 export function buildWorkflow(steps, webhookPath) {
 	const nodes = [];
@@ -46,7 +47,7 @@ export function buildWorkflow(steps, webhookPath) {
 		branches[branch].push({ node: to, type, index: 0 });
 	};
 	let previous;
-	for (const { after, into, ...node } of [...entryNodes(webhookPath), ...steps]) {
+	for (const { after, into, backTo, ...node } of [...entryNodes(webhookPath), ...steps]) {
 		nodes.push({ id: randomUUID(), position: [nodes.length * 220, into ? 220 : 0], ...node });
 		if (into) {
 			connect(node.name, 0, ...into);
@@ -54,6 +55,7 @@ export function buildWorkflow(steps, webhookPath) {
 		}
 		const [from, branch = 0] = after ?? [previous];
 		if (from) connect(from, branch, node.name, 'main');
+		if (backTo) connect(node.name, 0, backTo, 'main');
 		previous = node.name;
 	}
 	return { name: `Test ${webhookPath}`, nodes, connections, settings: { executionOrder: 'v1' } };

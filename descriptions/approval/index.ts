@@ -1,0 +1,25 @@
+import type { INodeProperties } from 'n8n-workflow';
+import { APPROVAL_STATUSES, ENDPOINTS } from '../../core/api';
+import { readFields, readOperations } from '../records';
+import { sendAndWait, sendAndWaitFields } from './sendAndWait';
+
+const approvals = {
+	resource: 'approval',
+	noun: 'approval',
+	path: ENDPOINTS.approvals,
+	statuses: APPROVAL_STATUSES,
+};
+
+export const approvalProperties: INodeProperties[] = [
+	{
+		displayName: 'Operation',
+		name: 'operation',
+		type: 'options',
+		noDataExpression: true,
+		options: [...readOperations(approvals), sendAndWait],
+		default: 'sendAndWait',
+		displayOptions: { show: { resource: ['approval'] } },
+	},
+	...readFields(approvals),
+	...sendAndWaitFields,
+];

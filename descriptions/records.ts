@@ -1,0 +1,70 @@
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
+import { asList, planRequest, withId } from '../nodes/Hermes/hooks/planRequest';
+import { routing } from './routing';
+
+/** A kind of record that the gateway lists under `path`. */
+export type Records = { resource: string; noun: string; path: string; statuses: readonly string[] };
+
+const titleCase = (text: string): string =>
+	text.replaceAll('_', ' ').replace(/\b\w/g, (letter) => letter.toUpperCase());
+
+export function readOperations({ resource, noun, path }: Records): INodePropertyOptions[] {
+	return [
+		{
+			name: 'Get',
+			value: 'get',
+			action: `Get an ${noun}`,
+			description: `Get one ${noun} by its ID`,
+			routing: routing('GET', `${path}/{id}`, [planRequest, withId(`${resource}Id`)]),
+		},
+		{
+			name: 'Get Many',
+			value: 'getAll',
+			action: `Get many ${noun}s`,
+			description: `List ${noun}s, newest first`,
+			routing: routing('GET', path, [planRequest, asList]),
+		},
+	];
+}
+
+export function readFields(
+	{ resource, noun, statuses }: Records,
+	operationsWithId = ['get'],
+): INodeProperties[] {
+	const show = { resource: [resource], operation: ['getAll'] };
+	return [
+		{
+			displayName: `${titleCase(noun)} ID`,
+			name: `${resource}Id`,
+			type: 'string',
+			required: true,
+			default: '',
+			displayOptions: { show: { ...show, operation: operationsWithId } },
+		},
+		{
+			displayName: 'Status',
+			name: 'status',
+			type: 'options',
+			options: ['', ...statuses].map((value) => ({ name: titleCase(value || 'any'), value })),
+			default: '',
+			displayOptions: { show },
+		},
+		{
+			displayName: 'Return All',
+			name: 'returnAll',
+			type: 'boolean',
+			default: false,
+			description: 'Whether to return all results or only up to a given limit',
+			displayOptions: { show },
+		},
+		{
+			displayName: 'Limit',
+			name: 'limit',
+			type: 'number',
+			typeOptions: { minValue: 1 },
+			default: 50,
+			description: 'Max number of results to return',
+			displayOptions: { show: { ...show, returnAll: [false] } },
+		},
+	];
+}

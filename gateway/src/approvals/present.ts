@@ -1,0 +1,46 @@
+import type { JsonObject } from '../../../core/json';
+import { emit } from '../events/emit';
+import { wakeWaiters } from '../events/waits';
+import type { Gateway } from '../gateway';
+import type { Reader, Sql } from '../store/database';
+import { isoTime } from '../store/ids';
+import { outcomeOf } from './outcome';
+import { approvedAction, referenceTo, requestedAction, statusOf, type ApprovalRow } from './record';
+
+export async function presentApproval(
+	gateway: Gateway,
+	approval: ApprovalRow,
+	reader: Reader = gateway.db,
+): Promise<JsonObject> {
+	const { id, requester, rule, on_approval, decided_by, comment, execution_id } = approval;
+	const status = statusOf(approval);
+	const approval_status = status === 'expired' ? 'pending' : status;
+	return {
+		id,
+		status,
+		requester,
+		rule,
+		on_approval,
+		// Ready to be given to Execute Approved Action as it is.
+		action: { ...approvedAction(approval), approval_id: id, approval_status },
+		original_data: approval.edited_data ? requestedAction(approval).data : null,
+		...referenceTo(gateway, approval),
+		created_at: isoTime(approval.created_at),
+		decided_at: isoTime(approval.decided_at),
+		decided_by,
+		comment,
+		execution_id,
+		outcome: await outcomeOf(reader, gateway, approval),
+	};
+}
+
+/** Tells subscribers of a change, and whoever sleeps on the approval if it has now ended. */
+export async function announce(
+	tx: Sql,
+	gateway: Gateway,
+	type: 'approval.requested' | 'approval.decided' | 'approval.expired',
+	approval: ApprovalRow,
+): Promise<void> {
+	await emit(tx, gateway, type, approval.requester, () => presentApproval(gateway, approval, tx));
+	if (await outcomeOf(tx, gateway, approval)) await wakeWaiters(tx, approval.id);
+}
