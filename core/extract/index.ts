@@ -143,7 +143,7 @@ function fromObject(object: JsonObject, depth: number): Reading {
 		if (hasDrafts(reading)) return tightenAll(reading, own);
 		return isFaulty(reading) ? reading : noActionFound("the tool call's arguments are none");
 	}
-	if (String(object.approved) === 'false')
+	if (object.approved === false || /^false$/i.test(textOf(object.approved)))
 		return noActionFound('the item is a review that was declined');
 	const keys = [...WRAPPERS, ...ALTERNATIVES, ...COMMON_KEYS].filter((key) => key in object);
 	const readings = keys.map((key) =>

@@ -129,6 +129,8 @@ describe('with fallbacks that name an action', () => {
 		[{ text: 'I cannot do that.' }, 'NO_ACTION_FOUND'],
 		[{ message: { role: 'assistant', content: null, refusal: 'No.' } }, 'NO_ACTION_FOUND'],
 		[{ output: '' }, 'NO_ACTION_FOUND'],
+		[{ approved: 'FALSE' }, 'NO_ACTION_FOUND'],
+		[{ approved: { toString: 'text' } }, 'completed'],
 	])('%j gives %s', async (item, expected) => {
 		expect(verdictOf(await api.result(parameters, item))).toBe(expected);
 	});

@@ -3,6 +3,7 @@ import {
 	NodeOperationError,
 	WAIT_INDEFINITELY,
 	type IExecuteData,
+	type IExecuteFunctions,
 	type IExecuteSingleFunctions,
 	type IWebhookFunctions,
 	type IWebhookResponseData,
@@ -16,6 +17,9 @@ import type { Finished } from './plan';
 
 /** n8n saves a sleeping run's execute data, so the results wait there, by item. */
 type Sleeper = IExecuteData & { hermes?: { results: Finished[][]; isSettled: boolean } };
+
+/** A hook's context has this, although its type does not say so. */
+type Waits = Pick<IExecuteFunctions, 'putExecutionToWait'>;
 
 const CALLS_AT_ONCE = 8;
 // Should a later n8n pass the input through after all, it must not look like a success.
@@ -33,8 +37,9 @@ export async function keepForResume(
 	const sleeper: Sleeper = context.getExecuteData();
 	sleeper.hermes ??= { results: [], isSettled: false };
 	sleeper.hermes.results[context.getItemIndex()] = results;
+	if (!results.some(({ awaits }) => awaits)) return;
 	// With no time limit, because when one ends n8n passes the agent's input on as our output.
-	if (results.some(({ awaits }) => awaits)) await context.putExecutionToWait(WAIT_INDEFINITELY);
+	await (context as IExecuteSingleFunctions & Waits).putExecutionToWait(WAIT_INDEFINITELY);
 }
 
 /** The item's final results, if this run of the node follows a wait. */
