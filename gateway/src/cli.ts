@@ -3,13 +3,15 @@ import { Command } from 'commander';
 import { messageOf } from '../../core/error';
 import { version } from '../package.json';
 import { approvalCommands } from './commands/approvals';
+import { approverCommands } from './commands/approvers';
 import { keyCommands } from './commands/keys';
 import { serveCommand } from './commands/serve';
 
 const program = new Command('hermes-gateway')
 	.description("Runs an agent's actions at most once, after a person's approval where needed")
 	.version(version);
-for (const addCommands of [serveCommand, keyCommands, approvalCommands]) addCommands(program);
+for (const addCommands of [serveCommand, keyCommands, approvalCommands, approverCommands])
+	addCommands(program);
 
 try {
 	await program.parseAsync();

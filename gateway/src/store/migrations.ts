@@ -49,4 +49,7 @@ export const MIGRATIONS: string[] = [
 	CREATE TABLE outbox_leases (
 		url TEXT PRIMARY KEY, message_id TEXT NOT NULL, expires_at BIGINT NOT NULL
 	)`,
+	`CREATE TABLE approver_tokens (
+		hash TEXT PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, expires_at BIGINT NOT NULL
+	)`,
 ];

@@ -1,0 +1,60 @@
+import { sha256 } from '../../../core/json';
+import type { Caller } from '../keys/keys';
+import { first, insert, type Reader, type Sql } from '../store/database';
+import { isoTime, newSecret } from '../store/ids';
+
+const DAY = 24 * 60 * 60 * 1000;
+export const LIFETIME = { invitation: 3 * DAY, session: 30 * DAY };
+type Kind = keyof typeof LIFETIME;
+
+async function issue(tx: Sql, kind: Kind, name: string): Promise<string> {
+	const token = newSecret(kind);
+	const now = Date.now();
+	await tx.run('DELETE FROM approver_tokens WHERE expires_at <= ?', now);
+	const row = { hash: sha256(token), kind, name, expires_at: now + LIFETIME[kind] };
+	await insert(tx, 'approver_tokens', row);
+	return token;
+}
+
+export function invite(tx: Sql, name: string): Promise<string> {
+	return issue(tx, 'invitation', name);
+}
+
+export async function findApprover(
+	reader: Reader,
+	kind: Kind,
+	token: string,
+): Promise<Caller | undefined> {
+	const text = 'SELECT name FROM approver_tokens WHERE hash = ? AND kind = ? AND expires_at > ?';
+	const row = await first<{ name: string }>(reader, text, sha256(token), kind, Date.now());
+	return row && { name: row.name, role: 'approver' };
+}
+
+export function revokeToken(tx: Sql, token: string): Promise<number> {
+	return tx.run('DELETE FROM approver_tokens WHERE hash = ?', sha256(token));
+}
+
+/** Uses up the invitation, and gives a session's token for it. */
+export async function acceptInvitation(tx: Sql, token: string): Promise<string | undefined> {
+	const approver = await findApprover(tx, 'invitation', token);
+	if (!approver) return undefined;
+	await revokeToken(tx, token);
+	return issue(tx, 'session', approver.name);
+}
+
+/** Everyone who is signed in or holds a link that still works. */
+export async function listApprovers(reader: Reader): Promise<object[]> {
+	const rows = await reader.all<{ access_until: number }>(
+		`SELECT name,
+			count(CASE WHEN kind = 'session' THEN 1 END) AS sessions,
+			count(CASE WHEN kind = 'invitation' THEN 1 END) AS open_invitations,
+			max(expires_at) AS access_until
+		FROM approver_tokens WHERE expires_at > ? GROUP BY name ORDER BY name`,
+		Date.now(),
+	);
+	return rows.map((row) => ({ ...row, access_until: isoTime(row.access_until) }));
+}
+
+export function removeApprover(tx: Sql, name: string): Promise<number> {
+	return tx.run('DELETE FROM approver_tokens WHERE name = ?', name);
+}
