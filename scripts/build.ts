@@ -40,6 +40,9 @@ function buildGateway(): void {
 		format: 'esm',
 		packages: 'external',
 	});
+	cpSync(join(root, 'gateway/src/inbox/views'), join(root, 'gateway/dist/views'), {
+		recursive: true,
+	});
 }
 
 try {

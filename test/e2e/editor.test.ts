@@ -1,5 +1,6 @@
+import { launchChromium } from '../support/chromium';
 import { startServer } from '../support/server';
-import { launchChromium, openEditor } from './support/browser';
+import { openEditor } from './support/browser';
 import { hermesCredentials, n8n } from './support/n8n';
 import { resultPath } from './support/results';
 import { buildWorkflow, hermes } from './support/workflow';

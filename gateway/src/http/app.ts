@@ -16,6 +16,7 @@ import { approvalRoutes } from '../approvals/routes';
 import { subscriptionRoutes } from '../events/routes';
 import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
+import { inbox } from '../inbox';
 import { authenticate } from './auth';
 import { deliver } from './deliver';
 import { waitOnlyForRequestsOnClose } from './drain';
@@ -90,5 +91,6 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 		for (const routes of [actionRoutes, approvalRoutes, executionRoutes, subscriptionRoutes])
 			routes(api, gateway);
 	});
+	await app.register(inbox, { prefix: '/inbox', gateway });
 	return app;
 }

@@ -1,0 +1,84 @@
+import { foldName, routeOf } from '../../../core/action';
+import { catalog } from '../../../core/catalog';
+import { approvedAction, requestedAction, statusOf, type ApprovalRow } from '../approvals/record';
+import { getExecution, resultOf } from '../executions/record';
+import type { Caller } from '../keys/keys';
+import { first, type Reader } from '../store/database';
+import { changeBetween, fieldsOf, holdsHidden } from './fields';
+import { reasonFor, titleOf } from './wording';
+
+/** A longer payload is left out of the list, and can be decided only on its own page. */
+const LONGEST_IN_LIST = 3000;
+
+type Outcome = { tone: 'good' | 'bad' | 'warn' | 'plain'; text: string; detail?: string };
+type Summary = ApprovalRow & { route: string; title: string; gist: string; outcome?: Outcome };
+
+async function outcomeOf(
+	reader: Reader,
+	viewer: Caller,
+	approval: ApprovalRow,
+): Promise<Outcome | undefined> {
+	if (!approval.execution_id) {
+		const status = statusOf(approval);
+		if (status === 'pending') return undefined;
+		return { tone: 'plain', text: status === 'approved' ? 'Not run yet' : 'Did not run' };
+	}
+	const execution = await getExecution(reader, viewer, approval.execution_id);
+	if (!execution.outcome) return { tone: 'plain', text: 'Running' };
+	const { status, error } = resultOf(execution);
+	if (status === 'completed') return { tone: 'good', text: 'Done' };
+	return status === 'unknown'
+		? { tone: 'warn', text: 'May or may not have run', detail: error?.message }
+		: { tone: 'bad', text: 'Failed', detail: error?.message };
+}
+
+export async function summaryOf(
+	reader: Reader,
+	viewer: Caller,
+	approval: ApprovalRow,
+): Promise<Summary> {
+	const action = approvedAction(approval);
+	const route = routeOf(action);
+	// Only to tell rows apart, where nothing can be approved.
+	const words = Object.values(action.data)
+		.flat()
+		.filter((value) => typeof value === 'string');
+	const gist = words.join(' · ').slice(0, 120).replace(/\s+/g, ' ');
+	const outcome = await outcomeOf(reader, viewer, approval);
+	return { ...approval, status: statusOf(approval), route, title: titleOf(route), gist, outcome };
+}
+
+/** Of several, one that was run matters most. */
+function findTwin(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow | undefined> {
+	const text = `SELECT * FROM approvals WHERE fingerprint = ? AND id < ?
+		ORDER BY CASE WHEN execution_id IS NULL THEN 1 ELSE 0 END, id DESC LIMIT 1`;
+	return first<ApprovalRow>(reader, text, approval.fingerprint, approval.id);
+}
+
+/** All that a person needs to decide. */
+export async function cardOf(
+	reader: Reader,
+	viewer: Caller,
+	approval: ApprovalRow,
+	place: 'list' | 'page',
+): Promise<object> {
+	const summary = await summaryOf(reader, viewer, approval);
+	const requested = requestedAction(approval);
+	const { data } = approvedAction(approval);
+	const isWhole = place === 'page' || approval.action.length <= LONGEST_IN_LIST;
+	const fields = isWhole ? fieldsOf(data) : [];
+	const ownNames = [summary.route, catalog.get(summary.route)?.label];
+	const twin = await findTwin(reader, approval);
+	return {
+		...summary,
+		label: requested.action,
+		isLabelUnusual: !ownNames.includes(foldName(requested.action)),
+		reason: reasonFor(approval.rule),
+		isWhole,
+		fields,
+		hasHidden: holdsHidden(fields),
+		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
+		twin: twin && (await summaryOf(reader, viewer, twin)),
+		change: approval.edited_data && changeBetween(requested.data, data),
+	};
+}

@@ -1,0 +1,33 @@
+import { Eta } from 'eta';
+import type { FastifyReply } from 'fastify';
+import { fileURLToPath } from 'node:url';
+import { highlightedText, visibleText } from './visible';
+import { timeInWords } from './wording';
+
+declare module 'fastify' {
+	interface FastifyInstance {
+		/** The inbox's path as a browser sees it, with the prefix of the public URL. */
+		inboxPath: string;
+	}
+}
+
+/** The build copies this folder next to the bundle. */
+export const VIEWS = fileURLToPath(new URL('views', import.meta.url));
+
+const eta = new Eta({ views: VIEWS, cache: true, escapeFunction: visibleText });
+
+export function sendPage(reply: FastifyReply, view: string, data: object = {}): FastifyReply {
+	const { caller } = reply.request;
+	const shared = {
+		base: reply.server.inboxPath,
+		viewer: caller?.name,
+		csrf: caller && reply.generateCsrf(),
+		highlighted: highlightedText,
+		time: timeInWords,
+	};
+	return reply.type('text/html; charset=utf-8').send(eta.render(view, { ...shared, ...data }));
+}
+
+export function redirectTo(reply: FastifyReply, path: string): FastifyReply {
+	return reply.redirect(reply.server.inboxPath + path, 303);
+}

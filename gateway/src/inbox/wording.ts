@@ -1,0 +1,46 @@
+import { catalog } from '../../../core/catalog';
+
+/** From the route, because the agent picks its own label. */
+export function titleOf(route: string): string {
+	const words = (catalog.get(route)?.label ?? route)
+		.replace(/[_.]/g, ' ')
+		.replace('whatsapp', 'WhatsApp')
+		.replace(/\bapi\b/, 'API');
+	return words[0].toUpperCase() + words.slice(1);
+}
+
+export function reasonFor(rule: string): string {
+	const [kind, detail] = rule.split(': ');
+	if (kind === 'catalog') return 'An action like this always needs a person’s approval.';
+	if (kind === 'safety_level') return `Its risk was marked as ${detail}.`;
+	if (kind === 'requires_approval')
+		return 'The agent or its workflow asked for a person to check it.';
+	return `A rule asks for approval (${rule}).`;
+}
+
+const relative = new Intl.RelativeTimeFormat('en');
+const exact = new Intl.DateTimeFormat('en-GB', {
+	day: 'numeric',
+	month: 'short',
+	year: 'numeric',
+	hour: '2-digit',
+	minute: '2-digit',
+	timeZoneName: 'short',
+});
+
+/** A page without scripts cannot know the reader's time zone, so the distance comes first. */
+export function timeInWords(time: number): { relative: string; exact: string } {
+	const minutes = (time - Date.now()) / 60_000;
+	const size = Math.abs(minutes);
+	const [unit, length] =
+		size < 90
+			? (['minute', 1] as const)
+			: size < 2880
+				? (['hour', 60] as const)
+				: (['day', 1440] as const);
+	const soon = minutes > 0 ? 'in under a minute' : 'just now';
+	return {
+		relative: size < 1 ? soon : relative.format(Math.round(minutes / length), unit),
+		exact: exact.format(time),
+	};
+}
