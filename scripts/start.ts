@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { GatewayProcess } from './lib/gateway';
 import { N8nClient } from './lib/n8n/client';
@@ -9,9 +9,9 @@ import { installPackedNode } from './lib/n8n/pack';
 import { freePort } from './lib/n8n/port';
 import { N8nProcess } from './lib/n8n/process';
 import { runtimeOfRunningNode } from './lib/n8n/releases';
-import { gatewayCli, root } from './lib/paths';
+import { root } from './lib/paths';
 import { saveCredential } from './lib/start/credential';
-import { loadExample, runExample } from './lib/start/example';
+import { loadExample, runExample, startWaiting } from './lib/start/example';
 import { remember } from './lib/start/remember';
 import { rebuildOnChange } from './lib/start/watch';
 
@@ -66,18 +66,22 @@ async function main(): Promise<void> {
 		throw new Error(`${error.message}\nIf you changed the sign-in, put it in .hermes/owner.json.`);
 	});
 	const credential = await saveCredential(client, gateway.url, apiKey);
-	const example = await loadExample(client, credential, n8n.folder);
-	await runExample(client, example).catch((error: Error) => {
-		if (flags.once) throw error;
-		// The cause may be a setting that can only be put right in the editor.
-		console.error(error.message);
-	});
+	const example = await loadExample('quick-start', client, credential, n8n.folder);
+	const waiting = await loadExample('ask-and-wait', client, credential, n8n.folder);
+	await runExample(client, example)
+		.then(() => startWaiting(client, waiting))
+		.catch((error: Error) => {
+			if (flags.once) throw error;
+			// The cause may be a setting that can only be put right in the editor.
+			console.error(error.message);
+		});
 
+	const invitation = await gateway.cli('approvers', 'invite', '--name', 'Owner', '--json');
 	console.log(`
 Editor     ${n8n.url}/workflow/${example.id}
 Sign in    ${owner.email} / ${owner.password}
+Inbox      ${(JSON.parse(invitation) as { url: string }).url}
 Gateway    ${gateway.url}
-Approvals  HERMES_DATABASE_URL=.hermes/hermes.sqlite node ${relative(root, gatewayCli)} approvals list
 `);
 	if (flags.once) return exit(0);
 	console.log('Press Ctrl-C to stop. Your workflows are kept in .hermes/.');

@@ -6,10 +6,10 @@ import { remember } from './remember';
 
 type Result = { action: string; status: string; error: { code: string; message: string } | null };
 
-const EXPECTED_OUTCOMES = 'completed, BLOCKED_ACTION, APPROVAL_REQUIRED, approval_pending';
+const EXPECTED_OUTCOMES = 'completed, BLOCKED_ACTION, APPROVAL_REQUIRED';
 
-function readExample(credential: Saved): Workflow {
-	const file = join(root, 'examples', 'quick-start.json');
+function readExample(name: string, credential: Saved): Workflow {
+	const file = join(root, 'examples', `${name}.json`);
 	const example = JSON.parse(readFileSync(file, 'utf8')) as Workflow;
 	for (const node of example.nodes) {
 		if (node.type === 'n8n-nodes-hermes.hermes') node.credentials = { hermesApi: credential };
@@ -19,15 +19,16 @@ function readExample(credential: Saved): Workflow {
 
 /** A copy that the user has edited is kept but not run, since it could now do anything. */
 export async function loadExample(
+	name: string,
 	client: N8nClient,
 	credential: Saved,
 	folder: string,
 ): Promise<SavedWorkflow> {
-	const example = readExample(credential);
+	const example = readExample(name, credential);
 	const source = JSON.stringify(example);
 	const current = await client.request<SavedWorkflow[]>('GET', '/workflows');
 	const { workflow } = await remember(
-		join(folder, 'example.json'),
+		join(folder, `${name}.json`),
 		async () => ({ source, workflow: await client.createWorkflow(example) }),
 		(saved) =>
 			saved.source === source &&
@@ -43,10 +44,7 @@ export async function runExample(client: N8nClient, workflow: SavedWorkflow): Pr
 	const execution = await client.settledExecution(await client.runManually(workflow, 'Start'));
 	if (execution.error) throw new Error(`The example failed: ${execution.error.message}`);
 
-	const results = [
-		...execution.output('Run the actions'),
-		...execution.output('Ask a person'),
-	] as Result[];
+	const results = execution.output('Run the actions') as Result[];
 	console.log(`\nRan "${workflow.name}":`);
 	for (const { action, status, error } of results) {
 		const reason = error ? `${error.code}: ${error.message}` : '';
@@ -56,4 +54,12 @@ export async function runExample(client: N8nClient, workflow: SavedWorkflow): Pr
 	if (outcomes !== EXPECTED_OUTCOMES) {
 		throw new Error(`The example should have given ${EXPECTED_OUTCOMES}.`);
 	}
+}
+
+/** Leaves an execution asleep, so that there is something to decide in the inbox. */
+export async function startWaiting(client: N8nClient, workflow: SavedWorkflow): Promise<void> {
+	const { status } = await client.settledExecution(await client.runManually(workflow, 'Start'));
+	if (status !== 'waiting')
+		throw new Error(`"${workflow.name}" should wait, but ended as ${status}.`);
+	console.log(`\n"${workflow.name}" is waiting for your decision in the inbox.`);
 }
