@@ -90,6 +90,14 @@ describe('deciding', () => {
 		expect([html.includes(text), html.includes(`value="${id}"`)]).toEqual([true, true]);
 	});
 
+	test('a payload with too many values to show can only be rejected', async () => {
+		const id = await world.ask(write({ body: { rows: Array(10_001).fill(0) } }));
+		const { html } = await first.get(`/inbox/approvals/${id}`);
+		expect(html).toMatch(/too many values[^]*value="reject"/);
+		expect(html).not.toContain('value="approve"');
+		expect((await first.get(`/inbox/approvals/${id}/edit`)).html).not.toContain('Approve as');
+	});
+
 	test('both lists are paged', async () => {
 		const ids = [];
 		while (ids.length < 21) ids.push(await world.ask(write()));

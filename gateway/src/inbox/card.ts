@@ -4,11 +4,13 @@ import { approvedAction, requestedAction, statusOf, type ApprovalRow } from '../
 import { getExecution, resultOf } from '../executions/record';
 import type { Caller } from '../keys/keys';
 import { first, type Reader } from '../store/database';
-import { changeBetween, fieldsOf, holdsHidden } from './fields';
+import { changeBetween, countValues, fieldsOf, holdsHidden } from './fields';
 import { reasonFor, titleOf } from './wording';
 
 /** A longer payload is left out of the list, and can be decided only on its own page. */
 const LONGEST_IN_LIST = 3000;
+/** A page with more would hold up the gateway for seconds, and nobody could read it. */
+const MOST_VALUES = 10_000;
 
 type Outcome = { tone: 'good' | 'bad' | 'warn' | 'plain'; text: string; detail?: string };
 type Summary = ApprovalRow & { route: string; title: string; gist: string; outcome?: Outcome };
@@ -65,7 +67,9 @@ export async function cardOf(
 	const summary = await summaryOf(reader, viewer, approval);
 	const requested = requestedAction(approval);
 	const { data } = approvedAction(approval);
-	const isWhole = place === 'page' || approval.action.length <= LONGEST_IN_LIST;
+	const isTooBig =
+		place === 'page' && Math.max(countValues(requested), countValues(data)) > MOST_VALUES;
+	const isWhole = place === 'page' ? !isTooBig : approval.action.length <= LONGEST_IN_LIST;
 	const fields = isWhole ? fieldsOf(data) : [];
 	const ownNames = [summary.route, catalog.get(summary.route)?.label];
 	const twin = await findTwin(reader, approval);
@@ -75,10 +79,11 @@ export async function cardOf(
 		isLabelUnusual: !ownNames.includes(foldName(requested.action)),
 		reason: reasonFor(approval.rule),
 		isWhole,
+		isTooBig,
 		fields,
 		hasHidden: holdsHidden(fields),
 		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
 		twin: twin && (await summaryOf(reader, viewer, twin)),
-		change: approval.edited_data && changeBetween(requested.data, data),
+		change: isWhole && approval.edited_data && changeBetween(requested.data, data),
 	};
 }

@@ -34,6 +34,11 @@ export function fieldsOf(data: JsonObject): Field[] {
 	return childrenOf(data);
 }
 
+export function countValues(value: unknown): number {
+	if (typeof value !== 'object' || value === null) return 0;
+	return Object.values(value).reduce<number>((sum, child) => sum + 1 + countValues(child), 0);
+}
+
 export function holdsHidden(fields: Field[]): boolean {
 	return fields.some(
 		({ label, text, children }) => hasHidden(label + text) || holdsHidden(children),
