@@ -72,7 +72,7 @@ test('Get Many filters by status, and reads page after page', async () => {
 });
 
 test.each([
-	['', 'VALIDATION_ERROR'],
+	['={{ $json.id }}', 'VALIDATION_ERROR'],
 	['../capabilities', 'VALIDATION_ERROR'],
 	['apr_0', 'NOT_FOUND'],
 ])('Get with the id "%s" gives %s', async (id, code) =>

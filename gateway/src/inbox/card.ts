@@ -23,7 +23,8 @@ async function outcomeOf(
 	if (!approval.execution_id) {
 		const status = statusOf(approval);
 		if (status === 'pending') return undefined;
-		return { tone: 'plain', text: status === 'approved' ? 'Not run yet' : 'Did not run' };
+		const next = approval.on_approval === 'report' ? 'Left to the workflow' : 'Not run yet';
+		return { tone: 'plain', text: status === 'approved' ? next : 'Did not run' };
 	}
 	const execution = await getExecution(reader, viewer, approval.execution_id);
 	if (!execution.outcome) return { tone: 'plain', text: 'Running' };

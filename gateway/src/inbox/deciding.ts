@@ -70,7 +70,8 @@ export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 
 	app.get<ById>('/approvals/:id/edit', async ({ caller, params }, reply) => {
 		const approval = await getApproval(gateway, caller, params.id);
-		if (statusOf(approval) === 'pending') return sendEditor(reply, approval, {});
+		if (statusOf(approval) === 'pending' && approval.editable)
+			return sendEditor(reply, approval, {});
 		return redirectTo(reply, `/approvals/${approval.id}`);
 	});
 
