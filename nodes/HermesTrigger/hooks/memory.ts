@@ -1,0 +1,17 @@
+import type { IHookFunctions, IWebhookFunctions } from 'n8n-workflow';
+
+export type Memory = {
+	subscription?: {
+		id: string;
+		secret: string;
+		workflowId?: string;
+		/** The body that it was created with, as JSON. */
+		request: string;
+	};
+	recentIds?: string[];
+};
+
+/** n8n saves this with the workflow. A test run gets its own, which lasts while it listens. */
+export function memoryOf(context: IHookFunctions | IWebhookFunctions): Memory {
+	return context.getWorkflowStaticData('node') as Memory;
+}

@@ -1,0 +1,32 @@
+import type { IDataObject, IWebhookFunctions, IWebhookResponseData } from 'n8n-workflow';
+import { textOf } from '../../../core/json';
+import { memoryOf } from './memory';
+import { verifiedBody } from './verify';
+
+// The gateway repeats only its latest message. The others guard against a replay.
+const REMEMBERED_IDS = 100;
+
+// By subscription. Static data alone is not enough: a quick repeat can find it without the last id.
+const latestIds = new Map<string | undefined, string[]>();
+
+function ignore(context: IWebhookFunctions, status: number, message: string): IWebhookResponseData {
+	context.getResponseObject().status(status).json({ message });
+	return { noWebhookResponse: true };
+}
+
+export function receive(context: IWebhookFunctions): IWebhookResponseData {
+	const event = verifiedBody(context);
+	// No success, so a true event that came before n8n had saved the secret is sent again.
+	if (!event) return ignore(context, 401, 'The signature is missing, wrong or too old.');
+	const id = textOf(context.getHeaderData()['webhook-id']);
+	const memory = memoryOf(context);
+	const key = memory.subscription?.id;
+	const recentIds = [...new Set([...(memory.recentIds ?? []), ...(latestIds.get(key) ?? [])])];
+	if (recentIds.includes(id)) return ignore(context, 200, 'Already received.');
+	const withThisId = [...recentIds, id].slice(-REMEMBERED_IDS);
+	memory.recentIds = withThisId;
+	const response = context.getResponseObject();
+	// Only once n8n has accepted it, or the retry of a failed start would be ignored.
+	response.once('finish', () => response.statusCode < 300 && latestIds.set(key, withThisId));
+	return { workflowData: [[{ json: { id, ...event } as IDataObject }]] };
+}
