@@ -1,12 +1,20 @@
 import { expireApprovals } from './approvals/expire';
 import { runApproved } from './approvals/run';
 import { deliverDue } from './events/deliverDue';
+import { settleUnknown } from './executions/settle';
 import type { Gateway } from './gateway';
+import { SERVICES } from './services';
 
 /** With nothing to do, a job must only read. */
 type Job = (gateway: Gateway) => Promise<void>;
 
-const JOBS: Job[] = [deliverDue, expireApprovals, runApproved];
+const JOBS: Job[] = [
+	deliverDue,
+	expireApprovals,
+	runApproved,
+	settleUnknown,
+	...Object.values(SERVICES).flatMap(({ job }) => job ?? []),
+];
 const INTERVAL_MS = 250;
 
 /** Runs each job at intervals and after `gateway.wake()`. Gives the function that stops this. */

@@ -29,7 +29,7 @@ export async function openGateway(): Promise<Gateway> {
 		db: await openDatabase(settings.databaseUrl),
 		log: pino({ level: process.env.HERMES_LOG_LEVEL || 'info' }),
 		config,
-		operations: buildOperations(config.services),
+		operations: buildOperations(config.services, config.time_zone),
 		redact: redactor(secrets),
 		wake: () => undefined,
 	};

@@ -18,7 +18,11 @@ test.each(['POST', 'put', 'PATCH', 'DELETE'])(
 			query: { q: 'a&b=c' },
 			headers: { authorization: 'mine' },
 		};
-		expect((await send(data)).body.result).toEqual({ status: 201, body: { id: 7 } });
+		expect((await send(data)).body.result).toEqual({
+			status: 201,
+			body: { id: 7 },
+			unused_fields: ['headers'],
+		});
 		expect(world.api.requests).toMatchObject([
 			{
 				method: method.toUpperCase(),

@@ -36,6 +36,7 @@ test('a dry run shows the decision and the request, without its secret', async (
 	expect(body.result).toEqual({
 		decision: 'approve',
 		rule: 'catalog: custom_api.request',
+		unused_fields: [],
 		configured: true,
 		would_send: {
 			method: 'POST',

@@ -1,11 +1,13 @@
 import { routeOf, type HermesAction } from '../../../core/action';
 import { checkNotRejected, sensitivityOf } from '../../../core/approval';
-import { catalog, splitRoute } from '../../../core/catalog';
+import { splitRoute } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
 import { unsupportedService } from '../../../core/router';
 import { validationError } from '../../../core/schema';
 import type { Gateway } from '../gateway';
-import type { Prepared } from '../services/service';
+import type { Operation, Prepared } from '../services/service';
+import type { Reader } from '../store/database';
+import { offeredRoutes, operationFor, specsOf } from './offer';
 
 export type Assessment = {
 	/** Why a person must approve it first, if one must. */
@@ -14,12 +16,8 @@ export type Assessment = {
 	prepared: Prepared | HermesError;
 };
 
-export function knownRoutes(gateway: Gateway): string[] {
-	return [...new Set([...catalog.keys(), ...gateway.operations.keys()])];
-}
-
-function unsupported(gateway: Gateway, action: HermesAction): HermesError {
-	const known = knownRoutes(gateway).map(splitRoute);
+function unsupported(routes: string[], action: HermesAction): HermesError {
+	const known = routes.map(splitRoute);
 	const offered = known.filter((route) => route.target_service === action.target_service);
 	if (offered.length === 0) {
 		return unsupportedService(action.target_service, [
@@ -31,14 +29,11 @@ function unsupported(gateway: Gateway, action: HermesAction): HermesError {
 	return new HermesError('UNSUPPORTED_OPERATION', message);
 }
 
-function prepare(gateway: Gateway, action: HermesAction): Prepared | HermesError {
-	const route = routeOf(action);
-	const operation = gateway.operations.get(route);
+function prepare(operation: Operation | undefined, action: HermesAction): Prepared | HermesError {
 	if (!operation || operation.lacks) {
-		const remedy = operation
-			? `Set ${operation.lacks} in the gateway's config.`
-			: 'Use custom_api for it.';
-		return new HermesError('SERVICE_NOT_CONFIGURED', `${route} is not set up. ${remedy}`);
+		const setting = operation?.lacks ?? 'services.custom_api.routes';
+		const remedy = `Set ${setting} in the gateway's config, or activate an n8n workflow that performs it.`;
+		return new HermesError('SERVICE_NOT_CONFIGURED', `${routeOf(action)} is not set up. ${remedy}`);
 	}
 	try {
 		return operation.prepare(action.data);
@@ -52,16 +47,31 @@ function prepare(gateway: Gateway, action: HermesAction): Prepared | HermesError
  * The one judgement of an action, for every door. Throws a HermesError to refuse it. What the
  * gateway only has reviewed, and will not run, may have any route.
  */
-export function assess(gateway: Gateway, action: HermesAction, isReviewOnly = false): Assessment {
+export async function assess(
+	reader: Reader,
+	gateway: Gateway,
+	action: HermesAction,
+	isReviewOnly = false,
+): Promise<Assessment> {
 	const route = routeOf(action);
-	const spec = catalog.get(route);
-	if (!isReviewOnly && !spec && !gateway.operations.has(route)) throw unsupported(gateway, action);
+	const specs = specsOf(gateway, route);
+	const operation = isReviewOnly ? undefined : await operationFor(reader, gateway, route);
+	if (!isReviewOnly && !operation && specs.length === 0) {
+		throw unsupported([...(await offeredRoutes(reader, gateway)).keys()], action);
+	}
 	const refusal =
-		validationError(spec?.validate(action.data, 'data') ?? []) ?? checkNotRejected(action);
+		validationError(specs.flatMap((spec) => spec.validate(action.data, 'data'))) ??
+		checkNotRejected(action);
 	if (refusal) throw refusal;
+	const isStarred = specs.some((spec) => spec.isStarred(action.data));
 	const asked = action.requires_approval ? 'requires_approval' : undefined;
 	return {
-		approvalRule: sensitivityOf(action, spec?.isStarred(action.data) ?? false) ?? asked,
-		prepared: prepare(gateway, action),
+		approvalRule: sensitivityOf(action, isStarred) ?? asked,
+		prepared: prepare(operation, action),
 	};
+}
+
+/** The fields of `data` that will have no effect. */
+export function unusedFields({ prepared }: Assessment): string[] {
+	return prepared instanceof HermesError ? [] : prepared.unused;
 }

@@ -4,6 +4,7 @@ import type { HermesError } from '../../../core/error';
 import { whyHeld } from '../approvals/find';
 import { approvedAction, type ApprovalRow } from '../approvals/record';
 import type { Gateway } from '../gateway';
+import type { Reader } from '../store/database';
 import { assess, type Assessment } from './assess';
 
 export type Clearance = Assessment & {
@@ -14,18 +15,19 @@ export type Clearance = Assessment & {
 };
 
 /** Weighs a request together with the approval that bears on it. Policy is checked again. */
-export function clear(
+export async function clear(
+	reader: Reader,
 	gateway: Gateway,
 	request: HermesAction,
 	approval: ApprovalRow | undefined,
-): Clearance {
+): Promise<Clearance> {
 	const held = approval && whyHeld(gateway, approval);
 	const { idempotency_key, correlation_id, approval_status } = request;
 	const action =
 		approval && !held
 			? { ...approvedAction(approval), idempotency_key, correlation_id, approval_status }
 			: request;
-	const assessment = assess(gateway, action);
+	const assessment = await assess(reader, gateway, action);
 	const rule = approval ? undefined : assessment.approvalRule;
 	return { ...assessment, action, held: rule ? approvalRequired(action, rule) : held };
 }

@@ -41,11 +41,18 @@ export async function reserve(
 		const approval = await findApproval(tx, caller, request, fingerprint);
 		if (approval?.execution_id) return await getExecution(tx, caller, approval.execution_id);
 
-		const { action, held, prepared } = clear(gateway, request, approval);
+		const { action, held, prepared } = await clear(tx, gateway, request, approval);
 		if (held) throw held;
 		if (prepared instanceof HermesError) throw prepared;
 
-		const execution = await recordAttempt(tx, caller, action, fingerprint, approval?.id);
+		const execution = await recordAttempt(
+			tx,
+			caller,
+			action,
+			fingerprint,
+			approval?.id,
+			!!prepared.settle,
+		);
 		if (approval) await update(tx, 'approvals', approval, { execution_id: execution.id });
 		return { execution, prepared };
 	} catch (error) {

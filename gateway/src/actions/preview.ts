@@ -9,6 +9,7 @@ import type { Reply } from './reply';
 
 async function foresee(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Clearance> {
 	return clear(
+		gateway.db,
 		gateway,
 		action,
 		await findApproval(gateway.db, caller, action, fingerprintOf(action)),
@@ -24,7 +25,13 @@ export async function validateAction(
 	const { held, prepared } = await foresee(gateway, caller, action);
 	if (held) throw held;
 	if (prepared instanceof HermesError) throw prepared;
-	return { result: buildResult(action, { status: 'valid', result: { valid: true } }, new Date()) };
+	return {
+		result: buildResult(
+			action,
+			{ status: 'valid', result: { valid: true, unused_fields: prepared.unused } },
+			new Date(),
+		),
+	};
 }
 
 export async function dryRunAction(
@@ -40,6 +47,7 @@ export async function dryRunAction(
 		rule: held?.details.rule ?? 'default',
 		configured: isReady,
 		setup: isReady ? undefined : prepared.message,
+		unused_fields: isReady ? prepared.unused : [],
 		would_send: isReady
 			? gateway.redact(prepared.request)
 			: { route: routeOf(action), data: cleared.data },

@@ -1,30 +1,38 @@
 import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import { canonicalJson, type JsonObject } from '../../../core/json';
-import { assess } from '../actions/assess';
+import { assess, unusedFields } from '../actions/assess';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
-import { update } from '../store/database';
+import { update, type Sql } from '../store/database';
 import { getRecord } from '../store/records';
 import { announce } from './present';
 import { requestedAction, statusOf, type ApprovalRow } from './record';
 
 export type Decision = { decision: 'approve' | 'reject'; data?: JsonObject; comment?: string };
 
-/** An edit passes every check that the request did. Gives null if it changes nothing. */
-function checkedEdit(gateway: Gateway, approval: ApprovalRow, data: JsonObject): string | null {
+/** An edit passes every check that the request did. Gives what it changes in the record. */
+async function checkedEdit(
+	tx: Sql,
+	gateway: Gateway,
+	approval: ApprovalRow,
+	data: JsonObject,
+): Promise<Partial<ApprovalRow>> {
 	const requested = requestedAction(approval);
 	const edited = readAction({ ...requested, data });
 	if (edited instanceof HermesError) throw edited;
-	if (canonicalJson(edited.data) === canonicalJson(requested.data)) return null;
+	if (canonicalJson(edited.data) === canonicalJson(requested.data)) return {};
 	if (!approval.editable) {
 		throw new HermesError(
 			'VALIDATION_ERROR',
 			'This request can only be approved as it is, or rejected.',
 		);
 	}
-	assess(gateway, edited, approval.on_approval === 'report');
-	return JSON.stringify(edited.data);
+	const assessment = await assess(tx, gateway, edited, approval.on_approval === 'report');
+	return {
+		edited_data: JSON.stringify(edited.data),
+		unused_fields: JSON.stringify(unusedFields(assessment)),
+	};
 }
 
 /** The first decision stands. */
@@ -48,7 +56,7 @@ export function decide(
 		const isApproved = decision === 'approve';
 		const decided = await update(tx, 'approvals', approval, {
 			status: isApproved ? 'approved' : 'rejected',
-			edited_data: isApproved && data ? checkedEdit(gateway, approval, data) : null,
+			...(isApproved && data && (await checkedEdit(tx, gateway, approval, data))),
 			decided_by: approver.name,
 			decided_at: Date.now(),
 			comment: comment?.trim() || null,

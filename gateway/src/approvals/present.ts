@@ -24,6 +24,7 @@ export async function presentApproval(
 		// Ready to be given to Execute Approved Action as it is.
 		action: { ...approvedAction(approval), approval_id: id, approval_status },
 		original_data: approval.edited_data ? requestedAction(approval).data : null,
+		unused_fields: JSON.parse(approval.unused_fields) as string[],
 		...referenceTo(gateway, approval),
 		created_at: isoTime(approval.created_at),
 		decided_at: isoTime(approval.decided_at),

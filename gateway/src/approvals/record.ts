@@ -16,6 +16,8 @@ export type ApprovalRow = {
 	editable: 0 | 1;
 	/** Once approved, the gateway runs it, or only reports the decision, or (null) waits to be asked. */
 	on_approval: 'execute' | 'report' | null;
+	/** A JSON list of the fields of `data` that will have no effect. */
+	unused_fields: string;
 	rule: string;
 	status: (typeof APPROVAL_STATUSES)[number];
 	decided_by: string | null;

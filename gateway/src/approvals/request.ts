@@ -1,7 +1,7 @@
 import { fingerprintOf, type HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import { buildResult } from '../../../core/result';
-import { assess } from '../actions/assess';
+import { assess, unusedFields } from '../actions/assess';
 import { replay } from '../actions/execute';
 import { findByKey, keyReused, storedKey } from '../actions/idempotency';
 import type { Reply } from '../actions/reply';
@@ -10,7 +10,7 @@ import { addWaiter, wakeWaiters } from '../events/waits';
 import type { ExecutionRow } from '../executions/record';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
-import { insert } from '../store/database';
+import { insert, type Sql } from '../store/database';
 import { newId } from '../store/ids';
 import { outcomeOf } from './outcome';
 import { announce } from './present';
@@ -23,12 +23,13 @@ export type FollowUp = {
 	editable?: boolean;
 };
 
-function newApproval(
+async function newApproval(
+	tx: Sql,
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
 	{ on_approval, editable }: FollowUp,
-): ApprovalRow {
+): Promise<ApprovalRow> {
 	if (action.dry_run) {
 		// An approver would take it for a rehearsal, yet the approval would cover the real thing.
 		throw new HermesError(
@@ -36,7 +37,7 @@ function newApproval(
 			'A dry run needs no approval. Remove dry_run to ask for one.',
 		);
 	}
-	const { approvalRule } = assess(gateway, action, on_approval === 'report');
+	const assessment = await assess(tx, gateway, action, on_approval === 'report');
 	const now = Date.now();
 	return {
 		id: newId('apr'),
@@ -47,7 +48,8 @@ function newApproval(
 		edited_data: null,
 		editable: editable === false ? 0 : 1,
 		on_approval: on_approval ?? null,
-		rule: approvalRule ?? 'requires_approval',
+		unused_fields: JSON.stringify(unusedFields(assessment)),
+		rule: assessment.approvalRule ?? 'requires_approval',
 		status: 'pending',
 		decided_by: null,
 		decided_at: null,
@@ -80,7 +82,7 @@ export function requestApproval(
 			);
 			if (execution) return replay(execution);
 		}
-		const approval = earlier ?? newApproval(gateway, caller, action, followUp);
+		const approval = earlier ?? (await newApproval(tx, gateway, caller, action, followUp));
 		if (!earlier) {
 			await insert(tx, 'approvals', approval);
 			await announce(tx, gateway, 'approval.requested', approval);
@@ -93,6 +95,7 @@ export function requestApproval(
 			...referenceTo(gateway, approval),
 			approval_status: statusOf(approval),
 			rule: approval.rule,
+			unused_fields: JSON.parse(approval.unused_fields) as string[],
 		};
 		return {
 			result: buildResult(action, { status: 'approval_pending', result }, new Date()),

@@ -1,13 +1,14 @@
 import type { z } from 'zod';
 import { SERVICES } from '../services';
 import { hostList } from './hosts';
-import { duration, section } from './values';
+import { duration, section, timeZone } from './values';
 
 const services = Object.entries(SERVICES).flatMap(([name, service]) =>
 	service.settings ? [[name, service.settings.optional()] as const] : [],
 );
 
 export const configSchema = section({
+	time_zone: timeZone.optional(),
 	approvals: section({ expire_after: duration.prefault('24h') }),
 	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),
 	services: section(Object.fromEntries(services)),

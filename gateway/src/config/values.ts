@@ -1,3 +1,4 @@
+import { IANAZone } from 'luxon';
 import ms, { type StringValue } from 'ms';
 import { z } from 'zod';
 
@@ -14,6 +15,11 @@ export const duration = z
 		(milliseconds) => milliseconds > 0,
 		'must be a time above zero, such as 30s, 15m, 24h or 7d',
 	);
+
+export const timeZone = z
+	.string()
+	.trim()
+	.refine(IANAZone.isValidZone, 'must be a time zone, such as Europe/Berlin');
 
 export const baseUrl = z
 	.url({ protocol: /^https?$/, message: 'must be an http:// or https:// address' })

@@ -22,6 +22,10 @@ export type ExecutionRow = {
 	approval_id: string | null;
 	status: string;
 	outcome: string | null;
+	/** Whether its service can find out about an unknown, and when it is next asked. */
+	can_settle: 0 | 1;
+	settle_at: number | null;
+	notes: string | null;
 	created_at: number;
 	finished_at: number | null;
 };
@@ -40,6 +44,7 @@ export async function recordAttempt(
 	action: HermesAction,
 	fingerprint: string,
 	approvalId: string | undefined,
+	canSettle = false,
 ): Promise<ExecutionRow> {
 	const execution: ExecutionRow = {
 		id: newId('exe'),
@@ -51,6 +56,9 @@ export async function recordAttempt(
 		approval_id: approvalId ?? null,
 		status: 'running',
 		outcome: null,
+		can_settle: canSettle ? 1 : 0,
+		settle_at: null,
+		notes: null,
 		created_at: Date.now(),
 		finished_at: null,
 	};
@@ -68,6 +76,7 @@ export async function recordOutcome(
 		status: outcome.status,
 		outcome: JSON.stringify(outcome),
 		finished_at: Date.now(),
+		settle_at: outcome.status === 'unknown' && execution.can_settle ? Date.now() + 1000 : null,
 		// What certainly did nothing leaves its key free for another try.
 		...(outcome.status === 'failed' && { idempotency_key: null }),
 	});
@@ -93,6 +102,7 @@ export function presentExecution(execution: ExecutionRow): JsonObject {
 		requester,
 		route,
 		approval_id,
+		is_being_settled: execution.settle_at !== null,
 		action: executedAction(execution),
 		result: execution.outcome ? resultOf(execution) : null,
 		created_at: isoTime(execution.created_at),

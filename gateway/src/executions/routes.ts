@@ -4,8 +4,31 @@ import type { Gateway } from '../gateway';
 import { listRoute, recordRoute, type ById } from '../http/schemas';
 import { listRecords, type PageQuery } from '../store/records';
 import { getExecution, presentExecution, type ExecutionRow } from './record';
+import { resolveUnknown, type Resolution } from './settle';
 
-export function executionRoutes(app: FastifyInstance, { db }: Gateway): void {
+const resolutionSchema = {
+	type: 'object',
+	required: ['outcome'],
+	additionalProperties: false,
+	properties: {
+		outcome: { enum: ['done', 'not_done'] },
+		comment: { type: 'string', maxLength: 2000 },
+	},
+};
+
+export function executionRoutes(app: FastifyInstance, gateway: Gateway): void {
+	const { db } = gateway;
+
+	app.post<ById & { Body: Resolution }>(
+		'/v1/executions/:id/resolution',
+		{
+			...recordRoute('Mark an unknown outcome as done or not done', resolutionSchema),
+			config: { role: 'approver' },
+		},
+		async ({ caller, params, body }) =>
+			presentExecution(await resolveUnknown(gateway, caller, params.id, body)),
+	);
+
 	app.get<{ Querystring: PageQuery }>(
 		'/v1/executions',
 		listRoute('List executions', EXECUTION_STATUSES),

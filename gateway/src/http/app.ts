@@ -17,6 +17,7 @@ import { subscriptionRoutes } from '../events/routes';
 import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
 import { inbox } from '../inbox';
+import { SERVICES } from '../services';
 import { authenticate } from './auth';
 import { deliver } from './deliver';
 import { waitOnlyForRequestsOnClose } from './drain';
@@ -90,6 +91,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 		api.addHook('onRequest', (request) => authenticate(gateway, request));
 		for (const routes of [actionRoutes, approvalRoutes, executionRoutes, subscriptionRoutes])
 			routes(api, gateway);
+		for (const service of Object.values(SERVICES)) service.routes?.(api, gateway);
 	});
 	await app.register(inbox, { prefix: '/inbox', gateway });
 	return app;

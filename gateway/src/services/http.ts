@@ -11,13 +11,21 @@ export type HttpCall = {
 	method: string;
 	url: string;
 	headers?: Record<string, string>;
-	/** Sent as JSON. */
 	body?: Json;
+	/** Sent in place of a JSON body. */
+	form?: Record<string, string>;
 	timeoutMs?: number;
 };
 
 /** `status` is 0, with a `cause`, if no answer came. */
-export type HttpAnswer = { status: number; body: Json; cause?: string };
+export type HttpAnswer = {
+	status: number;
+	body: Json;
+	cause?: string;
+	retryAfter?: string;
+	/** An earlier try of the same call may have been carried out. */
+	wasInDoubt?: boolean;
+};
 
 // It follows no redirect.
 const dispatcher = new Agent({ maxResponseSize: MAX_BYTES });
@@ -30,7 +38,9 @@ function readBody(text: string): Json {
 
 /** Never throws. The reply is capped in size and time. */
 export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
-	const hasBody = call.body !== undefined;
+	const [type, body] = call.form
+		? ['application/x-www-form-urlencoded', String(new URLSearchParams(call.form))]
+		: ['application/json', JSON.stringify(call.body) as string | undefined];
 	let status = 0;
 	try {
 		const response = await request(call.url, {
@@ -38,14 +48,15 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 			method: call.method,
 			headers: {
 				accept: 'application/json',
-				...(hasBody && { 'content-type': 'application/json' }),
+				...(body && { 'content-type': type }),
 				...call.headers,
 			},
-			body: hasBody ? JSON.stringify(call.body) : undefined,
+			body,
 			signal: AbortSignal.timeout(call.timeoutMs ?? 20_000),
 		});
 		status = response.statusCode;
-		return { status, body: readBody(await response.body.text()) };
+		const retryAfter = response.headers['retry-after']?.toString();
+		return { status, retryAfter, body: readBody(await response.body.text()) };
 	} catch (error) {
 		// Only the code: a message can quote the address or a header, and so a secret.
 		const { code, name } = error as { code?: unknown; name: string };
@@ -57,14 +68,20 @@ export function isOk({ status }: HttpAnswer): boolean {
 	return status >= 200 && status < 300;
 }
 
-/** For an answer that is no success. Only a read, a refusal or a request that never left did nothing. */
+/** For an answer that is no success. Only a refusal or a request that never left did nothing. */
+export function mayHaveActed({ status, cause = '', wasInDoubt }: HttpAnswer): boolean {
+	return wasInDoubt || !(status ? status >= 400 && status < 500 : neverArrived(cause));
+}
+
+/** The outcome for an answer that is no success. A read changes nothing, whatever became of it. */
 export function failureOf(service: string, method: string, answer: HttpAnswer): Outcome {
 	const { status, cause = '' } = answer;
 	const what = status
 		? `${service} answered HTTP ${status}.`
 		: `${service} gave no answer (${cause}).`;
-	const details = status ? { service_status: status, service_body: answer.body } : { cause };
-	const didNothing =
-		method === 'GET' || (status ? status >= 400 && status < 500 : neverArrived(cause));
+	const details = status
+		? { service_status: status, service_body: answer.body, retry_after: answer.retryAfter }
+		: { cause };
+	const didNothing = method === 'GET' || !mayHaveActed(answer);
 	return didNothing ? notDone('SERVICE_ERROR', what, details) : inDoubt(what, details);
 }

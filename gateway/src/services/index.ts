@@ -2,12 +2,19 @@ import { customApi } from './custom_api';
 import type { Operation, Service } from './service';
 import { tasks } from './tasks';
 
-export const SERVICES: Record<string, Service> = { tasks, custom_api: customApi };
+/** By the name of its section in the config. */
+export const SERVICES: Record<string, Service> = {
+	custom_api: customApi,
+	tasks,
+};
 
-export function buildOperations(settings: Record<string, unknown>): Map<string, Operation> {
+export function buildOperations(
+	settings: Record<string, unknown>,
+	timeZone: string | undefined,
+): Map<string, Operation> {
 	return new Map(
 		Object.entries(SERVICES).flatMap(([name, service]) =>
-			Object.entries(service.operations(settings[name])),
+			Object.entries(service.operations(settings[name], timeZone)),
 		),
 	);
 }

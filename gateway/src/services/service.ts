@@ -1,28 +1,45 @@
+import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
 import { HermesError } from '../../../core/error';
 import type { Json, JsonObject } from '../../../core/json';
 import type { Outcome } from '../../../core/result';
-import type { Database } from '../store/database';
+import type { RouteSpec } from '../../../core/routeSpec';
+import type { Gateway } from '../gateway';
 
 /** One try at an execution that is already on disk. */
 export type Attempt = {
+	gateway: Gateway;
 	executionId: string;
 	requester: string;
 	correlationId: string;
-	db: Database;
+	/** What was last saved for this execution, also before a crash. */
+	notes: JsonObject;
+	/** Resolves once the notes are on disk. */
+	saveNotes(notes: JsonObject): Promise<void>;
 };
+
+type Step = (attempt: Attempt) => Promise<Outcome>;
 
 export type Prepared = {
 	/** What will be sent or stored, without secrets. A dry run shows it. */
 	request: Json;
+	/** The fields of `data` that have no effect. The caller and the approver are told. */
+	unused: string[];
 	/** `failed` only if it certainly did nothing. A throw counts as `unknown`. */
-	perform(attempt: Attempt): Promise<Outcome>;
+	perform: Step;
+	/**
+	 * Finds out what became of an unknown, or finishes it with no second effect. It is called at
+	 * once, then from time to time, and after a crash at any point of `perform`.
+	 */
+	settle?: Step;
 };
 
 /** How one route is carried out. */
 export type Operation = {
 	/** What to set before it can run, if anything. */
 	lacks?: string;
+	/** For a route that is not in the catalog. */
+	spec?: RouteSpec;
 	/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
 	prepare(data: JsonObject): Prepared;
 };
@@ -31,7 +48,14 @@ export type Service<Settings = unknown> = {
 	/** Its part of the config, under `services.<name>`. */
 	settings?: z.ZodType<Settings>;
 	/** By route. */
-	operations(settings: Settings | undefined): Record<string, Operation>;
+	operations(
+		settings: Settings | undefined,
+		timeZone: string | undefined,
+	): Record<string, Operation>;
+	/** Adds HTTP routes of its own, behind the API keys. */
+	routes?(app: FastifyInstance, gateway: Gateway): void;
+	/** Runs several times a second in `serve`. With nothing to do it must only read. */
+	job?: (gateway: Gateway) => Promise<void>;
 };
 
 export function done(result: Json): Outcome {
@@ -49,4 +73,12 @@ export function inDoubt(cause: string, details: JsonObject = {}): Outcome {
 
 export function invalidData(message: string): HermesError {
 	return new HermesError('VALIDATION_ERROR', message);
+}
+
+/** Settles a deduplicated call. A refusal of the repeat says nothing about the first call. */
+export function byRepeating(perform: Step): Step {
+	return async (attempt) => {
+		const outcome = await perform(attempt);
+		return outcome.status === 'completed' ? outcome : inDoubt('A repeat was not accepted.');
+	};
 }

@@ -10,15 +10,17 @@ export const MIGRATIONS: string[] = [
 	CREATE TABLE executions (
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
 		route TEXT NOT NULL, action TEXT NOT NULL, approval_id TEXT, status TEXT NOT NULL, outcome TEXT,
+		can_settle INTEGER NOT NULL, settle_at BIGINT, notes TEXT,
 		created_at BIGINT NOT NULL, finished_at BIGINT
 	);
 	CREATE UNIQUE INDEX executions_by_key ON executions (requester, idempotency_key);
 	CREATE INDEX executions_by_requester ON executions (requester, id);
 	CREATE INDEX executions_by_status ON executions (status, id);
+	CREATE INDEX executions_to_settle ON executions (settle_at) WHERE settle_at IS NOT NULL;
 	CREATE TABLE approvals (
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
 		action TEXT NOT NULL, edited_data TEXT, editable INTEGER NOT NULL, on_approval TEXT,
-		rule TEXT NOT NULL, status TEXT NOT NULL,
+		unused_fields TEXT NOT NULL, rule TEXT NOT NULL, status TEXT NOT NULL,
 		decided_by TEXT, decided_at BIGINT, comment TEXT, execution_id TEXT,
 		created_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
 	);

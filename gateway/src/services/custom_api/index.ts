@@ -1,61 +1,61 @@
 import { z } from 'zod';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
-import { addQuery, joinUrl, pathBelow } from '../../../../core/url';
-import { baseUrl, duration, section } from '../../config/values';
-import { callHttp, failureOf, isOk } from '../http';
-import { done, invalidData, notDone, type Prepared, type Service } from '../service';
+import { section } from '../../config/values';
+import { invalidData, type Prepared, type Service } from '../service';
+import { apiSettings, METHODS, prepareCall, type Api } from './api';
+import { namedRoute, routeName, routeSettings } from './namedRoute';
 
-const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
-
-const api = z.strictObject({
-	base_url: baseUrl,
-	headers: z.record(z.string().toLowerCase(), z.string()).nullish(),
-	timeout: duration.prefault('20s'),
+const settings = section({
+	apis: z.preprocess((value) => value ?? {}, z.record(z.string(), apiSettings)),
+	routes: z.preprocess((value) => value ?? {}, z.record(routeName, routeSettings)),
+}).superRefine(({ apis, routes }, context) => {
+	for (const [route, { api }] of Object.entries(routes)) {
+		if (Object.hasOwn(apis, api)) continue;
+		context.addIssue({
+			code: 'custom',
+			path: ['routes', route, 'api'],
+			message: 'names no API under apis',
+		});
+	}
 });
-const settings = section({ apis: z.record(z.string(), api).nullish() });
-type Api = z.output<typeof api>;
 
-function prepare(apis: Map<string, Api>, data: JsonObject): Prepared {
-	const name = textOf(data.api);
-	const target = apis.get(name);
+function prepare(
+	apis: Map<string, Api>,
+	{ api, method, path, query, body, ...rest }: JsonObject,
+): Prepared {
+	const target = apis.get(textOf(api));
 	if (!target) {
-		const message = `No API is named "${name}". Add it under services.custom_api.apis in the gateway's config.`;
+		const message = `No API is named "${textOf(api)}". Add it under services.custom_api.apis in the gateway's config.`;
 		throw new HermesError('SERVICE_NOT_CONFIGURED', message, { apis: [...apis.keys()] });
 	}
-	const method = textOf(data.method).toUpperCase();
-	if (!METHODS.includes(method))
-		throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
-	const path = pathBelow(textOf(data.path));
-	if (path instanceof HermesError) throw path;
-	const url = joinUrl(target.base_url, addQuery(path, isObject(data.query) ? data.query : {}));
-	const request = { method, url, body: method === 'GET' ? undefined : data.body };
-	return {
-		request,
-		async perform({ executionId, correlationId }) {
-			const headers = {
-				...target.headers,
-				'idempotency-key': executionId,
-				'x-correlation-id': correlationId,
-			};
-			const answer = await callHttp({ ...request, headers, timeoutMs: target.timeout });
-			if (!isOk(answer)) return failureOf(name, method, answer);
-			if (answer.cause && method === 'GET') {
-				return notDone(
-					'SERVICE_ERROR',
-					`The reply of ${name} could not be read (${answer.cause}).`,
-				);
-			}
-			return done({ status: answer.status, body: answer.body, body_error: answer.cause });
-		},
-	};
+	if (target.named_routes_only) {
+		throw new HermesError(
+			'BLOCKED_ACTION',
+			`The API "${target.name}" can be called only through its named routes.`,
+		);
+	}
+	const verb = METHODS.find((known) => known === textOf(method).toUpperCase());
+	if (!verb) throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
+	const call = { method: verb, path: textOf(path), query: isObject(query) ? query : {} };
+	if (verb !== 'GET') return prepareCall(target, { ...call, body }, Object.keys(rest));
+	return prepareCall(target, call, Object.keys(body === undefined ? rest : { body, ...rest }));
 }
 
 export const customApi: Service<z.output<typeof settings>> = {
 	settings,
 	operations(given) {
-		const apis = new Map(Object.entries(given?.apis ?? {}));
+		const apis = new Map(
+			Object.entries(given?.apis ?? {}).map(([name, api]) => [name, { ...api, name }]),
+		);
+		const named = Object.entries(given?.routes ?? {}).map(
+			([route, mapping]) =>
+				[route, namedRoute(route, mapping, apis.get(mapping.api) as Api)] as const,
+		);
 		const lacks = apis.size === 0 ? 'services.custom_api.apis' : undefined;
-		return { 'custom_api.request': { lacks, prepare: (data) => prepare(apis, data) } };
+		return {
+			'custom_api.request': { lacks, prepare: (data) => prepare(apis, data) },
+			...Object.fromEntries(named),
+		};
 	},
 };

@@ -19,11 +19,12 @@ function present({ id, status, fields, created_at }: TaskRow): JsonObject {
 	return { id, ...(JSON.parse(fields) as JsonObject), status, created_at: isoTime(created_at) };
 }
 
-function create({ title, priority, due }: JsonObject): Prepared {
+function create({ title, priority, due, ...rest }: JsonObject): Prepared {
 	const fields = { title, priority, due };
 	return {
 		request: { store: 'tasks', ...fields },
-		async perform({ db, executionId, requester }) {
+		unused: Object.keys(rest),
+		async perform({ gateway: { db }, executionId, requester }) {
 			const id = executionId.replace('exe', 'task');
 			const row = {
 				id,
@@ -38,10 +39,11 @@ function create({ title, priority, due }: JsonObject): Prepared {
 	};
 }
 
-function complete({ id }: JsonObject): Prepared {
+function complete({ id, ...rest }: JsonObject): Prepared {
 	return {
 		request: { store: 'tasks', id, status: 'completed' },
-		perform: ({ db, requester }) =>
+		unused: Object.keys(rest),
+		perform: ({ gateway: { db }, requester }) =>
 			db.transaction(async (tx) => {
 				const text = 'SELECT * FROM tasks WHERE id = ? AND requester = ?';
 				const row = await first<TaskRow>(tx, text, String(id), requester);
@@ -58,7 +60,8 @@ function list(data: JsonObject): Prepared {
 	const query = { status, cursor: textOf(data.cursor), limit: '200' };
 	return {
 		request: { store: 'tasks', ...query },
-		async perform({ db, requester }) {
+		unused: Object.keys(data).filter((field) => !(field in query) || field === 'limit'),
+		async perform({ gateway: { db }, requester }) {
 			const page = await listRecords<TaskRow>(
 				db,
 				'tasks',

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { HermesError, messageOf } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import { compileRouteSpec } from '../../../../core/routeSpec';
+import { pathBelow } from '../../../../core/url';
+import { invalidData, type Operation } from '../service';
+import { METHODS, prepareCall, type Api } from './api';
+
+const PLACEHOLDER = /\{([^{}]+)\}/g;
+const jsonSchema = z.record(z.string(), z.json());
+
+export const routeName = z
+	.string()
+	.regex(/^[a-z\d_-]+\.[a-z\d_-]+$/, 'must be service.operation, in lower case');
+
+export const routeSettings = z
+	.strictObject({
+		api: z.string(),
+		method: z.string().trim().toUpperCase().pipe(z.enum(METHODS)),
+		path: z
+			.string()
+			.refine((path) => !(pathBelow(path) instanceof HermesError), 'must be a path below base_url'),
+		label: z.string().optional(),
+		description: z.string().optional(),
+		sensitive: z
+			.union([z.boolean(), jsonSchema], 'must be true, false or a JSON Schema')
+			.optional(),
+		schema: jsonSchema.default({}),
+	})
+	.transform(({ label, description, sensitive, schema, ...call }, context) => {
+		const notes = { 'x-label': label, 'x-sensitive': sensitive ?? call.method !== 'GET' };
+		const whole = { description, ...notes, ...schema };
+		try {
+			compileRouteSpec('', whole);
+		} catch (error) {
+			context.addIssue({ code: 'custom', path: ['schema'], message: messageOf(error) });
+		}
+		return { ...call, schema: whole };
+	});
+
+function encoded(data: JsonObject, field: string): string {
+	const value = data[field];
+	if (
+		!['string', 'number', 'boolean'].includes(typeof value) ||
+		/^\s*\.*\s*$/.test(String(value))
+	) {
+		throw invalidData(
+			`data.${field} goes into the address, so it must be a number or text that is more than dots.`,
+		);
+	}
+	return encodeURIComponent(String(value));
+}
+
+export function namedRoute(
+	route: string,
+	{ method, path, schema }: z.output<typeof routeSettings>,
+	api: Api,
+): Operation {
+	const inPath = [...path.matchAll(PLACEHOLDER)].map(([, field]) => field);
+	const fixedNames = new URLSearchParams(path.split('?')[1]);
+	return {
+		spec: compileRouteSpec(route, schema),
+		prepare(data) {
+			const filled = path.replace(PLACEHOLDER, (_, field: string) => encoded(data, field));
+			const rest = Object.fromEntries(
+				Object.entries(data).filter(([field]) => !inPath.includes(field)),
+			);
+			if (method !== 'GET' && method !== 'DELETE')
+				return prepareCall(api, { method, path: filled, query: {}, body: rest }, []);
+			const clash = Object.keys(rest).find((field) => fixedNames.has(field));
+			if (clash) throw invalidData(`data.${clash} is set by the route itself.`);
+			return prepareCall(api, { method, path: filled, query: rest }, []);
+		},
+	};
+}
