@@ -1,25 +1,16 @@
-import { Webhook } from 'standardwebhooks';
 import type { Json } from '../../../core/json';
 import type { Gateway } from '../gateway';
 import { callHttp, isOk } from '../services/http';
 import { first } from '../store/database';
 import { callbackRefusal } from './callbacks';
 import { isNudge, type Message } from './outbox';
+import { signedHeaders } from './sign';
 import { LIVE_SUBSCRIPTIONS, type Subscription } from './subscriptions';
 
 export const SEND_TIMEOUT_MS = 15_000;
 
 // Until its database is ready, n8n answers every request with this text and HTTP 200.
 const N8N_STARTING = 'n8n is starting up. Please wait';
-
-function signedHeaders(secret: string, id: string, body: Json): Record<string, string> {
-	const now = new Date();
-	return {
-		'webhook-id': id,
-		'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-		'webhook-signature': new Webhook(secret).sign(id, now, JSON.stringify(body)),
-	};
-}
 
 /** One attempt. Gives the reason if the message did not arrive, in words that are safe to log. */
 export async function send(gateway: Gateway, message: Message): Promise<string | undefined> {
