@@ -16,28 +16,29 @@ function listAt(value: Json | undefined): Json[] {
 	return Array.isArray(value) ? value : [];
 }
 
-function routesOf(capabilities: JsonObject): string[] {
-	return listAt(capabilities.services)
-		.filter(isObject)
-		.filter(({ configured }) => configured !== false)
-		.flatMap(({ name, operations }) =>
-			listAt(operations).map(
-				(entry) => `${textOf(name)}.${textOf(isObject(entry) ? entry.name : entry)}`,
-			),
-		);
+function offerOf(route: string, apiSchema: Json | undefined, policy: Policy): Offer[] {
+	const label = catalog.get(route)?.label ?? (isObject(apiSchema) && textOf(apiSchema['x-label']));
+	const action = { action: label || route, ...splitRoute(route), data: {} };
+	if (checkLists(action, policy) ?? policy.router.checkService(action)) return [];
+	const schemas = [apiSchema, ...dataRulesFor(action, policy).map(({ schema }) => schema)];
+	return [{ action, schemas: schemas.filter(isObject) }];
 }
 
-function offerOf(route: string, policy: Policy): Offer[] {
-	const action = { action: catalog.get(route)?.label ?? route, ...splitRoute(route), data: {} };
-	if (checkLists(action, policy) ?? policy.router.checkService(action)) return [];
-	return [
-		{
-			action,
-			schemas: dataRulesFor(action, policy)
-				.map(({ schema }) => schema)
-				.filter(isObject),
-		},
-	];
+function offersOf(
+	{ name, configured, operations, unconfigured, schemas }: JsonObject,
+	policy: Policy,
+): Offer[] {
+	if (configured === false) return [];
+	return listAt(operations)
+		.map((entry) => textOf(isObject(entry) ? entry.name : entry))
+		.filter((operation) => !listAt(unconfigured).includes(operation))
+		.flatMap((operation) =>
+			offerOf(
+				`${textOf(name)}.${operation}`,
+				isObject(schemas) ? schemas[operation] : undefined,
+				policy,
+			),
+		);
 }
 
 function describe({ action: { action, target_service, operation }, schemas }: Offer): string {
@@ -67,7 +68,9 @@ function alternativeOf({ action, schemas }: Offer): JsonObject {
 
 /** What to tell an agent about the routes that the API can perform and the policy lets through. */
 export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject {
-	const offers = routesOf(capabilities).flatMap((route) => offerOf(route, policy));
+	const offers = listAt(capabilities.services)
+		.filter(isObject)
+		.flatMap((service) => offersOf(service, policy));
 	const oneOf = (field: keyof HermesAction): JsonObject => ({
 		type: 'string',
 		enum: [...new Set(offers.map(({ action }) => textOf(action[field])))],

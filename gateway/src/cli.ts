@@ -4,13 +4,20 @@ import { messageOf } from '../../core/error';
 import { version } from '../package.json';
 import { approvalCommands } from './commands/approvals';
 import { approverCommands } from './commands/approvers';
+import { checkCommand } from './commands/check';
 import { keyCommands } from './commands/keys';
 import { serveCommand } from './commands/serve';
 
 const program = new Command('hermes-gateway')
 	.description("Runs an agent's actions at most once, after a person's approval where needed")
 	.version(version);
-for (const addCommands of [serveCommand, keyCommands, approvalCommands, approverCommands])
+for (const addCommands of [
+	serveCommand,
+	checkCommand,
+	keyCommands,
+	approvalCommands,
+	approverCommands,
+])
 	addCommands(program);
 
 try {

@@ -1,5 +1,4 @@
-import { buildResult, type HermesResult } from '../../../core/result';
-import { refuse } from '../actions/reply';
+import { buildResult, refusalOutcome, type HermesResult } from '../../../core/result';
 import { getExecution, resultOf } from '../executions/record';
 import type { Gateway } from '../gateway';
 import type { Reader } from '../store/database';
@@ -22,7 +21,9 @@ export async function outcomeOf(
 	const refusal = whyHeld(gateway, approval);
 	if (!refusal && approval.on_approval !== 'report') return null;
 	const decision = { approval_id: id, approved: !refusal, approver: decided_by, comment };
-	if (refusal) return { ...refuse(action, refusal).result, result: decision };
+	const endedAt = new Date(approval.decided_at ?? approval.expires_at);
+	if (refusal)
+		return buildResult(action, { ...refusalOutcome(refusal), result: decision }, endedAt);
 	const result = { ...decision, action, edited: approval.edited_data !== null };
-	return buildResult(action, { status: 'completed', result }, new Date(approval.decided_at ?? 0));
+	return buildResult(action, { status: 'completed', result }, endedAt);
 }

@@ -10,7 +10,7 @@ import { reasonFor, titleOf } from './wording';
 /** A longer payload is left out of the list, and can be decided only on its own page. */
 const LONGEST_IN_LIST = 3000;
 /** A page with more would hold up the gateway for seconds, and nobody could read it. */
-const MOST_VALUES = 10_000;
+export const MOST_VALUES = 10_000;
 
 type Outcome = { tone: 'good' | 'bad' | 'warn' | 'plain'; text: string; detail?: string };
 type Summary = ApprovalRow & { route: string; title: string; gist: string; outcome?: Outcome };
@@ -82,6 +82,7 @@ export async function cardOf(
 		isWhole,
 		isTooBig,
 		fields,
+		unused: JSON.parse(approval.unused_fields) as string[],
 		hasHidden: holdsHidden(fields),
 		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
 		twin: twin && (await summaryOf(reader, viewer, twin)),

@@ -14,8 +14,9 @@ import { decidingRoutes } from './deciding';
 import { sendPage, VIEWS } from './page';
 import { readingRoutes } from './reading';
 import { cookieOptions, requireSession, SESSION_COOKIE, signInRoutes } from './session';
+import { unknownRoutes } from './unknown';
 
-const SIGNED_IN_ROUTES = [readingRoutes, decidingRoutes];
+const SIGNED_IN_ROUTES = [readingRoutes, decidingRoutes, unknownRoutes];
 
 const PROBLEMS: Record<number, string> = {
 	403: 'This form is out of date, or cookies are switched off. Go back, reload the page and try again.',

@@ -28,7 +28,7 @@ export const routeSettings = z
 		schema: jsonSchema.default({}),
 	})
 	.transform(({ label, description, sensitive, schema, ...call }, context) => {
-		const notes = { 'x-label': label, 'x-sensitive': sensitive ?? call.method !== 'GET' };
+		const notes = { 'x-label': label ?? '', 'x-sensitive': sensitive ?? call.method !== 'GET' };
 		const whole = { description, ...notes, ...schema };
 		try {
 			compileRouteSpec('', whole);

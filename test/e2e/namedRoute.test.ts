@@ -1,0 +1,32 @@
+import { readFileSync } from 'node:fs';
+import { startGateway } from '../support/gateway';
+import { startServer } from '../support/server';
+import { hermesCredentials, run } from './support/n8n';
+import { hermes } from './support/workflow';
+
+test("the manual's billing.refund works after a config edit and Extra Services", async () => {
+	const billing = await startServer();
+	const [, sample] = /```yaml([^]*?)```/.exec(readFileSync('docs/services/custom-api.md', 'utf8'));
+	const config = sample.replace('https://billing.example.com', billing.url);
+	const gateway = await startGateway(config, { BILLING_TOKEN: 'billing-token' });
+	const credentials = await hermesCredentials(gateway.url, { apiKey: gateway.agent.key });
+	const refund = (amount) => ({
+		action: 'refund_order',
+		target_service: 'billing',
+		operation: 'refund',
+		data: { order_id: 'A 1', amount },
+	});
+
+	const execution = await run(
+		[hermes(credentials, { advancedOptions: { extraServices: 'billing' } })],
+		[refund(20), refund(80)],
+	).finally(() => Promise.all([gateway.close(), billing.close()]));
+
+	expect(execution.output('Hermes')).toMatchObject([
+		{ status: 'completed' },
+		{ status: 'approval_required' },
+	]);
+	expect(billing.requests).toMatchObject([
+		{ path: '/v2/orders/A%201/refunds', body: { amount: 20 } },
+	]);
+});
