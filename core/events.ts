@@ -4,6 +4,7 @@ export const EVENTS = {
 	'approval.decided': 'A person approved or rejected an action',
 	'approval.expired': 'An approval ran out of time',
 	'execution.finished': 'An action was run, whatever its outcome',
+	'reminder.due': 'A reminder fell due',
 } as const;
 
 export type EventType = keyof typeof EVENTS;

@@ -78,6 +78,8 @@ test('capabilities tell which services are set up', async () => {
 	expect(services).toHaveLength(9);
 	expect(services.filter(({ configured }) => configured)).toEqual([
 		{ name: 'custom_api', configured: true, operations: ['request'] },
+		{ name: 'reminders', configured: true, operations: ['cancel', 'create'] },
+		{ name: 'reports', configured: true, operations: ['create'] },
 		{ name: 'tasks', configured: true, operations: ['complete', 'create', 'list'] },
 	]);
 	expect(features).toMatchObject({ approvals: true, dry_run: true, idempotency: true });

@@ -1,10 +1,14 @@
 import { customApi } from './custom_api';
+import { reminders } from './reminders';
+import { reports } from './reports';
 import type { Operation, Service } from './service';
 import { tasks } from './tasks';
 
 /** By the name of its section in the config. */
 export const SERVICES: Record<string, Service> = {
 	custom_api: customApi,
+	reminders,
+	reports,
 	tasks,
 };
 

@@ -54,4 +54,13 @@ export const MIGRATIONS: string[] = [
 	`CREATE TABLE approver_tokens (
 		hash TEXT PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, expires_at BIGINT NOT NULL
 	)`,
+	`CREATE TABLE reminders (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, status TEXT NOT NULL, fields TEXT NOT NULL,
+		due_at BIGINT NOT NULL, fired_at BIGINT, created_at BIGINT NOT NULL
+	);
+	CREATE INDEX reminders_due ON reminders (due_at, id) WHERE status = 'scheduled';
+	CREATE TABLE reports (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, format TEXT NOT NULL, content TEXT NOT NULL,
+		created_at BIGINT NOT NULL
+	)`,
 ];

@@ -1,4 +1,4 @@
-import { task, useGateway, verdict } from './support/fixture';
+import { task, useGateway, verdict } from '../gateway/support/fixture';
 
 const world = useGateway();
 const run = (operation, data, agent = world.agent) => agent.execute(task(data, { operation }));
@@ -52,4 +52,12 @@ test('long lists come in pages that miss nothing', async () => {
 	const page = (await busy.get('/v1/executions?limit=999')).body;
 	const rest = (await busy.get(`/v1/executions?cursor=${page.next_cursor}`)).body;
 	expect([page.data.length, rest.data.length]).toEqual([200, 3]);
+});
+
+test.each([{ cursor: 2 }, { cursor: 'page 2' }])('%j is not taken for a page', async (data) => {
+	expect((await run('list', data)).body.error.message).toContain('next_cursor');
+});
+
+test.each(['2030-01-01', 'next Friday'])('a due of "%s" stays as written', async (due) => {
+	expect((await run('create', { title: 'Call', due })).body.result.due).toBe(due);
 });
