@@ -13,3 +13,4 @@ export type EventType = keyof typeof EVENTS;
 export const ALL_EVENTS = '*';
 
 export const SUBSCRIPTIONS_ENDPOINT = '/v1/subscriptions';
+export const CLAIMS_ENDPOINT = '/v1/claims';

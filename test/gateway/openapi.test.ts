@@ -13,12 +13,14 @@ test('the document needs no key and lists every route', () => {
 		Object.keys(methods).map((method) => `${method} ${path}`),
 	);
 	expect(routes.sort()).toEqual([
+		'delete /v1/claims/{id}',
 		'delete /v1/subscriptions/{id}',
 		'get /health',
 		'get /openapi.json',
 		'get /v1/approvals',
 		'get /v1/approvals/{id}',
 		'get /v1/capabilities',
+		'get /v1/claims/{id}',
 		'get /v1/executions',
 		'get /v1/executions/{id}',
 		'get /v1/reports/{id}',
@@ -29,6 +31,7 @@ test('the document needs no key and lists every route', () => {
 		'post /v1/actions/validate',
 		'post /v1/approvals',
 		'post /v1/approvals/{id}/decision',
+		'post /v1/claims',
 		'post /v1/subscriptions',
 	]);
 });

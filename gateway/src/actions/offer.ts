@@ -3,6 +3,8 @@ import type { RouteSpec } from '../../../core/routeSpec';
 import type { Gateway } from '../gateway';
 import type { Operation } from '../services/service';
 import type { Reader } from '../store/database';
+import { isExact, liveClaims, winningClaim, type Claim } from '../workers/claims';
+import { workflowOperation } from '../workers/operation';
 
 /** The config can add to a route's schema and star, and cannot take them away. */
 export function specsOf(gateway: Gateway, route: string): RouteSpec[] {
@@ -11,13 +13,18 @@ export function specsOf(gateway: Gateway, route: string): RouteSpec[] {
 	);
 }
 
-/** Who carries the route out. */
+function choose(gateway: Gateway, claims: Claim[], route: string): Operation | undefined {
+	const claim = winningClaim(claims, route);
+	return claim ? workflowOperation(gateway, claim, route) : gateway.operations.get(route);
+}
+
+/** Who carries the route out. A workflow's claim outranks a built-in service. */
 export async function operationFor(
-	_reader: Reader,
+	reader: Reader,
 	gateway: Gateway,
 	route: string,
 ): Promise<Operation | undefined> {
-	return gateway.operations.get(route);
+	return choose(gateway, await liveClaims(reader), route);
 }
 
 /** Every route that the gateway can name, and whether it is set up. */
@@ -25,9 +32,11 @@ export async function offeredRoutes(
 	reader: Reader,
 	gateway: Gateway,
 ): Promise<Map<string, boolean>> {
+	const claims = await liveClaims(reader);
+	const claimed = claims.flatMap(({ patterns }) => patterns.filter(isExact));
 	const offered = new Map<string, boolean>();
-	for (const route of new Set([...catalog.keys(), ...gateway.operations.keys()])) {
-		const operation = await operationFor(reader, gateway, route);
+	for (const route of new Set([...catalog.keys(), ...gateway.operations.keys(), ...claimed])) {
+		const operation = choose(gateway, claims, route);
 		offered.set(route, !!operation && !operation.lacks);
 	}
 	return offered;

@@ -5,7 +5,7 @@ import type { Sql } from '../store/database';
 import { enqueue } from './outbox';
 import { LIVE_SUBSCRIPTIONS, type Subscription } from './subscriptions';
 
-const ENTITLED = `${LIVE_SUBSCRIPTIONS} AND (role = 'approver' OR owner = ?)`;
+const ENTITLED = `${LIVE_SUBSCRIPTIONS} AND (role = 'approver' OR (role = 'agent' AND owner = ?))`;
 
 /** Call it in the transaction that makes the change. `data` is read only if someone subscribes. */
 export async function emit(

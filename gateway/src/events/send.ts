@@ -10,7 +10,7 @@ import { LIVE_SUBSCRIPTIONS, type Subscription } from './subscriptions';
 export const SEND_TIMEOUT_MS = 15_000;
 
 // Until its database is ready, n8n answers every request with this text and HTTP 200.
-const N8N_STARTING = 'n8n is starting up. Please wait';
+export const N8N_STARTING = 'n8n is starting up. Please wait';
 
 /** One attempt. Gives the reason if the message did not arrive, in words that are safe to log. */
 export async function send(gateway: Gateway, message: Message): Promise<string | undefined> {

@@ -18,6 +18,7 @@ import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
 import { inbox } from '../inbox';
 import { SERVICES } from '../services';
+import { claimRoutes } from '../workers/routes';
 import { authenticate } from './auth';
 import { deliver } from './deliver';
 import { waitOnlyForRequestsOnClose } from './drain';
@@ -91,6 +92,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 		api.addHook('onRequest', (request) => authenticate(gateway, request));
 		for (const routes of [actionRoutes, approvalRoutes, executionRoutes, subscriptionRoutes])
 			routes(api, gateway);
+		claimRoutes(api, gateway);
 		for (const service of Object.values(SERVICES)) service.routes?.(api, gateway);
 	});
 	await app.register(inbox, { prefix: '/inbox', gateway });

@@ -1,4 +1,5 @@
 import type { FastifyRequest } from 'fastify';
+import { ENDPOINTS } from '../../../core/api';
 import { HermesError } from '../../../core/error';
 import { textOf } from '../../../core/json';
 import type { Gateway } from '../gateway';
@@ -9,7 +10,7 @@ declare module 'fastify' {
 		caller: Caller;
 	}
 	interface FastifyContextConfig {
-		/** Without it, any valid key will do. */
+		/** Without it, an agent or approver key will do. */
 		role?: Role;
 	}
 }
@@ -29,6 +30,10 @@ export async function authenticate(gateway: Gateway, request: FastifyRequest): P
 			'FORBIDDEN',
 			`This needs a key with the ${role} role, not the ${caller.role} role.`,
 		);
+	}
+	// The credential test asks for the capabilities.
+	if (!role && caller.role === 'worker' && request.routeOptions.url !== ENDPOINTS.capabilities) {
+		throw new HermesError('FORBIDDEN', 'A key with the worker role can only claim routes.');
 	}
 	request.caller = caller;
 }

@@ -2,7 +2,7 @@ import { sha256 } from '../../../core/json';
 import { first, insert, type Reader, type Sql } from '../store/database';
 import { isoTime, newId, newSecret } from '../store/ids';
 
-export const ROLES = ['agent', 'approver'] as const;
+export const ROLES = ['agent', 'approver', 'worker'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Records belong to the name, so a new key with the same name takes over from an old one. */

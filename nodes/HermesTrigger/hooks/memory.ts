@@ -5,6 +5,8 @@ export type Memory = {
 		id: string;
 		secret: string;
 		workflowId?: string;
+		/** It is for actions to perform, not for events. */
+		isClaim?: boolean;
 		/** The body that it was created with, as JSON. */
 		request: string;
 	};

@@ -1,6 +1,8 @@
 import type { IDataObject, IWebhookFunctions, IWebhookResponseData } from 'n8n-workflow';
 import { textOf } from '../../../core/json';
 import { memoryOf } from './memory';
+import { performsActions } from './mode';
+import { findSleeper } from './sleepers';
 import { verifiedBody } from './verify';
 
 // The gateway repeats only its latest message. The others guard against a replay.
@@ -18,15 +20,23 @@ export function receive(context: IWebhookFunctions): IWebhookResponseData {
 	const event = verifiedBody(context);
 	// No success, so a true event that came before n8n had saved the secret is sent again.
 	if (!event) return ignore(context, 401, 'The signature is missing, wrong or too old.');
+	const isAction = performsActions(context);
+	const sleeper = isAction && findSleeper(context);
+	if (sleeper) {
+		const message = `The workflow was not started: its node "${sleeper}" can put it to sleep, and a workflow that performs actions must run to its end.`;
+		return ignore(context, 422, message);
+	}
 	const id = textOf(context.getHeaderData()['webhook-id']);
 	const memory = memoryOf(context);
 	const key = memory.subscription?.id;
 	const recentIds = [...new Set([...(memory.recentIds ?? []), ...(latestIds.get(key) ?? [])])];
-	if (recentIds.includes(id)) return ignore(context, 200, 'Already received.');
+	if (recentIds.includes(id)) return ignore(context, isAction ? 409 : 200, 'Already received.');
 	const withThisId = [...recentIds, id].slice(-REMEMBERED_IDS);
 	memory.recentIds = withThisId;
 	const response = context.getResponseObject();
-	// Only once n8n has accepted it, or the retry of a failed start would be ignored.
-	response.once('finish', () => response.statusCode < 300 && latestIds.set(key, withThisId));
+	// An action counts at once. An event counts only once n8n has accepted it, or the retry of a
+	// failed start would be ignored.
+	if (isAction) latestIds.set(key, withThisId);
+	else response.once('finish', () => response.statusCode < 300 && latestIds.set(key, withThisId));
 	return { workflowData: [[{ json: { id, ...event } as IDataObject }]] };
 }
