@@ -1,15 +1,21 @@
+import { crm } from './crm';
 import { customApi } from './custom_api';
 import { reminders } from './reminders';
 import { reports } from './reports';
 import type { Operation, Service } from './service';
 import { tasks } from './tasks';
+import { webhooks } from './webhooks';
+import { whatsapp } from './whatsapp';
 
 /** By the name of its section in the config. */
 export const SERVICES: Record<string, Service> = {
+	crm,
 	custom_api: customApi,
 	reminders,
 	reports,
 	tasks,
+	webhooks,
+	whatsapp,
 };
 
 export function buildOperations(

@@ -1,0 +1,49 @@
+import { textOf, type JsonObject } from '../../../../core/json';
+import type { Outcome } from '../../../../core/result';
+import { done, invalidData, notDone, type Attempt, type Prepared } from '../service';
+import { hasValues, lookUp, lookupRequest } from './contact';
+import { readEmail, readProperties, type Properties } from './fields';
+import { requestTo, write, type Account } from './hubspot';
+import { cannotTell, leftNoTrace, neverSent } from './verdicts';
+
+const CLOCK_DIFFERENCE_MS = 30_000;
+
+function readContact(email: string | undefined, properties: Properties): Properties {
+	if (email && properties.email && email !== properties.email)
+		throw invalidData('data.email and data.properties.email differ. Give only one.');
+	if (email) return { ...properties, email };
+	if (properties.email || properties.firstname || properties.lastname) return properties;
+	throw invalidData('A contact needs data.email, or firstname or lastname in data.properties.');
+}
+
+/** It needs no approval, so it never changes a contact that exists. */
+export function prepareCreate(account: Account, data: JsonObject): Prepared {
+	const { email: givenEmail, properties: givenProperties, ...rest } = data;
+	const properties = readContact(readEmail(givenEmail), readProperties(givenProperties));
+	const { email } = properties;
+	const unused = Object.keys(rest);
+	const request = requestTo(account, 'POST', 'contacts', { properties });
+	const create = (): Promise<Outcome> => write(account, request, (id) => ({ contact_id: id }));
+	if (!email) return { request: [request], unused, perform: create };
+
+	async function perform(attempt: Attempt): Promise<Outcome> {
+		const found = await lookUp(account, { email });
+		if (found.contact) {
+			const message = `HubSpot already has a contact ${email}. Use crm.update to change it.`;
+			return notDone('CONTACT_EXISTS', message, { contact_id: found.contact.id });
+		}
+		if (!found.isMissing) return found.refusal;
+		await attempt.saveNotes({ sent_at: Date.now() });
+		return create();
+	}
+
+	async function settle({ notes }: Attempt): Promise<Outcome> {
+		if (!notes.sent_at) return neverSent();
+		const found = await lookUp(account, { email }, Object.keys(properties));
+		if (!found.contact) return found.isMissing ? leftNoTrace(notes) : cannotTell();
+		const { id, createdAt } = found.contact;
+		const isNew = Date.parse(textOf(createdAt)) >= Number(notes.sent_at) - CLOCK_DIFFERENCE_MS;
+		return isNew && hasValues(found.contact, properties) ? done({ contact_id: id }) : cannotTell();
+	}
+	return { request: [lookupRequest(account, { email }), request], unused, perform, settle };
+}

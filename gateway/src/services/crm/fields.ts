@@ -1,0 +1,40 @@
+import { isObject, textOf, type Json } from '../../../../core/json';
+import { invalidData } from '../service';
+
+export type Properties = Record<string, string>;
+
+export function readEmail(value: Json | undefined, field = 'data.email'): string | undefined {
+	const written = textOf(value).trim().toLowerCase();
+	if (!written) return undefined;
+	const email = /^[^<>@]*<([^<>]+)>$/.exec(written)?.[1] ?? written;
+	if (/^[^\s@,;<>]+@[^\s@,;<>]+$/.test(email)) return email;
+	throw invalidData(`${field} must be one email address.`);
+}
+
+export function readId(value: Json | undefined): string | undefined {
+	const id = Number.isSafeInteger(value) ? String(value) : textOf(value).trim();
+	if (/^\d+$/.test(id)) return id;
+	if (value === undefined || value === null) return undefined;
+	throw invalidData("data.contact_id must be the digits of HubSpot's record ID.");
+}
+
+/** HubSpot keeps every value as text: empty clears it, and semicolons separate choices. */
+function readValue(name: string, value: Json | undefined): string {
+	const parts = [value ?? ''].flat();
+	if (parts.some((part) => typeof part === 'object'))
+		throw invalidData(`data.properties.${name} must be text, a number or a list of choices.`);
+	const text = parts.join(';');
+	return name === 'email' ? (readEmail(text, 'data.properties.email') ?? '') : text;
+}
+
+export function readProperties(given: Json | undefined): Properties {
+	const properties = new Map<string, string>();
+	for (const [written, value] of Object.entries(isObject(given) ? given : {})) {
+		const name = written.trim().toLowerCase();
+		if (!/^\w+$/.test(name))
+			throw invalidData(`"${written}" is not a property's internal name, such as firstname.`);
+		if (properties.has(name)) throw invalidData(`data.properties gives ${name} twice.`);
+		properties.set(name, readValue(name, value));
+	}
+	return Object.fromEntries(properties);
+}

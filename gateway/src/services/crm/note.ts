@@ -1,0 +1,38 @@
+import { Eta } from 'eta';
+import { textOf, type JsonObject } from '../../../../core/json';
+import type { Outcome } from '../../../../core/result';
+import { invalidData, type Prepared } from '../service';
+import { FOUND_ID, lookUp, lookupRequest, readTarget } from './contact';
+import { requestTo, write, type Account, type Request } from './hubspot';
+
+const LONGEST_NOTE = 65_536;
+const NOTE_TO_CONTACT = { associationCategory: 'HUBSPOT_DEFINED', associationTypeId: 202 };
+const { escapeFunction: escapeHtml } = new Eta().config;
+
+/** HubSpot shows a note as HTML. */
+function noteBody(text: string): string {
+	if (!text.trim()) throw invalidData('data.note must hold the text of the note.');
+	const html = escapeHtml(text).replace(/\r\n?|\n/g, '<br>');
+	if (html.length <= LONGEST_NOTE) return html;
+	throw invalidData(`As HTML, data.note is over HubSpot's limit of ${LONGEST_NOTE} characters.`);
+}
+
+export function prepareNote(account: Account, data: JsonObject): Prepared {
+	const { email, contact_id, note, ...rest } = data;
+	const target = readTarget({ email, contact_id });
+	const hs_note_body = noteBody(textOf(note));
+	const post = (id: string, hs_timestamp: string): Request =>
+		requestTo(account, 'POST', 'notes', {
+			properties: { hs_timestamp, hs_note_body },
+			associations: [{ to: { id }, types: [NOTE_TO_CONTACT] }],
+		});
+	async function perform(): Promise<Outcome> {
+		const found = await lookUp(account, target);
+		if (!found.contact) return found.refusal;
+		const { id } = found.contact;
+		const request = post(id, new Date().toISOString());
+		return write(account, request, (note_id) => ({ note_id, contact_id: id }));
+	}
+	const request = [lookupRequest(account, target), post(target.id ?? FOUND_ID, '{now}')];
+	return { request, unused: Object.keys(rest), perform };
+}

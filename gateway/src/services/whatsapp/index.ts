@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import { isObject, type JsonObject } from '../../../../core/json';
+import type { Outcome } from '../../../../core/result';
+import { joinUrl } from '../../../../core/url';
+import { baseUrl, section } from '../../config/values';
+import { isOk } from '../http';
+import { callService } from '../retry';
+import { done, inDoubt, type Prepared, type Service } from '../service';
+import { failure, isThrottled } from './errors';
+import { readMessage } from './message';
+
+const ID_HINT = "must be the digits of Meta's phone number ID, in quotes";
+
+const settings = section({
+	access_token: z.string().trim().optional(),
+	phone_number_id: z
+		.union([z.string().trim().regex(/^\d+$/, ID_HINT), z.int(ID_HINT)], ID_HINT)
+		.optional(),
+	template_language: z.string().default('en_US'),
+	api_version: z
+		.string()
+		.regex(/^v\d+\.\d+$/, 'must be a version, such as v23.0')
+		.default('v23.0'),
+	base_url: baseUrl.default('https://graph.facebook.com'),
+});
+type Settings = z.output<typeof settings>;
+
+function prepare(account: Settings, data: JsonObject): Prepared {
+	const { body, unused } = readMessage(data, account.template_language);
+	const path = `/${account.api_version}/${account.phone_number_id}/messages`;
+	const request = { method: 'POST', url: joinUrl(account.base_url, path), body };
+	async function perform(): Promise<Outcome> {
+		const headers = { authorization: `Bearer ${account.access_token}` };
+		const answer = await callService({ ...request, headers }, { isThrottled });
+		if (!isOk(answer)) return failure(answer);
+		const [message] = isObject(answer.body) ? [answer.body.messages].flat() : [];
+		if (!isObject(message) || !message.id) return inDoubt("WhatsApp's reply named no message.");
+		const message_status = message.message_status ?? 'accepted';
+		return done({ message_id: message.id, to: body.to, message_status });
+	}
+	return { request, unused, perform };
+}
+
+export const whatsapp: Service<Settings> = {
+	settings,
+	operations(account = settings.parse({})) {
+		const lacks = (['access_token', 'phone_number_id'] as const)
+			.filter((key) => !account[key])
+			.map((key) => `services.whatsapp.${key}`)
+			.join(' and ');
+		return {
+			'whatsapp.send': { lacks: lacks || undefined, prepare: (data) => prepare(account, data) },
+		};
+	},
+};
