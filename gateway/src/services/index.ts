@@ -1,5 +1,7 @@
 import { crm } from './crm';
 import { customApi } from './custom_api';
+import { gmail } from './gmail';
+import { googleCalendar } from './google_calendar';
 import { reminders } from './reminders';
 import { reports } from './reports';
 import type { Operation, Service } from './service';
@@ -11,6 +13,8 @@ import { whatsapp } from './whatsapp';
 export const SERVICES: Record<string, Service> = {
 	crm,
 	custom_api: customApi,
+	gmail,
+	google_calendar: googleCalendar,
 	reminders,
 	reports,
 	tasks,

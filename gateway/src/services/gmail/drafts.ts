@@ -1,0 +1,33 @@
+import { textOf } from '../../../../core/json';
+import type { Outcome } from '../../../../core/result';
+import { joinUrl } from '../../../../core/url';
+import { fieldsOf, type Answer, type Google } from '../google/client';
+import { isOk } from '../http';
+import { done, inDoubt } from '../service';
+import { compose, type Message } from './message';
+
+/** An edit keeps `draft_id` and changes `message_id`. */
+export type Draft = { draft_id: string; message_id: string };
+
+export function draftsUrl({ account }: Google, below?: string): string {
+	const url = joinUrl(account.base_url, '/gmail/v1/users/me/drafts');
+	return below ? `${url}/${encodeURIComponent(below)}` : url;
+}
+
+export function draftIn(answer: Answer): Draft | undefined {
+	const { id, message } = fieldsOf(answer.body);
+	const draft = { draft_id: textOf(id), message_id: textOf(fieldsOf(message).id) };
+	return isOk(answer) && draft.draft_id ? draft : undefined;
+}
+
+export async function postDraft(google: Google, message: Message): Promise<Answer> {
+	const body = { message: { raw: await compose(message) } };
+	return google.call({ method: 'POST', url: draftsUrl(google), body });
+}
+
+export async function createDraft(google: Google, message: Message): Promise<Outcome> {
+	const answer = await postDraft(google, message);
+	const draft = draftIn(answer);
+	if (draft) return done(draft);
+	return isOk(answer) ? inDoubt("Gmail's reply names no draft.") : google.failure(answer);
+}

@@ -1,0 +1,45 @@
+import type { z } from 'zod';
+import type { JsonObject } from '../../../../core/json';
+import { baseUrl, duration, section } from '../../config/values';
+import { accountKeys, missingKeys } from '../google/account';
+import { googleClient, type Google } from '../google/client';
+import { invalidData, type Prepared, type Service } from '../service';
+import { createDraft, draftsUrl } from './drafts';
+import { readMessage } from './message';
+import { send, settleSend } from './send';
+
+const settings = section({
+	...accountKeys,
+	base_url: baseUrl.default('https://gmail.googleapis.com'),
+	resend_after: duration.prefault('1m'),
+});
+
+function prepareDraft(google: Google, data: JsonObject): Prepared {
+	const { message, unused } = readMessage(data);
+	const request = { method: 'POST', url: draftsUrl(google), message };
+	return { request, unused, perform: () => createDraft(google, message) };
+}
+
+function prepareSend(google: Google, data: JsonObject, resendAfterMs: number): Prepared {
+	const { message, unused } = readMessage(data);
+	if (message.to.length === 0) throw invalidData('data.to must have at least one address.');
+	const followed_by = { method: 'POST', url: draftsUrl(google, 'send') };
+	return {
+		request: { method: 'POST', url: draftsUrl(google), message, followed_by },
+		unused,
+		perform: (attempt) => send(google, attempt, message),
+		settle: (attempt) => settleSend(google, attempt, resendAfterMs),
+	};
+}
+
+export const gmail: Service<z.output<typeof settings>> = {
+	settings,
+	operations(given = settings.parse({})) {
+		const google = googleClient({ ...given, label: 'Gmail', section: 'services.gmail' });
+		const lacks = missingKeys(google.account);
+		return {
+			'gmail.create_draft': { lacks, prepare: (data) => prepareDraft(google, data) },
+			'gmail.send': { lacks, prepare: (data) => prepareSend(google, data, given.resend_after) },
+		};
+	},
+};

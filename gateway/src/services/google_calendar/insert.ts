@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import type { JsonObject } from '../../../../core/json';
+import type { Outcome } from '../../../../core/result';
+import { markOf } from '../google/account';
+import { fieldsOf, type Answer, type Google } from '../google/client';
+import { isOk } from '../http';
+import { byRepeating, done, inDoubt, notDone, type Attempt, type Prepared } from '../service';
+
+/** Google allows only 0-9 and a-v. */
+function eventId({ executionId }: Attempt): string {
+	return createHash('sha256').update(executionId).digest('hex');
+}
+
+/** No other execution has this id, so even a cancelled event shows that this one created it. */
+function outcomeOf(answer: Answer): Outcome {
+	const { id, status, htmlLink = null } = fieldsOf(answer.body);
+	if (!isOk(answer) || !id) return inDoubt('Google Calendar did not show the event.');
+	const note =
+		status === 'cancelled' ? 'The event was created, and has been deleted since.' : undefined;
+	return done({ event_id: id, status, link: htmlLink, note });
+}
+
+export function prepareInsert(
+	google: Google,
+	eventsUrl: string,
+	event: JsonObject,
+): Omit<Prepared, 'unused'> {
+	const url = `${eventsUrl}?sendUpdates=${event.attendees ? 'all' : 'none'}`;
+	const account = markOf(google.account, eventsUrl);
+	const fetchEvent = (attempt: Attempt): Promise<Answer> =>
+		google.call({ method: 'GET', url: `${eventsUrl}/${eventId(attempt)}` });
+
+	async function perform(attempt: Attempt): Promise<Outcome> {
+		await attempt.saveNotes({ account });
+		const body = { ...event, id: eventId(attempt) };
+		const answer = await google.call({ method: 'POST', url, body });
+		if (answer.status === 409) return outcomeOf(await fetchEvent(attempt));
+		return isOk(answer) ? outcomeOf(answer) : google.failure(answer);
+	}
+
+	async function settle(attempt: Attempt): Promise<Outcome> {
+		if (!attempt.notes.account)
+			return notDone('SERVICE_ERROR', 'The gateway stopped before it asked for the event.');
+		if (attempt.notes.account !== account)
+			return inDoubt('The calendar in the config has changed.');
+		// Looks first, since Google does not promise to notice a used id.
+		const answer = await fetchEvent(attempt);
+		return answer.status === 404 ? byRepeating(perform)(attempt) : outcomeOf(answer);
+	}
+
+	return { request: { method: 'POST', url, body: event }, perform, settle };
+}
