@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { rowsOf, startGateway } from '../../support/gateway';
 import { startServer } from '../../support/server';
 import { until } from '../../support/until';
@@ -27,7 +28,8 @@ export async function startReviewDesk(config = {}) {
 export function ended(client, id) {
 	return until(async () => {
 		const execution = await client.settledExecution(id);
-		const isSaved = execution.status !== 'waiting' && !execution.stored.waitTill;
-		return isSaved && (await client.execution(id));
+		const hasEnded = ['success', 'error'].includes(execution.status);
+		// Read again, because n8n 1 saves the status a moment before the data.
+		return hasEnded && (await sleep(300), client.execution(id));
 	}, 90_000);
 }
