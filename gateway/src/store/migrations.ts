@@ -63,4 +63,18 @@ export const MIGRATIONS: string[] = [
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, format TEXT NOT NULL, content TEXT NOT NULL,
 		created_at BIGINT NOT NULL
 	)`,
+	`CREATE TABLE audit_entries (
+		seq BIGINT PRIMARY KEY, at BIGINT NOT NULL, type TEXT NOT NULL, actor TEXT NOT NULL,
+		requester TEXT, route TEXT, correlation_id TEXT, record_id TEXT, facts TEXT NOT NULL,
+		payload_hash TEXT, hash TEXT NOT NULL, salt TEXT, payload TEXT
+	);
+	CREATE INDEX audit_by_actor ON audit_entries (actor, seq);
+	CREATE INDEX audit_by_requester ON audit_entries (requester, seq) WHERE requester <> actor;
+	CREATE INDEX audit_by_route ON audit_entries (route, seq);
+	CREATE INDEX audit_by_correlation ON audit_entries (correlation_id, seq)
+		WHERE correlation_id IS NOT NULL;
+	CREATE TABLE audit_checkpoints (
+		seq BIGINT PRIMARY KEY, hash TEXT NOT NULL, at BIGINT NOT NULL, signature TEXT NOT NULL
+	);
+	CREATE TABLE audit_purges (through_seq BIGINT PRIMARY KEY)`,
 ];

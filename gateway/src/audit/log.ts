@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import type { Json, JsonObject } from '../../../core/json';
+import { first, type Reader, type Sql } from '../store/database';
+import { entryHash, payloadHash, START, type EntryRow, type Head } from './chain';
+
+export type NewEntry = {
+	type: string;
+	actor: string;
+	requester?: string | null;
+	route?: string | null;
+	correlation_id?: string | null;
+	record_id?: string | null;
+	/** Small, and kept for ever. */
+	facts?: JsonObject;
+	/** Can be purged. */
+	payload?: Json;
+};
+
+export type Entry = Omit<EntryRow, 'facts' | 'payload' | 'payload_hash' | 'salt' | 'hash'> & {
+	facts: JsonObject;
+	payload: Json | undefined;
+};
+
+/** Escaped, this many characters still fit a PostgreSQL index. */
+const LONGEST_LABEL = 256;
+
+const APPEND = `INSERT INTO audit_entries (seq, at, type, actor, requester, route, correlation_id,
+	record_id, facts, payload_hash, salt, payload, hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+
+/** Escaped as in JSON, because a TEXT column cannot hold a NUL or half a surrogate pair. */
+export function storedLabel(text: string): string {
+	return JSON.stringify(text.slice(0, LONGEST_LABEL)).slice(1, -1);
+}
+
+function readLabel(stored: string): string {
+	return JSON.parse(`"${stored}"`);
+}
+
+export async function readHead(reader: Reader): Promise<Head> {
+	const text = 'SELECT seq, hash FROM audit_entries ORDER BY seq DESC LIMIT 1';
+	return (await first<Head>(reader, text)) ?? START;
+}
+
+/** Appends one entry, which stands or falls with the caller's transaction. */
+export async function audit(tx: Sql, entry: NewEntry): Promise<void> {
+	const head = await readHead(tx);
+	const payload = entry.payload === undefined ? null : JSON.stringify(entry.payload);
+	const salt = randomUUID();
+	// In the order of the columns.
+	const row = {
+		seq: head.seq + 1,
+		at: Date.now(),
+		type: entry.type,
+		actor: storedLabel(entry.actor),
+		requester: entry.requester ? storedLabel(entry.requester) : null,
+		route: entry.route ? storedLabel(entry.route) : null,
+		correlation_id: entry.correlation_id ? storedLabel(entry.correlation_id) : null,
+		record_id: entry.record_id ? storedLabel(entry.record_id) : null,
+		facts: JSON.stringify(entry.facts ?? {}),
+		payload_hash: payload && payloadHash(salt, payload),
+		salt: payload && salt,
+		payload,
+	};
+	await tx.run(APPEND, ...Object.values(row), entryHash(head, row));
+}
+
+export function readRows(reader: Reader, afterSeq: number, limit: number): Promise<EntryRow[]> {
+	const text = 'SELECT * FROM audit_entries WHERE seq > ? ORDER BY seq LIMIT ?';
+	return reader.all<EntryRow>(text, afterSeq, limit);
+}
+
+export function entryOf(row: EntryRow): Entry {
+	return {
+		seq: row.seq,
+		at: row.at,
+		type: row.type,
+		actor: readLabel(row.actor),
+		requester: row.requester && readLabel(row.requester),
+		route: row.route && readLabel(row.route),
+		correlation_id: row.correlation_id && readLabel(row.correlation_id),
+		record_id: row.record_id && readLabel(row.record_id),
+		facts: JSON.parse(row.facts),
+		payload: row.payload === null ? undefined : JSON.parse(row.payload),
+	};
+}
+
+/** Oldest first. */
+export async function readEntries(
+	reader: Reader,
+	afterSeq: number,
+	limit: number,
+): Promise<Entry[]> {
+	return (await readRows(reader, afterSeq, limit)).map(entryOf);
+}
