@@ -25,6 +25,7 @@ test('the document needs no key and lists every route', () => {
 		'get /v1/executions/{id}',
 		'get /v1/reports/{id}',
 		'get /v1/subscriptions/{id}',
+		'post /mcp',
 		'post /v1/actions/dry-run',
 		'post /v1/actions/execute',
 		'post /v1/actions/execute-approved',

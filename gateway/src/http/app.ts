@@ -17,6 +17,7 @@ import { subscriptionRoutes } from '../events/routes';
 import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
 import { inbox } from '../inbox';
+import { mcpRoutes } from '../mcp/routes';
 import { SERVICES } from '../services';
 import { claimRoutes } from '../workers/routes';
 import { authenticate } from './auth';
@@ -93,6 +94,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 		for (const routes of [actionRoutes, approvalRoutes, executionRoutes, subscriptionRoutes])
 			routes(api, gateway);
 		claimRoutes(api, gateway);
+		mcpRoutes(api, gateway);
 		for (const service of Object.values(SERVICES)) service.routes?.(api, gateway);
 	});
 	await app.register(inbox, { prefix: '/inbox', gateway });

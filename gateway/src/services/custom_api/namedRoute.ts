@@ -29,7 +29,8 @@ export const routeSettings = z
 	})
 	.transform(({ label, description, sensitive, schema, ...call }, context) => {
 		const notes = { 'x-label': label ?? '', 'x-sensitive': sensitive ?? call.method !== 'GET' };
-		const whole = { description, ...notes, ...schema };
+		const reads = call.method === 'GET' && { 'x-read-only': true };
+		const whole = { description, ...notes, ...reads, ...schema };
 		try {
 			compileRouteSpec('', whole);
 		} catch (error) {

@@ -1,0 +1,41 @@
+import { HermesError } from '../../../core/error';
+import type { JsonObject } from '../../../core/json';
+import { buildResult } from '../../../core/result';
+import { refuse } from '../actions/reply';
+import type { Gateway } from '../gateway';
+import type { Caller } from '../keys/keys';
+import { inDoubt } from '../services/service';
+import { answerOf } from './answer';
+import { approvalTools } from './approvalTools';
+import { routeTools } from './routeTools';
+import type { Tool, ToolSource } from './tool';
+
+/** A tool that is not a route also reserves its name in names.ts. */
+const SOURCES: ToolSource[] = [routeTools, approvalTools];
+
+export async function listTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
+	return (await Promise.all(SOURCES.map((source) => source(gateway, caller)))).flat();
+}
+
+/** Never throws: after three errors in a row, Hermes Agent stops using the whole server. */
+export async function callTool(
+	gateway: Gateway,
+	caller: Caller,
+	name: string,
+	args: unknown,
+): Promise<JsonObject> {
+	const subject = { action: name };
+	try {
+		const tools = await listTools(gateway, caller);
+		const tool = tools.find(({ definition }) => definition.name === name);
+		if (tool) return await tool.call(args);
+		const names = tools.map(({ definition }) => definition.name).join(', ');
+		const message = `No tool "${name}" is set up. The tools are: ${names}.`;
+		throw new HermesError('UNSUPPORTED_OPERATION', message);
+	} catch (error) {
+		if (error instanceof HermesError) return answerOf(refuse(subject, error).result);
+		gateway.log.error({ err: error }, 'A tool call failed');
+		const outcome = inDoubt('The gateway failed. Its log has the cause.');
+		return answerOf(buildResult(subject, outcome, new Date()));
+	}
+}
