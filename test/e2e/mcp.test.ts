@@ -5,7 +5,8 @@ import { deploy, n8n } from './support/n8n';
 
 let desk, model;
 beforeEach(async () => {
-	desk = await startReviewDesk();
+	const freeForm = { api: 'billing', method: 'POST', path: '/notes', sensitive: false };
+	desk = await startReviewDesk({}, { 'billing.note': freeForm });
 });
 afterEach(() => Promise.all([desk.close(), model.close()]));
 
@@ -61,5 +62,9 @@ test.each([2.2, 3])(
 			expect.stringMatching(/"refunded":"A".*"replayed":true/),
 		]);
 		expect(desk.orders()).toEqual(['A']);
+
+		const note = use('billing_note', { data: { text: 'Paid', by: { name: 'Ada' } } });
+		await play(note, note);
+		expect(desk.billing.requests.slice(1).map(({ body }) => body)).toEqual([note.args.data]);
 	},
 );

@@ -102,7 +102,7 @@ test('identical calls run once, also across a restart, until the outcome is 10 m
 		if (count === 1) await gateway.stop('SIGKILL').then(() => gateway.start());
 		await connect();
 		age(9);
-		expect(await call('billing_note', { b: 2, a: 1 })).toMatchObject({ replayed: true });
+		expect(await call('billing_note', { data: { b: 2, a: 1 } })).toMatchObject({ replayed: true });
 		expect(api.requests).toHaveLength(count);
 		age(1);
 	}

@@ -1,13 +1,12 @@
-import type { Tool as Definition } from '@modelcontextprotocol/sdk/types.js';
 import { splitRoute } from '../../../core/catalog';
 import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import { textOf, type JsonObject } from '../../../core/json';
 import type { RouteSpec } from '../../../core/routeSpec';
-import { portableSchema } from '../../../core/schema/portable';
 import { offeredRoutes, specsOf } from '../actions/offer';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { argumentsOf } from './arguments';
 import { toolNamer } from './names';
 import { REPEAT_MINUTES } from './rounds';
 import { runOnce } from './run';
@@ -15,18 +14,6 @@ import type { Tool } from './tool';
 
 const CUSTOM_API = 'custom_api.request';
 const ONCE = `An identical call is not carried out again until ${REPEAT_MINUTES} minutes after the first one's outcome.`;
-
-/** Portable, because n8n turns it into a parser that would drop or fill in arguments. */
-function inputSchemaOf(specs: RouteSpec[]): Definition['inputSchema'] {
-	const parts = specs.map(({ schema }) => portableSchema(schema, schema));
-	const fields = parts.flatMap((part) => Object.entries(part.properties ?? {}));
-	return {
-		type: 'object',
-		properties: Object.fromEntries(fields),
-		required: [...new Set(parts.flatMap((part) => (part.required ?? []) as string[]))],
-		additionalProperties: true,
-	};
-}
 
 function descriptionOf(route: string, specs: RouteSpec[], isReadOnly: boolean): string {
 	const own = specs.map(({ schema }) => textOf(schema.description).trim()).filter(Boolean);
@@ -45,14 +32,15 @@ export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool
 		if (!isSetUp) return [];
 		const isReadOnly =
 			specs.length > 0 && specs.every(({ schema }) => schema['x-read-only'] === true);
+		const { schema: inputSchema, toData } = argumentsOf(specs);
 		const definition = {
 			name,
 			description: descriptionOf(route, specs, isReadOnly),
-			inputSchema: inputSchemaOf(specs),
+			inputSchema,
 			annotations: { readOnlyHint: isReadOnly },
 		};
-		async function call(data: unknown): Promise<JsonObject> {
-			const action = readAction({ action: label, ...splitRoute(route), data });
+		async function call(args: unknown): Promise<JsonObject> {
+			const action = readAction({ action: label, ...splitRoute(route), data: toData(args) });
 			if (action instanceof HermesError) throw action;
 			const isGet = route === CUSTOM_API && textOf(action.data.method).toUpperCase() === 'GET';
 			return runOnce(gateway, caller, action, isReadOnly || isGet);

@@ -4,9 +4,9 @@ import { startServer } from '../../support/server';
 import { until } from '../../support/until';
 
 /** A gateway with a recording `billing` API, and ways to review what a workflow asked for. */
-export async function startReviewDesk(config = {}) {
+export async function startReviewDesk(config = {}, routes = {}) {
 	const billing = await startServer(({ body }) => ({ body: { refunded: body?.order } }));
-	const services = { custom_api: { apis: { billing: { base_url: billing.url } } } };
+	const services = { custom_api: { apis: { billing: { base_url: billing.url } }, routes } };
 	const gateway = await startGateway({ ...config, services });
 	return {
 		billing,
