@@ -6,6 +6,8 @@ import { approvalCommands } from './commands/approvals';
 import { approverCommands } from './commands/approvers';
 import { checkCommand } from './commands/check';
 import { keyCommands } from './commands/keys';
+import { pauseCommands } from './commands/pause';
+import { policyCommands } from './commands/policy';
 import { serveCommand } from './commands/serve';
 
 const program = new Command('hermes-gateway')
@@ -14,6 +16,8 @@ const program = new Command('hermes-gateway')
 for (const addCommands of [
 	serveCommand,
 	checkCommand,
+	policyCommands,
+	pauseCommands,
 	keyCommands,
 	approvalCommands,
 	approverCommands,

@@ -1,17 +1,19 @@
 import { routeOf, type HermesAction } from '../../../core/action';
-import { checkNotRejected, sensitivityOf } from '../../../core/approval';
+import { checkNotRejected } from '../../../core/approval';
 import { splitRoute } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
 import { unsupportedService } from '../../../core/router';
 import { validationError } from '../../../core/schema';
 import type { Gateway } from '../gateway';
+import type { Caller } from '../keys/keys';
+import { judge, type Verdict } from '../policy/judge';
 import type { Operation, Prepared } from '../services/service';
 import type { Reader } from '../store/database';
 import { offeredRoutes, operationFor, specsOf } from './offer';
 
 export type Assessment = {
-	/** Why a person must approve it first, if one must. */
-	approvalRule: string | undefined;
+	/** Never `block`, which is thrown. */
+	verdict: Verdict;
 	/** An error if the service is not set up. That is no fault of the action, so it can be approved. */
 	prepared: Prepared | HermesError;
 };
@@ -27,6 +29,11 @@ function unsupported(routes: string[], action: HermesAction): HermesError {
 	const names = offered.map((route) => route.operation).join(', ');
 	const message = `${action.target_service} has no operation "${action.operation}". It offers: ${names}.`;
 	return new HermesError('UNSUPPORTED_OPERATION', message);
+}
+
+function blocked(action: HermesAction, rule: string): HermesError {
+	const message = `Action "${action.action}" (${routeOf(action)}) is blocked by the gateway's rule "${rule}".`;
+	return new HermesError('BLOCKED_ACTION', message, { action: action.action, rule });
 }
 
 function prepare(operation: Operation | undefined, action: HermesAction): Prepared | HermesError {
@@ -50,12 +57,15 @@ function prepare(operation: Operation | undefined, action: HermesAction): Prepar
 export async function assess(
 	reader: Reader,
 	gateway: Gateway,
+	caller: Caller,
 	action: HermesAction,
 	isReviewOnly = false,
 ): Promise<Assessment> {
 	const route = routeOf(action);
 	const specs = specsOf(gateway, route);
 	const operation = isReviewOnly ? undefined : await operationFor(reader, gateway, route);
+	const verdict = judge(gateway, caller, action, operation?.isUnlisted);
+	if (verdict.effect === 'block') throw blocked(action, verdict.rule);
 	if (!isReviewOnly && !operation && specs.length === 0) {
 		throw unsupported([...(await offeredRoutes(reader, gateway)).keys()], action);
 	}
@@ -63,12 +73,7 @@ export async function assess(
 		validationError(specs.flatMap((spec) => spec.validate(action.data, 'data'))) ??
 		checkNotRejected(action);
 	if (refusal) throw refusal;
-	const isStarred = specs.some((spec) => spec.isStarred(action.data));
-	const asked = action.requires_approval ? 'requires_approval' : undefined;
-	return {
-		approvalRule: sensitivityOf(action, isStarred) ?? asked,
-		prepared: prepare(operation, action),
-	};
+	return { verdict, prepared: prepare(operation, action) };
 }
 
 /** The fields of `data` that will have no effect. */

@@ -1,21 +1,21 @@
 import { catalog } from '../../../core/catalog';
 import type { RouteSpec } from '../../../core/routeSpec';
-import type { Gateway } from '../gateway';
+import type { Configured, Gateway } from '../gateway';
 import type { Operation } from '../services/service';
 import type { Reader } from '../store/database';
 import { isExact, liveClaims, winningClaim, type Claim } from '../workers/claims';
 import { workflowOperation } from '../workers/operation';
 
 /** The config can add to a route's schema and star, and cannot take them away. */
-export function specsOf(gateway: Gateway, route: string): RouteSpec[] {
-	return [catalog.get(route), gateway.operations.get(route)?.spec].filter(
-		(spec) => spec !== undefined,
-	);
+export function specsOf({ operations }: Configured, route: string): RouteSpec[] {
+	return [catalog.get(route), operations.get(route)?.spec].filter((spec) => spec !== undefined);
 }
 
 function choose(gateway: Gateway, claims: Claim[], route: string): Operation | undefined {
 	const claim = winningClaim(claims, route);
-	return claim ? workflowOperation(gateway, claim, route) : gateway.operations.get(route);
+	if (!claim) return gateway.operations.get(route);
+	const isUnlisted = !claim.patterns.includes(route) && specsOf(gateway, route).length === 0;
+	return { ...workflowOperation(gateway, claim, route), isUnlisted };
 }
 
 /** Who carries the route out. A workflow's claim outranks a built-in service. */

@@ -4,6 +4,8 @@ import { buildResult } from '../../../core/result';
 import { findApproval } from '../approvals/find';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { checkLimits } from '../policy/limits';
+import { checkNotPaused } from '../policy/pause';
 import { clear, type Clearance } from './clear';
 import type { Reply } from './reply';
 
@@ -11,6 +13,7 @@ async function foresee(gateway: Gateway, caller: Caller, action: HermesAction): 
 	return clear(
 		gateway.db,
 		gateway,
+		caller,
 		action,
 		await findApproval(gateway.db, caller, action, fingerprintOf(action)),
 	);
@@ -22,13 +25,18 @@ export async function validateAction(
 	caller: Caller,
 	action: HermesAction,
 ): Promise<Reply> {
-	const { held, prepared } = await foresee(gateway, caller, action);
+	const { held, prepared, verdict, action: cleared } = await foresee(gateway, caller, action);
 	if (held) throw held;
 	if (prepared instanceof HermesError) throw prepared;
+	await checkNotPaused(gateway.db);
+	await checkLimits(gateway.db, gateway, caller, cleared);
 	return {
 		result: buildResult(
 			action,
-			{ status: 'valid', result: { valid: true, unused_fields: prepared.unused } },
+			{
+				status: 'valid',
+				result: { valid: true, rule: verdict.rule, unused_fields: prepared.unused },
+			},
 			new Date(),
 		),
 	};
@@ -39,12 +47,13 @@ export async function dryRunAction(
 	caller: Caller,
 	action: HermesAction,
 ): Promise<Reply> {
-	const { held, prepared, action: cleared } = await foresee(gateway, caller, action);
+	const { held, prepared, verdict, action: cleared } = await foresee(gateway, caller, action);
 	if (held?.code === 'APPROVAL_REJECTED') throw held;
+	await checkLimits(gateway.db, gateway, caller, cleared);
 	const isReady = !(prepared instanceof HermesError);
 	const result = {
 		decision: held ? 'approve' : 'allow',
-		rule: held?.details.rule ?? 'default',
+		rule: held?.details.rule ?? verdict.rule,
 		configured: isReady,
 		setup: isReady ? undefined : prepared.message,
 		unused_fields: isReady ? prepared.unused : [],

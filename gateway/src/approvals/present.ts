@@ -1,10 +1,10 @@
+import { fingerprintOf } from '../../../core/action';
 import type { JsonObject } from '../../../core/json';
-import { emit } from '../events/emit';
-import { wakeWaiters } from '../events/waits';
 import type { Gateway } from '../gateway';
-import type { Reader, Sql } from '../store/database';
+import type { Reader } from '../store/database';
 import { isoTime } from '../store/ids';
 import { outcomeOf } from './outcome';
+import { demandsOn, shortfalls, votersOf } from './quorum';
 import { approvedAction, referenceTo, requestedAction, statusOf, type ApprovalRow } from './record';
 
 export async function presentApproval(
@@ -29,19 +29,12 @@ export async function presentApproval(
 		created_at: isoTime(approval.created_at),
 		decided_at: isoTime(approval.decided_at),
 		decided_by,
+		approved_by: votersOf(approval),
+		still_needs:
+			status === 'pending' ? shortfalls(demandsOn(gateway, approval), votersOf(approval)) : [],
+		fingerprint: fingerprintOf(approvedAction(approval)),
 		comment,
 		execution_id,
 		outcome: await outcomeOf(reader, gateway, approval),
 	};
-}
-
-/** Tells subscribers of a change, and whoever sleeps on the approval if it has now ended. */
-export async function announce(
-	tx: Sql,
-	gateway: Gateway,
-	type: 'approval.requested' | 'approval.decided' | 'approval.expired',
-	approval: ApprovalRow,
-): Promise<void> {
-	await emit(tx, gateway, type, approval.requester, () => presentApproval(gateway, approval, tx));
-	if (await outcomeOf(tx, gateway, approval)) await wakeWaiters(tx, approval.id);
 }

@@ -20,6 +20,9 @@ export type ApprovalRow = {
 	unused_fields: string;
 	rule: string;
 	status: (typeof APPROVAL_STATUSES)[number];
+	environment: string | null;
+	/** A JSON list of who has approved the data as it now is. */
+	votes: string;
 	decided_by: string | null;
 	decided_at: number | null;
 	comment: string | null;
@@ -38,7 +41,7 @@ export function statusOf(approval: ApprovalRow): ApprovalRow['status'] {
 }
 
 export function requesterOf(approval: ApprovalRow): Caller {
-	return { name: approval.requester, role: 'agent' };
+	return { name: approval.requester, role: 'agent', environment: approval.environment };
 }
 
 export function requestedAction(approval: ApprovalRow): HermesAction {

@@ -20,6 +20,10 @@ const decisionSchema = {
 	properties: {
 		decision: { enum: ['approve', 'reject'] },
 		data: { type: 'object', description: "Replaces the action's data" },
+		seen: {
+			type: 'string',
+			description: 'The fingerprint that was shown; refused if it has changed',
+		},
 		comment: { type: 'string', maxLength: 2000 },
 	},
 };

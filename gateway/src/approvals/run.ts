@@ -5,6 +5,7 @@ import { wakeWaiters } from '../events/waits';
 import { perform, type Reserved } from '../executions/perform';
 import { recordAttempt, recordOutcome } from '../executions/record';
 import type { Gateway } from '../gateway';
+import { pausedSince } from '../policy/pause';
 import { first, update, type Sql } from '../store/database';
 import { requesterOf, requestedAction, approvedAction, type ApprovalRow } from './record';
 
@@ -17,7 +18,7 @@ async function reserveApproved(
 	id: string,
 ): Promise<Reserved | undefined> {
 	const approval = await first<ApprovalRow>(tx, `${READY} AND id = ?`, id);
-	if (!approval) return undefined;
+	if (!approval || (await pausedSince(tx))) return undefined;
 	const caller = requesterOf(approval);
 	const reserved = await reserve(tx, gateway, caller, {
 		...requestedAction(approval),
@@ -26,7 +27,12 @@ async function reserveApproved(
 	if (reserved instanceof HermesError) {
 		// Nobody is there to be told of the refusal, so it is kept as a failed execution.
 		const action = { ...approvedAction(approval), idempotency_key: undefined };
-		const execution = await recordAttempt(tx, caller, action, approval.fingerprint, id);
+		const execution = await recordAttempt(tx, caller, action, {
+			fingerprint: approval.fingerprint,
+			approval_id: id,
+			rule: approval.rule,
+			can_settle: 0,
+		});
 		await update(tx, 'approvals', approval, { execution_id: execution.id });
 		await recordOutcome(tx, gateway, execution, { ...refusalOutcome(reserved), status: 'failed' });
 	} else if ('prepared' in reserved) {
@@ -41,6 +47,7 @@ async function reserveApproved(
 
 /** Starts the approved actions that the gateway was asked to run, in the order they were asked. */
 export async function runApproved(gateway: Gateway): Promise<void> {
+	if (await pausedSince(gateway.db)) return;
 	for (const { id } of await gateway.db.all<ApprovalRow>(`${READY} ORDER BY id LIMIT 100`)) {
 		const reserved = await gateway.db.transaction((tx) => reserveApproved(tx, gateway, id));
 		// Not awaited, so that a slow service holds up no other.

@@ -1,12 +1,11 @@
 import { Option, type Command } from 'commander';
-import { userInfo } from 'node:os';
 import { APPROVAL_STATUSES } from '../../../core/api';
 import { decide } from '../approvals/decide';
 import { listApprovals } from '../approvals/list';
 import { presentApproval } from '../approvals/present';
 import type { PageQuery } from '../store/records';
 import { parseName } from './keys';
-import { printJson, withGateway } from './shell';
+import { printJson, systemUser, withGateway } from './shell';
 
 export function approvalCommands(program: Command): void {
 	const approvals = program.command('approvals').description('review what is waiting');
@@ -33,7 +32,7 @@ export function approvalCommands(program: Command): void {
 			.option('--as <name>', 'who decides; your system user by default', parseName)
 			.action((id: string, { as, comment }: { as?: string; comment?: string }) =>
 				withGateway(async (gateway) => {
-					const approver = { name: as ?? `cli:${userInfo().username}`, role: 'approver' } as const;
+					const approver = { name: as ?? systemUser(), role: 'approver' } as const;
 					printJson(
 						await presentApproval(
 							gateway,

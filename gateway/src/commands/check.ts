@@ -1,21 +1,26 @@
 import type { Command } from 'commander';
 import { splitRoute } from '../../../core/catalog';
-import { loadConfig } from '../config/load';
-import { buildOperations } from '../services';
+import { findPattern } from '../../../core/patterns';
+import { configure } from '../gateway';
 import { readSettings } from '../settings';
 
 /** Opens no database and calls no service, so it is safe anywhere. */
 function check(): void {
 	const { configFile } = readSettings();
-	const { config } = loadConfig(configFile);
+	const { config, operations } = configure(configFile);
 	console.log(
 		configFile ? `${configFile} is valid.\n` : 'HERMES_CONFIG is not set, so the defaults apply.\n',
 	);
-	const states = [...buildOperations(config.services, config.time_zone)].map(
+	const states = [...operations].map(
 		([route, { lacks }]) =>
 			`${splitRoute(route).target_service.padEnd(18)}${lacks ? `lacks ${lacks}` : 'ready'}`,
 	);
 	console.log([...new Set(states)].sort().join('\n'));
+	for (const { name, route } of [...config.policy.rules, ...config.policy.limits]) {
+		for (const pattern of route.filter((each) => !findPattern([each], [...operations.keys()]))) {
+			console.log(`\n"${name}" names ${pattern}, which is misspelt unless a workflow performs it.`);
+		}
+	}
 	if (!config.time_zone)
 		console.log('\ntime_zone is not set, so a time with no offset is refused.');
 }

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { createKey, listKeys, revokeKeys, ROLES, type Caller } from '../keys/keys';
+import { createKey, ENVIRONMENTS, listKeys, revokeKeys, ROLES, type Caller } from '../keys/keys';
 import { printJson, withGateway } from './shell';
 
 export function parseName(name: string): string {
@@ -19,6 +19,11 @@ export function keyCommands(program: Command): void {
 			parseName,
 		)
 		.addOption(new Option('--role <role>').choices(ROLES).makeOptionMandatory())
+		.addOption(
+			new Option('--environment <name>', 'what policy sees; production by default').choices(
+				ENVIRONMENTS,
+			),
+		)
 		.option('--json', 'print JSON')
 		.action(({ json, ...caller }: Caller & { json?: boolean }) =>
 			withGateway(async ({ db }) => {

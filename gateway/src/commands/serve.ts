@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
 import { findRunning, recoverInterrupted } from '../executions/recover';
-import { openGateway } from '../gateway';
+import { openGateway, reloadConfig } from '../gateway';
 import { publicUrlOf } from '../settings';
 
 async function serve(): Promise<void> {
@@ -22,6 +22,7 @@ async function serve(): Promise<void> {
 	};
 	// The process ends by itself, so a call whose client has left still gets its outcome stored.
 	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
+	process.on('SIGHUP', () => reloadConfig(gateway));
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
 }

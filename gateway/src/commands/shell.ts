@@ -1,4 +1,10 @@
+import { userInfo } from 'node:os';
 import { openGateway, type Gateway } from '../gateway';
+
+/** Who is at the terminal, for the records. */
+export function systemUser(): string {
+	return `cli:${userInfo().username}`;
+}
 
 export async function withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void> {
 	const gateway = await openGateway();

@@ -10,11 +10,10 @@ import {
 	visit,
 	type Document,
 } from 'yaml';
-import { configSchema, type Config } from './schema';
+import type { z } from 'zod';
 
 const SECRET_NAME = /auth|key$|token$|secret|cookie|password|signature/i;
 
-export type LoadedConfig = { config: Config; secrets: string[] };
 type Problem = { offset: number; message: string };
 
 /** Fills in `${NAME}` after parsing, so that a value from the environment stays one value. */
@@ -54,7 +53,10 @@ function offsetOf(node: unknown, [step, ...rest]: PropertyKey[], offset = 0): nu
 }
 
 /** Throws an error that gives the line of every problem, and none of the file's values. */
-export function loadConfig(path: string | undefined): LoadedConfig {
+export function loadYaml<Value>(
+	path: string | undefined,
+	schema: z.ZodType<Value>,
+): { value: Value; secrets: string[] } {
 	const lineCounter = new LineCounter();
 	const text = path ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)) : '';
 	const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
@@ -63,12 +65,12 @@ export function loadConfig(path: string | undefined): LoadedConfig {
 		message,
 	}));
 	const secrets = interpolate(document, problems);
-	const parsed = problems.length === 0 ? configSchema.safeParse(document.toJS()) : undefined;
-	if (parsed?.success) return { config: parsed.data, secrets };
+	const parsed = problems.length === 0 ? schema.safeParse(document.toJS()) : undefined;
+	if (parsed?.success) return { value: parsed.data, secrets };
 	for (const issue of parsed?.error.issues ?? []) {
 		const isUnknown = issue.code === 'unrecognized_keys';
 		for (const at of isUnknown ? issue.keys.map((key) => [...issue.path, key]) : [issue.path]) {
-			const message = `${at.join('.') || 'the config'}: ${isUnknown ? 'unknown key' : issue.message}`;
+			const message = `${at.join('.') || 'the file'}: ${isUnknown ? 'unknown key' : issue.message}`;
 			problems.push({ offset: offsetOf(document.contents, at), message });
 		}
 	}

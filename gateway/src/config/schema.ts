@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { policySchema } from '../policy/schema';
 import { SERVICES } from '../services';
 import { hostList } from './hosts';
 import { duration, section, timeZone } from './values';
@@ -13,6 +14,7 @@ export const configSchema = section({
 	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),
 	// Below the node's 30 seconds, so that the caller hears the outcome.
 	workers: section({ timeout: duration.prefault('25s') }),
+	policy: policySchema,
 	services: section(Object.fromEntries(services)),
 });
 

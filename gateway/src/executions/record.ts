@@ -1,11 +1,13 @@
 import { routeOf, type HermesAction } from '../../../core/action';
-import type { JsonObject } from '../../../core/json';
+import { isObject, type JsonObject } from '../../../core/json';
 import { buildResult, type HermesResult, type Outcome } from '../../../core/result';
 import { storedKey } from '../actions/idempotency';
+import { audit } from '../audit/log';
 import { emit } from '../events/emit';
 import { wakeWaiters } from '../events/waits';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { refund } from '../policy/limits';
 import { insert, update, type Reader, type Sql } from '../store/database';
 import { isoTime, newId } from '../store/ids';
 import { getRecord } from '../store/records';
@@ -20,6 +22,8 @@ export type ExecutionRow = {
 	route: string;
 	action: string;
 	approval_id: string | null;
+	/** The policy rule that let it run, or asked for its approval. */
+	rule: string;
 	status: string;
 	outcome: string | null;
 	/** Whether its service can find out about an unknown, and when it is next asked. */
@@ -42,21 +46,17 @@ export async function recordAttempt(
 	tx: Sql,
 	caller: Caller,
 	action: HermesAction,
-	fingerprint: string,
-	approvalId: string | undefined,
-	canSettle = false,
+	basis: Pick<ExecutionRow, 'fingerprint' | 'approval_id' | 'rule' | 'can_settle'>,
 ): Promise<ExecutionRow> {
 	const execution: ExecutionRow = {
 		id: newId('exe'),
 		requester: caller.name,
 		idempotency_key: storedKey(action),
-		fingerprint,
+		...basis,
 		route: routeOf(action),
 		action: JSON.stringify(action),
-		approval_id: approvalId ?? null,
 		status: 'running',
 		outcome: null,
-		can_settle: canSettle ? 1 : 0,
 		settle_at: null,
 		notes: null,
 		created_at: Date.now(),
@@ -71,6 +71,7 @@ export async function recordOutcome(
 	gateway: Gateway,
 	execution: ExecutionRow,
 	outcome: Outcome,
+	actor = 'gateway',
 ): Promise<ExecutionRow> {
 	const finished = await update(tx, 'executions', execution, {
 		status: outcome.status,
@@ -79,6 +80,20 @@ export async function recordOutcome(
 		settle_at: outcome.status === 'unknown' && execution.can_settle ? Date.now() + 1000 : null,
 		// What certainly did nothing leaves its key free for another try.
 		...(outcome.status === 'failed' && { idempotency_key: null }),
+	});
+	const { id: record_id, requester, route, status } = finished;
+	if (status === 'failed') await refund(tx, record_id);
+	const { correlation_id } = executedAction(finished);
+	const facts = { status, code: outcome.error?.code };
+	await audit(tx, {
+		type: 'execution.finished',
+		actor,
+		requester,
+		route,
+		correlation_id,
+		record_id,
+		facts,
+		payload: outcome,
 	});
 	await emit(tx, gateway, 'execution.finished', finished.requester, () =>
 		presentExecution(finished),
@@ -90,17 +105,20 @@ export async function recordOutcome(
 /** For an execution that has finished. */
 export function resultOf(execution: ExecutionRow): HermesResult {
 	const outcome = JSON.parse(execution.outcome ?? '') as Outcome;
-	if (outcome.error) outcome.error.details.execution_id = execution.id;
+	const { id, rule } = execution;
+	if (outcome.error) outcome.error.details = { rule, ...outcome.error.details, execution_id: id };
+	else if (isObject(outcome.result)) outcome.result.policy_rule = rule;
 	return buildResult(executedAction(execution), outcome, new Date(execution.finished_at ?? 0));
 }
 
 export function presentExecution(execution: ExecutionRow): JsonObject {
-	const { id, status, requester, route, approval_id } = execution;
+	const { id, status, requester, route, rule, approval_id } = execution;
 	return {
 		id,
 		status,
 		requester,
 		route,
+		rule,
 		approval_id,
 		is_being_settled: execution.settle_at !== null,
 		action: executedAction(execution),

@@ -1,6 +1,7 @@
 import { HermesError } from '../../../core/error';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { pausedSince } from '../policy/pause';
 import { done, notDone, type Prepared } from '../services/service';
 import { update, type Sql } from '../store/database';
 import { attemptSteps } from './perform';
@@ -42,6 +43,7 @@ async function settleOne(gateway: Gateway, execution: ExecutionRow): Promise<voi
 /** Asks providers about unknown outcomes, for an hour. What is left goes to a person. */
 export async function settleUnknown(gateway: Gateway): Promise<void> {
 	if ((await gateway.db.all(DUE, Date.now())).length === 0) return;
+	if (await pausedSince(gateway.db)) return;
 	const claimed = await gateway.db.transaction(claim);
 	await Promise.all(claimed.map((execution) => settleOne(gateway, execution)));
 	gateway.wake();
@@ -73,6 +75,6 @@ export function resolveUnknown(
 			outcome === 'done'
 				? done(word)
 				: notDone('MARKED_NOT_DONE', `${approver.name} found that it was not done.`, word);
-		return recordOutcome(tx, gateway, execution, found);
+		return recordOutcome(tx, gateway, execution, found, approver.name);
 	});
 }

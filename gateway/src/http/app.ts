@@ -20,6 +20,7 @@ import { inbox } from '../inbox';
 import { mcpRoutes } from '../mcp/routes';
 import { SERVICES } from '../services';
 import { claimRoutes } from '../workers/routes';
+import { auditUnread } from './auditUnread';
 import { authenticate } from './auth';
 import { deliver } from './deliver';
 import { waitOnlyForRequestsOnClose } from './drain';
@@ -56,11 +57,15 @@ function useCoreRules(app: FastifyInstance): void {
 }
 
 export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
-	const onError = (
+	const onError = async (
 		error: FastifyError,
 		request: FastifyRequest,
 		reply: FastifyReply,
-	): FastifyReply => deliver(reply, refuse(subjectOf(request), asRefusal(gateway, error)));
+	): Promise<FastifyReply> => {
+		const refusal = asRefusal(gateway, error);
+		await auditUnread(gateway, request, refusal);
+		return deliver(reply, refuse(subjectOf(request), refusal));
+	};
 	const app = Fastify({
 		bodyLimit: MAX_BYTES,
 		frameworkErrors: onError,

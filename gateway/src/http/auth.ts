@@ -1,4 +1,5 @@
 import type { FastifyRequest } from 'fastify';
+import { foldName } from '../../../core/action';
 import { ENDPOINTS } from '../../../core/api';
 import { HermesError } from '../../../core/error';
 import { textOf } from '../../../core/json';
@@ -36,4 +37,9 @@ export async function authenticate(gateway: Gateway, request: FastifyRequest): P
 		throw new HermesError('FORBIDDEN', 'A key with the worker role can only claim routes.');
 	}
 	request.caller = caller;
+	const named = foldName(textOf(request.headers['x-hermes-environment']));
+	if (named && caller.environment && named !== caller.environment) {
+		const message = `This key is for ${caller.environment}, but the request names another environment.`;
+		throw new HermesError('ENVIRONMENT_MISMATCH', message);
+	}
 }

@@ -8,6 +8,8 @@ const HTTP_STATUS: Record<string, number> = {
 	AMBIGUOUS_INPUT: 400,
 	AUTHENTICATION_FAILED: 401,
 	FORBIDDEN: 403,
+	ENVIRONMENT_MISMATCH: 403,
+	BLOCKED_ACTION: 403,
 	APPROVAL_REQUIRED: 403,
 	APPROVAL_REJECTED: 403,
 	APPROVAL_EXPIRED: 403,
@@ -15,7 +17,9 @@ const HTTP_STATUS: Record<string, number> = {
 	REQUEST_IN_PROGRESS: 409,
 	ALREADY_DECIDED: 409,
 	INPUT_TOO_LARGE: 413,
+	LIMIT_EXCEEDED: 429,
 	INTERNAL_ERROR: 500,
+	GATEWAY_PAUSED: 503,
 };
 
 export function deliver(
@@ -23,7 +27,8 @@ export function deliver(
 	{ result, refusalCode, isReplay }: Reply,
 ): FastifyReply {
 	if (refusalCode) reply.code(HTTP_STATUS[refusalCode] ?? 422);
-	if (refusalCode === 'REQUEST_IN_PROGRESS') reply.header('Retry-After', '1');
+	const wait = refusalCode && result.error?.details.retry_after;
+	if (wait) reply.header('Retry-After', wait);
 	if (isReplay) reply.header('Idempotent-Replayed', 'true');
 	return reply.send(result);
 }

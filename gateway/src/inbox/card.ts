@@ -1,7 +1,9 @@
-import { foldName, routeOf } from '../../../core/action';
+import { fingerprintOf, foldName, routeOf } from '../../../core/action';
 import { catalog } from '../../../core/catalog';
+import { demandsOn, shortfalls, votersOf } from '../approvals/quorum';
 import { approvedAction, requestedAction, statusOf, type ApprovalRow } from '../approvals/record';
 import { getExecution, resultOf } from '../executions/record';
+import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { first, type Reader } from '../store/database';
 import { changeBetween, countValues, fieldsOf, holdsHidden } from './fields';
@@ -60,11 +62,13 @@ function findTwin(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow | 
 
 /** All that a person needs to decide. */
 export async function cardOf(
-	reader: Reader,
+	gateway: Gateway,
 	viewer: Caller,
 	approval: ApprovalRow,
 	place: 'list' | 'page',
 ): Promise<object> {
+	const reader = gateway.db;
+	const voters = votersOf(approval);
 	const summary = await summaryOf(reader, viewer, approval);
 	const requested = requestedAction(approval);
 	const { data } = approvedAction(approval);
@@ -79,6 +83,9 @@ export async function cardOf(
 		label: requested.action,
 		isLabelUnusual: !ownNames.includes(foldName(requested.action)),
 		reason: reasonFor(approval.rule),
+		voters,
+		needs: summary.status === 'pending' ? shortfalls(demandsOn(gateway, approval), voters) : [],
+		seen: fingerprintOf(approvedAction(approval)),
 		isWhole,
 		isTooBig,
 		fields,

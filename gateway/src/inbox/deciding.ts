@@ -1,9 +1,9 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HermesError } from '../../../core/error';
-import type { JsonObject } from '../../../core/json';
+import { textOf, type JsonObject } from '../../../core/json';
 import { MAX_BYTES } from '../../../core/limits';
 import { decide } from '../approvals/decide';
-import { requestedAction, statusOf, type ApprovalRow } from '../approvals/record';
+import { approvedAction, statusOf, type ApprovalRow } from '../approvals/record';
 import type { Gateway } from '../gateway';
 import type { ById } from '../http/schemas';
 import { cardOf, summaryOf } from './card';
@@ -39,7 +39,9 @@ export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		await Promise.all(ids.map((id) => getApproval(gateway, caller, id)));
 		const receipts = [];
 		for (const id of ids) {
-			const refusal = await refusalOf(() => decide(gateway, caller, id, { decision, comment }));
+			const refusal = await refusalOf(() =>
+				decide(gateway, caller, id, { decision, comment, seen: textOf(body[`seen-${id}`]) }),
+			);
 			const approval = await getApproval(gateway, caller, id);
 			receipts.push({ ...(await summaryOf(gateway.db, caller, approval)), refusal });
 		}
@@ -55,13 +57,7 @@ export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		refusal?: string,
 	): Promise<FastifyReply> =>
 		sendPage(reply, 'edit', {
-			// The form is always of the request, also when someone else's edit has won.
-			card: await cardOf(
-				gateway.db,
-				reply.request.caller,
-				{ ...approval, edited_data: null },
-				'page',
-			),
+			card: await cardOf(gateway, reply.request.caller, approval, 'page'),
 			typed: (field: Field) => textIn(form, field),
 			isRemoved: (field: Field) => isRemoved(form, field),
 			comment: typedText(form.comment),
@@ -81,10 +77,11 @@ export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		async ({ caller, params, body = {} }, reply) => {
 			const approval = await getApproval(gateway, caller, params.id);
 			const refusal = await refusalOf(() => {
-				const data = editedData(requestedAction(approval).data, body);
+				const data = editedData(approvedAction(approval).data, body);
 				return decide(gateway, caller, approval.id, {
 					decision: 'approve',
 					data,
+					seen: textOf(body.seen),
 					comment: commentIn(body),
 				});
 			});

@@ -29,7 +29,7 @@ export function readingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		const [{ total }] = await db.all<{ total: number }>(
 			"SELECT count(*) AS total FROM approvals WHERE status = 'pending'",
 		);
-		const cards = page.data.map((row) => cardOf(db, caller, row, 'list'));
+		const cards = page.data.map((row) => cardOf(gateway, caller, row, 'list'));
 		// The address only names them. What is said about them comes from the records.
 		const decided = listOf(query.decided)
 			.slice(0, PAGE_SIZE)
@@ -55,6 +55,6 @@ export function readingRoutes(app: FastifyInstance, gateway: Gateway): void {
 
 	app.get<ById>('/approvals/:id', async ({ caller, params }, reply) => {
 		const approval = await getApproval(gateway, caller, params.id);
-		return sendPage(reply, 'approval', { card: await cardOf(db, caller, approval, 'page') });
+		return sendPage(reply, 'approval', { card: await cardOf(gateway, caller, approval, 'page') });
 	});
 }

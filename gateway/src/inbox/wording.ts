@@ -15,7 +15,9 @@ export function reasonFor(rule: string): string {
 	if (kind === 'safety_level') return `Its risk was marked as ${detail}.`;
 	if (kind === 'requires_approval')
 		return 'The agent or its workflow asked for a person to check it.';
-	return `A rule asks for approval (${rule}).`;
+	if (kind === 'unlisted') return 'Nobody has described this kind of action to Hermes.';
+	if (kind === 'default') return 'The policy asks for approval of whatever no rule allows.';
+	return 'The policy asks for approval.';
 }
 
 const relative = new Intl.RelativeTimeFormat('en');

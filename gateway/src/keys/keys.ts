@@ -4,9 +4,10 @@ import { isoTime, newId, newSecret } from '../store/ids';
 
 export const ROLES = ['agent', 'approver', 'worker'] as const;
 export type Role = (typeof ROLES)[number];
+export const ENVIRONMENTS = ['production', 'staging', 'development'] as const;
 
 /** Records belong to the name, so a new key with the same name takes over from an old one. */
-export type Caller = { name: string; role: Role };
+export type Caller = { name: string; role: Role; environment?: string | null };
 type KeyRow = Caller & { id: string; created_at: number; revoked_at: number | null };
 
 export async function createKey(tx: Sql, caller: Caller): Promise<{ id: string; key: string }> {
@@ -17,14 +18,19 @@ export async function createKey(tx: Sql, caller: Caller): Promise<{ id: string; 
 	return { id, key };
 }
 
+/** The key's, never the request's. */
+export function environmentOf(caller: Caller): string {
+	return caller.environment ?? 'production';
+}
+
 export function findCaller(reader: Reader, key: string): Promise<Caller | undefined> {
-	const text = 'SELECT name, role FROM api_keys WHERE hash = ? AND revoked_at IS NULL';
+	const text = 'SELECT name, role, environment FROM api_keys WHERE hash = ? AND revoked_at IS NULL';
 	return first<Caller>(reader, text, sha256(key));
 }
 
 export async function listKeys(reader: Reader): Promise<object[]> {
 	const rows = await reader.all<KeyRow>(
-		'SELECT id, name, role, created_at, revoked_at FROM api_keys ORDER BY id',
+		'SELECT id, name, role, environment, created_at, revoked_at FROM api_keys ORDER BY id',
 	);
 	return rows.map((row) => ({
 		...row,

@@ -40,6 +40,8 @@ export type Operation = {
 	lacks?: string;
 	/** For a route that is not in the catalog. */
 	spec?: RouteSpec;
+	/** Only a wildcard knows the route, so the agent may have made it up to avoid a star. */
+	isUnlisted?: boolean;
 	/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
 	prepare(data: JsonObject): Prepared;
 };

@@ -5,12 +5,12 @@
 export const MIGRATIONS: string[] = [
 	`CREATE TABLE api_keys (
 		id TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,
-		created_at BIGINT NOT NULL, revoked_at BIGINT
+		environment TEXT, created_at BIGINT NOT NULL, revoked_at BIGINT
 	);
 	CREATE TABLE executions (
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
 		route TEXT NOT NULL, action TEXT NOT NULL, approval_id TEXT, status TEXT NOT NULL, outcome TEXT,
-		can_settle INTEGER NOT NULL, settle_at BIGINT, notes TEXT,
+		rule TEXT NOT NULL, can_settle INTEGER NOT NULL, settle_at BIGINT, notes TEXT,
 		created_at BIGINT NOT NULL, finished_at BIGINT
 	);
 	CREATE UNIQUE INDEX executions_by_key ON executions (requester, idempotency_key);
@@ -21,7 +21,7 @@ export const MIGRATIONS: string[] = [
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
 		action TEXT NOT NULL, edited_data TEXT, editable INTEGER NOT NULL, on_approval TEXT,
 		unused_fields TEXT NOT NULL, rule TEXT NOT NULL, status TEXT NOT NULL,
-		decided_by TEXT, decided_at BIGINT, comment TEXT, execution_id TEXT,
+		environment TEXT, votes TEXT NOT NULL, decided_by TEXT, decided_at BIGINT, comment TEXT, execution_id TEXT,
 		created_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
 	);
 	CREATE UNIQUE INDEX approvals_by_key ON approvals (requester, idempotency_key);
@@ -30,6 +30,12 @@ export const MIGRATIONS: string[] = [
 	CREATE INDEX approvals_by_status ON approvals (status, id);
 	CREATE INDEX approvals_unspent ON approvals (status, on_approval, expires_at)
 		WHERE execution_id IS NULL;
+	CREATE TABLE limit_usage (
+		execution_id TEXT NOT NULL, name TEXT NOT NULL, amount DOUBLE PRECISION NOT NULL,
+		at BIGINT NOT NULL, PRIMARY KEY (execution_id, name)
+	);
+	CREATE INDEX limit_usage_by_name ON limit_usage (name, at, amount);
+	CREATE TABLE pauses (since BIGINT NOT NULL);
 	CREATE TABLE waits (record_id TEXT NOT NULL, url TEXT NOT NULL, PRIMARY KEY (record_id, url));
 	CREATE INDEX waits_by_url ON waits (url);
 	CREATE TABLE tasks (

@@ -26,6 +26,14 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'the API may not call this n8n',
 			"Add n8n's host to callbacks.allowed_hosts in the gateway's config.",
 		],
+		LIMIT_EXCEEDED: [
+			'a limit is used up',
+			"Try again later, or raise the limit in the gateway's policy.",
+		],
+		ENVIRONMENT_MISMATCH: [
+			'the key is for another environment',
+			"Change the credential's Environment or its API Key.",
+		],
 		BLOCKED_ACTION: ['the action is blocked', 'If it should run, take it off the block list.'],
 		ACTION_NOT_ALLOWED: [
 			'the action is not allowed',

@@ -1,0 +1,30 @@
+import type { FastifyRequest } from 'fastify';
+import { ENDPOINTS, isExecuteEndpoint } from '../../../core/api';
+import type { HermesError } from '../../../core/error';
+import { textOf } from '../../../core/json';
+import { subjectOf } from '../actions/routes';
+import { audit } from '../audit/log';
+import type { Gateway } from '../gateway';
+
+/** Records a key holder's request to run something that was refused before it became an action. */
+export async function auditUnread(
+	gateway: Gateway,
+	request: FastifyRequest,
+	{ code }: HermesError,
+): Promise<void> {
+	const { caller, method } = request;
+	if (!caller || method !== 'POST' || code === 'INTERNAL_ERROR') return;
+	const url = request.routeOptions.url ?? '';
+	if (!isExecuteEndpoint(url) && url !== ENDPOINTS.approvals) return;
+	const correlation_id = textOf(subjectOf(request).correlation_id).slice(0, 255);
+	const entry = {
+		type: 'action.refused',
+		actor: caller.name,
+		requester: caller.name,
+		correlation_id,
+		facts: { code },
+	};
+	await gateway.db
+		.transaction((tx) => audit(tx, entry))
+		.catch((err: unknown) => gateway.log.error({ err }, 'A refusal was not recorded'));
+}

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { messageOf } from '../../../core/error';
+import { duration, section } from '../config/values';
+import { compileExpression, type Expression } from './condition';
+
+export const effect = z
+	.string('must be allow, approve or block')
+	.trim()
+	.toLowerCase()
+	.pipe(z.enum(['allow', 'approve', 'block']));
+export type Effect = z.output<typeof effect>;
+
+const listOf = <Entry extends z.ZodType>(entry: Entry): z.ZodType<Array<z.output<Entry>>> =>
+	z.preprocess((value) => value ?? [], z.array(entry));
+
+function expression(...types: string[]): z.ZodType<Expression> {
+	return z.string('must be a CEL expression in quotes').transform((text, context) => {
+		try {
+			return compileExpression(text, types);
+		} catch (error) {
+			context.addIssue({ code: 'custom', message: `is not usable CEL: ${messageOf(error)}` });
+			return z.NEVER;
+		}
+	});
+}
+
+const pattern = z
+	.string('must be a route or a list of routes')
+	.trim()
+	.toLowerCase()
+	.regex(
+		/^(\*|[a-z\d_*-]+\.[a-z\d_*-]+)$/,
+		'must be a route such as billing.refund, a pattern such as "billing.*", or "*"',
+	);
+
+const scope = {
+	name: z
+		.string()
+		.trim()
+		.regex(/^[^:\p{C}]{1,100}$/u, 'must have 1 to 100 characters and no colon')
+		.refine((name) => !['default', 'requires_approval'].includes(name), 'is a reserved name'),
+	route: z.preprocess((value) => [value].flat(), z.array(pattern).min(1)),
+	when: expression('bool').optional(),
+};
+
+const rule = z
+	.strictObject({
+		...scope,
+		effect,
+		approvers: z
+			.array(
+				z
+					.string()
+					.trim()
+					.toLowerCase()
+					.regex(/^[^,]+$/, 'must be one name'),
+			)
+			.min(1)
+			.optional(),
+		quorum: z.int().min(1).optional(),
+	})
+	.refine(
+		({ effect, approvers, quorum }) => effect === 'approve' || !(approvers ?? quorum),
+		'approvers and quorum need effect: approve',
+	)
+	.refine(({ approvers, quorum = 1 }) => !approvers || quorum <= new Set(approvers).size, {
+		path: ['quorum'],
+		message: 'is more than the number of approvers',
+	});
+
+const limit = z
+	.strictObject({
+		...scope,
+		per: duration,
+		count: z.int().min(0).optional(),
+		sum: z.strictObject({ of: expression('double', 'int'), max: z.number().min(0) }).optional(),
+	})
+	.refine(({ count, sum }) => count !== undefined || sum, 'needs count or sum');
+
+export const policySchema = section({
+	default: effect.default('allow'),
+	rules: listOf(rule),
+	limits: listOf(limit),
+}).superRefine((policy, context) => {
+	const names = new Set<string>();
+	for (const list of ['rules', 'limits'] as const) {
+		for (const [index, { name }] of policy[list].entries()) {
+			if (names.has(name))
+				context.addIssue({ code: 'custom', path: [list, index, 'name'], message: 'is used twice' });
+			names.add(name);
+		}
+	}
+});
+
+export type Rule = z.output<typeof rule>;
+export type Limit = z.output<typeof limit>;
