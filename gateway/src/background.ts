@@ -1,5 +1,7 @@
 import { expireApprovals } from './approvals/expire';
 import { runApproved } from './approvals/run';
+import { purgeOldPayloads } from './audit/purge';
+import { writeCheckpoint, writeLastCheckpoint } from './audit/signer';
 import { deliverDue } from './events/deliverDue';
 import { settleUnknown } from './executions/settle';
 import type { Gateway } from './gateway';
@@ -13,6 +15,8 @@ const JOBS: Job[] = [
 	expireApprovals,
 	runApproved,
 	settleUnknown,
+	writeCheckpoint,
+	purgeOldPayloads,
 	...Object.values(SERVICES).flatMap(({ job }) => job ?? []),
 ];
 const INTERVAL_MS = 250;
@@ -47,5 +51,7 @@ export function startBackground(gateway: Gateway): () => void {
 	return () => {
 		isStopped = true;
 		clearInterval(timer);
+		// After the last running call has stored its outcome, and before the database closes.
+		process.prependOnceListener('beforeExit', () => writeLastCheckpoint(gateway));
 	};
 }

@@ -4,6 +4,7 @@ import { messageOf } from '../../core/error';
 import { version } from '../package.json';
 import { approvalCommands } from './commands/approvals';
 import { approverCommands } from './commands/approvers';
+import { auditCommands } from './commands/audit';
 import { checkCommand } from './commands/check';
 import { keyCommands } from './commands/keys';
 import { pauseCommands } from './commands/pause';
@@ -21,6 +22,7 @@ for (const addCommands of [
 	keyCommands,
 	approvalCommands,
 	approverCommands,
+	auditCommands,
 ])
 	addCommands(program);
 

@@ -5,7 +5,14 @@ export type Settings = {
 	publicUrl: string | undefined;
 	databaseUrl: string;
 	configFile: string | undefined;
+	auditKeyFile: string;
 };
+
+/** Named after a SQLite file, so that two databases in one folder do not share a checkpoint. */
+function auditKeyBeside(databaseUrl: string | undefined): string {
+	const isFile = databaseUrl && !databaseUrl.includes('://');
+	return `${isFile ? databaseUrl.replace(/\.sqlite$/, '') : 'hermes'}.audit.pem`;
+}
 
 export function readSettings(): Settings {
 	const { env } = process;
@@ -19,6 +26,7 @@ export function readSettings(): Settings {
 		port,
 		publicUrl: env.HERMES_PUBLIC_URL?.replace(/\/+$/, '') || undefined,
 		databaseUrl: env.HERMES_DATABASE_URL || 'hermes.sqlite',
+		auditKeyFile: env.HERMES_AUDIT_KEY_FILE || auditKeyBeside(env.HERMES_DATABASE_URL),
 		configFile: env.HERMES_CONFIG || undefined,
 	};
 }

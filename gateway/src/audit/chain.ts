@@ -18,6 +18,9 @@ export type EntryRow = {
 	hash: string;
 };
 
+/** The part of an entry that is never purged. */
+export type Link = Omit<EntryRow, 'salt' | 'payload'>;
+
 export type Head = Pick<EntryRow, 'seq' | 'hash'>;
 
 export const START: Head = { seq: 0, hash: '' };
@@ -26,7 +29,7 @@ export function payloadHash(salt: string, payload: string): string {
 	return sha256(JSON.stringify([salt, payload]));
 }
 
-export function entryHash(previous: Head, row: Omit<EntryRow, 'hash'>): string {
+export function entryHash(previous: Head, row: Omit<Link, 'hash'>): string {
 	return sha256(
 		JSON.stringify([
 			previous.hash,

@@ -21,6 +21,9 @@ export type Entry = Omit<EntryRow, 'facts' | 'payload' | 'payload_hash' | 'salt'
 	payload: Json | undefined;
 };
 
+/** The actor for a command that anyone with access to the database can run. */
+export const COMMAND_LINE = 'cli';
+
 /** Escaped, this many characters still fit a PostgreSQL index. */
 const LONGEST_LABEL = 256;
 

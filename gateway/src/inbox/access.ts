@@ -1,4 +1,5 @@
 import { sha256 } from '../../../core/json';
+import { audit, COMMAND_LINE } from '../audit/log';
 import type { Caller } from '../keys/keys';
 import { first, insert, type Reader, type Sql } from '../store/database';
 import { isoTime, newSecret } from '../store/ids';
@@ -16,7 +17,8 @@ async function issue(tx: Sql, kind: Kind, name: string): Promise<string> {
 	return token;
 }
 
-export function invite(tx: Sql, name: string): Promise<string> {
+export async function invite(tx: Sql, name: string): Promise<string> {
+	await audit(tx, { type: 'approver.invited', actor: COMMAND_LINE, requester: name });
 	return issue(tx, 'invitation', name);
 }
 
@@ -39,6 +41,7 @@ export async function acceptInvitation(tx: Sql, token: string): Promise<string |
 	const approver = await findApprover(tx, 'invitation', token);
 	if (!approver) return undefined;
 	await revokeToken(tx, token);
+	await audit(tx, { type: 'approver.signed_in', actor: approver.name });
 	return issue(tx, 'session', approver.name);
 }
 
@@ -55,6 +58,9 @@ export async function listApprovers(reader: Reader): Promise<object[]> {
 	return rows.map((row) => ({ ...row, access_until: isoTime(row.access_until) }));
 }
 
-export function removeApprover(tx: Sql, name: string): Promise<number> {
-	return tx.run('DELETE FROM approver_tokens WHERE name = ?', name);
+export async function removeApprover(tx: Sql, name: string): Promise<number> {
+	const count = await tx.run('DELETE FROM approver_tokens WHERE name = ?', name);
+	if (count > 0)
+		await audit(tx, { type: 'approver.removed', actor: COMMAND_LINE, requester: name });
+	return count;
 }

@@ -10,13 +10,14 @@ import { HermesError } from '../../../core/error';
 import { isObject, textOf } from '../../../core/json';
 import type { Gateway } from '../gateway';
 import { publicUrlOf } from '../settings';
+import { auditRoutes } from './audit';
 import { decidingRoutes } from './deciding';
 import { sendPage, VIEWS } from './page';
 import { readingRoutes } from './reading';
 import { cookieOptions, requireSession, SESSION_COOKIE, signInRoutes } from './session';
 import { unknownRoutes } from './unknown';
 
-const SIGNED_IN_ROUTES = [readingRoutes, decidingRoutes, unknownRoutes];
+const SIGNED_IN_ROUTES = [readingRoutes, decidingRoutes, unknownRoutes, auditRoutes];
 
 const PROBLEMS: Record<number, string> = {
 	403: 'This form is out of date, or cookies are switched off. Go back, reload the page and try again.',
@@ -84,7 +85,7 @@ export async function inbox(
 		sendPage(reply.code(404), 'problem', { message: PROBLEMS[404] }),
 	);
 
-	const style = ['base.css', 'requests.css']
+	const style = ['base.css', 'requests.css', 'audit.css']
 		.map((file) => readFileSync(join(VIEWS, file)))
 		.join('');
 	app.get('/style.css', (_request, reply) => reply.type('text/css; charset=utf-8').send(style));

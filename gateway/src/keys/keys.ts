@@ -1,4 +1,5 @@
 import { sha256 } from '../../../core/json';
+import { audit, COMMAND_LINE } from '../audit/log';
 import { first, insert, type Reader, type Sql } from '../store/database';
 import { isoTime, newId, newSecret } from '../store/ids';
 
@@ -15,6 +16,8 @@ export async function createKey(tx: Sql, caller: Caller): Promise<{ id: string; 
 	const key = newSecret('hk');
 	// 256 random bits cannot be guessed, so a fast hash is enough.
 	await insert(tx, 'api_keys', { id, ...caller, hash: sha256(key), created_at: Date.now() });
+	const { name: requester, ...facts } = caller;
+	await audit(tx, { type: 'key.created', actor: COMMAND_LINE, requester, record_id: id, facts });
 	return { id, key };
 }
 
@@ -39,7 +42,13 @@ export async function listKeys(reader: Reader): Promise<object[]> {
 	}));
 }
 
-export function revokeKeys(tx: Sql, idOrName: string): Promise<number> {
-	const text = 'UPDATE api_keys SET revoked_at = ? WHERE ? IN (id, name) AND revoked_at IS NULL';
-	return tx.run(text, Date.now(), idOrName);
+export async function revokeKeys(tx: Sql, idOrName: string): Promise<number> {
+	const text = 'SELECT id, name, role FROM api_keys WHERE ? IN (id, name) AND revoked_at IS NULL';
+	const keys = await tx.all<KeyRow>(text, idOrName);
+	for (const { id, name, role } of keys) {
+		await tx.run('UPDATE api_keys SET revoked_at = ? WHERE id = ?', Date.now(), id);
+		const about = { requester: name, record_id: id, facts: { role } };
+		await audit(tx, { type: 'key.revoked', actor: COMMAND_LINE, ...about });
+	}
+	return keys.length;
 }

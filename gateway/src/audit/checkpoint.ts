@@ -1,0 +1,71 @@
+import { randomUUID, sign, verify, type KeyObject } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { rename, writeFile } from 'node:fs/promises';
+import { z } from 'zod';
+import type { Reader, Sql } from '../store/database';
+import type { Head } from './chain';
+
+export const checkpointSchema = z.strictObject({
+	seq: z.int(),
+	hash: z.string(),
+	at: z.int(),
+	signature: z.string(),
+});
+
+/** Says that at the time `at`, the log ended with this entry. */
+export type Checkpoint = z.output<typeof checkpointSchema>;
+
+function statementOf({ seq, hash, at }: Omit<Checkpoint, 'signature'>): Buffer {
+	return Buffer.from(JSON.stringify(['hermes-audit-checkpoint', seq, hash, at]));
+}
+
+export function signCheckpoint({ seq, hash }: Head, privateKey: KeyObject): Checkpoint {
+	const claim = { seq, hash, at: Date.now() };
+	return { ...claim, signature: sign(null, statementOf(claim), privateKey).toString('base64') };
+}
+
+export function isSignedBy(checkpoint: Checkpoint, publicKey: KeyObject): boolean {
+	const signature = Buffer.from(checkpoint.signature, 'base64');
+	return verify(null, statementOf(checkpoint), publicKey, signature);
+}
+
+/** Another replica may have signed the same entry. */
+export async function storeCheckpoint(tx: Sql, checkpoint: Checkpoint): Promise<void> {
+	const { seq, hash, at, signature } = checkpoint;
+	const text = `INSERT INTO audit_checkpoints (seq, hash, at, signature) VALUES (?, ?, ?, ?)
+		ON CONFLICT (seq) DO NOTHING`;
+	await tx.run(text, seq, hash, at, signature);
+}
+
+/** Holds the latest checkpoint where someone who can only write to the database cannot remove it. */
+export function checkpointFileOf(keyFile: string): string {
+	return `${keyFile}.checkpoint`;
+}
+
+export function readCheckpointFile(file: string): Checkpoint {
+	const text = readFileSync(file, 'utf8');
+	try {
+		return checkpointSchema.parse(JSON.parse(text));
+	} catch {
+		throw new Error(`${file} does not hold a checkpoint.`);
+	}
+}
+
+function readKept(keyFile: string): Checkpoint[] {
+	const file = checkpointFileOf(keyFile);
+	return existsSync(file) ? [readCheckpointFile(file)] : [];
+}
+
+export async function keepCheckpoint(keyFile: string, checkpoint: Checkpoint): Promise<void> {
+	const file = checkpointFileOf(keyFile);
+	if (readKept(keyFile).some(({ seq }) => seq >= checkpoint.seq)) return;
+	const draft = `${file}.${randomUUID()}`;
+	await writeFile(draft, `${JSON.stringify(checkpoint)}\n`, { mode: 0o600, flush: true });
+	await rename(draft, file);
+}
+
+/** The file's and the database's. Read them before the entries, which then reach at least as far. */
+export async function latestCheckpoints(reader: Reader, keyFile: string): Promise<Checkpoint[]> {
+	const text = 'SELECT seq, hash, at, signature FROM audit_checkpoints ORDER BY seq DESC LIMIT 1';
+	return [...readKept(keyFile), ...(await reader.all<Checkpoint>(text))];
+}

@@ -1,0 +1,78 @@
+import { createPublicKey, type KeyObject } from 'node:crypto';
+import { setImmediate as letOthersRun } from 'node:timers/promises';
+import type { Gateway } from '../gateway';
+import type { Reader } from '../store/database';
+import { START, type Link } from './chain';
+import { ChainCheck } from './chainCheck';
+import {
+	keepCheckpoint,
+	latestCheckpoints,
+	signCheckpoint,
+	storeCheckpoint,
+	type Checkpoint,
+} from './checkpoint';
+import { createKeyFile, readPrivateKey } from './key';
+import { readHead } from './log';
+
+const INTERVAL_MS = 1000;
+const PAUSE_AFTER_FAULT_MS = 60_000;
+const PAGE = 500;
+const LINKS = `SELECT seq, at, type, actor, requester, route, correlation_id, record_id, facts,
+	payload_hash, hash FROM audit_entries WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`;
+
+let dueAt = 0;
+let privateKey: KeyObject | undefined;
+/** Still binds this process if both stored copies vanish. */
+let lastSigned: Checkpoint | undefined;
+
+/** Signs the newest entry, but only if the chain leads there from every checkpoint we know of. */
+async function signHead(reader: Reader, keyFile: string): Promise<Checkpoint | undefined> {
+	if (lastSigned && lastSigned.hash === (await readHead(reader)).hash) return undefined;
+	const known = (await latestCheckpoints(reader, keyFile)).concat(lastSigned ?? []);
+	// A second key for a signed log would make both useless.
+	if (known.length === 0) createKeyFile(keyFile);
+	privateKey ??= readPrivateKey(keyFile);
+	const [oldest = START] = known.sort((one, other) => one.seq - other.seq);
+	const head = await readHead(reader);
+	// Started from the head if that is no further, so that a cut or rewritten end is noticed.
+	const from = head.seq <= oldest.seq ? head : oldest;
+	const check = new ChainCheck(createPublicKey(privateKey), known, from);
+	while (check.head.seq < head.seq) {
+		const links = await reader.all<Link>(LINKS, check.head.seq, head.seq);
+		for (const link of links) check.entry(link);
+		if (links.length < PAGE) break;
+		await letOthersRun();
+	}
+	check.end();
+	if (check.head.seq === 0) return undefined;
+	lastSigned = signCheckpoint(check.head, privateKey);
+	return lastSigned;
+}
+
+export async function writeCheckpoint({ db, settings }: Gateway): Promise<void> {
+	if (Date.now() < dueAt) return;
+	dueAt = Date.now() + PAUSE_AFTER_FAULT_MS;
+	const checkpoint = await signHead(db, settings.auditKeyFile);
+	if (checkpoint) {
+		// Each copy is worth having when the other cannot be written.
+		await Promise.all([
+			db.transaction((tx) => storeCheckpoint(tx, checkpoint)),
+			keepCheckpoint(settings.auditKeyFile, checkpoint),
+		]);
+	}
+	dueAt = Date.now() + INTERVAL_MS;
+}
+
+/** One transaction that starts at once, because closing the database waits for that. */
+export async function writeLastCheckpoint({ db, settings, log }: Gateway): Promise<void> {
+	try {
+		const checkpoint = await db.transaction(async (tx) => {
+			const signed = (await signHead(tx, settings.auditKeyFile)) ?? lastSigned;
+			if (signed) await storeCheckpoint(tx, signed);
+			return signed;
+		});
+		if (checkpoint) await keepCheckpoint(settings.auditKeyFile, checkpoint);
+	} catch (err) {
+		log.error({ err }, 'The last audit checkpoint was not written');
+	}
+}

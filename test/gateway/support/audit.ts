@@ -1,0 +1,85 @@
+import Sqlite from 'better-sqlite3';
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { entryHash, START } from '../../../gateway/src/audit/chain';
+import { audit } from '../../../gateway/src/audit/log';
+import { openDatabase } from '../../../gateway/src/store/open';
+import { GatewayProcess } from '../../../scripts/lib/gateway';
+import { until } from '../../support/until';
+
+export const keyFile = ({ folder }) => join(folder, 'hermes.audit.pem');
+export const keptFile = (gateway) => `${keyFile(gateway)}.checkpoint`;
+export const keptSeq = (gateway) =>
+	existsSync(keptFile(gateway)) ? JSON.parse(readFileSync(keptFile(gateway), 'utf8')).seq : 0;
+export const signedThrough = (gateway, seq) => until(() => keptSeq(gateway) >= seq);
+
+export function refunds(count, more = {}) {
+	return Array.from({ length: count }, (_, index) => ({
+		type: 'execution.started',
+		actor: 'bot',
+		requester: 'bot',
+		route: 'billing.refund',
+		correlation_id: `order-${index}`,
+		facts: { effect: 'allow' },
+		payload: { amount: 40 },
+		...more,
+	}));
+}
+
+export async function append(gateway, entries) {
+	const db = await openDatabase(gateway.env.HERMES_DATABASE_URL);
+	await db.transaction(async (tx) => {
+		for (const entry of entries) await audit(tx, entry);
+	});
+	await db.close();
+}
+
+/** Changes the database as someone without the key could. `rehash` also mends the chain. */
+export function tamper(gateway, sql, { rehash = false } = {}) {
+	const db = new Sqlite(gateway.env.HERMES_DATABASE_URL);
+	db.exec(`BEGIN IMMEDIATE; ${sql}`);
+	let head = START;
+	for (const row of rehash ? db.prepare('SELECT * FROM audit_entries ORDER BY seq').all() : []) {
+		head = { seq: row.seq, hash: entryHash(head, row) };
+		db.prepare('UPDATE audit_entries SET hash = @hash WHERE seq = @seq').run(head);
+	}
+	db.exec('COMMIT').close();
+}
+
+/** What `audit verify` said, after its exit code. */
+export function verify(gateway, ...flags) {
+	return gateway.cli('audit', 'verify', ...flags).then(
+		(said) => `0 ${said}`,
+		(error) => `${error.code} ${error.stderr}`,
+	);
+}
+
+/** Gives `blank` and `copy` gateways, none running. A copy has 12 entries, signed at 4, 8 and 12. */
+export function useSignedLog() {
+	const made = [];
+	const blank = (config, env) => {
+		made.push(new GatewayProcess(mkdtempSync(join(tmpdir(), 'hermes-audit-')), config, env));
+		return made.at(-1);
+	};
+	const copy = (config) => {
+		const gateway = blank(config);
+		for (const name of ['hermes.sqlite', 'hermes.audit.pem', 'hermes.audit.pem.checkpoint'])
+			copyFileSync(join(made[0].folder, name), join(gateway.folder, name));
+		return gateway;
+	};
+	beforeAll(async () => {
+		const original = blank();
+		await original.start();
+		for (const seq of [4, 8, 12]) {
+			await append(original, refunds(4));
+			await signedThrough(original, seq);
+		}
+		await original.stop();
+	});
+	afterAll(async () => {
+		await Promise.all(made.map((gateway) => gateway.stop('SIGKILL')));
+		for (const { folder } of made) rmSync(folder, { recursive: true });
+	});
+	return { blank, copy };
+}
