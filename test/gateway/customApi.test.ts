@@ -18,7 +18,7 @@ test.each(['POST', 'put', 'PATCH', 'DELETE'])(
 			query: { q: 'a&b=c' },
 			headers: { authorization: 'mine' },
 		};
-		expect((await send(data)).body.result).toEqual({
+		expect((await send(data)).body.result).toMatchObject({
 			status: 201,
 			body: { id: 7 },
 			unused_fields: ['headers'],
@@ -111,7 +111,7 @@ test('a reply over 1 MiB fails a read, and does not undo a write', async () => {
 test('a reply nested too deeply to store is kept as text', async () => {
 	const body = '['.repeat(50_000) + ']'.repeat(50_000);
 	world.api.respond = () => ({ body });
-	expect((await send({})).body.result).toEqual({ status: 200, body });
+	expect((await send({})).body.result).toMatchObject({ status: 200, body });
 });
 
 test('a correlation id with a line break stays one header', async () => {

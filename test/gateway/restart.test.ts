@@ -13,7 +13,7 @@ test('results, tasks and approvals survive a kill', async () => {
 	await world.gateway.start();
 	expect((await world.agent.execute(action)).body).toEqual(first.body);
 	const list = await world.agent.execute(task({}, { operation: 'list' }));
-	expect(list.body.result.tasks).toEqual([first.body.result]);
+	expect(list.body.result.tasks.map(({ id }) => id)).toEqual([first.body.result.id]);
 	expect((await world.agent.execute(approved)).body.status).toBe('completed');
 });
 

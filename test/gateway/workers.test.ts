@@ -63,7 +63,9 @@ test('the most specific claim wins, then the newest, and schemas still hold', as
 	await claim(['shop.*'], '/old');
 	await claim(['shop.*', 'shop.ship*'], '/new');
 	await claim(['*'], '/all');
-	const actions = [ship, { ...ship, operation: 'pack' }, task()];
+	const madeUp = { ...ship, operation: 'pack' };
+	expect((await world.agent.execute(madeUp)).body.error.details.rule).toBe('unlisted: shop.pack');
+	const actions = [ship, await world.approved(madeUp), task()];
 	expect(await Promise.all(actions.map(performer))).toEqual(['/exact', '/new', '/all']);
 	expect((await world.agent.execute(task({}))).status).toBe(422);
 });

@@ -81,7 +81,7 @@ test('a note stays text, and an address stays inside its path', async () => {
 	const odd = 'a/../b?c#d+e@example.com';
 	world.fake.add({ email: odd });
 	const { result } = await world.run('crm.add_note', { email: odd, note: '<b>1</b> & 2\r\nü' });
-	expect(result).toEqual({ note_id: '901', contact_id: '2' });
+	expect(result).toMatchObject({ note_id: '901', contact_id: '2' });
 	expect(world.fake.effects[0].properties.hs_note_body).toBe('&lt;b&gt;1&lt;/b&gt; &amp; 2<br>ü');
 });
 

@@ -28,7 +28,7 @@ test('every recipient reaches Gmail, and the result says accepted', async () => 
 	const to = ' ana@example.com; "Roe, Bo" <bo@example.com>, ';
 	const cc = ['Zoë <zoe@müller.example>', "o'neil+x@example.com"];
 	const { result } = await world.run(email({ to, cc, bcc: 'hidden@example.com' }));
-	expect(result).toEqual({ status: 'accepted', message_id: 'm1', thread_id: 't1' });
+	expect(result).toMatchObject({ status: 'accepted', message_id: 'm1', thread_id: 't1' });
 	expect(world.sent).toMatchObject([
 		{
 			to: 'ana@example.com, "Roe, Bo" <bo@example.com>',

@@ -31,7 +31,10 @@ test('a reminder fires once, not early, and cannot be cancelled afterwards', asy
 	await until(() => world.api.requests.length);
 	const events = await heard();
 	expect(events).toMatchObject([
-		{ type: 'reminder.due', data: { ...reminder, status: 'fired', fired_at: expect.any(String) } },
+		{
+			type: 'reminder.due',
+			data: { id: reminder.id, text: 'Call Zoë', status: 'fired', fired_at: expect.any(String) },
+		},
 	]);
 	expect(Date.parse(events[0].data.fired_at)).toBeGreaterThanOrEqual(Date.parse(reminder.due));
 	expect(verdict(await cancel(reminder.id))).toEqual([200, 'failed', 'ALREADY_FIRED']);

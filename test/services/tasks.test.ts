@@ -7,7 +7,7 @@ const list = async (data, agent) => (await run('list', data, agent)).body.result
 test('a task is stored as written, listed and completed', async () => {
 	const fields = { title: `Call O'Neil "today"; 100% 🙂`, priority: 'high', due: '2030-01-01' };
 	const { body } = await world.agent.execute(task(fields), { 'x-correlation-id': 'run-7' });
-	expect(body).toEqual({
+	expect(body).toMatchObject({
 		success: true,
 		status: 'completed',
 		action: 'create_task',

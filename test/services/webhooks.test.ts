@@ -1,6 +1,5 @@
 import { Webhook } from 'standardwebhooks';
-import { configSchema } from '../../gateway/src/config/schema';
-import { buildOperations } from '../../gateway/src/services';
+import { buildOperations, SERVICES } from '../../gateway/src/services';
 import { closedUrl } from '../support/server';
 import { testFaults, useProvider } from './fakes/provider';
 
@@ -67,6 +66,6 @@ test('no host is allowed by default, and a secret must be well formed', () => {
 	expect(buildOperations({}).get('webhooks.deliver').lacks).toBe(
 		'services.webhooks.allowed_hosts and services.webhooks.secret',
 	);
-	const { error } = configSchema.safeParse({ services: { webhooks: { secret: 'password' } } });
+	const { error } = SERVICES.webhooks.settings.safeParse({ secret: 'password' });
 	expect(error.issues[0].message).toContain('whsec_');
 });

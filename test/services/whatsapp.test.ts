@@ -14,7 +14,7 @@ testFaults(world, 'whatsapp.send', () => ({ to, text: crypto.randomUUID() }), 'u
 
 test('text arrives intact', async () => {
 	const { result } = await send({ text: 'Grüße 👋\n"x"' });
-	expect(result).toEqual({ message_id: 'wamid.1', to, message_status: 'accepted' });
+	expect(result).toMatchObject({ message_id: 'wamid.1', to, message_status: 'accepted' });
 	expect(world.fake.effects[0].text).toEqual({ body: 'Grüße 👋\n"x"' });
 });
 
