@@ -3,6 +3,7 @@ import { runApproved } from './approvals/run';
 import { purgeOldPayloads } from './audit/purge';
 import { writeCheckpoint, writeLastCheckpoint } from './audit/signer';
 import { deliverDue } from './events/deliverDue';
+import { recoverAbandoned } from './executions/lease';
 import { settleUnknown } from './executions/settle';
 import type { Gateway } from './gateway';
 import { SERVICES } from './services';
@@ -14,6 +15,7 @@ const JOBS: Job[] = [
 	deliverDue,
 	expireApprovals,
 	runApproved,
+	recoverAbandoned,
 	settleUnknown,
 	writeCheckpoint,
 	purgeOldPayloads,

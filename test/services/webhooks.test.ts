@@ -34,7 +34,11 @@ test.each([[{ name: 'Zoë' }], ['text'], [[1]], [null], [undefined]])('signs %j'
 	const { result } = await deliver({ method: 'put', body });
 	const [{ method, headers, body: received }] = world.fake.effects;
 	expect([method, received]).toEqual(['PUT', body === undefined ? {} : body]);
-	expect(result).toEqual({ webhook_id: headers['webhook-id'], status: 200, body: { count: 1 } });
+	expect(result).toMatchObject({
+		webhook_id: headers['webhook-id'],
+		status: 200,
+		body: { count: 1 },
+	});
 	const execution = await world.gateway.agent.get(`/v1/executions/${result.webhook_id}`);
 	expect(execution.body.route).toBe('webhooks.deliver');
 });

@@ -13,7 +13,7 @@ import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { charge, checkLimits } from '../policy/limits';
 import { checkNotPaused } from '../policy/pause';
-import { update, type Sql } from '../store/database';
+import { isRefusal, update, type Sql } from '../store/database';
 import { clear } from './clear';
 import { findByKey } from './idempotency';
 import { dryRunAction } from './preview';
@@ -85,7 +85,7 @@ export async function reserve(
 			await auditRequest(tx, 'action.replayed', caller, request, {}, admitted.id);
 		return admitted;
 	} catch (error) {
-		if (!(error instanceof HermesError)) throw error;
+		if (!isRefusal(error)) throw error;
 		await auditRefusal(tx, gateway, caller, request, error);
 		return error;
 	}

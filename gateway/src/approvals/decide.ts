@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../core/json';
 import { assess, unusedFields } from '../actions/assess';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
-import { update, type Sql } from '../store/database';
+import { isRefusal, update, type Sql } from '../store/database';
 import { getRecord } from '../store/records';
 import { announce, auditApproval } from './announce';
 import { counts, demandsOn, shortfalls, votersOf } from './quorum';
@@ -125,7 +125,7 @@ export async function decide(
 		try {
 			return await applyDecision(tx, gateway, approver, approval, decision);
 		} catch (error) {
-			if (!(error instanceof HermesError)) throw error;
+			if (!isRefusal(error)) throw error;
 			await auditApproval(tx, 'decision.refused', approver.name, approval, {
 				...decision,
 				error: error.toJSON(),

@@ -11,7 +11,7 @@ import { addWaiter, wakeWaiters } from '../events/waits';
 import type { ExecutionRow } from '../executions/record';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
-import { insert, type Sql } from '../store/database';
+import { isRefusal, insert, type Sql } from '../store/database';
 import { newId } from '../store/ids';
 import { outcomeOf } from './outcome';
 import { announce } from './announce';
@@ -113,7 +113,7 @@ export function requestApproval(
 ): Promise<Reply> {
 	return gateway.db.transaction((tx) =>
 		ask(tx, gateway, caller, action, followUp).catch(async (error: unknown) => {
-			if (!(error instanceof HermesError)) throw error;
+			if (!isRefusal(error)) throw error;
 			await auditRefusal(tx, gateway, caller, action, error);
 			return refuse(action, error);
 		}),

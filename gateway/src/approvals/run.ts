@@ -51,9 +51,6 @@ export async function runApproved(gateway: Gateway): Promise<void> {
 	for (const { id } of await gateway.db.all<ApprovalRow>(`${READY} ORDER BY id LIMIT 100`)) {
 		const reserved = await gateway.db.transaction((tx) => reserveApproved(tx, gateway, id));
 		// Not awaited, so that a slow service holds up no other.
-		if (reserved)
-			perform(gateway, reserved).catch((err: unknown) =>
-				gateway.log.error({ err }, 'An outcome was not stored'),
-			);
+		if (reserved) void perform(gateway, reserved);
 	}
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
-import { findRunning, recoverInterrupted } from '../executions/recover';
+import { findLeases, giveUpOn } from '../executions/lease';
 import { openGateway, reloadConfig } from '../gateway';
 import { publicUrlOf } from '../settings';
 
@@ -9,12 +9,11 @@ async function serve(): Promise<void> {
 	const { settings, log } = gateway;
 	// Loaded here, so that the other commands start quickly.
 	const app = await (await import('../http/app')).buildApp(gateway);
-	// Read before any request can arrive, so that none is taken for an interrupted one.
-	const leftOver = await findRunning(gateway.db);
+	// Read first: whoever was running these had joined, so if we are alone now, it has died.
+	const leftOver = await findLeases(gateway.db);
+	if (gateway.db.joinAsServer()) await giveUpOn(gateway, leftOver);
 	await app.listen({ host: settings.host, port: settings.port });
 	settings.port = (app.server.address() as AddressInfo).port;
-	// Only after the port is ours: a second start by mistake must not disturb the first.
-	await recoverInterrupted(gateway, leftOver);
 	const stopBackground = (await import('../background')).startBackground(gateway);
 	const stop = (): Promise<void> => {
 		stopBackground();

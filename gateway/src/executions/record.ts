@@ -30,6 +30,8 @@ export type ExecutionRow = {
 	can_settle: 0 | 1;
 	settle_at: number | null;
 	notes: string | null;
+	/** Moves on for as long as a gateway is carrying it out. */
+	alive_at: number;
 	created_at: number;
 	finished_at: number | null;
 };
@@ -59,6 +61,7 @@ export async function recordAttempt(
 		outcome: null,
 		settle_at: null,
 		notes: null,
+		alive_at: 0,
 		created_at: Date.now(),
 		finished_at: null,
 	};

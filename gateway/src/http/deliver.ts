@@ -20,6 +20,7 @@ const HTTP_STATUS: Record<string, number> = {
 	LIMIT_EXCEEDED: 429,
 	INTERNAL_ERROR: 500,
 	GATEWAY_PAUSED: 503,
+	STORE_UNAVAILABLE: 503,
 };
 
 export function deliver(

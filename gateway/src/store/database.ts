@@ -1,3 +1,5 @@
+import { HermesError } from '../../../core/error';
+
 export type SqlValue = string | number | null;
 
 /** Plain SQL with `?` placeholders. */
@@ -12,11 +14,27 @@ export type Reader = Pick<Sql, 'all'>;
 export type Database = Reader & {
 	/**
 	 * Resolves once the changes are on disk. Transactions run one at a time, across processes, so
-	 * `work` can read and then write without a race. It must wait for nothing but its own queries.
+	 * `work` can read and then write without a race. It must wait for nothing but its own queries,
+	 * and may be run again if another transaction that shares its commit fails.
 	 */
 	transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T>;
+	/** Marks this process as serving until it ends. True if it is certain that no other does. */
+	joinAsServer(): boolean;
 	close(): Promise<void>;
 };
+
+const UNAVAILABLE = 'STORE_UNAVAILABLE';
+
+/** `cause` is only a code, since a driver's message can hold the database's address. */
+export function storeUnavailable(cause: string): HermesError {
+	const message = `The gateway's database is unreachable or full (${cause}), so this request ran nothing.`;
+	return new HermesError(UNAVAILABLE, message, { cause, retry_after: 1 });
+}
+
+/** Whether the error is an answer to the request, after which the transaction can go on. */
+export function isRefusal(error: unknown): error is HermesError {
+	return error instanceof HermesError && error.code !== UNAVAILABLE;
+}
 
 export async function first<Row>(
 	reader: Reader,

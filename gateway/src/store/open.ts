@@ -19,10 +19,14 @@ async function migrate(tx: Sql): Promise<void> {
 }
 
 export async function openDatabase(url: string): Promise<Database> {
+	const isPostgres = /^postgres(ql)?:\/\//.test(url);
 	// Taken for a path, an address would put its password into a folder's name.
-	if (url.includes('://'))
-		throw new Error('HERMES_DATABASE_URL must be the path of a SQLite file.');
-	const database = openSqlite(url);
+	if (url.includes('://') && !(isPostgres && URL.canParse(url))) {
+		throw new Error(
+			'HERMES_DATABASE_URL must be the path of a SQLite file, or a postgres:// address.',
+		);
+	}
+	const database = isPostgres ? (await import('./postgres')).openPostgres(url) : openSqlite(url);
 	await database.transaction(migrate);
 	return database;
 }

@@ -1,7 +1,10 @@
 import Sqlite, { type Statement } from 'better-sqlite3';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Database, Sql, SqlValue } from './database';
+import { batched } from './batch';
+import { storeUnavailable, type Database, type Sql, type SqlValue } from './database';
+
+const OUTAGE = /^SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|CORRUPT|NOMEM)/;
 
 /** When two processes switch a new file at once, SQLite fails one of them instead of waiting. */
 function useWal(connection: Sqlite.Database): void {
@@ -21,16 +24,36 @@ function connect(path: string): Sql & { close(): void } {
 	// Under WAL the driver's default can lose the last commits in a power cut.
 	connection.pragma('synchronous = FULL');
 	const statements = new Map<string, Statement>();
-	const prepared = (text: string): Statement => {
-		const statement = statements.get(text) ?? connection.prepare(text);
-		statements.set(text, statement);
-		return statement;
-	};
+	async function use<T>(text: string, call: (statement: Statement) => T): Promise<T> {
+		try {
+			let statement = statements.get(text);
+			if (!statement) statements.set(text, (statement = connection.prepare(text)));
+			return call(statement);
+		} catch (error) {
+			throw error instanceof Sqlite.SqliteError && OUTAGE.test(error.code)
+				? storeUnavailable(error.code)
+				: error;
+		}
+	}
 	return {
-		all: async <Row>(text: string, ...values: SqlValue[]) => prepared(text).all(values) as Row[],
-		run: async (text, ...values) => prepared(text).run(values).changes,
+		all: <Row>(text: string, ...values: SqlValue[]) =>
+			use(text, (statement) => statement.all(...values) as Row[]),
+		run: (text, ...values) => use(text, (statement) => statement.run(...values).changes),
 		close: () => connection.close(),
 	};
+}
+
+/** Each server holds a shared lock on an empty file, which the system lifts when it dies. */
+function takeSharedLock(lock: Sqlite.Database): boolean {
+	let isAlone = true;
+	try {
+		lock.exec('BEGIN EXCLUSIVE; ROLLBACK');
+	} catch {
+		isAlone = false;
+	}
+	lock.pragma('busy_timeout = 10000');
+	lock.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
+	return isAlone;
 }
 
 export function openSqlite(path: string): Database {
@@ -40,29 +63,22 @@ export function openSqlite(path: string): Database {
 	const writer = connect(path);
 	// A second connection, so that a read never sees what is not yet committed.
 	const reader = connect(path);
-	let last: Promise<unknown> = Promise.resolve();
-	async function commit<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
-		await writer.run('BEGIN IMMEDIATE');
-		try {
-			const value = await work(writer);
-			await writer.run('COMMIT');
-			return value;
-		} catch (error) {
-			await writer.run('ROLLBACK');
-			throw error;
-		}
-	}
+	let lock: Sqlite.Database | undefined;
+	const command = (text: string) => async (): Promise<void> => void (await writer.run(text));
+	const { transaction, idle } = batched({
+		...writer,
+		begin: command('BEGIN IMMEDIATE'),
+		commit: command('COMMIT'),
+		// After some errors SQLite has rolled back already.
+		rollback: () => command('ROLLBACK')().catch(() => undefined),
+	});
 	return {
 		all: reader.all,
-		transaction(work) {
-			const done = last.then(() => commit(work));
-			last = done.catch(() => undefined);
-			return done;
-		},
+		transaction,
+		joinAsServer: () => takeSharedLock((lock = new Sqlite(`${path}-lock`, { timeout: 0 }))),
 		async close() {
-			await last;
-			reader.close();
-			writer.close();
+			await idle();
+			for (const connection of [reader, writer, lock]) connection?.close();
 		},
 	};
 }
