@@ -13,7 +13,7 @@ export function findPostgres(): string | undefined {
 	const debian = existsSync(DEBIAN)
 		? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, 'bin'))
 		: [];
-	return [...(process.env.PATH ?? '').split(delimiter), ...debian].find((folder) =>
+	return [...debian, ...(process.env.PATH ?? '').split(delimiter)].find((folder) =>
 		existsSync(join(folder, 'initdb')),
 	);
 }
