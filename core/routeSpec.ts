@@ -1,6 +1,7 @@
 import { foldName } from './action';
 import { isObject, textOf, type JsonObject } from './json';
 import { compileSchema, type Validator } from './schema';
+import { compileWithAjv } from './schema/ajv';
 
 /** What a route's schema says about it. */
 export type RouteSpec = {
@@ -15,12 +16,12 @@ export type RouteSpec = {
 export function compileRouteSpec(route: string, schema: unknown): RouteSpec {
 	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
 	if (typeof (schema['x-label'] ?? '') !== 'string') throw new Error('x-label must be text');
-	const starFaults = compileSchema(schema['x-sensitive'] ?? false);
+	const isStarred = compileWithAjv(schema['x-sensitive'] ?? false);
 	return {
 		route,
 		label: foldName(textOf(schema['x-label'])) || route,
 		schema,
 		validate: compileSchema(schema),
-		isStarred: (data) => starFaults(data, 'data').length === 0,
+		isStarred,
 	};
 }

@@ -42,7 +42,7 @@ export async function openGateway(): Promise<Gateway> {
 		...configure(settings.configFile),
 		settings,
 		db: await openDatabase(settings.databaseUrl),
-		log: pino({ level: process.env.HERMES_LOG_LEVEL || 'info' }),
+		log: pino({ level: process.env.HERMES_LOG_LEVEL || 'info' }, pino.destination({ sync: false })),
 		wake: () => undefined,
 	};
 }

@@ -27,6 +27,11 @@ export const COMMAND_LINE = 'cli';
 /** Escaped, this many characters still fit a PostgreSQL index. */
 const LONGEST_LABEL = 256;
 
+const HEAD = 'audit head';
+
+/** The hashes at both ends of the latest unbroken run of entries that this process has made. */
+export const ownRun = { from: '', to: '' };
+
 const APPEND = `INSERT INTO audit_entries (seq, at, type, actor, requester, route, correlation_id,
 	record_id, facts, payload_hash, salt, payload, hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
 
@@ -46,7 +51,7 @@ export async function readHead(reader: Reader): Promise<Head> {
 
 /** Appends one entry, which stands or falls with the caller's transaction. */
 export async function audit(tx: Sql, entry: NewEntry): Promise<void> {
-	const head = await readHead(tx);
+	const head = (tx.memo?.get(HEAD) as Head | undefined) ?? (await readHead(tx));
 	const payload = entry.payload === undefined ? null : JSON.stringify(entry.payload);
 	const salt = randomUUID();
 	// In the order of the columns.
@@ -64,7 +69,11 @@ export async function audit(tx: Sql, entry: NewEntry): Promise<void> {
 		salt: payload && salt,
 		payload,
 	};
-	await tx.run(APPEND, ...Object.values(row), entryHash(head, row));
+	const hash = entryHash(head, row);
+	await tx.run(APPEND, ...Object.values(row), hash);
+	tx.memo?.set(HEAD, { seq: row.seq, hash });
+	if (ownRun.to !== head.hash) ownRun.from = head.hash;
+	ownRun.to = hash;
 }
 
 export function readRows(reader: Reader, afterSeq: number, limit: number): Promise<EntryRow[]> {

@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject } from 'node:crypto';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Gateway } from '../gateway';
 import type { Reader } from '../store/database';
-import { START, type Link } from './chain';
+import { START, type Head, type Link } from './chain';
 import { ChainCheck } from './chainCheck';
 import {
 	keepCheckpoint,
@@ -12,7 +12,7 @@ import {
 	type Checkpoint,
 } from './checkpoint';
 import { createKeyFile, readPrivateKey } from './key';
-import { readHead } from './log';
+import { ownRun, readHead } from './log';
 
 const INTERVAL_MS = 1000;
 const PAUSE_AFTER_FAULT_MS = 60_000;
@@ -27,7 +27,15 @@ let lastSigned: Checkpoint | undefined;
 
 /** Signs the newest entry, but only if the chain leads there from every checkpoint we know of. */
 async function signHead(reader: Reader, keyFile: string): Promise<Checkpoint | undefined> {
-	if (lastSigned && lastSigned.hash === (await readHead(reader)).hash) return undefined;
+	const newest = await readHead(reader);
+	if (lastSigned?.hash === newest.hash) return undefined;
+	const sign = (head: Head, key: KeyObject): Checkpoint => {
+		if (ownRun.to === head.hash) ownRun.from = head.hash;
+		return (lastSigned = signCheckpoint(head, key));
+	};
+	// We have chained every entry since then ourselves, so reading them back would prove nothing.
+	if (privateKey && ownRun.from === lastSigned?.hash && ownRun.to === newest.hash)
+		return sign(newest, privateKey);
 	const known = (await latestCheckpoints(reader, keyFile)).concat(lastSigned ?? []);
 	// A second key for a signed log would make both useless.
 	if (known.length === 0) createKeyFile(keyFile);
@@ -45,8 +53,7 @@ async function signHead(reader: Reader, keyFile: string): Promise<Checkpoint | u
 	}
 	check.end();
 	if (check.head.seq === 0) return undefined;
-	lastSigned = signCheckpoint(check.head, privateKey);
-	return lastSigned;
+	return sign(check.head, privateKey);
 }
 
 export async function writeCheckpoint({ db, settings }: Gateway): Promise<void> {

@@ -1,7 +1,7 @@
 import { ALL_EVENTS, type EventType } from '../../../core/events';
 import type { JsonObject } from '../../../core/json';
 import type { Gateway } from '../gateway';
-import type { Sql } from '../store/database';
+import { remembered, type Sql } from '../store/database';
 import { enqueue } from './outbox';
 import { LIVE_SUBSCRIPTIONS, type Subscription } from './subscriptions';
 
@@ -15,8 +15,9 @@ export async function emit(
 	requester: string,
 	data: () => JsonObject | Promise<JsonObject>,
 ): Promise<void> {
-	const subscriptions = (await tx.all<Subscription>(ENTITLED, requester)).filter(({ events }) =>
-		(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
+	const subscriptions = (await remembered<Subscription>(tx, ENTITLED, requester)).filter(
+		({ events }) =>
+			(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
 	);
 	if (subscriptions.length === 0) return;
 	const body = JSON.stringify({ type, timestamp: new Date().toISOString(), data: await data() });

@@ -6,7 +6,7 @@ import type { Gateway } from '../gateway';
 import { inDoubt, type Attempt, type Prepared } from '../services/service';
 import { first, update } from '../store/database';
 import { holdLease } from './lease';
-import { executedAction, recordOutcome, resultOf, type ExecutionRow } from './record';
+import { recordOutcome, resultOf, type ExecutionRow } from './record';
 
 export type Reserved = { execution: ExecutionRow; prepared: Prepared };
 
@@ -23,7 +23,7 @@ export async function attemptSteps(
 		gateway,
 		executionId,
 		requester,
-		correlationId: headerSafe(executedAction(execution).correlation_id ?? executionId),
+		correlationId: headerSafe(execution.correlation_id ?? executionId),
 		notes: JSON.parse(execution.notes ?? '{}') as JsonObject,
 		async saveNotes(notes) {
 			await gateway.db.transaction((tx) =>

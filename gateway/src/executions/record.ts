@@ -20,6 +20,7 @@ export type ExecutionRow = {
 	/** Of the request, which an approver's edit can make differ from `action`. */
 	fingerprint: string;
 	route: string;
+	correlation_id: string | null;
 	action: string;
 	approval_id: string | null;
 	/** The policy rule that let it run, or asked for its approval. */
@@ -56,6 +57,7 @@ export async function recordAttempt(
 		idempotency_key: storedKey(action),
 		...basis,
 		route: routeOf(action),
+		correlation_id: action.correlation_id ?? null,
 		action: JSON.stringify(action),
 		status: 'running',
 		outcome: null,
@@ -84,9 +86,8 @@ export async function recordOutcome(
 		// What certainly did nothing leaves its key free for another try.
 		...(outcome.status === 'failed' && { idempotency_key: null }),
 	});
-	const { id: record_id, requester, route, status } = finished;
+	const { id: record_id, requester, route, correlation_id, status } = finished;
 	if (status === 'failed') await refund(tx, record_id);
-	const { correlation_id } = executedAction(finished);
 	const facts = { status, code: outcome.error?.code };
 	await audit(tx, {
 		type: 'execution.finished',

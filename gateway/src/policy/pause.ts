@@ -1,9 +1,9 @@
 import { HermesError } from '../../../core/error';
 import { audit } from '../audit/log';
-import { first, insert, type Reader, type Sql } from '../store/database';
+import { insert, remembered, type Reader, type Sql } from '../store/database';
 
-export function pausedSince(reader: Reader): Promise<{ since: number } | undefined> {
-	return first(reader, 'SELECT since FROM pauses');
+export async function pausedSince(reader: Reader): Promise<{ since: number } | undefined> {
+	return (await remembered<{ since: number }>(reader, 'SELECT since FROM pauses'))[0];
 }
 
 export async function checkNotPaused(reader: Reader): Promise<void> {

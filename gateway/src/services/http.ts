@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { Agent, request } from 'undici';
 import { parseJson } from '../../../core/extract/parse';
 import { HermesError } from '../../../core/error';
@@ -42,6 +43,9 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 		? ['application/x-www-form-urlencoded', String(new URLSearchParams(call.form))]
 		: ['application/json', JSON.stringify(call.body) as string | undefined];
 	let status = 0;
+	// Much cheaper than an AbortSignal, whose timer also outlives the call.
+	const signal = new EventEmitter();
+	const timer = setTimeout(() => signal.emit('abort'), call.timeoutMs ?? 20_000);
 	try {
 		const response = await request(call.url, {
 			dispatcher,
@@ -52,7 +56,7 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 				...call.headers,
 			},
 			body,
-			signal: AbortSignal.timeout(call.timeoutMs ?? 20_000),
+			signal,
 		});
 		status = response.statusCode;
 		const retryAfter = response.headers['retry-after']?.toString();
@@ -60,7 +64,10 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 	} catch (error) {
 		// Only the code: a message can quote the address or a header, and so a secret.
 		const { code, name } = error as { code?: unknown; name: string };
-		return { status, body: null, cause: typeof code === 'string' ? code : name };
+		const cause = name === 'AbortError' ? 'TimeoutError' : typeof code === 'string' ? code : name;
+		return { status, body: null, cause };
+	} finally {
+		clearTimeout(timer);
 	}
 }
 

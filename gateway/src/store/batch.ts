@@ -17,17 +17,24 @@ type Job = {
 
 /** Keeps one replica from holding the lock for long. */
 const LARGEST_BATCH = 128;
+const BUSY_TABLES = /^(INSERT INTO (executions|audit_entries|limit_usage)|UPDATE executions) /;
 
 /** Gives the jobs that must run again, because another spoilt the transaction they were in. */
 async function commitTogether(writer: Writer, jobs: Job[]): Promise<Job[]> {
 	let isDirty = false;
+	const memo = new Map<string, unknown>();
+	function beforeWrite(text: string): void {
+		isDirty = true;
+		if (!BUSY_TABLES.test(text)) memo.clear();
+	}
 	const tx: Sql = {
+		memo,
 		all<Row>(text: string, ...values: SqlValue[]) {
-			isDirty ||= !text.startsWith('SELECT');
+			if (!text.startsWith('SELECT')) beforeWrite(text);
 			return writer.all<Row>(text, ...values);
 		},
 		run(text, ...values) {
-			isDirty = true;
+			beforeWrite(text);
 			return writer.run(text, ...values);
 		},
 	};

@@ -7,9 +7,11 @@ export type Sql = {
 	all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]>;
 	/** Resolves to the number of rows changed. */
 	run(text: string, ...values: SqlValue[]): Promise<number>;
+	/** What the transactions of one commit have read. Emptied by a write to any but the busy tables. */
+	memo?: Map<string, unknown>;
 };
 
-export type Reader = Pick<Sql, 'all'>;
+export type Reader = Pick<Sql, 'all' | 'memo'>;
 
 export type Database = Reader & {
 	/**
@@ -44,10 +46,24 @@ export async function first<Row>(
 	return (await reader.all<Row>(text, ...values))[0];
 }
 
+/** For a query that every action makes. It must not read executions, audit entries or limit usage. */
+export async function remembered<Row>(
+	reader: Reader,
+	text: string,
+	value?: string,
+): Promise<Row[]> {
+	const key = value === undefined ? text : text + value;
+	const rows =
+		(reader.memo?.get(key) as Row[] | undefined) ??
+		(await reader.all<Row>(text, ...(value === undefined ? [] : [value])));
+	reader.memo?.set(key, rows);
+	return rows;
+}
+
 /** Table and column names come from the code, never from a request. */
 export async function insert(tx: Sql, table: string, row: Record<string, SqlValue>): Promise<void> {
 	const columns = Object.keys(row);
-	const text = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => '?').join()})`;
+	const text = `INSERT INTO ${table} (${columns.join()}) VALUES (${'?,'.repeat(columns.length - 1)}?)`;
 	await tx.run(text, ...Object.values(row));
 }
 

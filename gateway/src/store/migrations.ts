@@ -11,7 +11,7 @@ export const MIGRATIONS: string[] = [
 		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
 		route TEXT NOT NULL, action TEXT NOT NULL, approval_id TEXT, status TEXT NOT NULL, outcome TEXT,
 		rule TEXT NOT NULL, can_settle INTEGER NOT NULL, settle_at BIGINT, notes TEXT,
-		alive_at BIGINT NOT NULL,
+		alive_at BIGINT NOT NULL, correlation_id TEXT,
 		created_at BIGINT NOT NULL, finished_at BIGINT
 	);
 	CREATE UNIQUE INDEX executions_by_key ON executions (requester, idempotency_key);

@@ -23,6 +23,8 @@ function connect(path: string): Sql & { close(): void } {
 	useWal(connection);
 	// Under WAL the driver's default can lose the last commits in a power cut.
 	connection.pragma('synchronous = FULL');
+	// A checkpoint writes each busy page once, however often it changed, so fewer are cheaper.
+	connection.pragma('wal_autocheckpoint = 10000');
 	const statements = new Map<string, Statement>();
 	async function use<T>(text: string, call: (statement: Statement) => T): Promise<T> {
 		try {

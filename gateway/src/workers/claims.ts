@@ -1,7 +1,7 @@
 import { HermesError } from '../../../core/error';
 import { matchesPattern, parseList } from '../../../core/patterns';
 import { LIVE_SUBSCRIPTIONS, type Subscription } from '../events/subscriptions';
-import type { Reader } from '../store/database';
+import { remembered, type Reader } from '../store/database';
 
 /** A claim is a worker's subscription, with route patterns in place of event types. */
 export type Claim = Subscription & { patterns: string[] };
@@ -23,7 +23,7 @@ export function isExact(pattern: string): boolean {
 
 /** Newest first. */
 export async function liveClaims(reader: Reader): Promise<Claim[]> {
-	const rows = await reader.all<Subscription>(LIVE_CLAIMS);
+	const rows = await remembered<Subscription>(reader, LIVE_CLAIMS);
 	return rows.map((row) => ({ ...row, patterns: JSON.parse(row.events) as string[] }));
 }
 

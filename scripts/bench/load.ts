@@ -1,0 +1,63 @@
+import { fork } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Pool } from 'undici';
+import { ENDPOINTS } from '../../core/api';
+import { GatewayProcess } from '../lib/gateway';
+
+export type Target = { url: string; key?: string };
+export type BenchGateway = GatewayProcess & { key: string; remove(): Promise<void> };
+
+const CONNECTIONS = 64;
+
+export async function startReceiver(): Promise<{ url: string; stop(): void }> {
+	const child = fork(join(__dirname, 'receiver.ts'));
+	const [port] = (await once(child, 'message')) as [number];
+	return { url: `http://127.0.0.1:${port}`, stop: () => child.disconnect() };
+}
+
+/** With default settings, and one named route that posts to `url`. It is not started. */
+export async function gatewayFor(url: string): Promise<BenchGateway> {
+	const { origin, pathname } = new URL(url);
+	const schema = { required: ['order', 'amount'], properties: { amount: { type: 'number' } } };
+	const routes = {
+		'billing.refund': { api: 'billing', method: 'POST', path: pathname, sensitive: false, schema },
+	};
+	const folder = mkdtempSync(join(tmpdir(), 'hermes-bench-'));
+	const gateway = new GatewayProcess(folder, {
+		services: { custom_api: { apis: { billing: { base_url: origin } }, routes } },
+	});
+	const remove = (): Promise<void> =>
+		gateway.stop().then(() => rmSync(folder, { recursive: true }));
+	return Object.assign(gateway, { key: await gateway.createKey('bench', 'agent'), remove });
+}
+
+/** Actions a second, each with a new random key. Throws unless every one completes. */
+export async function throughput({ url, key }: Target, milliseconds: number): Promise<number> {
+	const pool = new Pool(url, { connections: CONNECTIONS });
+	const headers = { 'content-type': 'application/json', authorization: `Bearer ${key}` };
+	const start = performance.now();
+	let count = 0;
+	async function client(): Promise<void> {
+		while (performance.now() - start < milliseconds) {
+			const route = { action: 'refund', target_service: 'billing', operation: 'refund' };
+			const data = { order: `A-${++count}`, amount: 19.99, reason: 'Arrived damaged' };
+			const body = JSON.stringify({
+				...route,
+				data,
+				idempotency_key: randomUUID(),
+				correlation_id: String(Date.now()),
+			});
+			const text = await (
+				await pool.request({ method: 'POST', path: ENDPOINTS.execute, headers, body })
+			).body.text();
+			if (!text.includes('"status":"completed"'))
+				throw new Error(`An action did not complete: ${text}`);
+		}
+	}
+	await Promise.all(Array.from({ length: CONNECTIONS }, client)).finally(() => pool.close());
+	return (count / (performance.now() - start)) * 1000;
+}
