@@ -1,6 +1,14 @@
 import { benchExtract } from './extract';
+import { benchGateway } from './gateway';
+import { benchGrowth } from './growth';
+import { benchPolicy } from './policy';
 
-const BENCHMARKS: Record<string, () => Promise<void>> = { extract: benchExtract };
+const BENCHMARKS: Record<string, () => Promise<void>> = {
+	extract: benchExtract,
+	gateway: benchGateway,
+	policy: benchPolicy,
+	growth: benchGrowth,
+};
 
 async function main(names: string[]): Promise<void> {
 	for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {

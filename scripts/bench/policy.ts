@@ -1,0 +1,47 @@
+import { policySchema } from '../../gateway/src/policy/schema';
+import { judge } from '../../gateway/src/policy/judge';
+import type { Configured } from '../../gateway/src/gateway';
+import { interleave, millisecondsOf } from './measure';
+
+const DECISIONS = 2000;
+const EFFECTS = ['block', 'approve', 'allow'];
+
+/** No rule matches, so every one is looked at. */
+function trial(routeOf: (index: number) => string, amount: number | string): () => Promise<number> {
+	const rules = Array.from({ length: 100 }, (_, index) => ({
+		name: `rule-${index}`,
+		route: routeOf(index),
+		when: `data.amount > ${1000 + index} && environment == "production"`,
+		effect: EFFECTS[index % EFFECTS.length],
+	}));
+	const configured = {
+		config: { policy: policySchema.parse({ rules }) },
+		operations: new Map(),
+	} as Configured;
+	const action = {
+		action: 'refund',
+		target_service: 'billing',
+		operation: 'refund',
+		data: { amount },
+	};
+	return () =>
+		millisecondsOf(() => {
+			for (let count = 0; count < DECISIONS; count++)
+				judge(configured, { name: 'bench', role: 'agent' }, action);
+		});
+}
+
+export async function benchPolicy(): Promise<void> {
+	const trials = {
+		'All on this route': trial(() => 'billing.refund', 20),
+		'Spread over ten routes': trial(
+			(index) => (index % 10 ? `other.route_${index % 10}` : 'billing.refund'),
+			20,
+		),
+	};
+	const times = await interleave(15, Object.values(trials));
+	console.log('| 100 rules | µs a decision |\n|---|---|');
+	for (const [index, name] of Object.keys(trials).entries()) {
+		console.log(`| ${name} | ${((times[index] * 1000) / DECISIONS).toFixed(1)} |`);
+	}
+}
