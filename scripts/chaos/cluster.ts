@@ -1,0 +1,73 @@
+import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createKey, type Role } from '../../gateway/src/keys/keys';
+import { openDatabase } from '../../gateway/src/store/open';
+import { GatewayProcess } from '../lib/gateway';
+import { PostgresProcess } from '../lib/postgres';
+import { Client } from './client';
+import type { Keys } from './load';
+import { AGENTS } from './plan';
+import type { Trial } from './trial';
+
+export type Cluster = {
+	replicas: GatewayProcess[];
+	postgres: PostgresProcess | undefined;
+	client: Client;
+	keys: Keys;
+};
+
+function configFor(url: string): object {
+	const route = { method: 'POST', path: '/write', sensitive: false };
+	const apis = {
+		plain: { base_url: `${url}/plain` },
+		keyed: { base_url: `${url}/keyed`, honours_idempotency_key: true },
+	};
+	const routes = {
+		'plain.write': { api: 'plain', ...route },
+		'keyed.write': { api: 'keyed', ...route },
+	};
+	return { services: { custom_api: { apis, routes } } };
+}
+
+/** In this process, since the command would have to start once for each key. */
+async function createKeys({ env }: GatewayProcess): Promise<Keys> {
+	const db = await openDatabase(String(env.HERMES_DATABASE_URL));
+	const create = async (name: string, role: Role): Promise<string> =>
+		(await db.transaction((tx) => createKey(tx, { name, role }))).key;
+	const agents = Array.from({ length: AGENTS }, (_, index) => create(`agent-${index}`, 'agent'));
+	const keys = {
+		agents: await Promise.all(agents),
+		approver: await create('approver', 'approver'),
+	};
+	await db.close();
+	return keys;
+}
+
+/** One gateway on SQLite or two on PostgreSQL, with keys and subscriptions. */
+export async function startCluster({ store, outside, defer }: Trial): Promise<Cluster> {
+	const folder = mkdtempSync(join(tmpdir(), 'hermes-chaos-'));
+	defer(() => rm(folder, { recursive: true }));
+	const postgres = store === 'postgres' ? new PostgresProcess() : undefined;
+	if (postgres) defer(() => postgres.remove());
+	await postgres?.start();
+	const env = postgres && { HERMES_DATABASE_URL: await postgres.createDatabase() };
+	// One folder, because replicas share the audit key.
+	const replicas = Array.from(
+		{ length: postgres ? 2 : 1 },
+		() => new GatewayProcess(folder, configFor(outside.url), env),
+	);
+	for (const replica of replicas) {
+		defer(() => replica.stop('SIGKILL'));
+		await replica.start();
+	}
+	const client = new Client(replicas.map(({ url }) => url));
+	const keys = await createKeys(replicas[0]);
+	for (const [index, key] of keys.agents.entries()) {
+		const url = `${outside.url}/events/${index}`;
+		const { error } = await client.send(key, '/v1/subscriptions', { url });
+		if (error) throw new Error(`Subscribing failed with ${error.code}.`);
+	}
+	return { replicas, postgres, client, keys };
+}

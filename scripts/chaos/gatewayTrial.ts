@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startCluster, type Cluster } from './cluster';
+import { checkAlive, inflictFaults } from './faults';
+import { isClean, judgeAnswers, judgeRecords, judgeRecovery } from './judge';
+import type { Approval, Execution, Records } from './judge';
+import { carryOut, Load, type Told } from './load';
+import { eventName, type Outside } from './outside';
+import { planAction } from './plan';
+import type { Report, Trial } from './trial';
+
+/** Longer than any lease that a killed gateway can leave behind. */
+const PATIENCE_MS = 150_000;
+
+/** Reads the records once nothing is left to recover, or once nothing moves any more. */
+async function recover(
+	{ client, keys }: Cluster,
+	outside: Outside,
+	told: Told[],
+): Promise<Records> {
+	const began = Date.now();
+	const quietMs = (): number => Date.now() - Math.max(began, outside.lastEventAt);
+	for (;;) {
+		// Reading every record is costly, so it waits for a lull.
+		do await sleep(1000 + told.length / 10);
+		while (quietMs() < 1000);
+		const records = {
+			approvals: await client.list<Approval>(keys.approver, '/v1/approvals'),
+			executions: await client.list<Execution>(keys.approver, '/v1/executions'),
+		};
+		if (isClean(judgeRecovery(told, outside.events, records)) || quietMs() > PATIENCE_MS)
+			return records;
+	}
+}
+
+function countRecords({ executions, approvals }: Records, outside: Outside): Report['figures'] {
+	const done = new Set(outside.effects.map(({ key }) => key));
+	const having = (wanted: string): Execution[] =>
+		executions.filter(({ status }) => status === wanted);
+	return {
+		approvals: approvals.length,
+		events: outside.events.size,
+		completed: having('completed').length,
+		failed: having('failed').length,
+		unknown: having('unknown').length,
+		'unknown, with an effect': having('unknown').filter(({ id }) => done.has(id)).length,
+		'unknown, then settled': having('completed').filter(({ id }) =>
+			outside.events.has(eventName('execution.finished', id, 'unknown')),
+		).length,
+	};
+}
+
+export async function tryGateway(trial: Trial): Promise<Report> {
+	const { seed, outside } = trial;
+	const cluster = await startCluster(trial);
+	const { replicas, postgres, client, keys } = cluster;
+	const load = new Load((n) => carryOut(client, keys, planAction(seed, n)));
+	const faults = inflictFaults(trial, load, replicas, postgres);
+	const told = await load.run(faults);
+	console.error(`${told.length} actions answered. Waiting for leases and events.`);
+	const records = await recover(cluster, outside, told);
+	replicas.forEach(checkAlive);
+	await Promise.all(replicas.map((replica) => replica.stop()));
+	const auditFaults = await replicas[0].cli('audit', 'verify').then(
+		(verdict) => (console.error(verdict.trim()), []),
+		(error: Error) => [error.message],
+	);
+	return {
+		figures: {
+			'database restarts': await faults,
+			actions: told.length,
+			'client retries': client.retries,
+			...countRecords(records, outside),
+		},
+		findings: {
+			...judgeAnswers(told, outside.effects),
+			...judgeRecords(told, outside.effects, records),
+			...judgeRecovery(told, outside.events, records),
+			'faults in the audit chain': auditFaults,
+		},
+	};
+}

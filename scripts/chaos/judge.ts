@@ -1,0 +1,81 @@
+import type { Told } from './load';
+import { eventName, type Effect } from './outside';
+
+type Action = { data: { n: number } };
+export type Execution = { id: string; status: string; route: string; action: Action };
+export type Approval = { id: string; status: string; action: Action; outcome: object | null };
+export type Records = { executions: Execution[]; approvals: Approval[] };
+
+/** The cases that break each promise. */
+export type Findings = Record<string, unknown[]>;
+
+function repeats<T>(items: T[], keyOf: (item: T) => unknown): T[] {
+	const seen = new Set();
+	return items.filter((item) => seen.size === seen.add(keyOf(item)).size);
+}
+
+/** Compares what clients were told with what happened. It needs no records. */
+export function judgeAnswers(told: Told[], effects: Effect[]): Findings {
+	const done = new Set(effects.map(({ n }) => n));
+	return {
+		'duplicate effects': repeats(effects, ({ n }) => n),
+		'told completed, without an effect': told.filter(
+			({ n, status }) => status === 'completed' && !done.has(n),
+		),
+		'told failed, with an effect': told.filter(
+			({ n, status }) => status === 'failed' && done.has(n),
+		),
+		'rejected, with an effect': told.filter(
+			({ n, approvalId, decision }) => approvalId && decision === 'reject' && done.has(n),
+		),
+		'unexpected answers': told.filter(({ unexpected }) => unexpected),
+	};
+}
+
+export function judgeRecords(told: Told[], effects: Effect[], records: Records): Findings {
+	const { executions, approvals } = records;
+	const done = new Set(effects.map(({ n, key }) => `${key} ${n}`));
+	const nameOf = ({ id, action }: Execution): string => `${id} ${action.data.n}`;
+	const recorded = new Set(executions.map(nameOf));
+	const statuses = new Map(approvals.map(({ id, status }) => [id, status]));
+	return {
+		'recorded completed, without an effect': executions.filter(
+			(execution) => execution.status === 'completed' && !done.has(nameOf(execution)),
+		),
+		'recorded failed, with an effect': executions.filter(
+			(execution) => execution.status === 'failed' && done.has(nameOf(execution)),
+		),
+		'effects without a record': [...done].filter((name) => !recorded.has(name)),
+		'lost approvals or decisions': told.filter(
+			({ approvalId, decision }) =>
+				approvalId &&
+				statuses.get(approvalId) !== (decision === 'approve' ? 'approved' : 'rejected'),
+		),
+		'duplicate approvals': repeats(approvals, ({ action }) => action.data.n),
+	};
+}
+
+/** What the gateway must put right by itself, given time. */
+export function judgeRecovery(told: Told[], events: Set<string>, records: Records): Findings {
+	const { executions, approvals } = records;
+	const ended = new Set(approvals.filter(({ outcome }) => outcome).map(({ id }) => id));
+	const due = [
+		...executions.map(({ id, status }) => eventName('execution.finished', id, status)),
+		...approvals.map(({ id }) => eventName('approval.requested', id, 'pending')),
+		...approvals.map(({ id, status }) => eventName('approval.decided', id, status)),
+	];
+	return {
+		'still running': executions.filter(({ status }) => status === 'running'),
+		'left to the gateway, without an outcome': told.filter(
+			({ path, approvalId = '' }) => path === 'run_by_gateway' && !ended.has(approvalId),
+		),
+		'unknown on the API that honours keys': executions.filter(
+			({ status, route }) => status === 'unknown' && route === 'keyed.write',
+		),
+		'lost events': due.filter((name) => !events.has(name)),
+	};
+}
+
+export function isClean(findings: Findings): boolean {
+	return Object.values(findings).every((cases) => cases.length === 0);
+}

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ENDPOINTS } from '../../core/api';
+import { CONNECTIONS, type Answer, type Client } from './client';
+import type { Planned } from './plan';
+
+const MOST_OPEN = 3 * CONNECTIONS;
+
+export type Keys = { agents: string[]; approver: string };
+
+/** What a client was told about one action. */
+export type Told = Planned & { approvalId?: string; status?: string; unexpected?: Answer };
+
+export async function carryOut(client: Client, keys: Keys, planned: Planned): Promise<Told> {
+	const { n, api, path, decision } = planned;
+	const agent = keys.agents[n % keys.agents.length];
+	const action = {
+		action: 'write',
+		target_service: api,
+		operation: 'write',
+		data: { n },
+		requires_approval: path !== 'direct',
+		idempotency_key: `chaos-${n}`,
+	};
+	const execute = async (approvalId?: string): Promise<Told> => {
+		const body = { ...action, approval_id: approvalId };
+		const answer = await client.send(agent, '/v1/actions/execute', body);
+		const { status = '' } = answer;
+		const expected =
+			approvalId && decision === 'reject' ? ['rejected'] : ['completed', 'failed', 'unknown'];
+		const unexpected = expected.includes(status) ? undefined : answer;
+		return { ...planned, approvalId, status, unexpected };
+	};
+	if (path === 'direct') return execute();
+
+	const on_approval = path === 'run_by_gateway' ? 'execute' : undefined;
+	const asked = await client.send(agent, ENDPOINTS.approvals, { ...action, on_approval });
+	const approvalId = asked.result?.approval_id;
+	if (!approvalId) return { ...planned, unexpected: asked };
+	const decisionPath = `${ENDPOINTS.approvals}/${approvalId}/decision`;
+	const decided = await client.send(keys.approver, decisionPath, { decision });
+	// A repeat hears that the first try, whose answer was lost, went through.
+	if (decided.error && decided.error.code !== 'ALREADY_DECIDED')
+		return { ...planned, approvalId, unexpected: decided };
+	return on_approval ? { ...planned, approvalId } : execute(approvalId);
+}
+
+/** Starts actions from many clients at once. */
+export class Load {
+	private readonly started: Array<Promise<Told>> = [];
+
+	constructor(private readonly start: (n: number) => Promise<Told>) {}
+
+	get count(): number {
+		return this.started.length;
+	}
+
+	async reach(count: number): Promise<void> {
+		while (this.count < count) await sleep(20);
+	}
+
+	/** Goes on until `end`, then waits for the answers still to come. */
+	async run(end: Promise<unknown>): Promise<Told[]> {
+		let isOver = false;
+		let open = 0;
+		const lane = async (): Promise<void> => {
+			while (!isOver) {
+				const told = this.start(this.count).finally(() => open--);
+				this.started.push(told);
+				// An action that waits for a dead replica's lease must not take the load off the others.
+				await (++open < MOST_OPEN ? Promise.race([told, sleep(5000)]) : told);
+			}
+		};
+		const lanes = Array.from({ length: CONNECTIONS }, lane);
+		await end.finally(() => (isOver = true));
+		await Promise.all(lanes);
+		return Promise.all(this.started);
+	}
+}

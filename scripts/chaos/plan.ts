@@ -1,0 +1,32 @@
+import { createHash } from 'node:crypto';
+
+/** Each has a key and a subscription of its own, since one subscription gets one event at a time. */
+export const AGENTS = 16;
+
+export type Planned = {
+	n: number;
+	api: 'plain' | 'keyed';
+	path: 'direct' | 'run_by_gateway' | 'spent_by_client';
+	decision: 'approve' | 'reject';
+};
+
+/** From 0 up to 1. It depends on the seed and the question alone, not on the order of asking. */
+export function chance(seed: number, ...question: Array<string | number>): number {
+	return (
+		createHash('sha256')
+			.update([seed, ...question].join())
+			.digest()
+			.readUInt32BE() /
+		2 ** 32
+	);
+}
+
+export function planAction(seed: number, n: number): Planned {
+	const path = chance(seed, 'path', n);
+	return {
+		n,
+		api: chance(seed, 'api', n) < 0.5 ? 'plain' : 'keyed',
+		path: path < 0.9 ? 'direct' : path < 0.95 ? 'run_by_gateway' : 'spent_by_client',
+		decision: chance(seed, 'decision', n) < 0.9 ? 'approve' : 'reject',
+	};
+}

@@ -1,0 +1,55 @@
+import { judgeAnswers, judgeRecords, judgeRecovery } from '../../scripts/chaos/judge';
+
+function soundRun() {
+	const action = { data: { n: 1 } };
+	return {
+		told: [
+			{ n: 1, path: 'run_by_gateway', decision: 'approve', approvalId: 'a', status: 'completed' },
+		],
+		effects: [{ n: 1, key: 'e' }],
+		executions: [{ id: 'e', status: 'completed', route: 'keyed.write', action }],
+		approvals: [{ id: 'a', status: 'approved', action, outcome: {} }],
+		events: new Set([
+			'approval.requested a pending',
+			'approval.decided a approved',
+			'execution.finished e completed',
+		]),
+	};
+}
+
+function faultsOf(run) {
+	const findings = {
+		...judgeAnswers(run.told, run.effects),
+		...judgeRecords(run.told, run.effects, run),
+		...judgeRecovery(run.told, run.events, run),
+	};
+	return Object.keys(findings).filter((name) => findings[name].length > 0);
+}
+
+test('the chaos run finds no fault in a sound run', () => {
+	expect(faultsOf(soundRun())).toEqual([]);
+});
+
+test.each([
+	['duplicate effects', (run) => run.effects.push({ n: 1, key: 'other' })],
+	['told completed, without an effect', (run) => run.effects.pop()],
+	['told failed, with an effect', (run) => (run.told[0].status = 'failed')],
+	['rejected, with an effect', (run) => (run.told[0].decision = 'reject')],
+	['unexpected answers', (run) => (run.told[0].unexpected = {})],
+	['recorded completed, without an effect', (run) => run.effects.pop()],
+	['recorded failed, with an effect', (run) => (run.executions[0].status = 'failed')],
+	['effects without a record', (run) => run.executions.pop()],
+	['lost approvals or decisions', (run) => run.approvals.pop()],
+	['lost approvals or decisions', (run) => (run.approvals[0].status = 'pending')],
+	['duplicate approvals', (run) => run.approvals.push({ ...run.approvals[0], id: 'b' })],
+	['still running', (run) => (run.executions[0].status = 'running')],
+	['left to the gateway, without an outcome', (run) => (run.approvals[0].outcome = null)],
+	['unknown on the API that honours keys', (run) => (run.executions[0].status = 'unknown')],
+	['lost events', (run) => run.events.delete('approval.requested a pending')],
+	['lost events', (run) => run.events.delete('approval.decided a approved')],
+	['lost events', (run) => run.events.delete('execution.finished e completed')],
+])('the chaos run finds: %s', (name, spoil) => {
+	const run = soundRun();
+	spoil(run);
+	expect(faultsOf(run)).toContain(name);
+});
