@@ -45,10 +45,12 @@ async function reserveApproved(
 	return undefined;
 }
 
-/** Starts the approved actions that the gateway was asked to run, in the order they were asked. */
+/** Starts the approved actions that the gateway was asked to run, in the order of approval. */
 export async function runApproved(gateway: Gateway): Promise<void> {
 	if (await pausedSince(gateway.db)) return;
-	for (const { id } of await gateway.db.all<ApprovalRow>(`${READY} ORDER BY id LIMIT 100`)) {
+	for (const { id } of await gateway.db.all<ApprovalRow>(
+		`${READY} ORDER BY decided_at LIMIT 100`,
+	)) {
 		const reserved = await gateway.db.transaction((tx) => reserveApproved(tx, gateway, id));
 		// Not awaited, so that a slow service holds up no other.
 		if (reserved) void perform(gateway, reserved);
