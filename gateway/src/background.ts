@@ -6,6 +6,8 @@ import { deliverDue } from './events/deliverDue';
 import { recoverAbandoned } from './executions/lease';
 import { settleUnknown } from './executions/settle';
 import type { Gateway } from './gateway';
+import { logFailure } from './operations/log';
+import { removeOldRecords } from './operations/retention';
 import { SERVICES } from './services';
 
 /** With nothing to do, a job must only read. */
@@ -19,6 +21,7 @@ const JOBS: Job[] = [
 	settleUnknown,
 	writeCheckpoint,
 	purgeOldPayloads,
+	removeOldRecords,
 	...Object.values(SERVICES).flatMap(({ job }) => job ?? []),
 ];
 const INTERVAL_MS = 250;
@@ -35,7 +38,7 @@ export function startBackground(gateway: Gateway): () => void {
 		try {
 			await job(gateway);
 		} catch (err) {
-			gateway.log.error({ err, job: job.name }, 'A background job failed');
+			logFailure(gateway, err, { job: job.name }, 'A background job failed');
 		}
 		running.delete(job);
 		// It may have been woken while it ran.

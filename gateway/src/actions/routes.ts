@@ -8,6 +8,7 @@ import { buildResult, refusalOutcome } from '../../../core/result';
 import type { Gateway } from '../gateway';
 import { deliver } from '../http/deliver';
 import { actionRoute } from '../http/schemas';
+import { isRefusal } from '../store/database';
 import { capabilitiesOf } from './capabilities';
 import { executeAction } from './execute';
 import { dryRunAction, validateAction } from './preview';
@@ -49,7 +50,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 			try {
 				return (await validateAction(gateway, request.caller, actionOf(request))).result;
 			} catch (error) {
-				if (!(error instanceof HermesError)) throw error;
+				if (!isRefusal(error)) throw error;
 				const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
 				return buildResult(subjectOf(request), outcome, new Date());
 			}

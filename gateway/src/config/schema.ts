@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { policySchema } from '../policy/schema';
 import { SERVICES } from '../services';
 import { hostList } from './hosts';
@@ -8,6 +8,8 @@ const services = Object.entries(SERVICES).flatMap(([name, service]) =>
 	service.settings ? [[name, service.settings.optional()] as const] : [],
 );
 
+const KEYS_KEPT_MS = 30 * 86_400_000;
+
 export const configSchema = section({
 	time_zone: timeZone.optional(),
 	approvals: section({ expire_after: duration.prefault('24h') }),
@@ -15,6 +17,14 @@ export const configSchema = section({
 	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),
 	// Below the node's 30 seconds, so that the caller hears the outcome.
 	workers: section({ timeout: duration.prefault('25s') }),
+	requests: section({
+		per_minute: z.int('must be a whole number').positive('must be above zero').optional(),
+		timeout: duration.refine((time) => time <= 3_600_000, 'must be 1h or less').prefault('30s'),
+	}),
+	metrics: section({ token: z.string().trim().min(16, 'must have 16 characters or more').optional() }),
+	retention: duration
+		.refine((time) => time >= KEYS_KEPT_MS, 'must be 30d or more, since idempotency keys last that long')
+		.prefault('30d'),
 	policy: policySchema,
 	services: section(Object.fromEntries(services)),
 });

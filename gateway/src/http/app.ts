@@ -7,6 +7,7 @@ import Fastify, {
 } from 'fastify';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
+import { textOf } from '../../../core/json';
 import { MAX_BYTES } from '../../../core/limits';
 import { compileSchema, validationError } from '../../../core/schema';
 import { version } from '../../package.json';
@@ -18,6 +19,8 @@ import { executionRoutes } from '../executions/routes';
 import type { Gateway } from '../gateway';
 import { inbox } from '../inbox';
 import { mcpRoutes } from '../mcp/routes';
+import { metricsRoute } from '../operations/metrics';
+import { readyRoute } from '../operations/ready';
 import { SERVICES } from '../services';
 import { claimRoutes } from '../workers/routes';
 import { auditUnread } from './auditUnread';
@@ -25,7 +28,7 @@ import { authenticate } from './auth';
 import { deliver } from './deliver';
 import { waitOnlyForRequestsOnClose } from './drain';
 
-function asRefusal(gateway: Gateway, error: FastifyError): HermesError {
+function asRefusal(gateway: Gateway, error: FastifyError, request: FastifyRequest): HermesError {
 	if (error instanceof HermesError) return error;
 	if (error.statusCode === 413)
 		return new HermesError('INPUT_TOO_LARGE', 'The body is larger than 1 MiB.');
@@ -33,7 +36,8 @@ function asRefusal(gateway: Gateway, error: FastifyError): HermesError {
 		return new HermesError('BAD_REQUEST', 'Send the body with Content-Type: application/json.');
 	if (error.statusCode && error.statusCode < 500)
 		return new HermesError('BAD_REQUEST', error.message);
-	gateway.log.error({ err: error }, 'A request failed');
+	const correlation_id = textOf(subjectOf(request).correlation_id).slice(0, 255);
+	gateway.log.error({ err: error, correlation_id }, 'A request failed');
 	return new HermesError('INTERNAL_ERROR', 'The gateway failed. Its log has the cause.');
 }
 
@@ -62,15 +66,20 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 		request: FastifyRequest,
 		reply: FastifyReply,
 	): Promise<FastifyReply> => {
-		const refusal = asRefusal(gateway, error);
+		const refusal = asRefusal(gateway, error, request);
 		await auditUnread(gateway, request, refusal);
 		return deliver(reply, refuse(subjectOf(request), refusal));
 	};
+	// The time to send a request. The time to answer it is not limited here.
+	const requestTimeout = Math.ceil(gateway.config.requests.timeout);
 	const app = Fastify({
+		requestTimeout,
+		http: { requestTimeout, connectionsCheckingInterval: 1000 },
 		bodyLimit: MAX_BYTES,
 		frameworkErrors: onError,
 		routerOptions: { ignoreDuplicateSlashes: true, ignoreTrailingSlash: true },
 	});
+	app.decorate('gateway', gateway);
 	useCoreRules(app);
 	app.setErrorHandler(onError);
 	waitOnlyForRequestsOnClose(app);
@@ -85,6 +94,8 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 			security: [{ key: [] }],
 		},
 	});
+	metricsRoute(app, gateway);
+	readyRoute(app, gateway);
 	app.get(
 		'/health',
 		{ schema: { summary: 'Whether the process is up', security: [] } },

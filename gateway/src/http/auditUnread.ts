@@ -5,6 +5,7 @@ import { textOf } from '../../../core/json';
 import { subjectOf } from '../actions/routes';
 import { audit } from '../audit/log';
 import type { Gateway } from '../gateway';
+import { logFailure, STORE_UNAVAILABLE } from '../operations/log';
 
 /** Records a key holder's request to run something that was refused before it became an action. */
 export async function auditUnread(
@@ -13,7 +14,7 @@ export async function auditUnread(
 	{ code }: HermesError,
 ): Promise<void> {
 	const { caller, method } = request;
-	if (!caller || method !== 'POST' || code === 'INTERNAL_ERROR') return;
+	if (!caller || method !== 'POST' || ['INTERNAL_ERROR', STORE_UNAVAILABLE].includes(code)) return;
 	const url = request.routeOptions.url ?? '';
 	if (!isExecuteEndpoint(url) && url !== ENDPOINTS.approvals) return;
 	const correlation_id = textOf(subjectOf(request).correlation_id).slice(0, 255);
@@ -26,5 +27,5 @@ export async function auditUnread(
 	};
 	await gateway.db
 		.transaction((tx) => audit(tx, entry))
-		.catch((err: unknown) => gateway.log.error({ err }, 'A refusal was not recorded'));
+		.catch((err: unknown) => logFailure(gateway, err, { correlation_id }, 'A refusal was not recorded'));
 }

@@ -5,6 +5,7 @@ import { HermesError } from '../../../core/error';
 import { textOf } from '../../../core/json';
 import type { Gateway } from '../gateway';
 import { findCaller, type Caller, type Role } from '../keys/keys';
+import { checkRate } from '../operations/rate';
 
 declare module 'fastify' {
 	interface FastifyRequest {
@@ -16,15 +17,20 @@ declare module 'fastify' {
 	}
 }
 
+export function keyOf({ headers }: FastifyRequest): string {
+	return /^Bearer +(.+)/i.exec(headers.authorization ?? '')?.[1] ?? textOf(headers['x-api-key']);
+}
+
 export async function authenticate(gateway: Gateway, request: FastifyRequest): Promise<void> {
-	const { authorization = '', 'x-api-key': apiKey } = request.headers;
-	const key = /^Bearer +(.+)/i.exec(authorization)?.[1] ?? textOf(apiKey);
+	const key = keyOf(request);
 	const caller = await findCaller(gateway.db, key);
 	if (!caller) {
 		const message =
 			'The API key is missing, wrong or revoked. Make one with: hermes-gateway keys create';
 		throw new HermesError('AUTHENTICATION_FAILED', message);
 	}
+	// Before the caller is set, so that a flood writes nothing to the audit log.
+	checkRate(key, gateway.config.requests.per_minute);
 	const { role } = request.routeOptions.config;
 	if (role && role !== caller.role) {
 		throw new HermesError(

@@ -1,5 +1,13 @@
 import type { FastifyReply } from 'fastify';
 import type { Reply } from '../actions/reply';
+import type { Gateway } from '../gateway';
+import { logRefusal } from '../operations/log';
+
+declare module 'fastify' {
+	interface FastifyInstance {
+		gateway: Gateway;
+	}
+}
 
 // Any other refusal is about the action, and is a 422.
 const HTTP_STATUS: Record<string, number> = {
@@ -18,6 +26,7 @@ const HTTP_STATUS: Record<string, number> = {
 	ALREADY_DECIDED: 409,
 	INPUT_TOO_LARGE: 413,
 	LIMIT_EXCEEDED: 429,
+	RATE_LIMITED: 429,
 	INTERNAL_ERROR: 500,
 	GATEWAY_PAUSED: 503,
 	STORE_UNAVAILABLE: 503,
@@ -27,7 +36,12 @@ export function deliver(
 	reply: FastifyReply,
 	{ result, refusalCode, isReplay }: Reply,
 ): FastifyReply {
-	if (refusalCode) reply.code(HTTP_STATUS[refusalCode] ?? 422);
+	if (refusalCode) {
+		const status = HTTP_STATUS[refusalCode] ?? 422;
+		const { caller, routeOptions } = reply.request;
+		reply.code(status);
+		logRefusal(reply.server.gateway, result, { endpoint: routeOptions.url, status, caller: caller?.name });
+	}
 	const wait = refusalCode && result.error?.details.retry_after;
 	if (wait) reply.header('Retry-After', wait);
 	if (isReplay) reply.header('Idempotent-Replayed', 'true');

@@ -9,6 +9,7 @@ import { join } from 'node:path';
 import { HermesError } from '../../../core/error';
 import { isObject, textOf } from '../../../core/json';
 import type { Gateway } from '../gateway';
+import { isOutage, logFailure } from '../operations/log';
 import { publicUrlOf } from '../settings';
 import { auditRoutes } from './audit';
 import { decidingRoutes } from './deciding';
@@ -25,9 +26,11 @@ const PROBLEMS: Record<number, string> = {
 	413: 'That is too much text. Go back and shorten it.',
 	429: 'There were too many attempts to sign in. Wait a minute and try again.',
 	500: 'The gateway failed, and its log has the cause. Look at History before you try again.',
+	503: 'The database is unreachable or full. Look at History before you try again.',
 };
 
 function statusFor(error: FastifyError): number {
+	if (isOutage(error)) return 503;
 	if (error instanceof HermesError) return error.code === 'NOT_FOUND' ? 404 : 400;
 	return error.statusCode ?? 500;
 }
@@ -78,7 +81,7 @@ export async function inbox(
 	await protect(app, gateway);
 	app.setErrorHandler((error: FastifyError, _request, reply) => {
 		const status = statusFor(error);
-		if (status >= 500) gateway.log.error({ err: error }, 'An inbox page failed');
+		if (status >= 500) logFailure(gateway, error, {}, 'An inbox page failed');
 		return sendPage(reply.code(status), 'problem', { message: PROBLEMS[status] ?? error.message });
 	});
 	app.setNotFoundHandler((_request, reply) =>

@@ -84,4 +84,8 @@ export const MIGRATIONS: string[] = [
 		seq BIGINT PRIMARY KEY, hash TEXT NOT NULL, at BIGINT NOT NULL, signature TEXT NOT NULL
 	);
 	CREATE TABLE audit_purges (through_seq BIGINT PRIMARY KEY)`,
+	`CREATE TABLE write_probe (id INTEGER PRIMARY KEY, at BIGINT NOT NULL);
+	CREATE INDEX approvals_by_execution ON approvals (execution_id) WHERE execution_id IS NOT NULL;
+	CREATE INDEX approvals_closed ON approvals (expires_at) WHERE execution_id IS NULL
+		AND (status IN ('rejected', 'expired') OR (status = 'approved' AND on_approval = 'report'))`,
 ];
