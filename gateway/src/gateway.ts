@@ -36,13 +36,18 @@ export function configure(file: string | undefined): Configured {
 	};
 }
 
+/** A log on a full disk must neither end the process nor fill its memory. */
+function logOutput(): pino.DestinationStream {
+	return pino.destination({ sync: false, maxLength: 2 ** 24 }).on('error', () => undefined);
+}
+
 export async function openGateway(): Promise<Gateway> {
 	const settings = readSettings();
 	return {
 		...configure(settings.configFile),
 		settings,
 		db: await openDatabase(settings.databaseUrl),
-		log: pino({ level: process.env.HERMES_LOG_LEVEL || 'info' }, pino.destination({ sync: false })),
+		log: pino({ level: process.env.HERMES_LOG_LEVEL || 'info' }, logOutput()),
 		wake: () => undefined,
 	};
 }

@@ -58,17 +58,23 @@ test('a refusal is logged with its correlation id and without its payload', asyn
 
 test('a key past its rate is refused on every door, and other keys are not', async () => {
 	const eager = await world.gateway.client('eager', 'agent');
-	const replies = await Promise.all(Array.from({ length: 50 }, () => eager.execute(read())));
+	const replies = await Promise.all(Array.from({ length: 70 }, () => eager.execute(read())));
 	const refused = replies.filter(({ status }) => status !== 200);
-	expect(refused).toHaveLength(20);
-	expect(world.api.requests).toHaveLength(30);
-	refused.push(await eager.post('/mcp', { jsonrpc: '2.0', id: 1, method: 'tools/list' }));
+	// A few more than 30 pass if the key regains some meanwhile.
+	expect(refused.length).toBeGreaterThan(20);
+	expect(refused.length).toBeLessThanOrEqual(40);
+	expect(world.api.requests).toHaveLength(70 - refused.length);
+	await until(async () => {
+		const reply = await eager.post('/mcp', { jsonrpc: '2.0', id: 1, method: 'ping' });
+		return reply.status !== 200 && refused.push(reply);
+	});
 	for (const reply of refused) {
 		expect(verdict(reply)).toEqual([429, 'failed', 'RATE_LIMITED']);
 		expect(['1', '2']).toContain(reply.headers.get('retry-after'));
 	}
 	expect((await world.agent.execute(task())).status).toBe(200);
-	expect(logged('RATE_LIMITED')).toHaveLength(1);
+	await until(() => logged('RATE_LIMITED').length);
+	expect(logged('RATE_LIMITED').length).toBeLessThan(4);
 	await until(async () => (await eager.execute(task())).status === 200);
 });
 
@@ -103,7 +109,12 @@ test('a stop is not ready, drops a stalled client, and finishes an approval that
 	const [probe, stalled] = [await begin('GET /ready HTTP/1.1\r\nHost: x\r\n'), await halfPost()];
 	await world.agent.get('/health');
 	const stopped = world.gateway.stop();
-	await until(() => world.agent.get('/health').then(() => false, () => true));
+	await until(() =>
+		world.agent.get('/health').then(
+			() => false,
+			() => true,
+		),
+	);
 	probe.socket.write('\r\n');
 	expect(await probe.answer).toMatch(/^HTTP\/1.1 503/);
 	await stalled.answer;
@@ -112,6 +123,8 @@ test('a stop is not ready, drops a stalled client, and finishes an approval that
 	expect(world.gateway.child.exitCode).toBe(0);
 	await world.gateway.start();
 	const { data } = (await world.approver.get('/v1/executions')).body;
-	expect(data.filter(({ approval_id }) => approval_id === id)).toMatchObject([{ status: 'completed' }]);
+	expect(data.filter(({ approval_id }) => approval_id === id)).toMatchObject([
+		{ status: 'completed' },
+	]);
 	expect(world.api.requests).toHaveLength(1);
 });

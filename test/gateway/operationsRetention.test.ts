@@ -4,7 +4,7 @@ import { until } from '../support/until';
 import { keyed, read, task, useGateway, write } from './support/fixture';
 
 const DAY = 86_400_000;
-const limits = [{ name: 'quarter', per: '90d', count: 1000 }];
+const limits = [{ name: 'quarter', route: '*', per: '90d', count: 1000 }];
 const world = useGateway(() => ({ policy: { limits } }));
 let db;
 beforeAll(async () => (db = await openDatabase(world.gateway.env.HERMES_DATABASE_URL)));

@@ -99,6 +99,15 @@ export async function executeAction(
 ): Promise<Reply> {
 	if (action.dry_run) return dryRunAction(gateway, caller, action);
 	const reserved = await gateway.db.transaction((tx) => reserve(tx, gateway, caller, action));
+	return carryOut(gateway, action, reserved);
+}
+
+/** What follows once the transaction of `reserve` is on disk. */
+export async function carryOut(
+	gateway: Gateway,
+	action: HermesAction,
+	reserved: Reserved | ExecutionRow | HermesError,
+): Promise<Reply> {
 	if (reserved instanceof HermesError) return refuse(action, reserved);
 	return 'prepared' in reserved ? { result: await perform(gateway, reserved) } : replay(reserved);
 }

@@ -21,9 +21,14 @@ export const configSchema = section({
 		per_minute: z.int('must be a whole number').positive('must be above zero').optional(),
 		timeout: duration.refine((time) => time <= 3_600_000, 'must be 1h or less').prefault('30s'),
 	}),
-	metrics: section({ token: z.string().trim().min(16, 'must have 16 characters or more').optional() }),
+	metrics: section({
+		token: z.string().trim().min(16, 'must have 16 characters or more').optional(),
+	}),
 	retention: duration
-		.refine((time) => time >= KEYS_KEPT_MS, 'must be 30d or more, since idempotency keys last that long')
+		.refine(
+			(time) => time >= KEYS_KEPT_MS,
+			'must be 30d or more, since idempotency keys last that long',
+		)
 		.prefault('30d'),
 	policy: policySchema,
 	services: section(Object.fromEntries(services)),

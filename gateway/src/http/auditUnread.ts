@@ -27,5 +27,7 @@ export async function auditUnread(
 	};
 	await gateway.db
 		.transaction((tx) => audit(tx, entry))
-		.catch((err: unknown) => logFailure(gateway, err, { correlation_id }, 'A refusal was not recorded'));
+		.catch((err: unknown) =>
+			logFailure(gateway, err, { correlation_id }, 'A refusal was not recorded'),
+		);
 }

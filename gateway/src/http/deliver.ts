@@ -40,7 +40,11 @@ export function deliver(
 		const status = HTTP_STATUS[refusalCode] ?? 422;
 		const { caller, routeOptions } = reply.request;
 		reply.code(status);
-		logRefusal(reply.server.gateway, result, { endpoint: routeOptions.url, status, caller: caller?.name });
+		logRefusal(reply.server.gateway, result, {
+			endpoint: routeOptions.url,
+			status,
+			caller: caller?.name,
+		});
 	}
 	const wait = refusalCode && result.error?.details.retry_after;
 	if (wait) reply.header('Retry-After', wait);

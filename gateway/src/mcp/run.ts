@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HermesAction } from '../../../core/action';
 import { isObject, textOf, type JsonObject } from '../../../core/json';
-import { executeAction } from '../actions/execute';
+import { carryOut, reserve } from '../actions/execute';
 import type { Reply } from '../actions/reply';
 import type { ApprovalRow } from '../approvals/record';
 import { requestApproval } from '../approvals/request';
 import { getExecution, resultOf } from '../executions/record';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { logRefusal } from '../operations/log';
 import { getRecord } from '../store/records';
 import { answerOf, approvalAnswer } from './answer';
 import { roundOf } from './rounds';
@@ -42,13 +43,21 @@ export async function runOnce(
 	action: HermesAction,
 	isRead: boolean,
 ): Promise<JsonObject> {
-	const { key, approval } = await roundOf(gateway.db, caller, action);
-	if (approval) return approvalAnswer(gateway, approval, true);
-	const keyed = { ...action, idempotency_key: key };
-	const tried = await executeAction(gateway, caller, isRead ? action : keyed);
+	// One transaction: a clean-up between the two could give identical calls different rounds.
+	const round = await gateway.db.transaction(async (tx) => {
+		const { key, approval } = await roundOf(tx, caller, action);
+		if (approval) return { approval };
+		const keyed = { ...action, idempotency_key: key };
+		return { keyed, reserved: await reserve(tx, gateway, caller, isRead ? action : keyed) };
+	});
+	if (round.approval) return approvalAnswer(gateway, round.approval, true);
+	const { keyed, reserved } = round;
+	const tried = await carryOut(gateway, isRead ? action : keyed, reserved);
 	const reply =
 		tried.refusalCode === 'APPROVAL_REQUIRED'
 			? await requestApproval(gateway, caller, keyed, { on_approval: 'execute' })
 			: tried;
+	if (reply.refusalCode)
+		logRefusal(gateway, reply.result, { endpoint: '/mcp', caller: caller.name });
 	return answerReply(gateway, caller, reply);
 }

@@ -4,6 +4,7 @@ import { buildResult } from '../../../core/result';
 import { refuse } from '../actions/reply';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { logRefusal } from '../operations/log';
 import { inDoubt } from '../services/service';
 import { answerOf } from './answer';
 import { approvalTools } from './approvalTools';
@@ -33,7 +34,11 @@ export async function callTool(
 		const message = `No tool "${name}" is set up. The tools are: ${names}.`;
 		throw new HermesError('UNSUPPORTED_OPERATION', message);
 	} catch (error) {
-		if (error instanceof HermesError) return answerOf(refuse(subject, error).result);
+		if (error instanceof HermesError) {
+			const { result } = refuse(subject, error);
+			logRefusal(gateway, result, { endpoint: '/mcp', caller: caller.name });
+			return answerOf(result);
+		}
 		gateway.log.error({ err: error }, 'A tool call failed');
 		const outcome = inDoubt('The gateway failed. Its log has the cause.');
 		return answerOf(buildResult(subject, outcome, new Date()));
