@@ -21,7 +21,7 @@ async function runSteps(
 			await pass.queue(async () => {
 				if (pass.isHalted) return [];
 				const finished = await finish(context, routing, plan, index);
-				pass.isHalted ||= finished.some(({ result }) => stopsNode(context.getNode(), result));
+				pass.isHalted ||= finished.some(({ result }) => stopsNode(plan.run.node, result));
 				return finished;
 			}),
 	);
@@ -46,7 +46,7 @@ export async function dispatch(
 			...(input && { input }),
 		};
 		const item = toItem(
-			this.getNode(),
+			plan.run.node,
 			plan.run.redact({ ...result, ...extras }),
 			this.getItemIndex(),
 		);

@@ -65,7 +65,7 @@ function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesErr
 }
 
 function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Found['drafts'] {
-	if (isHumanReview(context)) {
+	if (isHumanReview(plan.run.node)) {
 		plan.options.extraServices = TOOL_SERVICE;
 		return [toolCallOf(context)];
 	}

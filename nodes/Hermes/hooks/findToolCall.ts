@@ -1,4 +1,4 @@
-import type { IExecuteSingleFunctions } from 'n8n-workflow';
+import type { IExecuteSingleFunctions, INode } from 'n8n-workflow';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import type { Json, JsonObject } from '../../../core/json';
@@ -6,8 +6,8 @@ import type { Json, JsonObject } from '../../../core/json';
 /** The service under which another node's tool call is reviewed. */
 export const TOOL_SERVICE = 'n8n_tool';
 
-export function isHumanReview(context: IExecuteSingleFunctions): boolean {
-	return context.getNode().type.endsWith('HitlTool');
+export function isHumanReview(node: INode): boolean {
+	return node.type.endsWith('HitlTool');
 }
 
 /** As a Human Review channel, the node's action is the call that the agent wants to make. */

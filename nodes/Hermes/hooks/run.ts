@@ -1,4 +1,4 @@
-import type { IExecuteData, IExecuteSingleFunctions } from 'n8n-workflow';
+import type { IExecuteData, IExecuteSingleFunctions, INode } from 'n8n-workflow';
 import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { readCredential, type HermesCredential } from '../../../core/credential';
@@ -11,6 +11,8 @@ export type Pass = { queue: LimitFunction; lastItem: number; isHalted: boolean }
 
 /** What the items of one node run share. Retry On Fail makes more passes of the same run. */
 export type Run = {
+	/** Kept, because `getNode` makes a deep copy on each call. */
+	node: INode;
 	credential: HermesCredential;
 	redact: ReturnType<typeof redactor>;
 	isTool: boolean;
@@ -35,6 +37,7 @@ async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
 	// execution, so retrying that execution from the editor sends the same keys.
 	const seed = String((context.getContext('node').keySeed ??= randomUUID()));
 	return {
+		node,
 		credential,
 		redact: redactor([credential.apiKey]),
 		isTool,
