@@ -1,10 +1,12 @@
 import { benchExtract } from './extract';
 import { benchGateway } from './gateway';
 import { benchGrowth } from './growth';
+import { benchNode } from './node';
 import { benchPolicy } from './policy';
 
 const BENCHMARKS: Record<string, () => Promise<void>> = {
 	extract: benchExtract,
+	node: benchNode,
 	gateway: benchGateway,
 	policy: benchPolicy,
 	growth: benchGrowth,

@@ -5,7 +5,7 @@ import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { N8nClient } from '../lib/n8n/client';
+import { N8nClient, type Saved } from '../lib/n8n/client';
 import { installN8n } from '../lib/n8n/install';
 import { installPackedNode } from '../lib/n8n/pack';
 import { N8nProcess } from '../lib/n8n/process';
@@ -30,12 +30,20 @@ async function startApi(): Promise<Server> {
 	return server;
 }
 
+/** A webhook's answer does not say what went wrong, but its execution does. */
+async function explainFailure(n8n: N8nClient, cause: unknown): Promise<never> {
+	const { results } = await n8n.request<{ results: Saved[] }>('GET', '/executions?limit=1');
+	const { error, runData } = await n8n.settledExecution(results[0].id);
+	throw new Error(`${Object.keys(runData).at(-1)} failed: ${error?.message}`, { cause });
+}
+
 /** Gives a function that runs `count` items, and tells how long n8n says that the steps took. */
 async function deploy(n8n: N8nClient, steps: Step[]): Promise<(count: number) => Promise<number>> {
 	const path = randomUUID();
 	await n8n.activate(await n8n.createWorkflow(workflowOf(path, steps)));
 	return async (count) => {
-		const { id } = (await n8n.callWebhook(path, { count })) as { id: string };
+		const answer = n8n.callWebhook(path, { count }).catch((cause) => explainFailure(n8n, cause));
+		const { id } = (await answer) as { id: string };
 		const execution = await n8n.settledExecution(id);
 		const { name } = steps[steps.length - 1];
 		const done = execution.output(name).filter(({ status }) => status === 'completed').length;

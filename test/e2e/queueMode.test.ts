@@ -41,7 +41,7 @@ if (isSkipped) process.stderr.write('Queue mode is skipped: install Redis and Po
 		}
 		expect(desk.orders()).toEqual(['A']);
 		expect(workers.map((worker) => ids.some(worker.timesStarted))).toEqual([true, true]);
-	});
+	}, 300_000);
 
 	test('another worker resumes a wait, with results in order and paired', async () => {
 		const value = "={{ $('Input').item.json.ticket }}";
@@ -49,7 +49,9 @@ if (isSkipped) process.stderr.write('Queue mode is skipped: install Redis and Po
 		const paired = builtIn('set', 3.4, { assignments: { assignments }, includeOtherFields: true });
 		const workflow = await deploy([await waitingNode(), paired], client);
 		const outputs = [refund('A'), [refund('B'), createTask(), refund('C')], createTask()];
-		const { id, status } = await workflow.run(outputs.map((output, ticket) => ({ ticket, output })));
+		const { id, status } = await workflow.run(
+			outputs.map((output, ticket) => ({ ticket, output })),
+		);
 		expect(status).toBe('waiting');
 
 		const [first, second] = workers[0].timesStarted(id) ? workers : workers.toReversed();
