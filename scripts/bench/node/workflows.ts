@@ -42,6 +42,7 @@ export function bareSteps(credentials: INodeCredentials): Step[] {
 export function chainSteps(credentials: INodeCredentials, baseUrl: string): Step[] {
 	const operator = { type: 'boolean', operation: 'true', singleValue: true };
 	const conditions = [{ id: '1', leftValue: '={{ $json.mayRun }}', rightValue: '', operator }];
+	const options = { caseSensitive: true, typeValidation: 'strict', version: 2 };
 	const headers = [
 		{ name: 'Accept', value: 'application/json' },
 		{ name: 'X-Hermes-Environment', value: 'production' },
@@ -61,7 +62,7 @@ export function chainSteps(credentials: INodeCredentials, baseUrl: string): Step
 	});
 	return [
 		builtIn('Code', 'code', 2, { jsCode: CHECK_ITEMS }),
-		builtIn('If', 'if', 2.2, { conditions: { combinator: 'and', conditions } }),
+		builtIn('If', 'if', 2.2, { conditions: { combinator: 'and', conditions, options } }),
 		{ ...request, credentials },
 	];
 }
