@@ -23,8 +23,8 @@ export class Hermes implements INodeType {
 		outputs: [NodeConnectionTypes.Main],
 		// Optional only because Validate Action with Local Only needs no server.
 		credentials: [{ name: 'hermesApi', required: false }],
-		// No `baseURL`: n8n would evaluate it for each item, and the hooks build the whole URL.
 		requestDefaults: {
+			baseURL: '={{ $credentials?.baseUrl }}',
 			headers: { Accept: 'application/json' },
 			ignoreHttpStatusErrors: true,
 		},

@@ -53,14 +53,8 @@ function httpOptions(
 	};
 }
 
-type ClientError = { message?: string; httpCode?: string; cause?: { code?: string } };
-
 /** Only the code is kept: the client's error holds the request, and with it the API key. */
-function networkFailure(error: ClientError): Attempt {
-	if (error.message?.startsWith('Domain not allowed')) {
-		const message = "Add the base URL's host to the credential's Allowed Domains.";
-		return { outcome: refusalOutcome(new HermesError('INVALID_ENDPOINT', message)) };
-	}
+function networkFailure(error: { httpCode?: string; cause?: { code?: string } }): Attempt {
 	const cause = String(error.cause?.code ?? error.httpCode ?? 'unknown');
 	const fault = /ECONNABORTED|ETIMEDOUT/.test(cause)
 		? new HermesError('TIMEOUT', 'The API did not answer in time.', { cause })
