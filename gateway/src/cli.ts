@@ -10,6 +10,7 @@ import { keyCommands } from './commands/keys';
 import { pauseCommands } from './commands/pause';
 import { policyCommands } from './commands/policy';
 import { serveCommand } from './commands/serve';
+import { storageCommands } from './commands/storage';
 
 const program = new Command('hermes-gateway')
 	.description("Runs an agent's actions at most once, after a person's approval where needed")
@@ -23,6 +24,7 @@ for (const addCommands of [
 	approvalCommands,
 	approverCommands,
 	auditCommands,
+	storageCommands,
 ])
 	addCommands(program);
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { task } from '../gateway/support/fixture';
-import { rowsOf } from '../gateway/support/events';
+import { rowsOf } from '../support/store';
 import { startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
 import { until } from '../support/until';

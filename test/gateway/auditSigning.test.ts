@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { readEntries } from '../../gateway/src/audit/log';
 import { openDatabase } from '../../gateway/src/store/open';
-import { rowsOf } from '../support/gateway';
+import { replicaOf, rowsOf } from '../support/gateway';
+import { ON_POSTGRES } from '../support/store';
 import { until } from '../support/until';
 import {
 	append,
@@ -30,7 +31,8 @@ test('the first start makes a private key, which stays out of the database', asy
 	await gateway.stop();
 	expect(statSync(keyFile(gateway)).mode & 0o777).toBe(0o600);
 	const secret = readFileSync(keyFile(gateway), 'utf8').split('\n')[1];
-	expect(readFileSync(gateway.env.HERMES_DATABASE_URL, 'latin1')).not.toContain(secret);
+	if (!ON_POSTGRES)
+		expect(readFileSync(gateway.env.HERMES_DATABASE_URL, 'latin1')).not.toContain(secret);
 	expect(await gateway.cli('audit', 'export')).not.toContain(secret);
 });
 
@@ -49,7 +51,7 @@ test('a busy log verifies, and a clean stop signs all of it', async () => {
 
 test('replicas that start together share one key', async () => {
 	const one = blank();
-	const other = blank({}, { HERMES_DATABASE_URL: one.env.HERMES_DATABASE_URL });
+	const other = replicaOf(one);
 	await Promise.all([one.start(), other.start()]);
 	await append(one, refunds(10));
 	await Promise.all([one.stop(), other.stop()]);

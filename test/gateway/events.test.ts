@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { hostList, isHostAllowed } from '../../gateway/src/config/hosts';
 import { until } from '../support/until';
-import { rowsOf } from './support/events';
+import { rowsOf } from '../support/store';
 import { task, useGateway, verdict } from './support/fixture';
 
 const world = useGateway();

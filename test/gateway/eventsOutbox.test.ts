@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { GatewayProcess } from '../../scripts/lib/gateway';
+import { replicaOf, rowsOf } from '../support/gateway';
 import { nudge } from '../../gateway/src/events/outbox';
 import { nextTry } from '../../gateway/src/events/retry';
 import { openDatabase } from '../../gateway/src/store/open';
 import { until } from '../support/until';
-import { rowsOf } from './support/events';
 import { holdReplies, useGateway } from './support/fixture';
 
 const world = useGateway();
@@ -31,7 +30,7 @@ test('a nudge is an unsigned {}, retried until n8n sleeps, and its URL is not lo
 });
 
 test('with two gateways, nudges during a delivery become one that follows it', async () => {
-	const replica = new GatewayProcess(world.gateway.folder);
+	const replica = replicaOf(world.gateway);
 	await replica.start();
 	try {
 		const release = holdReplies(world.api);

@@ -1,8 +1,8 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import Sqlite from 'better-sqlite3';
 import { clientFor, startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
+import { runSql } from '../support/store';
 import { until } from '../support/until';
 
 let api, gateway, client;
@@ -44,11 +44,12 @@ const ended = (approval_id) =>
 
 /** Makes everything that has happened so many minutes older. */
 function age(minutes) {
-	const database = new Sqlite(gateway.env.HERMES_DATABASE_URL);
 	const older = (column) => `${column} = ${column} - ${minutes * 60_000}`;
-	database.exec(`UPDATE executions SET ${older('created_at')}, ${older('finished_at')};
-		UPDATE approvals SET ${['created_at', 'decided_at', 'expires_at'].map(older)}`);
-	database.close();
+	runSql(
+		gateway,
+		`UPDATE executions SET ${older('created_at')}, ${older('finished_at')};
+		UPDATE approvals SET ${['created_at', 'decided_at', 'expires_at'].map(older)}`,
+	);
 }
 
 beforeAll(async () => {

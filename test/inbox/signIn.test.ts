@@ -1,17 +1,8 @@
-import Sqlite from 'better-sqlite3';
 import { useGateway, write } from '../gateway/support/fixture';
+import { rowsOf, runSql } from '../support/store';
 import { invite, signIn, visitor } from './support';
 
 const world = useGateway(undefined, { HERMES_PUBLIC_URL: 'https://example.com/hermes/' });
-
-function inDatabase(work) {
-	const db = new Sqlite(world.gateway.env.HERMES_DATABASE_URL);
-	try {
-		return work(db);
-	} finally {
-		db.close();
-	}
-}
 
 test('a link survives being opened, and signs in once', async () => {
 	const link = await invite(world.gateway, 'Once');
@@ -62,15 +53,11 @@ test('only hashes are stored, a link is no session, and both expire', async () =
 		invite(world.gateway, 'Old'),
 	]);
 	const [invitation, session] = [link.split('/').pop(), person.cookie.split('=')[1]];
-	const rows = JSON.stringify(
-		inDatabase((db) => db.prepare('SELECT * FROM approver_tokens').all()),
-	);
+	const rows = JSON.stringify(rowsOf(world.gateway, 'approver_tokens'));
 	for (const token of [invitation, session]) expect(rows).not.toContain(token);
 	const headers = { cookie: `hermes_session=${invitation}` };
 	expect((await person.get('/inbox', { headers })).status).toBe(401);
-	inDatabase((db) =>
-		db.exec(`UPDATE approver_tokens SET expires_at = ${Date.now()} WHERE name = 'Old'`),
-	);
+	runSql(world.gateway, `UPDATE approver_tokens SET expires_at = ${Date.now()} WHERE name = 'Old'`);
 	expect((await person.get('/inbox')).status).toBe(401);
 	expect((await person.post(link)).status).toBe(410);
 });

@@ -1,6 +1,5 @@
-import Sqlite from 'better-sqlite3';
 import { keyed, useGateway, verdict } from '../gateway/support/fixture';
-import { rowsOf } from '../support/gateway';
+import { rowsOf, runSql } from '../support/store';
 import { until } from '../support/until';
 import { action, FAR } from './storedActions';
 
@@ -72,16 +71,15 @@ test('a kill before or after the write settles itself, with one record', async (
 	const before = storedIds();
 	await world.gateway.stop('SIGKILL');
 
-	// A signal cannot be aimed between two commits, so the file is put back to that point.
-	const database = new Sqlite(world.gateway.env.HERMES_DATABASE_URL);
-	const rewind = database.prepare(
-		"UPDATE executions SET status = 'running', outcome = NULL WHERE idempotency_key = ?",
-	);
+	// A signal cannot be aimed between two commits, so the database is put back to that point.
 	for (const { request, id, isWritten } of sent) {
-		expect(rewind.run(request.idempotency_key).changes).toBe(1);
-		if (!isWritten) database.prepare(`DELETE FROM ${request.target_service} WHERE id = ?`).run(id);
+		const rewind = "UPDATE executions SET status = 'running', outcome = NULL";
+		runSql(world.gateway, `${rewind} WHERE idempotency_key = '${request.idempotency_key}'`);
+		if (!isWritten)
+			runSql(world.gateway, `DELETE FROM ${request.target_service} WHERE id = '${id}'`);
 	}
-	database.close();
+	const running = rowsOf(world.gateway, 'executions').filter(({ status }) => status === 'running');
+	expect(running).toHaveLength(sent.length);
 
 	await world.gateway.start();
 	for (const { request, id } of sent) {

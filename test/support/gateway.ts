@@ -1,8 +1,12 @@
-import Sqlite from 'better-sqlite3';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createKey } from '../../gateway/src/keys/keys';
+import { openDatabase } from '../../gateway/src/store/open';
 import { GatewayProcess } from '../../scripts/lib/gateway';
+import { dropDatabase, newDatabase } from './store';
+
+export { rowsOf } from './store';
 
 /** Calls the gateway with one key; gives `{ status, headers, body }`. */
 export function clientFor(gateway, key) {
@@ -31,28 +35,37 @@ export function clientFor(gateway, key) {
 	};
 }
 
+/** In this process, since each `keys create` costs a start of Node. */
+async function firstClients(gateway) {
+	const database = await openDatabase(gateway.env.HERMES_DATABASE_URL);
+	const keys = await database
+		.transaction(async (tx) => [
+			await createKey(tx, { name: 'bot', role: 'agent' }),
+			await createKey(tx, { name: 'manager', role: 'approver' }),
+		])
+		.finally(database.close);
+	return keys.map(({ key }) => clientFor(gateway, key));
+}
+
+/** Another process, not yet started, on a gateway's database, config and audit key. */
+export function replicaOf({ folder, env }) {
+	const config = readFileSync(env.HERMES_CONFIG, 'utf8');
+	return new GatewayProcess(folder, config, { ...env, HERMES_PORT: '0' });
+}
+
 /** A running gateway on a new database, with `agent` and `approver` clients. */
 export async function startGateway(config = {}, env = {}) {
 	const folder = mkdtempSync(join(tmpdir(), 'hermes-test-'));
-	const gateway = new GatewayProcess(folder, config, env);
+	const HERMES_DATABASE_URL = newDatabase(folder);
+	const gateway = new GatewayProcess(folder, config, { HERMES_DATABASE_URL, ...env });
 	const client = async (name, role, ...flags) =>
 		clientFor(gateway, await gateway.createKey(name, role, ...flags));
-	const [agent, approver] = await Promise.all([
-		client('bot', 'agent'),
-		client('manager', 'approver'),
-		gateway.start(),
-	]);
+	const [agent, approver] = await firstClients(gateway);
+	await gateway.start();
 	const close = async () => {
 		await gateway.stop('SIGKILL');
+		dropDatabase(HERMES_DATABASE_URL);
 		rmSync(folder, { recursive: true });
 	};
 	return Object.assign(gateway, { agent, approver, client, close });
-}
-
-/** What a gateway on SQLite has stored in a table. */
-export function rowsOf(gateway, table) {
-	const database = new Sqlite(gateway.env.HERMES_DATABASE_URL, { readonly: true });
-	const rows = database.prepare(`SELECT * FROM ${table}`).all();
-	database.close();
-	return rows;
 }

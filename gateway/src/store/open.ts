@@ -18,10 +18,14 @@ async function migrate(tx: Sql): Promise<void> {
 	}
 }
 
+export function isPostgresUrl(url: string): boolean {
+	return /^postgres(ql)?:\/\//.test(url) && URL.canParse(url);
+}
+
 export async function openDatabase(url: string): Promise<Database> {
-	const isPostgres = /^postgres(ql)?:\/\//.test(url);
+	const isPostgres = isPostgresUrl(url);
 	// Taken for a path, an address would put its password into a folder's name.
-	if (url.includes('://') && !(isPostgres && URL.canParse(url))) {
+	if (url.includes('://') && !isPostgres) {
 		throw new Error(
 			'HERMES_DATABASE_URL must be the path of a SQLite file, or a postgres:// address.',
 		);

@@ -1,4 +1,3 @@
-import Sqlite from 'better-sqlite3';
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -6,6 +5,7 @@ import { entryHash, START } from '../../../gateway/src/audit/chain';
 import { audit } from '../../../gateway/src/audit/log';
 import { openDatabase } from '../../../gateway/src/store/open';
 import { GatewayProcess } from '../../../scripts/lib/gateway';
+import { dropDatabase, newDatabase, rowsOf, runSql } from '../../support/store';
 import { until } from '../../support/until';
 
 export const keyFile = ({ folder }) => join(folder, 'hermes.audit.pem');
@@ -37,14 +37,14 @@ export async function append(gateway, entries) {
 
 /** Changes the database as someone without the key could. `rehash` also mends the chain. */
 export function tamper(gateway, sql, { rehash = false } = {}) {
-	const db = new Sqlite(gateway.env.HERMES_DATABASE_URL);
-	db.exec(`BEGIN IMMEDIATE; ${sql}`);
+	runSql(gateway, sql);
+	if (!rehash) return;
 	let head = START;
-	for (const row of rehash ? db.prepare('SELECT * FROM audit_entries ORDER BY seq').all() : []) {
+	const updates = rowsOf(gateway, 'audit_entries').map((row) => {
 		head = { seq: row.seq, hash: entryHash(head, row) };
-		db.prepare('UPDATE audit_entries SET hash = @hash WHERE seq = @seq').run(head);
-	}
-	db.exec('COMMIT').close();
+		return `UPDATE audit_entries SET hash = '${head.hash}' WHERE seq = ${head.seq}`;
+	});
+	runSql(gateway, updates.join(';'));
 }
 
 /** What `audit verify` said, after its exit code. */
@@ -58,13 +58,15 @@ export function verify(gateway, ...flags) {
 /** Gives `blank` and `copy` gateways, none running. A copy has 12 entries, signed at 4, 8 and 12. */
 export function useSignedLog() {
 	const made = [];
-	const blank = (config, env) => {
-		made.push(new GatewayProcess(mkdtempSync(join(tmpdir(), 'hermes-audit-')), config, env));
+	const blank = (config, original) => {
+		const folder = mkdtempSync(join(tmpdir(), 'hermes-audit-'));
+		const HERMES_DATABASE_URL = newDatabase(folder, original);
+		made.push(new GatewayProcess(folder, config, { HERMES_DATABASE_URL }));
 		return made.at(-1);
 	};
 	const copy = (config) => {
-		const gateway = blank(config);
-		for (const name of ['hermes.sqlite', 'hermes.audit.pem', 'hermes.audit.pem.checkpoint'])
+		const gateway = blank(config, made[0].env.HERMES_DATABASE_URL);
+		for (const name of ['hermes.audit.pem', 'hermes.audit.pem.checkpoint'])
 			copyFileSync(join(made[0].folder, name), join(gateway.folder, name));
 		return gateway;
 	};
@@ -79,7 +81,10 @@ export function useSignedLog() {
 	});
 	afterAll(async () => {
 		await Promise.all(made.map((gateway) => gateway.stop('SIGKILL')));
-		for (const { folder } of made) rmSync(folder, { recursive: true });
+		for (const { folder, env } of made) {
+			dropDatabase(env.HERMES_DATABASE_URL);
+			rmSync(folder, { recursive: true });
+		}
 	});
 	return { blank, copy };
 }

@@ -1,0 +1,22 @@
+import Sqlite from 'better-sqlite3';
+import { randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+
+/** Writes one moment of a SQLite database to a new file, without holding up its writers. */
+export function backUp(path: string, file: string): void {
+	if (existsSync(file)) throw new Error(`${file} already exists. Name a new file.`);
+	mkdirSync(dirname(file), { recursive: true });
+	// Under another name until it is whole, so that a broken run cannot pass for a backup.
+	const draft = `${file}.${randomUUID()}.partial`;
+	const connection = new Sqlite(path, { fileMustExist: true, timeout: 10_000 });
+	try {
+		writeFileSync(draft, '', { mode: 0o600 });
+		connection.pragma('synchronous = FULL');
+		connection.prepare('VACUUM INTO ?').run(draft);
+		renameSync(draft, file);
+	} finally {
+		connection.close();
+		rmSync(draft, { force: true });
+	}
+}

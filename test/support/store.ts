@@ -1,0 +1,57 @@
+import Sqlite from 'better-sqlite3';
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { copyFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { findPostgres } from '../../scripts/lib/postgres';
+
+/** A database of the cluster that `npm run test:postgres` starts. */
+const CLUSTER = process.env.HERMES_TEST_POSTGRES;
+export const ON_POSTGRES = Boolean(CLUSTER);
+
+const isPostgres = (url) => url.startsWith('postgres://');
+
+export function psql(url, input) {
+	const flags = ['-qAtX', '-v', 'ON_ERROR_STOP=1', url];
+	const options = { input, encoding: 'utf8', maxBuffer: Infinity };
+	return execFileSync(join(findPostgres(), 'psql'), flags, options);
+}
+
+/** The URL of a new database on the store under test: empty, or a copy of a closed one. */
+export function newDatabase(folder, original) {
+	if (!ON_POSTGRES) {
+		const file = join(folder, 'hermes.sqlite');
+		if (original) copyFileSync(original, file);
+		return file;
+	}
+	const name = `hermes_${randomUUID().slice(0, 8)}`;
+	psql(CLUSTER, `CREATE DATABASE ${name} TEMPLATE ${original ? basename(original) : 'template1'}`);
+	return new URL(name, CLUSTER).href;
+}
+
+/** A SQLite file goes with its folder. */
+export function dropDatabase(url) {
+	if (ON_POSTGRES && isPostgres(url)) psql(CLUSTER, `DROP DATABASE ${basename(url)} WITH (FORCE)`);
+}
+
+function inFile(path, work) {
+	const database = new Sqlite(path, { fileMustExist: true });
+	try {
+		return work(database);
+	} finally {
+		database.close();
+	}
+}
+
+/** What a gateway has stored in a table, in the order of its first column. */
+export function rowsOf({ env: { HERMES_DATABASE_URL: url } }, table) {
+	const text = `SELECT * FROM ${table} ORDER BY 1`;
+	if (!isPostgres(url)) return inFile(url, (database) => database.prepare(text).all());
+	return JSON.parse(psql(url, `SELECT coalesce(json_agg(t), '[]') FROM (${text}) t`));
+}
+
+/** Changes a gateway's database behind its back, in one transaction. */
+export function runSql({ env: { HERMES_DATABASE_URL: url } }, statements) {
+	if (isPostgres(url)) psql(url, `BEGIN; ${statements}; COMMIT`);
+	else inFile(url, (database) => database.exec(`BEGIN IMMEDIATE; ${statements}; COMMIT`));
+}
