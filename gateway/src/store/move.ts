@@ -1,3 +1,4 @@
+import { messageOf } from '../../../core/error';
 import { first, type Database, type Reader, type Sql, type SqlValue } from './database';
 
 type Row = Record<string, SqlValue>;
@@ -39,7 +40,11 @@ async function copyAll(sqlite: Reader, target: Sql): Promise<Record<string, numb
 	}
 	const counts: Record<string, number> = {};
 	for (const table of tables) {
-		await copyTable(sqlite, target, table);
+		await copyTable(sqlite, target, table).catch((error: unknown) => {
+			throw new Error(
+				`Nothing was moved, because ${table} could not be copied: ${messageOf(error)}`,
+			);
+		});
 		counts[table] = await countRows(sqlite, table);
 		const arrived = await countRows(target, table);
 		if (arrived !== counts[table])
