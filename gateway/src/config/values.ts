@@ -10,7 +10,8 @@ export const duration = z
 		message: 'must be a time with a unit, such as 30s, 15m, 24h or 7d',
 		abort: true,
 	})
-	.transform((text) => ms(text as StringValue))
+	// Times are stored as whole milliseconds.
+	.transform((text) => Math.round(ms(text as StringValue)))
 	.refine(
 		(milliseconds) => milliseconds > 0,
 		'must be a time above zero, such as 30s, 15m, 24h or 7d',

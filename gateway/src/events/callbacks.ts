@@ -2,12 +2,19 @@ import { HermesError } from '../../../core/error';
 import { isHostAllowed } from '../config/hosts';
 import type { Gateway } from '../gateway';
 
+/** PostgreSQL indexes no value above 2,704 bytes. */
+const LONGEST_URL = 2000;
+
 /** Names only the host: the rest of the address can hold a token. */
 export function callbackRefusal(gateway: Gateway, address: string): HermesError | undefined {
 	const url = URL.parse(address);
 	if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
 		const message =
 			'A callback must be an http:// or https:// address with no user name or password, on a host in callbacks.allowed_hosts.';
+		return new HermesError('CALLBACK_NOT_ALLOWED', message);
+	}
+	if (Math.max(url.href.length, Buffer.byteLength(address)) > LONGEST_URL) {
+		const message = `A callback may have ${LONGEST_URL} characters, once percent-encoded.`;
 		return new HermesError('CALLBACK_NOT_ALLOWED', message);
 	}
 	if (isHostAllowed(gateway.config.callbacks.allowed_hosts, url)) return undefined;

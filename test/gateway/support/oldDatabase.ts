@@ -2,6 +2,7 @@ import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GatewayProcess } from '../../../scripts/lib/gateway';
+import { action } from '../../services/storedActions';
 import { clientFor } from '../../support/gateway';
 import { startServer } from '../../support/server';
 import { rowsOf, runSql } from '../../support/store';
@@ -33,13 +34,10 @@ export function useOldDatabase(format) {
 			for (const [path, body] of Object.entries(answers))
 				expect({ path, body: (await agent.get(path)).body }).toMatchObject({ path, body });
 			await gateway.cli('resume');
-			for (const [target_service, item] of [
-				['tasks', { title: 'Rückruf 📞 "today"' }],
-				['reminders', { text: 'Call' }],
-			]) {
-				const list = { action: 'list', target_service, operation: 'list', data: {} };
-				expect((await agent.execute(list)).body.result[target_service]).toMatchObject([item]);
-			}
+			const run = async (route, data) => (await agent.execute(action(route, data))).body.result;
+			expect((await run('tasks.list', {})).tasks).toMatchObject([{ title: 'Rückruf 📞 "today"' }]);
+			const [{ id }] = rowsOf(gateway, 'reminders');
+			expect(await run('reminders.cancel', { id })).toMatchObject({ id, text: 'Call' });
 		},
 	};
 	beforeEach(async () => {
