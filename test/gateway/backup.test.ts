@@ -35,7 +35,7 @@ describe('backup', () => {
 	test('replaces no file, and copies no database that is missing or on a server', async () => {
 		const { gateway } = old;
 		await expect(gateway.cli('backup', 'hermes.yaml')).rejects.toThrow('already exists');
-		expect(readFileSync(gateway.configFile, 'utf8')).toBe('{}');
+		expect(readFileSync(gateway.configFile, 'utf8')).toContain('retention');
 		gateway.env.HERMES_DATABASE_URL = 'typo.sqlite';
 		await expect(gateway.cli('backup', 'copy')).rejects.toThrow('There is no database at');
 		gateway.env.HERMES_DATABASE_URL = 'postgres://me:hunter2@db.invalid/hermes';

@@ -26,6 +26,8 @@ test('the longest idempotency key is stored', async () => {
 });
 
 test('a callback that is too long once encoded is refused', async () => {
-	const reply = await world.agent.post('/v1/subscriptions', { url: `${world.api.url}/${wide(900)}` });
+	const reply = await world.agent.post('/v1/subscriptions', {
+		url: `${world.api.url}/${wide(900)}`,
+	});
 	expect([reply.status, reply.body.error.code]).toEqual([422, 'CALLBACK_NOT_ALLOWED']);
 });

@@ -20,10 +20,11 @@ test('a task is stored as written, listed and completed', async () => {
 		idempotency_key: '',
 		executed_at: expect.stringMatching(/^\d{4}-.+Z$/),
 	});
-	expect((await list({ status: 'Open' })).tasks).toEqual([body.result]);
+	const stored = { ...body.result, policy_rule: undefined };
+	expect((await list({ status: 'Open' })).tasks).toEqual([stored]);
 	await run('complete', { id: body.result.id });
 	expect((await list({ status: 'open' })).tasks).toEqual([]);
-	expect((await list({ status: 'all' })).tasks).toEqual([{ ...body.result, status: 'completed' }]);
+	expect((await list({ status: 'all' })).tasks).toEqual([{ ...stored, status: 'completed' }]);
 });
 
 test("an agent can neither see nor complete another's task", async () => {

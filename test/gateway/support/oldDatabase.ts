@@ -43,7 +43,8 @@ export function useOldDatabase(format) {
 	beforeEach(async () => {
 		receiver = await startServer();
 		const folder = mkdtempSync(join(tmpdir(), 'hermes-old-'));
-		old.gateway = new GatewayProcess(folder, {}, env);
+		// The records only get older.
+		old.gateway = new GatewayProcess(folder, { retention: '36500d' }, env);
 		copyFileSync(file('hermes.db'), old.gateway.env.HERMES_DATABASE_URL);
 		// Its callbacks name a port that may now be someone else's.
 		for (const table of ['subscriptions', 'outbox', 'outbox_leases', 'waits'])
