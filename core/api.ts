@@ -11,6 +11,17 @@ export const ENDPOINTS = {
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired'] as const;
 export const EXECUTION_STATUSES = ['running', 'completed', 'failed', 'unknown'] as const;
 
+export const AGENT_TASKS_ENDPOINT = '/v1/agent-tasks';
+export const AGENT_TASK_STATUSES = [
+	'queued',
+	'running',
+	'waiting_for_reply',
+	'stalled',
+	'completed',
+	'failed',
+	'cancelled',
+] as const;
+
 export function isExecuteEndpoint(endpoint: string): boolean {
 	return endpoint === ENDPOINTS.execute || endpoint === ENDPOINTS.executeApproved;
 }
