@@ -1,5 +1,7 @@
 /** What a subscriber can be told, and when. */
 export const EVENTS = {
+	'agent_task.finished': 'An agent task ended, whatever its outcome',
+	'agent_task.question': 'The agent has a question about a task',
 	'approval.requested': 'An action is waiting for a person',
 	'approval.decided': 'A person approved or rejected an action',
 	'approval.expired': 'An approval ran out of time',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { agentSchema } from '../agentTasks/settings';
 import { policySchema } from '../policy/schema';
 import { SERVICES } from '../services';
 import { hostList } from './hosts';
@@ -12,6 +13,7 @@ const KEYS_KEPT_MS = 30 * 86_400_000;
 
 export const configSchema = section({
 	time_zone: timeZone.optional(),
+	agent: agentSchema.optional(),
 	approvals: section({ expire_after: duration.prefault('24h') }),
 	audit: section({ purge_payloads_after: duration.optional() }),
 	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),

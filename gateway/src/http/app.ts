@@ -13,6 +13,7 @@ import { compileSchema, validationError } from '../../../core/schema';
 import { version } from '../../package.json';
 import { refuse } from '../actions/reply';
 import { actionRoutes, subjectOf } from '../actions/routes';
+import { agentTaskRoutes } from '../agentTasks/routes';
 import { approvalRoutes } from '../approvals/routes';
 import { subscriptionRoutes } from '../events/routes';
 import { executionRoutes } from '../executions/routes';
@@ -109,6 +110,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 		api.addHook('onRequest', (request) => authenticate(gateway, request));
 		for (const routes of [actionRoutes, approvalRoutes, executionRoutes, subscriptionRoutes])
 			routes(api, gateway);
+		agentTaskRoutes(api, gateway);
 		claimRoutes(api, gateway);
 		mcpRoutes(api, gateway);
 		for (const service of Object.values(SERVICES)) service.routes?.(api, gateway);

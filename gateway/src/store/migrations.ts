@@ -88,4 +88,17 @@ export const MIGRATIONS: string[] = [
 	CREATE INDEX approvals_by_execution ON approvals (execution_id) WHERE execution_id IS NOT NULL;
 	CREATE INDEX approvals_closed ON approvals (expires_at) WHERE execution_id IS NULL
 		AND (status IN ('rejected', 'expired') OR (status = 'approved' AND on_approval = 'report'))`,
+	`CREATE TABLE agent_tasks (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, environment TEXT, idempotency_key TEXT,
+		correlation_id TEXT NOT NULL, status TEXT NOT NULL, prompt TEXT NOT NULL,
+		answer_schema TEXT NOT NULL, context TEXT NOT NULL, history TEXT NOT NULL, question TEXT,
+		question_id TEXT, turns INTEGER NOT NULL, answer TEXT, problem TEXT, unreachable_since BIGINT,
+		due_at BIGINT NOT NULL, created_at BIGINT NOT NULL, finished_at BIGINT
+	);
+	CREATE UNIQUE INDEX agent_tasks_by_key ON agent_tasks (requester, idempotency_key);
+	CREATE INDEX agent_tasks_by_status ON agent_tasks (status, id);
+	CREATE TABLE agent_runs (
+		id TEXT PRIMARY KEY, task_id TEXT NOT NULL, token_hash TEXT, run_id TEXT,
+		due_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
+	)`,
 ];
