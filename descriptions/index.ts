@@ -1,6 +1,7 @@
 import type { INodeProperties, IWebhookDescription } from 'n8n-workflow';
 import { actionProperties } from './action';
 import { advancedOptions } from './advancedOptions';
+import { agentTaskProperties } from './agentTask';
 import { approvalProperties } from './approval';
 import { executionProperties } from './execution';
 
@@ -11,6 +12,7 @@ const resource: INodeProperties = {
 	noDataExpression: true,
 	options: [
 		{ name: 'Action', value: 'action' },
+		{ name: 'Agent Task', value: 'agentTask' },
 		{ name: 'Approval', value: 'approval' },
 		{ name: 'Execution', value: 'execution' },
 	],
@@ -32,6 +34,7 @@ export const resumeWebhooks: IWebhookDescription[] = [
 export const hermesProperties: INodeProperties[] = [
 	resource,
 	...actionProperties,
+	...agentTaskProperties,
 	...approvalProperties,
 	...executionProperties,
 	advancedOptions,

@@ -10,8 +10,6 @@ import type { Plan } from './plan';
 export type Asking = {
 	/** What the API does once a person approves: run the action, or only say so. */
 	on_approval: 'execute' | 'report';
-	/** Where to nudge n8n, if the execution is to sleep until then. */
-	callback_url?: string;
 	editable?: boolean;
 };
 
@@ -39,7 +37,13 @@ export async function askApproval(
 	const lack = await checkFeature(plan, send);
 	if (lack) return lack;
 	const path = ENDPOINTS.approvals;
-	const body = { ...action, requires_approval: true, approval_status: 'pending', ...plan.asking };
+	const body = {
+		...action,
+		requires_approval: true,
+		approval_status: 'pending',
+		...plan.asking,
+		callback_url: plan.resumeUrl,
+	};
 	const isExecuting = plan.asking?.on_approval === 'execute';
 	const endpoint = isExecuting ? ENDPOINTS.execute : path;
 	const attempt = await send({ method: 'POST', path, endpoint, body, isRepeatable: true });
@@ -47,5 +51,5 @@ export async function askApproval(
 	if (answer.status !== 'approval_pending' || !isObject(answer.result)) return attempt;
 	const outcome = { ...refusalOutcome(approvalRequired(action, rule)), result: answer.result };
 	const record = `${path}/${encodeURIComponent(textOf(answer.result.approval_id))}`;
-	return { ...attempt, outcome, awaits: plan.asking?.callback_url && record };
+	return { ...attempt, outcome, awaits: plan.resumeUrl && record };
 }

@@ -27,8 +27,7 @@ async function runSteps(
 	);
 	const input = plan.options.includeInput ? context.getInputData().json : undefined;
 	const results = (await Promise.all(steps)).flat().map((finished) => ({ ...finished, input }));
-	if (plan.asking?.callback_url && !pass.isHalted)
-		await keepForResume(context, plan.run.redact(results));
+	if (plan.resumeUrl && !pass.isHalted) await keepForResume(context, plan.run.redact(results));
 	return results;
 }
 

@@ -16,7 +16,10 @@ async function carryOut(plan: Plan, step: Step, sendOne: Sender): Promise<Attemp
 		return [await askApproval(plan, action, step.approvalRule ?? 'requires_approval', sendOne)];
 	}
 	const attempt = request ? await sendOne(request) : { outcome: step.outcome as Outcome };
-	const { status, error } = attempt.outcome;
+	const { status, error, result } = attempt.outcome;
+	if (step.awaitsRecord && !error && isObject(result)) {
+		return [{ ...attempt, awaits: `${request?.path}/${encodeURIComponent(textOf(result.id))}` }];
+	}
 	// The node's own policy or the API's may be the one that holds it.
 	if (!action || !plan.asking || action.dry_run || status !== 'approval_required') return [attempt];
 	return [await askApproval(plan, action, textOf(error?.details.rule), sendOne)];

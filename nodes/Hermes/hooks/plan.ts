@@ -34,6 +34,8 @@ export type Step = {
 	outcome?: Outcome;
 	/** The request is for a list, of which at most this many records are wanted. */
 	mostRecords?: number;
+	/** The request makes a record, whose outcome is to be waited for. */
+	awaitsRecord?: boolean;
 	/** Adds to what the API answered, if that was a success. */
 	complete?: (result: JsonObject) => JsonObject;
 };
@@ -55,6 +57,8 @@ export type Plan = {
 	isList: boolean;
 	/** Set if the node asks for approval by itself. */
 	asking?: Asking;
+	/** Set if the execution is to sleep until the API nudges it there. */
+	resumeUrl?: string;
 	steps: Step[];
 };
 

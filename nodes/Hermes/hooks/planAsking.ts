@@ -11,8 +11,8 @@ export async function planOnApprovalRequired(
 	const mode = this.getNodeParameter('onApprovalRequired', 'returnStatus');
 	if (mode !== 'request' && mode !== 'requestAndWait') return request;
 	// An agent needs its answer now, and most agents cannot sleep.
-	const waits = mode === 'requestAndWait' && !plan.run.isTool;
-	plan.asking = { on_approval: 'execute', callback_url: waits ? resumeUrlOf(this) : undefined };
+	if (mode === 'requestAndWait' && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this);
+	plan.asking = { on_approval: 'execute' };
 	return request;
 }
 
@@ -23,10 +23,7 @@ export async function planReview(
 ): Promise<IHttpRequestOptions> {
 	const plan = planOf(request);
 	// The agent runs a reviewed tool with its own arguments, so an edit would be lost.
-	plan.asking = {
-		on_approval: 'report',
-		callback_url: resumeUrlOf(this),
-		editable: !plan.run.isTool,
-	};
+	plan.asking = { on_approval: 'report', editable: !plan.run.isTool };
+	plan.resumeUrl = resumeUrlOf(this);
 	return request;
 }

@@ -13,7 +13,7 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'Add the field, or set its fallback in the node.',
 		],
 		VALIDATION_ERROR: ['the action is not valid', FIX_THE_ACTION],
-		INVALID_SCHEMA: ['a schema is broken', 'Fix Schemas under Advanced Options.'],
+		INVALID_SCHEMA: ['a schema is broken', 'Fix the schema that the message names.'],
 		UNSUPPORTED_SERVICE: [
 			'the service is not known',
 			'If the API offers it, add it to Extra Services.',
@@ -34,6 +34,11 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'the key is for another environment',
 			"Change the credential's Environment or its API Key.",
 		],
+		TASK_FAILED: [
+			'the agent gave no valid answer',
+			'Simplify the prompt or the schema, or allow more turns.',
+		],
+		TASK_CANCELLED: ['the task was cancelled', 'Run it again if the answer is still needed.'],
 		BLOCKED_ACTION: ['the action is blocked', 'If it should run, take it off the block list.'],
 		ACTION_NOT_ALLOWED: [
 			'the action is not allowed',

@@ -1,0 +1,104 @@
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
+import { AGENT_TASK_STATUSES, AGENT_TASKS_ENDPOINT as path } from '../core/api';
+import { withReply, withTask } from '../nodes/Hermes/hooks/planAgentTask';
+import { planRequest, withId } from '../nodes/Hermes/hooks/planRequest';
+import { readFields, readOperations } from './records';
+import { routing } from './routing';
+
+const tasks = { resource: 'agentTask', noun: 'agent task', path, statuses: AGENT_TASK_STATUSES };
+const byId = [planRequest, withId('agentTaskId')];
+
+const operations: INodePropertyOptions[] = [
+	{
+		name: 'Run',
+		value: 'run',
+		action: 'Run an agent task',
+		description: 'Give Hermes Agent a task, and wait for an answer that fits a schema',
+		routing: routing('POST', path, [planRequest, withTask(true)]),
+	},
+	{
+		name: 'Start',
+		value: 'start',
+		action: 'Start an agent task',
+		description: 'Give Hermes Agent a task, and carry on',
+		routing: routing('POST', path, [planRequest, withTask(false)]),
+	},
+	...readOperations(tasks),
+	{
+		name: 'Reply',
+		value: 'reply',
+		action: 'Reply to an agent task',
+		description: 'Answer the question that the agent has asked',
+		routing: routing('POST', `${path}/{id}/reply`, [...byId, withReply]),
+	},
+	{
+		name: 'Cancel',
+		value: 'cancel',
+		action: 'Cancel an agent task',
+		description: 'Stop the agent, and end the task',
+		routing: routing('POST', `${path}/{id}/cancel`, byId),
+	},
+];
+
+const forNewTask = { show: { resource: ['agentTask'], operation: ['run', 'start'] } };
+const forReply = { show: { resource: ['agentTask'], operation: ['reply'] } };
+
+export const agentTaskProperties: INodeProperties[] = [
+	{
+		displayName: 'Operation',
+		name: 'operation',
+		type: 'options',
+		noDataExpression: true,
+		options: operations,
+		default: 'run',
+		displayOptions: { show: { resource: ['agentTask'] } },
+	},
+	{
+		displayName: 'Prompt',
+		name: 'prompt',
+		type: 'string',
+		typeOptions: { rows: 4 },
+		required: true,
+		default: '',
+		placeholder: 'e.g. Choose a day for the team lunch',
+		displayOptions: forNewTask,
+	},
+	{
+		displayName: 'Answer Schema',
+		name: 'answerSchema',
+		type: 'json',
+		required: true,
+		default:
+			'{\n  "type": "object",\n  "required": ["summary"],\n  "properties": { "summary": { "type": "string" } }\n}',
+		description:
+			'A JSON Schema. An answer that does not fit goes back to the agent with the faults.',
+		displayOptions: forNewTask,
+	},
+	{
+		displayName: 'Context',
+		name: 'taskContext',
+		type: 'string',
+		typeOptions: { rows: 2 },
+		default: '',
+		description: 'Text or data that the agent is given on every turn',
+		displayOptions: forNewTask,
+	},
+	...readFields(tasks, ['get', 'reply', 'cancel']),
+	{
+		displayName: 'Reply Text',
+		name: 'replyText',
+		type: 'string',
+		typeOptions: { rows: 2 },
+		required: true,
+		default: '',
+		displayOptions: forReply,
+	},
+	{
+		displayName: 'Question ID',
+		name: 'questionId',
+		type: 'string',
+		default: '',
+		description: 'If set, the reply is refused unless this is still the open question',
+		displayOptions: forReply,
+	},
+];
