@@ -2,7 +2,7 @@ import { foldName } from '../action';
 import { HermesError, messageOf } from '../error';
 import { parseJson } from '../extract/parse';
 import { isObject, type Json } from '../json';
-import { compileSchema, type Validator } from '.';
+import { compileSchema, type Validator } from './index';
 
 export type DataRule = { rule: string; schema: Json | undefined; validate: Validator };
 /** By route, label or pattern. */
