@@ -1,4 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { findPostgres, PostgresProcess } from '../../scripts/lib/postgres';
 import { clientFor, startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
@@ -57,8 +60,12 @@ testWith('prlimit', !spawnSync('prlimit', ['--version']).error)(
 	() => {
 		const limit = (size) => (gateway) =>
 			execFileSync('prlimit', [`--pid=${gateway.child.pid}`, `--fsize=${size}:`]);
-		const sqlite = { HERMES_DATABASE_URL: 'hermes.sqlite' };
-		return survives(sqlite, { fail: limit(1024), mend: limit('unlimited'), storeUp: 1 });
+		// SQLite also when the other tests run on PostgreSQL.
+		const folder = mkdtempSync(join(tmpdir(), 'hermes-full-'));
+		const sqlite = { HERMES_DATABASE_URL: join(folder, 'hermes.sqlite') };
+		return survives(sqlite, { fail: limit(1024), mend: limit('unlimited'), storeUp: 1 }).finally(
+			() => rmSync(folder, { recursive: true }),
+		);
 	},
 	60_000,
 );
