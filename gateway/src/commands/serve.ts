@@ -15,7 +15,9 @@ async function serve(): Promise<void> {
 	await app.listen({ host: settings.host, port: settings.port });
 	settings.port = (app.server.address() as AddressInfo).port;
 	const stopBackground = (await import('../background')).startBackground(gateway);
+	const stopTelegram = (await import('../telegram/run')).startTelegram(gateway);
 	const stop = (): Promise<void> => {
+		stopTelegram();
 		stopBackground();
 		return app.close();
 	};

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { agentSchema } from '../agentTasks/settings';
 import { policySchema } from '../policy/schema';
 import { SERVICES } from '../services';
+import { telegramSettings } from '../telegram/settings';
 import { hostList } from './hosts';
 import { duration, section, timeZone } from './values';
 
@@ -14,6 +15,7 @@ const KEYS_KEPT_MS = 30 * 86_400_000;
 export const configSchema = section({
 	time_zone: timeZone.optional(),
 	agent: agentSchema.optional(),
+	telegram: telegramSettings.optional(),
 	approvals: section({ expire_after: duration.prefault('24h') }),
 	audit: section({ purge_payloads_after: duration.optional() }),
 	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),

@@ -6,16 +6,21 @@ import { enqueue } from './outbox';
 import { LIVE_SUBSCRIPTIONS, type Subscription } from './subscriptions';
 
 const ENTITLED = `${LIVE_SUBSCRIPTIONS} AND (role = 'approver' OR (role = 'agent' AND owner = ?))`;
+const OPEN_TO_ALL = `${LIVE_SUBSCRIPTIONS} AND role IN ('approver', 'agent')`;
+
+/** In place of the requester, for an event that belongs to none. */
+export const EVERYONE = undefined;
 
 /** Call it in the transaction that makes the change. `data` is read only if someone subscribes. */
 export async function emit(
 	tx: Sql,
 	gateway: Gateway,
 	type: EventType,
-	requester: string,
+	requester: string | typeof EVERYONE,
 	data: () => JsonObject | Promise<JsonObject>,
 ): Promise<void> {
-	const subscriptions = (await remembered<Subscription>(tx, ENTITLED, requester)).filter(
+	const entitled = requester === EVERYONE ? OPEN_TO_ALL : ENTITLED;
+	const subscriptions = (await remembered<Subscription>(tx, entitled, requester)).filter(
 		({ events }) =>
 			(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
 	);

@@ -23,6 +23,7 @@ import { mcpRoutes } from '../mcp/routes';
 import { metricsRoute } from '../operations/metrics';
 import { readyRoute } from '../operations/ready';
 import { SERVICES } from '../services';
+import { telegramWebhook } from '../telegram/webhook';
 import { claimRoutes } from '../workers/routes';
 import { auditUnread } from './auditUnread';
 import { authenticate } from './auth';
@@ -97,6 +98,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 	});
 	metricsRoute(app, gateway);
 	readyRoute(app, gateway);
+	telegramWebhook(app, gateway);
 	app.get(
 		'/health',
 		{ schema: { summary: 'Whether the process is up', security: [] } },

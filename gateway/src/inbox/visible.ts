@@ -18,10 +18,14 @@ export function hasHidden(text: string): boolean {
 	return text.search(HIDDEN) >= 0;
 }
 
-/** Text for any place in a page, with a marker for each character that a reader would miss. */
+/** With a marker for each character that a reader would miss. */
+export function withMarkers(text: string): string {
+	return text.replace(HIDDEN, markerOf);
+}
+
+/** Text with markers, for any place in a page. */
 export function visibleText(value: unknown): string {
-	return String(value)
-		.replace(HIDDEN, markerOf)
+	return withMarkers(String(value))
 		.replace(/[&<>"']/g, (character) => ENTITIES[character]);
 }
 
