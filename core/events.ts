@@ -7,6 +7,7 @@ export const EVENTS = {
 	'approval.expired': 'An approval ran out of time',
 	'execution.finished': 'An action was run, whatever its outcome',
 	'reminder.due': 'A reminder fell due',
+	'telegram.load': 'Someone sent /load to the Telegram bot',
 } as const;
 
 export type EventType = keyof typeof EVENTS;

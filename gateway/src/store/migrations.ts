@@ -101,4 +101,16 @@ export const MIGRATIONS: string[] = [
 		id TEXT PRIMARY KEY, task_id TEXT NOT NULL, token_hash TEXT, run_id TEXT,
 		due_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
 	)`,
+	`CREATE TABLE telegram_bots (
+		id TEXT PRIMARY KEY, next_update BIGINT NOT NULL, holder TEXT NOT NULL, held_until BIGINT NOT NULL
+	);
+	CREATE TABLE telegram_updates (
+		bot TEXT NOT NULL, update_id BIGINT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (bot, update_id)
+	);
+	CREATE TABLE telegram_messages (
+		bot TEXT NOT NULL, chat_id BIGINT NOT NULL, message_id BIGINT NOT NULL, record_id TEXT NOT NULL,
+		subject TEXT NOT NULL, parts_left INTEGER NOT NULL, can_approve INTEGER NOT NULL,
+		PRIMARY KEY (bot, chat_id, message_id)
+	);
+	CREATE INDEX telegram_messages_by_record ON telegram_messages (record_id, subject)`,
 ];

@@ -55,7 +55,7 @@ async function serveBot(gateway: Gateway, bot: Bot, stop: AbortSignal): Promise<
 	const { settings } = bot;
 	const loops = [
 		listen(gateway, bot, term.signal),
-		...settings.chats.map((chat) => speak(gateway, bot, chat, AbortSignal.any([term.signal]))),
+		...settings.chats.map((chat) => speak(gateway, bot, chat, term.signal)),
 	];
 	try {
 		while (!stop.aborted && gateway.config.telegram === settings) {

@@ -12,7 +12,7 @@ function cutAt(text: string, limit: number): number {
 /** Telegram refuses half a surrogate pair, and a message of only white space. */
 export function splitText(text: string, limit = LONGEST_MESSAGE): string[] {
 	const parts: string[] = [];
-	for (let rest = Buffer.from(text).toString(); rest; ) {
+	for (let rest = text.toWellFormed(); rest; ) {
 		const end = cutAt(rest, limit);
 		parts.push(rest.slice(0, end));
 		rest = rest.slice(end);
