@@ -53,7 +53,9 @@ test('an approval shows its real route and whole data, and a press counts for th
 test('a stranger, another chat, a user who is no approver and made-up data decide nothing', async () => {
 	const [{ id, message }, other] = [await ask(), await ask()];
 	expect(await answerTo(telegram.press(message, 'Approve', 666))).toBeUndefined();
-	expect(await answerTo(telegram.press({ ...message, chat: { id: 9 } }, 'Approve'))).toBeUndefined();
+	expect(
+		await answerTo(telegram.press({ ...message, chat: { id: 9 } }, 'Approve')),
+	).toBeUndefined();
 	expect(await answerTo(telegram.press(message, 'Approve', MEMBER))).toMatch(/not linked/);
 	for (const data of [`approve:${other.id}`, 'approve', undefined])
 		expect(await answerTo(telegram.pressWith(message, data))).toMatch(/does not belong/);
@@ -73,7 +75,10 @@ test('after an edit the old button is refused, and a new message shows the new d
 	const { id, message } = await ask();
 	const { data } = write({ body: { amount: 99 } });
 	// As a first vote with an edit leaves it, when a rule asks for two.
-	runSql(world.gateway, `UPDATE approvals SET edited_data = '${JSON.stringify(data)}' WHERE id = '${id}'`);
+	runSql(
+		world.gateway,
+		`UPDATE approvals SET edited_data = '${JSON.stringify(data)}' WHERE id = '${id}'`,
+	);
 	expect(await answerTo(telegram.press(message, 'Approve'))).toMatch(/edited this since/);
 	const edited = await until(() => messagesAbout(id)[1]);
 	expect(edited.text).toContain('"amount": 99');
@@ -108,7 +113,9 @@ test('the offset survives a restart, and an update seen twice acts once', async 
 	expect(poll.body.offset).toBe(update.update_id + 1);
 	await telegram.deliver(update);
 	await load('second');
-	const events = new Map(loads().map(({ headers, body }) => [headers['webhook-id'], body.data.text]));
+	const events = new Map(
+		loads().map(({ headers, body }) => [headers['webhook-id'], body.data.text]),
+	);
 	expect([...events.values()]).toEqual(['first', 'second']);
 });
 

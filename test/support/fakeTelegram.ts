@@ -82,7 +82,10 @@ export async function startTelegram() {
 			changes.emit('change');
 			return update;
 		}
-		const headers = { 'content-type': 'application/json', 'x-telegram-bot-api-secret-token': secret };
+		const headers = {
+			'content-type': 'application/json',
+			'x-telegram-bot-api-secret-token': secret,
+		};
 		const body = JSON.stringify(update);
 		const { status } = await fetch(fake.webhook.url, { method: 'POST', headers, body });
 		return { ...update, status };

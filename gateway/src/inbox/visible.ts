@@ -25,8 +25,7 @@ export function withMarkers(text: string): string {
 
 /** Text with markers, for any place in a page. */
 export function visibleText(value: unknown): string {
-	return withMarkers(String(value))
-		.replace(/[&<>"']/g, (character) => ENTITIES[character]);
+	return withMarkers(String(value)).replace(/[&<>"']/g, (character) => ENTITIES[character]);
 }
 
 /** The same with the markers highlighted, so not for an attribute or a form field. */

@@ -18,7 +18,11 @@ const UNFINISHED = "'queued', 'running', 'waiting_for_reply', 'stalled'";
 /** `candidates` are the statuses to look among when no task is named, the likeliest first. */
 const TASK_COMMANDS = {
 	forget: { act: forgetTask, candidates: [UNFINISHED], done: 'starts again without its history' },
-	remember: { act: rememberTask, candidates: ["'stalled'", UNFINISHED], done: 'is picked up again' },
+	remember: {
+		act: rememberTask,
+		candidates: ["'stalled'", UNFINISHED],
+		done: 'is picked up again',
+	},
 };
 
 async function load(gateway: Gateway, message: Message, text: string): Promise<string> {

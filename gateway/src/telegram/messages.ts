@@ -31,7 +31,9 @@ async function sendAndStore({ db }: Gateway, bot: Bot, outgoing: Outgoing): Prom
 		...PLAIN,
 		reply_markup: buttons && { inline_keyboard: [buttons] },
 	});
-	await db.transaction((tx) => insert(tx, 'telegram_messages', { ...row, bot: bot.id, message_id }));
+	await db.transaction((tx) =>
+		insert(tx, 'telegram_messages', { ...row, bot: bot.id, message_id }),
+	);
 }
 
 export function send(gateway: Gateway, bot: Bot, outgoing: Outgoing): Promise<void> {

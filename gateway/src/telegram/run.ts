@@ -18,7 +18,7 @@ function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
 async function repeat(
 	gateway: Gateway,
 	stop: AbortSignal,
-	step: () => Promise<'done' | void>,
+	step: () => Promise<unknown>,
 ): Promise<void> {
 	for (let failures = 0; !stop.aborted; ) {
 		try {
@@ -34,10 +34,11 @@ async function repeat(
 }
 
 async function listen(gateway: Gateway, bot: Bot, stop: AbortSignal): Promise<void> {
-	await repeat(gateway, stop, () => chooseMode(gateway, bot, stop).then(() => 'done' as const));
+	await repeat(gateway, stop, () => chooseMode(gateway, bot, stop).then(() => 'done'));
 	if (bot.settings.webhook_secret) return;
 	await repeat(gateway, stop, async () =>
- gateway.config.telegram === bot.settings ? poll(gateway, bot, stop) : 'done');
+		gateway.config.telegram === bot.settings ? poll(gateway, bot, stop) : 'done',
+	);
 }
 
 /** Each chat has its own loop, so that one that has blocked the bot holds up no other. */

@@ -14,7 +14,8 @@ export const WEBHOOK_PATH = '/telegram/webhook';
 function checkSecret({ config }: Gateway, { headers }: FastifyRequest): TelegramSettings {
 	const given = String(headers['x-telegram-bot-api-secret-token'] ?? '');
 	const { telegram } = config;
-	if (telegram?.webhook_secret && sha256(given) === sha256(telegram.webhook_secret)) return telegram;
+	if (telegram?.webhook_secret && sha256(given) === sha256(telegram.webhook_secret))
+		return telegram;
 	throw new HermesError('AUTHENTICATION_FAILED', 'The webhook secret is missing or wrong.');
 }
 
