@@ -1,3 +1,5 @@
+import { startTurn } from './agentTasks/start';
+import { watchRuns } from './agentTasks/watch';
 import { expireApprovals } from './approvals/expire';
 import { runApproved } from './approvals/run';
 import { purgeOldPayloads } from './audit/purge';
@@ -19,6 +21,8 @@ const JOBS: Job[] = [
 	runApproved,
 	recoverAbandoned,
 	settleUnknown,
+	startTurn,
+	watchRuns,
 	writeCheckpoint,
 	purgeOldPayloads,
 	removeOldRecords,

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { messageOf } from '../../core/error';
 import { version } from '../package.json';
+import { agentConfigCommand } from './commands/agentConfig';
 import { approvalCommands } from './commands/approvals';
 import { approverCommands } from './commands/approvers';
 import { auditCommands } from './commands/audit';
@@ -25,6 +26,7 @@ for (const addCommands of [
 	approverCommands,
 	auditCommands,
 	storageCommands,
+	agentConfigCommand,
 ])
 	addCommands(program);
 

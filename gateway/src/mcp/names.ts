@@ -1,8 +1,10 @@
 import { sha256 } from '../../../core/json';
 
 export const CHECK_APPROVAL = 'check_approval';
+export const SUBMIT_RESULT = 'submit_result';
+export const ASK_USER = 'ask_user';
 /** The tools that are not routes. No label can take their names. */
-const RESERVED = [CHECK_APPROVAL];
+const RESERVED = [CHECK_APPROVAL, SUBMIT_RESULT, ASK_USER];
 /** Models allow 64 characters, and clients put the server's name in front. */
 const LONGEST = 40;
 

@@ -2,6 +2,7 @@ import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
 import { buildResult } from '../../../core/result';
 import { refuse } from '../actions/reply';
+import { agentTaskTools } from '../agentTasks/tools';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { logRefusal } from '../operations/log';
@@ -12,7 +13,7 @@ import { routeTools } from './routeTools';
 import type { Tool, ToolSource } from './tool';
 
 /** A tool that is not a route also reserves its name in names.ts. */
-const SOURCES: ToolSource[] = [routeTools, approvalTools];
+const SOURCES: ToolSource[] = [routeTools, approvalTools, agentTaskTools];
 
 export async function listTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
 	return (await Promise.all(SOURCES.map((source) => source(gateway, caller)))).flat();
