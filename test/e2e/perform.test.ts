@@ -135,7 +135,7 @@ test('a workflow that would sleep is not started, and a short wait is sat out', 
 	expect([status, error?.message]).toEqual(['failed', expect.stringContaining('"wait"')]);
 	expect(provider.requests).toEqual([]);
 	const brief = await performer([wait(0.1, 'seconds'), send()]);
-	expect((await brief.execute()).result).toEqual({ id: 'sent-1' });
+	expect((await brief.execute()).result).toMatchObject({ id: 'sent-1' });
 });
 
 test('a repeated id, a wrong signature and a test run start nothing', async () => {

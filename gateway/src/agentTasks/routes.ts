@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { AGENT_TASK_STATUSES } from '../../../core/api';
+import { AGENT_TASK_STATUSES, AGENT_TASKS_ENDPOINT as PATH } from '../../../core/api';
 import { textOf } from '../../../core/json';
 import type { Gateway } from '../gateway';
 import { listRoute, recordRoute, type ById } from '../http/schemas';
@@ -8,7 +8,6 @@ import { cancelTask, replyToTask } from './control';
 import { createTask, type TaskRequest } from './create';
 import { getTask, presentTask, type TaskRow } from './record';
 
-const PATH = '/v1/agent-tasks';
 const text = { type: 'string' };
 const label = { type: 'string', maxLength: 255 };
 const startSchema = {
