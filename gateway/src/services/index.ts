@@ -1,5 +1,6 @@
 import { crm } from './crm';
 import { customApi } from './custom_api';
+import { eventforge } from './eventforge';
 import { gmail } from './gmail';
 import { googleCalendar } from './google_calendar';
 import { reminders } from './reminders';
@@ -13,6 +14,7 @@ import { whatsapp } from './whatsapp';
 export const SERVICES: Record<string, Service> = {
 	crm,
 	custom_api: customApi,
+	eventforge,
 	gmail,
 	google_calendar: googleCalendar,
 	reminders,

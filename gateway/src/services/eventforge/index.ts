@@ -1,0 +1,7 @@
+import type { Service } from '../service';
+import { settings, type Plane } from './settings';
+
+export const eventforge: Service<Plane> = {
+	settings,
+	operations: () => ({}),
+};
