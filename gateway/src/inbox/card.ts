@@ -1,5 +1,5 @@
 import { fingerprintOf, foldName, routeOf } from '../../../core/action';
-import { catalog } from '../../../core/catalog';
+import { specsOf } from '../actions/offer';
 import { demandsOn, shortfalls, votersOf } from '../approvals/quorum';
 import { approvedAction, requestedAction, statusOf, type ApprovalRow } from '../approvals/record';
 import { getExecution, resultOf } from '../executions/record';
@@ -76,7 +76,7 @@ export async function cardOf(
 		place === 'page' && Math.max(countValues(requested), countValues(data)) > MOST_VALUES;
 	const isWhole = place === 'page' ? !isTooBig : approval.action.length <= LONGEST_IN_LIST;
 	const fields = isWhole ? fieldsOf(data) : [];
-	const ownNames = [summary.route, catalog.get(summary.route)?.label];
+	const ownNames = [summary.route, ...specsOf(gateway, summary.route).map(({ label }) => label)];
 	const twin = await findTwin(reader, approval);
 	return {
 		...summary,
