@@ -5,6 +5,7 @@ export const EVENTS = {
 	'approval.requested': 'An action is waiting for a person',
 	'approval.decided': 'A person approved or rejected an action',
 	'approval.expired': 'An approval ran out of time',
+	'eventforge.event': 'EventForge received a verified event',
 	'execution.finished': 'An action was run, whatever its outcome',
 	'reminder.due': 'A reminder fell due',
 	'telegram.load': 'Someone sent /load to the Telegram bot',

@@ -12,6 +12,7 @@ import { pauseCommands } from './commands/pause';
 import { policyCommands } from './commands/policy';
 import { serveCommand } from './commands/serve';
 import { storageCommands } from './commands/storage';
+import { SERVICES } from './services';
 
 const program = new Command('hermes-gateway')
 	.description("Runs an agent's actions at most once, after a person's approval where needed")
@@ -29,6 +30,7 @@ for (const addCommands of [
 	agentConfigCommand,
 ])
 	addCommands(program);
+for (const service of Object.values(SERVICES)) service.commands?.(program);
 
 try {
 	await program.parseAsync();

@@ -27,6 +27,7 @@ export function briefingFor(
 	task: TaskRow,
 	token: string,
 	maxTurns: number,
+	fromServices: string[],
 ): { instructions: string; input: string } {
 	const history = historyOf(task).map(lineFor).join('\n');
 	const ending =
@@ -36,6 +37,7 @@ export function briefingFor(
 	const sections = [
 		`# Task\n${task.prompt}`,
 		task.context !== 'null' && `# Context\n${task.context}`,
+		...fromServices,
 		`# JSON Schema of the result\n${task.answer_schema}`,
 		history && `# Earlier turns, oldest first\n${history}`,
 		`# Now\n${ending} with the token ${token}`,

@@ -2,7 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { isObject, sha256, textOf } from '../../../core/json';
 import type { Gateway } from '../gateway';
 import { pausedSince } from '../policy/pause';
+import { SERVICES } from '../services';
 import { isOk, mayHaveActed, type HttpAnswer } from '../services/http';
+import type { TurnContext } from '../services/service';
 import { first, insert, update, type Reader, type Sql } from '../store/database';
 import { newId } from '../store/ids';
 import { briefingFor } from './briefing';
@@ -45,7 +47,13 @@ async function claim(tx: Sql, gateway: Gateway, agent: AgentSettings): Promise<C
 	return { task, run, token };
 }
 
-async function recordStart(tx: Sql, run: RunRow, run_id: string): Promise<void> {
+async function contextsFor(gateway: Gateway, task: TaskRow): Promise<TurnContext[]> {
+	const asked = Object.values(SERVICES).map((service) => service.turnContext?.(gateway, task));
+	return (await Promise.all(asked)).flatMap((context) => context ?? []);
+}
+
+async function recordStart(tx: Sql, run: RunRow, run_id: string, contexts: TurnContext[]): Promise<void> {
+	for (const context of contexts) await context.markGiven(tx);
 	// Also if its turn has ended or its lease has lapsed meanwhile, so that it gets stopped.
 	const text = `INSERT INTO agent_runs (id, task_id, run_id, due_at, expires_at) VALUES (?, ?, ?, 0, ?)
 		ON CONFLICT (id) DO UPDATE SET run_id = excluded.run_id, due_at = 0`;
@@ -99,12 +107,14 @@ export async function startTurn(gateway: Gateway): Promise<void> {
 	const claimed = await db.transaction((tx) => claim(tx, gateway, agent));
 	if (!claimed) return;
 	const { task, run, token } = claimed;
-	const body = { ...briefingFor(task, token, agent.max_turns), session_id: run.id };
+	const contexts = await contextsFor(gateway, task);
+	const texts = contexts.map(({ text }) => text);
+	const body = { ...briefingFor(task, token, agent.max_turns, texts), session_id: run.id };
 	const answer = await callAgent(agent, 'POST', '', body);
 	const runId = isOk(answer) && isObject(answer.body) ? textOf(answer.body.run_id) : '';
 	await db.transaction((tx) =>
 		/^[\w-]+$/.test(runId)
-			? recordStart(tx, run, runId)
+			? recordStart(tx, run, runId, contexts)
 			: recordRefusal(tx, gateway, agent, run, answer),
 	);
 	gateway.wake();

@@ -2,6 +2,8 @@ import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
 import { findLeases, giveUpOn } from '../executions/lease';
 import { openGateway, reloadConfig } from '../gateway';
+import { logFailure } from '../operations/log';
+import { SERVICES } from '../services';
 import { publicUrlOf } from '../settings';
 
 async function serve(): Promise<void> {
@@ -16,7 +18,11 @@ async function serve(): Promise<void> {
 	settings.port = (app.server.address() as AddressInfo).port;
 	const stopBackground = (await import('../background')).startBackground(gateway);
 	const stopTelegram = (await import('../telegram/run')).startTelegram(gateway);
+	const services = new AbortController();
+	for (const [name, service] of Object.entries(SERVICES))
+		service.start?.(gateway, services.signal).catch((error: unknown) => logFailure(gateway, error, { service: name }, 'A service did not start'));
 	const stop = (): Promise<void> => {
+		services.abort();
 		stopTelegram();
 		stopBackground();
 		return app.close();

@@ -16,11 +16,15 @@ export async function withGateway(work: (gateway: Gateway) => Promise<void>): Pr
 }
 
 /** As JSON, so that an agent's text cannot steer the terminal or hide from the reader. */
-export function printJson(value: unknown): void {
+export function safeJson(value: unknown, indent?: number): string {
 	const escape = (character: string): string =>
 		character
 			.split('')
 			.map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
 			.join('');
-	console.log(JSON.stringify(value, null, 2).replace(/[\p{Cf}\x7f-\x9f]/gu, escape));
+	return JSON.stringify(value, null, indent).replace(/[\p{Cf}\x7f-\x9f\u2028\u2029]/gu, escape);
+}
+
+export function printJson(value: unknown): void {
+	console.log(safeJson(value, 2));
 }

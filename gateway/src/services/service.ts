@@ -1,10 +1,13 @@
+import type { Command } from 'commander';
 import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
 import { HermesError } from '../../../core/error';
 import type { Json, JsonObject } from '../../../core/json';
 import type { Outcome } from '../../../core/result';
 import type { RouteSpec } from '../../../core/routeSpec';
+import type { TaskRow } from '../agentTasks/record';
 import type { Gateway } from '../gateway';
+import type { Sql } from '../store/database';
 
 /** One try at an execution that is already on disk. */
 export type Attempt = {
@@ -46,6 +49,9 @@ export type Operation = {
 	prepare(data: JsonObject): Prepared;
 };
 
+/** A section of one turn's briefing. `markGiven` is called once a run has it. */
+export type TurnContext = { text: string; markGiven(tx: Sql): Promise<void> };
+
 export type Service<Settings = unknown> = {
 	/** Its part of the config, under `services.<name>`. */
 	settings?: z.ZodType<Settings>;
@@ -58,6 +64,14 @@ export type Service<Settings = unknown> = {
 	routes?(app: FastifyInstance, gateway: Gateway): void;
 	/** Runs several times a second in `serve`. With nothing to do it must only read. */
 	job?: (gateway: Gateway) => Promise<void>;
+	/** Runs once `serve` listens. `stopped` fires when it is told to end. */
+	start?(gateway: Gateway, stopped: AbortSignal): Promise<void>;
+	/** Adds to the command line. */
+	commands?(program: Command): void;
+	/** Answers `/<its name>` in a chat. `words` is the text after that. */
+	chat?(gateway: Gateway, words: string): Promise<string>;
+	/** Adds to what the agent is told in a task's turn. It has about a second. */
+	turnContext?(gateway: Gateway, task: TaskRow): Promise<TurnContext | undefined>;
 };
 
 export function done(result: Json): Outcome {

@@ -113,4 +113,9 @@ export const MIGRATIONS: string[] = [
 		PRIMARY KEY (bot, chat_id, message_id)
 	);
 	CREATE INDEX telegram_messages_by_record ON telegram_messages (record_id, subject)`,
+	`CREATE TABLE eventforge_seen (
+		reader TEXT NOT NULL, event_id TEXT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (reader, event_id)
+	);
+	CREATE INDEX eventforge_seen_by_time ON eventforge_seen (at);
+	CREATE TABLE eventforge_watch (since BIGINT NOT NULL)`,
 ];

@@ -4,6 +4,7 @@ import type { TaskRow } from '../agentTasks/record';
 import { emit, EVERYONE } from '../events/emit';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
+import { SERVICES } from '../services';
 import type { Bot } from './bot';
 import { findMessage } from './messages';
 import { answerQuestion, nameOf, repliedTo } from './questions';
@@ -62,6 +63,8 @@ export async function readMessage(
 	const rest = written.slice(start.length);
 	const original = repliedTo(message);
 	if (name === 'load') return load(gateway, message, rest);
+	const chat = gateway.config.services[name] && SERVICES[name]?.chat;
+	if (chat) return chat(gateway, rest);
 	// An answer can be a path, such as /tmp.
 	if (name !== 'forget' && name !== 'remember')
 		return original ? answerQuestion(gateway, bot, caller, message) : HELP;
