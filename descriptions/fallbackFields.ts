@@ -23,7 +23,7 @@ const fields: INodeProperties[] = [
 		type: 'string',
 		default: 'gmail',
 		description:
-			'One of gmail, google_calendar, whatsapp, crm, tasks, reminders, reports, webhooks and custom_api, or a name from Extra Services',
+			'One of gmail, google_calendar, whatsapp, crm, tasks, reminders, reports, webhooks, eventforge and custom_api, or a name from Extra Services',
 	},
 	{
 		displayName: 'Target Operation',

@@ -4,6 +4,7 @@ import { HermesError } from '../../../core/error';
 import { textOf, type JsonObject } from '../../../core/json';
 import type { RouteSpec } from '../../../core/routeSpec';
 import { offeredRoutes, specsOf } from '../actions/offer';
+import { checkAttended } from '../agentTasks/attended';
 import type { Gateway } from '../gateway';
 import type { Caller } from '../keys/keys';
 import { argumentsOf } from './arguments';
@@ -42,6 +43,7 @@ export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool
 		async function call(args: unknown): Promise<JsonObject> {
 			const action = readAction({ action: label, ...splitRoute(route), data: toData(args) });
 			if (action instanceof HermesError) throw action;
+			if (gateway.operations.get(route)?.isAttendedOnly) await checkAttended(gateway.db, action);
 			const isGet = route === CUSTOM_API && textOf(action.data.method).toUpperCase() === 'GET';
 			return runOnce(gateway, caller, action, isReadOnly || isGet);
 		}

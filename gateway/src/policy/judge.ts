@@ -57,8 +57,9 @@ export function judge(
 	const allow = rules.find(matches('allow'));
 	if (!allow && fallback === 'block') return { effect: 'block', rule: 'default', demands };
 
+	const keepsStar = !allow || !!configured.operations.get(facts.route)?.needsPerson;
 	const isStarred =
-		!allow && specsOf(configured, facts.route).some((spec) => spec.isStarred(action.data));
+		keepsStar && specsOf(configured, facts.route).some((spec) => spec.isStarred(action.data));
 	const hold =
 		sensitivityOf(action, isStarred) ??
 		(action.requires_approval ? 'requires_approval' : undefined) ??

@@ -45,6 +45,10 @@ export type Operation = {
 	spec?: RouteSpec;
 	/** Only a wildcard knows the route, so the agent may have made it up to avoid a star. */
 	isUnlisted?: boolean;
+	/** If it has a star, no `allow` rule lifts it. */
+	needsPerson?: boolean;
+	/** An agent task, which nobody watches, may not even ask for it. */
+	isAttendedOnly?: boolean;
 	/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
 	prepare(data: JsonObject): Prepared;
 };
