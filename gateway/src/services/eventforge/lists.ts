@@ -1,0 +1,31 @@
+import { HermesError } from '../../../../core/error';
+import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import { isOk, type HttpAnswer } from '../http';
+import { callPlane } from './plane';
+import type { Plane } from './settings';
+
+/** An event older than this is no news, so who has seen it need not be kept. */
+export const NEWS_FOR_MS = 30 * 86_400_000;
+
+function troubleWith({ status, cause }: HttpAnswer): string {
+	if (!status) return `gave no answer (${cause})`;
+	if (status === 401) return 'answered HTTP 401. Check EVENTFORGE_API_TOKEN';
+	return `answered HTTP ${status} and no list${cause ? ` (${cause})` : ''}`;
+}
+
+/** Newest first. */
+export async function readList(plane: Plane, path: string, timeoutMs?: number): Promise<JsonObject[]> {
+	const query = plane.workspace_id ? `?workspaceId=${encodeURIComponent(plane.workspace_id)}` : '';
+	const answer = await callPlane(plane, 'GET', path + query, undefined, timeoutMs);
+	if (isOk(answer) && Array.isArray(answer.body)) return answer.body.filter(isObject);
+	throw new HermesError('SERVICE_ERROR', `EventForge at ${plane.base_url} ${troubleWith(answer)}.`);
+}
+
+/** Oldest first. */
+export async function verifiedEvents(plane: Plane, timeoutMs: number, since = 0): Promise<JsonObject[]> {
+	const earliest = Math.max(since, Date.now() - NEWS_FOR_MS);
+	return (await readList(plane, '/events', timeoutMs))
+		.filter(({ signatureStatus }) => signatureStatus === 'verified')
+		.filter(({ receivedAt }) => Date.parse(textOf(receivedAt)) >= earliest)
+		.reverse();
+}

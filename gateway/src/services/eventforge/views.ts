@@ -1,0 +1,56 @@
+import { HermesError } from '../../../../core/error';
+import { textOf, type Json, type JsonObject } from '../../../../core/json';
+import { safeJson } from '../../commands/shell';
+import type { Gateway } from '../../gateway';
+import { readList } from './lists';
+import { presentEvent } from './plane';
+import { planeOf, type Plane } from './settings';
+
+const LISTED = 20;
+const LONGEST_TOPIC = 60;
+/** Under the length of one Telegram message. */
+const LONGEST_ANSWER = 3900;
+
+export async function status(plane: Plane): Promise<string> {
+	const [events, actions] = await Promise.all(['/events', '/actions'].map((path) => readList(plane, path)));
+	const verified = events.filter(({ signatureStatus }) => signatureStatus === 'verified');
+	const pending = actions.filter((action) => action.status === 'pending');
+	return `EventForge at ${plane.base_url} is up.
+Events: ${events.length} (${verified.length} verified)
+Pending actions: ${pending.length}`;
+}
+
+function lineFor({ id, receivedAt, signatureStatus, provider, topic }: JsonObject): string {
+	const plain = (value: Json): string => safeJson(textOf(value)).slice(1, -1);
+	const facts = [id, receivedAt, signatureStatus, provider].map(plain);
+	return [...facts, safeJson(textOf(topic).slice(0, LONGEST_TOPIC))].join('  ');
+}
+
+export async function events(plane: Plane): Promise<string> {
+	const all = await readList(plane, '/events');
+	const rest = all.length > LISTED ? [`and ${all.length - LISTED} older`] : [];
+	return [...all.slice(0, LISTED).map(lineFor), ...rest].join('\n') || 'There are no events.';
+}
+
+/** Only reads. The payload comes last, since a chat cuts the end off. */
+export async function replay(plane: Plane, id: string): Promise<string> {
+	const wanted = id.trim().toLowerCase();
+	const event = (await readList(plane, '/events')).find((each) => each.id === wanted);
+	if (!event) throw new HermesError('NOT_FOUND', `EventForge has no event ${safeJson(id)}.`);
+	const audit = (await readList(plane, '/audit'))
+		.filter(({ subjectId, message }) => subjectId === wanted || textOf(message).includes(wanted))
+		.reverse();
+	return safeJson({ audit, event: presentEvent(event) }, 2);
+}
+
+export async function chat({ config }: Gateway, words: string): Promise<string> {
+	const plane = planeOf(config);
+	const [written, id] = words.split(/\s+/);
+	const view = written.toLowerCase() || 'status';
+	let answer = 'Send /eventforge status, /eventforge events or /eventforge replay ID.';
+	if (plane && view === 'status') answer = await status(plane);
+	if (plane && view === 'events') answer = await events(plane);
+	if (plane && view === 'replay' && id) answer = await replay(plane, id);
+	if (answer.length <= LONGEST_ANSWER) return answer;
+	return `${answer.slice(0, LONGEST_ANSWER)}…\nCut short. hermes-gateway eventforge prints all of it.`;
+}
