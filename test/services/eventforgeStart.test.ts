@@ -50,24 +50,35 @@ async function serveAtTerminal({ env }) {
 	};
 }
 
-const childsEnvironment = () => fetch(base_url).then((reply) => reply.json(), () => undefined);
+const childsEnvironment = () =>
+	fetch(base_url).then(
+		(reply) => reply.json(),
+		() => undefined,
+	);
 const onLinux = process.platform === 'linux' ? test : test.skip;
 
-onLinux.each(['SIGTERM', 'SIGKILL'])('the child sees no other secret, has a capped log, and ends after %s', async (signal) => {
-	await serveAtTerminal(gatewayWith({ bundle_path: 'bundle.cjs' }));
-	expect(await until(childsEnvironment)).toEqual({ ...PASSED, PATH: process.env.PATH, EVENTFORGE_API_URL: base_url });
-	const readLog = () => readFileSync(join(folder, 'eventforge.log'), 'utf8');
-	await until(() => readLog().endsWith('words'));
-	expect(readLog().length).toBeLessThanOrEqual(1024 * 1024);
-	await terminal.stop(signal);
-	await until(async () => !(await childsEnvironment()));
-}, 60_000);
+onLinux.each(['SIGTERM', 'SIGKILL'])(
+	'the child sees no other secret, has a capped log, and ends after %s',
+	async (signal) => {
+		await serveAtTerminal(gatewayWith({ bundle_path: 'bundle.cjs' }));
+		expect(await until(childsEnvironment)).toEqual({
+			...PASSED,
+			PATH: process.env.PATH,
+			EVENTFORGE_API_URL: base_url,
+		});
+		const readLog = () => readFileSync(join(folder, 'eventforge.log'), 'utf8');
+		await until(() => readLog().endsWith('words'));
+		expect(readLog().length).toBeLessThanOrEqual(1024 * 1024);
+		await terminal.stop(signal);
+		await until(async () => !(await childsEnvironment()));
+	},
+);
 
 onLinux('with no bundle, the log says what to set', async () => {
 	await serveAtTerminal(gatewayWith());
 	await until(() => terminal.log().includes('Set services.eventforge.bundle_path'));
 	expect(await childsEnvironment()).toBeUndefined();
-}, 60_000);
+});
 
 test('without a terminal nothing starts', async () => {
 	const gateway = gatewayWith({ bundle_path: 'bundle.cjs' });
@@ -75,4 +86,4 @@ test('without a terminal nothing starts', async () => {
 	await until(() => gateway.log.includes('serve has no terminal')).finally(() => gateway.stop());
 	expect(existsSync(join(folder, 'eventforge.log'))).toBe(false);
 	expect(await childsEnvironment()).toBeUndefined();
-}, 60_000);
+});

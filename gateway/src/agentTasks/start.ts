@@ -52,7 +52,12 @@ async function contextsFor(gateway: Gateway, task: TaskRow): Promise<TurnContext
 	return (await Promise.all(asked)).flatMap((context) => context ?? []);
 }
 
-async function recordStart(tx: Sql, run: RunRow, run_id: string, contexts: TurnContext[]): Promise<void> {
+async function recordStart(
+	tx: Sql,
+	run: RunRow,
+	run_id: string,
+	contexts: TurnContext[],
+): Promise<void> {
 	for (const context of contexts) await context.markGiven(tx);
 	// Also if its turn has ended or its lease has lapsed meanwhile, so that it gets stopped.
 	const text = `INSERT INTO agent_runs (id, task_id, run_id, due_at, expires_at) VALUES (?, ?, ?, 0, ?)

@@ -20,7 +20,11 @@ async function serve(): Promise<void> {
 	const stopTelegram = (await import('../telegram/run')).startTelegram(gateway);
 	const services = new AbortController();
 	for (const [name, service] of Object.entries(SERVICES))
-		service.start?.(gateway, services.signal).catch((error: unknown) => logFailure(gateway, error, { service: name }, 'A service did not start'));
+		service
+			.start?.(gateway, services.signal)
+			.catch((error: unknown) =>
+				logFailure(gateway, error, { service: name }, 'A service did not start'),
+			);
 	const stop = (): Promise<void> => {
 		services.abort();
 		stopTelegram();

@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { openGateway, type Gateway } from '../gateway';
+import { safeJson } from './safeJson';
 
 /** Who is at the terminal, for the records. */
 export function systemUser(): string {
@@ -13,16 +14,6 @@ export async function withGateway(work: (gateway: Gateway) => Promise<void>): Pr
 	} finally {
 		await gateway.db.close();
 	}
-}
-
-/** As JSON, so that an agent's text cannot steer the terminal or hide from the reader. */
-export function safeJson(value: unknown, indent?: number): string {
-	const escape = (character: string): string =>
-		character
-			.split('')
-			.map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
-			.join('');
-	return JSON.stringify(value, null, indent).replace(/[\p{Cf}\x7f-\x9f\u2028\u2029]/gu, escape);
 }
 
 export function printJson(value: unknown): void {

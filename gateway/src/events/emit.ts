@@ -11,11 +11,14 @@ const OPEN_TO_ALL = `${LIVE_SUBSCRIPTIONS} AND role IN ('approver', 'agent')`;
 /** In place of the requester, for an event that belongs to none. */
 export const EVERYONE = undefined;
 
-export async function subscribersTo(reader: Reader, type: EventType, requester: string | typeof EVERYONE): Promise<Subscription[]> {
+export async function subscribersTo(
+	reader: Reader,
+	type: EventType,
+	requester: string | typeof EVERYONE,
+): Promise<Subscription[]> {
 	const entitled = requester === EVERYONE ? OPEN_TO_ALL : ENTITLED;
-	return (await remembered<Subscription>(reader, entitled, requester)).filter(
-		({ events }) =>
-			(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
+	return (await remembered<Subscription>(reader, entitled, requester)).filter(({ events }) =>
+		(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
 	);
 }
 

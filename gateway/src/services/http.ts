@@ -16,6 +16,8 @@ export type HttpCall = {
 	/** Sent in place of a JSON body. */
 	form?: Record<string, string>;
 	timeoutMs?: number;
+	/** Allows a reply of 32 MiB, for a list with no paging. Above 1 MiB it is kept as text. */
+	isLong?: boolean;
 };
 
 /** `status` is 0, with a `cause`, if no answer came. */
@@ -30,6 +32,7 @@ export type HttpAnswer = {
 
 // It follows no redirect.
 const dispatcher = new Agent({ maxResponseSize: MAX_BYTES });
+const longDispatcher = new Agent({ maxResponseSize: 32 * MAX_BYTES });
 
 /** JSON that could not be stored as it is, such as very deep JSON, is kept as text. */
 function readBody(text: string): Json {
@@ -48,7 +51,7 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 	const timer = setTimeout(() => signal.emit('abort'), call.timeoutMs ?? 20_000);
 	try {
 		const response = await request(call.url, {
-			dispatcher,
+			dispatcher: call.isLong ? longDispatcher : dispatcher,
 			method: call.method,
 			headers: {
 				accept: 'application/json',

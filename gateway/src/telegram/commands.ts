@@ -63,7 +63,7 @@ export async function readMessage(
 	const rest = written.slice(start.length);
 	const original = repliedTo(message);
 	if (name === 'load') return load(gateway, message, rest);
-	const chat = gateway.config.services[name] && SERVICES[name]?.chat;
+	const chat = gateway.config.services[name] ? SERVICES[name]?.chat : undefined;
 	if (chat) return chat(gateway, rest);
 	// An answer can be a path, such as /tmp.
 	if (name !== 'forget' && name !== 'remember')

@@ -17,17 +17,27 @@ function keepLog(file: number, chunk: Buffer): void {
 }
 
 /** Only for a person at a terminal: an unattended gateway starts no program. */
-export async function autoStart({ config, log, settings }: Gateway, stopped: AbortSignal): Promise<void> {
+export async function autoStart(
+	{ config, log, settings }: Gateway,
+	stopped: AbortSignal,
+): Promise<void> {
 	const plane = planeOf(config);
 	if (!plane?.auto_start) return;
-	if (!process.stdin.isTTY) return log.info('EventForge is not started, since serve has no terminal');
+	if (!process.stdin.isTTY)
+		return log.info('EventForge is not started, since serve has no terminal');
 	const { status } = await callPlane(plane, 'GET', '/health', undefined, 2000);
 	if (status || stopped.aborted) return;
-	const bundle = plane.bundle_path && resolve(dirname(settings.configFile ?? ''), plane.bundle_path);
+	const bundle =
+		plane.bundle_path && resolve(dirname(settings.configFile ?? ''), plane.bundle_path);
 	if (!bundle || !existsSync(bundle))
-		return log.warn({ bundle }, "EventForge is down and has no bundle to start. Set services.eventforge.bundle_path to its server's script");
+		return log.warn(
+			{ bundle },
+			"EventForge is down and has no bundle to start. Set services.eventforge.bundle_path to its server's script",
+		);
 
-	const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)));
+	const env = Object.fromEntries(
+		Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)),
+	);
 	const file = openSync(LOG_FILE, 'a', 0o600);
 	// The bundle ends when its stdin closes, so also if the gateway is killed.
 	const child = spawn(process.execPath, [bundle], {

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { configure } from '../../gateway';
 import { readSettings } from '../../settings';
-import { hook } from './hook';
 import { planeOf, type Plane } from './settings';
 import { events, replay, status } from './views';
 
-function findPlane(): Plane {
+async function findPlane(): Promise<Plane> {
+	// Loaded late, like the hook, because the gateway itself loads the services.
+	const { configure } = await import('../../gateway');
 	const plane = planeOf(configure(readSettings().configFile).config);
 	if (!plane) throw new Error('Set services.eventforge in the file that HERMES_CONFIG names.');
 	return plane;
@@ -16,17 +16,17 @@ export function commands(program: Command): void {
 	group
 		.command('status')
 		.description('say whether it is up, and what waits there')
-		.action(async () => console.log(await status(findPlane())));
+		.action(async () => console.log(await status(await findPlane())));
 	group
 		.command('events')
 		.description('list the newest events')
-		.action(async () => console.log(await events(findPlane())));
+		.action(async () => console.log(await events(await findPlane())));
 	group
 		.command('replay <id>')
 		.description('print a stored event and its audit lines; runs nothing')
-		.action(async (id: string) => console.log(await replay(findPlane(), id)));
+		.action(async (id: string) => console.log(await replay(await findPlane(), id)));
 	program
 		.command('hook')
-		.description("give verified EventForge events to a Hermes Agent, as its shell hook")
-		.action(() => hook(findPlane));
+		.description('give verified EventForge events to a Hermes Agent, as its shell hook')
+		.action(async () => (await import('./hook')).hook(findPlane));
 }

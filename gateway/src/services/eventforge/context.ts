@@ -1,7 +1,7 @@
 import { messageOf } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import type { TaskRow } from '../../agentTasks/record';
-import { safeJson } from '../../commands/shell';
+import { safeJson } from '../../commands/safeJson';
 import type { Gateway } from '../../gateway';
 import type { TurnContext } from '../service';
 import { verifiedEvents } from './lists';
@@ -28,11 +28,17 @@ export function contextOf(events: JsonObject[]): string {
 	return [HEADING, ...wrapped].join('\n');
 }
 
-export async function turnContext(gateway: Gateway, task: TaskRow): Promise<TurnContext | undefined> {
+export async function turnContext(
+	gateway: Gateway,
+	task: TaskRow,
+): Promise<TurnContext | undefined> {
 	const plane = planeOf(gateway.config);
 	if (!plane) return undefined;
 	const verified = await verifiedEvents(plane, TURN_WAITS_MS).catch((error: unknown) => {
-		gateway.log.warn({ task_id: task.id, problem: messageOf(error) }, 'A turn starts without events');
+		gateway.log.warn(
+			{ task_id: task.id, problem: messageOf(error) },
+			'A turn starts without events',
+		);
 		return [];
 	});
 	// A task that is told to forget is at its first turn again.

@@ -24,15 +24,16 @@ async function giveContext(plane: Plane, session: string): Promise<void> {
 }
 
 /** A shell hook of Hermes Agent. It decides nothing, and no fault may cost the agent its turn. */
-export async function hook(findPlane: () => Plane): Promise<void> {
+export async function hook(findPlane: () => Promise<Plane>): Promise<void> {
 	try {
 		// The parser's own message would quote the conversation.
 		const input = await json(process.stdin).catch(() => undefined);
 		if (!isObject(input)) throw new Error('The input is not a JSON object.');
 		const event = input.hook_event_name;
 		// `/health` also answers a wrong token or host name.
-		if (event === 'on_session_start') await readList(findPlane(), '/workflows', TURN_WAITS_MS);
-		if (event === 'pre_llm_call') await giveContext(findPlane(), textOf(input.session_id));
+		if (event === 'on_session_start')
+			await readList(await findPlane(), '/workflows', TURN_WAITS_MS);
+		if (event === 'pre_llm_call') await giveContext(await findPlane(), textOf(input.session_id));
 	} catch (error) {
 		console.error(messageOf(error));
 	}

@@ -14,7 +14,11 @@ function troubleWith({ status, cause }: HttpAnswer): string {
 }
 
 /** Newest first. */
-export async function readList(plane: Plane, path: string, timeoutMs?: number): Promise<JsonObject[]> {
+export async function readList(
+	plane: Plane,
+	path: string,
+	timeoutMs?: number,
+): Promise<JsonObject[]> {
 	const query = plane.workspace_id ? `?workspaceId=${encodeURIComponent(plane.workspace_id)}` : '';
 	const answer = await callPlane(plane, 'GET', path + query, undefined, timeoutMs);
 	if (isOk(answer) && Array.isArray(answer.body)) return answer.body.filter(isObject);
@@ -22,7 +26,11 @@ export async function readList(plane: Plane, path: string, timeoutMs?: number): 
 }
 
 /** Oldest first. */
-export async function verifiedEvents(plane: Plane, timeoutMs: number, since = 0): Promise<JsonObject[]> {
+export async function verifiedEvents(
+	plane: Plane,
+	timeoutMs: number,
+	since = 0,
+): Promise<JsonObject[]> {
 	const earliest = Math.max(since, Date.now() - NEWS_FOR_MS);
 	return (await readList(plane, '/events', timeoutMs))
 		.filter(({ signatureStatus }) => signatureStatus === 'verified')

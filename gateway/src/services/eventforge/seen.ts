@@ -3,7 +3,11 @@ import type { Reader, Sql } from '../../store/database';
 import { NEWS_FOR_MS } from './lists';
 
 /** `who` is a task's id, an agent's session or the trigger. */
-export async function unseenBy(reader: Reader, who: string, events: JsonObject[]): Promise<JsonObject[]> {
+export async function unseenBy(
+	reader: Reader,
+	who: string,
+	events: JsonObject[],
+): Promise<JsonObject[]> {
 	const text = 'SELECT event_id FROM eventforge_seen WHERE reader = ?';
 	const rows = await reader.all<{ event_id: string }>(text, who);
 	const seen = new Set(rows.map(({ event_id }) => event_id));

@@ -1,6 +1,6 @@
 import { HermesError } from '../../../../core/error';
 import { textOf, type Json, type JsonObject } from '../../../../core/json';
-import { safeJson } from '../../commands/shell';
+import { safeJson } from '../../commands/safeJson';
 import type { Gateway } from '../../gateway';
 import { readList } from './lists';
 import { presentEvent } from './plane';
@@ -12,7 +12,9 @@ const LONGEST_TOPIC = 60;
 const LONGEST_ANSWER = 3900;
 
 export async function status(plane: Plane): Promise<string> {
-	const [events, actions] = await Promise.all(['/events', '/actions'].map((path) => readList(plane, path)));
+	const [events, actions] = await Promise.all(
+		['/events', '/actions'].map((path) => readList(plane, path)),
+	);
 	const verified = events.filter(({ signatureStatus }) => signatureStatus === 'verified');
 	const pending = actions.filter((action) => action.status === 'pending');
 	return `EventForge at ${plane.base_url} is up.
@@ -21,7 +23,7 @@ Pending actions: ${pending.length}`;
 }
 
 function lineFor({ id, receivedAt, signatureStatus, provider, topic }: JsonObject): string {
-	const plain = (value: Json): string => safeJson(textOf(value)).slice(1, -1);
+	const plain = (value: Json | undefined): string => safeJson(textOf(value)).slice(1, -1);
 	const facts = [id, receivedAt, signatureStatus, provider].map(plain);
 	return [...facts, safeJson(textOf(topic).slice(0, LONGEST_TOPIC))].join('  ');
 }
