@@ -16,7 +16,11 @@ test('n8n reads from EventForge freely, and decides there only once a person has
 			data,
 		});
 		const decision = actionOf('approve_action', { action_id: proposal.id, approved: true });
-		const outputOf = async (items) => (await run([hermes(credentials)], items)).output('Hermes');
+		// In Full Auto the node holds nothing back, so the gateway must.
+		const outputOf = async (items) =>
+			(await run([hermes(credentials, { approvalMode: 'full_auto_mode' })], items)).output(
+				'Hermes',
+			);
 
 		expect(await outputOf([actionOf('list_pending_actions', {}), decision])).toMatchObject([
 			{ status: 'completed', result: { pending: [{ id: proposal.id }] } },
