@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { GatewayProcess } from '../../scripts/lib/gateway';
+import { until } from '../support/until';
 import { useGateway, write } from './support/fixture';
 
 const world = useGateway(undefined, { HERMES_PUBLIC_URL: 'https://hermes.example/gw/' });
@@ -51,7 +52,7 @@ test('approvals are listed, approved and rejected while the gateway runs', async
 	expect((await world.agent.execute(bad)).body.error.message).toContain('rejected by finance: No');
 });
 
-test('serve needs no config or database setting, and keeps a private file in its folder', async () => {
+test('a first serve needs no setting, keeps a private file in its folder, and says what to do next', async () => {
 	// The port alone is set, since a developer's own gateway may have the default one.
 	const unset = { HERMES_CONFIG: undefined, HERMES_DATABASE_URL: undefined };
 	const bare = new GatewayProcess(join(world.gateway.folder, 'bare'), '', unset);
@@ -60,6 +61,10 @@ test('serve needs no config or database setting, and keeps a private file in its
 		expect(new URL(bare.url).hostname).toBe('127.0.0.1');
 		expect(await (await fetch(`${bare.url}/health`)).json()).toEqual({ status: 'ok' });
 		expect(statSync(join(bare.folder, 'hermes.sqlite')).mode & 0o777).toBe(0o600);
+		await until(() => bare.log.includes('approvers invite'));
+		expect(bare.log).toContain('  hermes-gateway keys create --name n8n --role agent');
+		expect(bare.log).toMatch(new RegExp(`Base URL +${bare.url}\n`));
+		expect(world.gateway.log).not.toContain('keys create');
 	} finally {
 		await bare.stop();
 	}

@@ -5,6 +5,7 @@ import { openGateway, reloadConfig } from '../gateway';
 import { logFailure } from '../operations/log';
 import { SERVICES } from '../services';
 import { publicUrlOf } from '../settings';
+import { guideFirstStart } from './firstStart';
 
 async function serve(): Promise<void> {
 	const gateway = await openGateway();
@@ -36,6 +37,7 @@ async function serve(): Promise<void> {
 	process.on('SIGHUP', () => reloadConfig(gateway));
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
+	await guideFirstStart(gateway);
 }
 
 export function serveCommand(program: Command): void {

@@ -31,6 +31,10 @@ export function findCaller(reader: Reader, key: string): Promise<Caller | undefi
 	return first<Caller>(reader, text, sha256(key));
 }
 
+export async function hasActiveKey(reader: Reader): Promise<boolean> {
+	return Boolean(await first(reader, 'SELECT id FROM api_keys WHERE revoked_at IS NULL LIMIT 1'));
+}
+
 export async function listKeys(reader: Reader): Promise<object[]> {
 	const rows = await reader.all<KeyRow>(
 		'SELECT id, name, role, environment, created_at, revoked_at FROM api_keys ORDER BY id',
