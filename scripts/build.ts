@@ -1,21 +1,24 @@
 import { buildSync } from 'esbuild';
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { messageOf } from '../core/error';
 import manifest from '../package.json';
 import { readCatalog } from './lib/catalog';
+import { noticesFor } from './lib/notices';
 import { root } from './lib/paths';
 
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20' } as const;
 
 function buildNode(): void {
-	buildSync({
+	const { metafile } = buildSync({
 		...common,
 		entryPoints: ['index.ts'],
 		outfile: 'dist/index.js',
 		external: ['n8n-workflow'],
 		keepNames: true,
+		metafile: true,
 	});
+	appendFileSync(join(root, 'dist/index.js'), noticesFor(metafile));
 	for (const folder of ['nodes', 'credentials']) {
 		cpSync(join(root, folder), join(root, 'dist', folder), {
 			recursive: true,
