@@ -19,7 +19,7 @@ export const searchPathOf = ({ node }: Runtime): string =>
 	[dirname(node), process.env.PATH].join(delimiter);
 
 /** Compiles against the Node's own headers. Some builds keep `uv.h` one folder above them. */
-function headersOf({ node }: Runtime): NodeJS.ProcessEnv {
+export function headersOf({ node }: Runtime): NodeJS.ProcessEnv {
 	const prefix = dirname(dirname(node));
 	const includes = join(prefix, 'include');
 	if (!existsSync(join(includes, 'node', 'node.h'))) return {};

@@ -8,7 +8,7 @@ import { N8nProcess } from '../../../scripts/lib/n8n/process';
 import { findRuntime, releases } from '../../../scripts/lib/n8n/releases';
 
 /** A new n8n of the version under test, with the packed node and a signed-in `client`. */
-export async function startN8n(env = {}) {
+export async function startN8n(env = {}, installNode = installPackedNode) {
 	const release = releases.find(({ version }) => version === process.env.N8N_VERSION);
 	if (!release) throw new Error('Run these tests with "npm run test:e2e".');
 	const folder = mkdtempSync(join(tmpdir(), 'hermes-n8n-'));
@@ -18,7 +18,7 @@ export async function startN8n(env = {}) {
 		rmSync(folder, { recursive: true });
 	};
 	try {
-		installPackedNode(folder);
+		await installNode(folder);
 		await instance.start();
 		const client = new N8nClient(instance.url);
 		await client.signIn({ email: 'owner@example.com', password: `Test1-${randomUUID()}` });

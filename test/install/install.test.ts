@@ -1,0 +1,101 @@
+import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import manifest from '../../package.json';
+import { installN8n } from '../../scripts/lib/n8n/install';
+import { freePort } from '../../scripts/lib/n8n/port';
+import { runtimeOfRunningNode } from '../../scripts/lib/n8n/releases';
+import { root } from '../../scripts/lib/paths';
+import { startN8n } from '../e2e/support/instance';
+import { buildWorkflow, hermes } from '../e2e/support/workflow';
+import { createTask } from '../support/actions';
+import { startRegistry } from './support/registry';
+import { serve, sh } from './support/shell';
+
+const outside = mkdtempSync(join(tmpdir(), 'hermes-install-'));
+const nodeTarball = join(outside, `n8n-nodes-hermes-${manifest.version}.tgz`);
+const runtime = runtimeOfRunningNode();
+let gateway, inGatewayFolder, credential;
+
+beforeAll(async () => {
+	process.env.N8N_VERSION = runtime.version;
+	await installN8n(runtime);
+	for (const flags of ['', '--workspace gateway'])
+		await sh(`npm pack ${flags} --pack-destination ${outside}`, root);
+
+	const folder = join(outside, 'gateway');
+	const env = { HERMES_PORT: String(await freePort()) };
+	mkdirSync(folder);
+	inGatewayFolder = (command) => sh(command, folder, env);
+	await inGatewayFolder(`npm install --prefix . ../hermes-gateway-${manifest.version}.tgz`);
+	gateway = await serve('npx hermes-gateway serve', folder, 'approvers invite', env);
+
+	const created = await inGatewayFolder(printed(/npx .* keys create .*/));
+	credential = { baseUrl: printed(/(?<=Base URL +)\S+/), apiKey: created.split('\n')[0] };
+});
+afterAll(async () => {
+	await gateway?.stop();
+	rmSync(outside, { recursive: true });
+});
+
+const printed = (pattern) => pattern.exec(gateway.output)[0];
+
+/** Installs into a new n8n's `nodes` folder, then has that n8n store a task in the gateway. */
+async function expectToWork(title, install) {
+	const n8n = await startN8n({}, (userFolder) => {
+		const folder = join(userFolder, '.n8n', 'nodes');
+		mkdirSync(folder, { recursive: true });
+		return install(folder).then(() =>
+			expect(readdirSync(join(folder, 'node_modules'))).not.toContain('n8n-workflow'),
+		);
+	});
+	try {
+		const { client } = n8n;
+		const hermesApi = await client.createCredential('Hermes', 'hermesApi', credential);
+		await client.activate(
+			await client.createWorkflow(buildWorkflow([hermes({ hermesApi })], 'go')),
+		);
+		const { executionId } = await client.callWebhook('go', { items: [createTask(title)] });
+		expect((await client.settledExecution(executionId)).output('Hermes')).toMatchObject([
+			{ status: 'completed', result: { id: expect.stringMatching(/^task_/), title } },
+		]);
+	} finally {
+		await n8n.close();
+	}
+}
+
+test("the gateway's first start leads to a link that opens its inbox", async () => {
+	const [link] = (await inGatewayFolder(printed(/npx .* approvers invite .*/))).split('\n');
+	expect(link.startsWith(credential.baseUrl)).toBe(true);
+	expect(await (await fetch(link)).text()).toContain('Your name');
+});
+
+test("the node's tarball holds what n8n loads and the public exports", async () => {
+	const files = (await sh(`tar -tzf ${nodeTarball}`, outside)).replace(/^package\//gm, '');
+	const isPartOfNode = /^dist\/(nodes\/.+\.(svg|node\.json)|types\/(?!gateway).+\.d\.ts)$/;
+	const { main, types, n8n } = manifest;
+	expect(files).toContain(types);
+	expect(new Set(files.split('\n').filter((file) => !isPartOfNode.test(file)))).toEqual(
+		new Set(['LICENSE', 'README.md', 'package.json', main, ...n8n.nodes, ...n8n.credentials]),
+	);
+});
+
+test('the node installs from its tarball', () =>
+	expectToWork('From a tarball', (folder) => sh(`npm install --prefix . ${nodeTarball}`, folder)));
+
+test('the node installs from a git URL, as last committed', () =>
+	expectToWork('From git', (folder) => sh(`npm install --prefix . git+file://${root}`, folder)));
+
+// Settings > Community Nodes takes another registry only with a paid licence, so this test goes
+// through that installer's steps by hand: fetch, unpack, and install with no scripts or dev packages.
+test('the node installs by name from a registry', async () => {
+	const { url, stop } = await startRegistry(join(outside, 'registry'), nodeTarball);
+	await expectToWork('From a registry', async (folder) => {
+		const target = join(folder, 'node_modules', manifest.name);
+		mkdirSync(target, { recursive: true });
+		const tarball = await sh(`npm pack ${manifest.name}@latest --registry ${url} --quiet`, folder);
+		await sh(`tar -xzf ${tarball} -C ${target} --strip-components=1`, folder);
+		await sh('npm pkg delete devDependencies peerDependencies', target);
+		await sh(`npm install --ignore-scripts --install-strategy=shallow --registry ${url}`, target);
+	}).finally(stop);
+});
