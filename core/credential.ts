@@ -12,7 +12,7 @@ export type HermesCredential = {
 	environment: string;
 };
 
-export const CREDENTIAL_DEFAULTS: HermesCredential = {
+const CREDENTIAL_DEFAULTS: HermesCredential = {
 	baseUrl: '',
 	allowHttp: false,
 	authType: 'bearerToken',

@@ -27,7 +27,7 @@ export type Policy = {
 export type Clearance = { approvalRule?: string };
 
 /** Every name under which a list can tighten a decision on this action. */
-export function namesOf(action: HermesAction): string[] {
+function namesOf(action: HermesAction): string[] {
 	const route = routeOf(action);
 	return [foldName(action.action), route, catalog.get(route)?.label ?? route];
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from './json';
 
 const SENTINEL = 'http://base.invalid/base-of-the-path';
 
-export function isLoopback(hostname: string): boolean {
+function isLoopback(hostname: string): boolean {
 	return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 

@@ -2,7 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { startServer } from './server';
 
 export const BOT_TOKEN = '7001:AAF-fake_bot-token-93b1';
-export const CHAT = -1001234567890;
+const CHAT = -1001234567890;
 /** Linked to the approver "dana". */
 export const APPROVER = 5000000001;
 /** Heard, but no approver. */
