@@ -68,19 +68,21 @@ async function main(): Promise<void> {
 	const credential = await saveCredential(client, gateway.url, apiKey);
 	const example = await loadExample('quick-start', client, credential, n8n.folder);
 	const waiting = await loadExample('ask-and-wait', client, credential, n8n.folder);
-	await runExample(client, example)
+	const executionId = await runExample(client, example)
 		.then(() => startWaiting(client, waiting))
 		.catch((error: Error) => {
 			if (flags.once) throw error;
 			// The cause may be a setting that can only be put right in the editor.
 			console.error(error.message);
+			return '';
 		});
 
 	const invitation = await gateway.cli('approvers', 'invite', '--name', 'Owner', '--json');
 	console.log(`
+Inbox      ${(JSON.parse(invitation) as { url: string }).url}
+Execution  ${n8n.url}/workflow/${waiting.id}/executions/${executionId}
 Editor     ${n8n.url}/workflow/${example.id}
 Sign in    ${owner.email} / ${owner.password}
-Inbox      ${(JSON.parse(invitation) as { url: string }).url}
 Gateway    ${gateway.url}
 `);
 	if (flags.once) return exit(0);

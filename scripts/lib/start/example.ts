@@ -56,10 +56,12 @@ export async function runExample(client: N8nClient, workflow: SavedWorkflow): Pr
 	}
 }
 
-/** Leaves an execution asleep, so that there is something to decide in the inbox. */
-export async function startWaiting(client: N8nClient, workflow: SavedWorkflow): Promise<void> {
-	const { status } = await client.settledExecution(await client.runManually(workflow, 'Start'));
+/** Leaves an execution asleep, so that there is something to decide in the inbox. Gives its id. */
+export async function startWaiting(client: N8nClient, workflow: SavedWorkflow): Promise<string> {
+	const id = await client.runManually(workflow, 'Start');
+	const { status } = await client.settledExecution(id);
 	if (status !== 'waiting')
 		throw new Error(`"${workflow.name}" should wait, but ended as ${status}.`);
 	console.log(`\n"${workflow.name}" is waiting for your decision in the inbox.`);
+	return id;
 }
