@@ -19,7 +19,9 @@ function resolves(from, link) {
 	return existsSync(join(root, path)) && (!anchor || anchorsOf(path).includes(anchor));
 }
 
-test.each(pages)('$path: each relative link and anchor resolves', ({ path, prose }) => {
+const linking = [...pages, ...['CONTRIBUTING.md', 'examples/README.md'].map(readPage)];
+
+test.each(linking)('$path: each relative link and anchor resolves', ({ path, prose }) => {
 	const links = prose.replace(/`[^`\n]+`/g, '').match(/(?<=\]\()(?![a-z]+:)[^)\s]+/g) ?? [];
 	expect(links.filter((link) => !resolves(path, link))).toEqual([]);
 });
