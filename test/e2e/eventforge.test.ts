@@ -7,7 +7,11 @@ test('n8n reads from EventForge freely, and decides there only once a person has
 	const plane = await startPlane({ generation: 'july' });
 	const gateway = await startGateway({ services: { eventforge: { base_url: plane.url } } });
 	try {
-		const credentials = await hermesCredentials(gateway.url, { apiKey: gateway.agent.key });
+		// In Full Auto the node holds nothing back, so the gateway must.
+		const credentials = await hermesCredentials(gateway.url, {
+			apiKey: gateway.agent.key,
+			approvalMode: 'full_auto_mode',
+		});
 		const proposal = plane.addAction();
 		const actionOf = (operation, data) => ({
 			action: `ef_${operation}`,
@@ -16,15 +20,11 @@ test('n8n reads from EventForge freely, and decides there only once a person has
 			data,
 		});
 		const decision = actionOf('approve_action', { action_id: proposal.id, approved: true });
-		// In Full Auto the node holds nothing back, so the gateway must.
-		const outputOf = async (items) =>
-			(await run([hermes(credentials, { approvalMode: 'full_auto_mode' })], items)).output(
-				'Hermes',
-			);
+		const outputOf = async (items) => (await run([hermes(credentials)], items)).output('Hermes');
 
 		expect(await outputOf([actionOf('list_pending_actions', {}), decision])).toMatchObject([
 			{ status: 'completed', result: { pending: [{ id: proposal.id }] } },
-			{ status: 'approval_required' },
+			{ status: 'approval_required', error: { details: { http_status: 403 } } },
 		]);
 		expect(proposal.status).toBe('pending');
 
