@@ -83,8 +83,15 @@ test("the node's tarball holds what n8n loads and the public exports", async () 
 test('the node installs from its tarball', () =>
 	expectToWork('From a tarball', (folder) => sh(`npm install --prefix . ${nodeTarball}`, folder)));
 
-test('the node installs from a git URL, as last committed', () =>
-	expectToWork('From git', (folder) => sh(`npm install --prefix . git+file://${root}`, folder)));
+test('the node installs from a git URL', async () => {
+	// A repository of its own, so that uncommitted changes are tested too.
+	const GIT_DIR = join(outside, 'source.git');
+	const commit = 'git -c user.name=test -c user.email=test@example.com commit -qm source';
+	await sh(`git init -q && git add -A && ${commit}`, root, { GIT_DIR, GIT_WORK_TREE: root });
+	await expectToWork('From git', (folder) =>
+		sh(`npm install --prefix . git+file://${GIT_DIR}`, folder),
+	);
+});
 
 // Settings > Community Nodes takes another registry only with a paid licence, so this test goes
 // through that installer's steps by hand: fetch, unpack, and install with no scripts or dev packages.
