@@ -8,8 +8,8 @@ import { eventName, type Outside } from './outside';
 import { planAction } from './plan';
 import type { Report, Trial } from './trial';
 
-/** Longer than any lease that a killed gateway can leave behind. */
-const PATIENCE_MS = 150_000;
+/** Longer than any lease that a killed gateway can leave behind, and the retries that follow it. */
+const PATIENCE_MS = 300_000;
 
 /** Reads the records once nothing is left to recover, or once nothing moves any more. */
 async function recover(
