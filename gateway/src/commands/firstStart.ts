@@ -1,13 +1,10 @@
-import type { Gateway } from '../gateway';
-import { hasActiveKey } from '../keys/keys';
-import { publicUrlOf } from '../settings';
+import { publicUrlOf, type Settings } from '../settings';
 
 /**
  * Says what to do while no key can call the gateway. It makes no key itself, because a server's
  * output ends up in logs, and it uses stderr, so that stdout stays JSON lines.
  */
-export async function guideFirstStart({ db, settings }: Gateway): Promise<void> {
-	if (await hasActiveKey(db)) return;
+export function guideFirstStart(settings: Settings): void {
 	const command = `${process.env.npm_command === 'exec' ? 'npx ' : ''}hermes-gateway`;
 	console.error(`
 The gateway is running, but nothing has a key to it yet. Leave it running, and open a second

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
 import { findLeases, giveUpOn } from '../executions/lease';
 import { openGateway, reloadConfig } from '../gateway';
+import { hasActiveKey } from '../keys/keys';
 import { logFailure } from '../operations/log';
 import { SERVICES } from '../services';
 import { publicUrlOf } from '../settings';
@@ -15,6 +16,8 @@ async function serve(): Promise<void> {
 	// Read first: whoever was running these had joined, so if we are alone now, it has died.
 	const leftOver = await findLeases(gateway.db);
 	if (gateway.db.joinAsServer()) await giveUpOn(gateway, leftOver);
+	// Before any request is taken, since a failed read ends the process.
+	const hasKey = await hasActiveKey(gateway.db);
 	await app.listen({ host: settings.host, port: settings.port });
 	settings.port = (app.server.address() as AddressInfo).port;
 	const stopBackground = (await import('../background')).startBackground(gateway);
@@ -37,7 +40,7 @@ async function serve(): Promise<void> {
 	process.on('SIGHUP', () => reloadConfig(gateway));
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
-	await guideFirstStart(gateway);
+	if (!hasKey) guideFirstStart(settings);
 }
 
 export function serveCommand(program: Command): void {
