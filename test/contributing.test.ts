@@ -2,11 +2,11 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { root } from '../scripts/lib/paths';
 import { useCopyOfCheckout } from './support/checkout';
+import { readPage } from './support/pages';
 import { startServer } from './support/server';
 
-const page = readFileSync(join(root, 'CONTRIBUTING.md'), 'utf8');
+const page = readPage('CONTRIBUTING.md').text;
 const copy = useCopyOfCheckout();
 
 const TRY = `

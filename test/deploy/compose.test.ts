@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
-import { GatewayProcess } from '../../scripts/lib/gateway';
 import { releases } from '../../scripts/lib/n8n/releases';
 import { root } from '../../scripts/lib/paths';
+import { startGateway } from '../support/gateway';
 
 const read = (file) => readFileSync(join(root, file), 'utf8');
 const matches = (text, pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
@@ -88,16 +87,14 @@ describe('the files', () => {
 });
 
 describe('the gateway, with the mounted config', () => {
-	const folder = mkdtempSync(join(tmpdir(), 'hermes-compose-'));
-	const server = new GatewayProcess(folder, read(mountedAt(gateway, gatewayEnv.HERMES_CONFIG)));
+	let server;
 	const [, ...probe] = JSON.parse(matches(stageOf(gateway), /^\tCMD (.*)/gm)[0]);
 	const checkHealth = () => promisify(execFile)(process.execPath, probe, { env: server.env });
 
-	beforeAll(() => server.start());
-	afterAll(async () => {
-		await server.stop();
-		rmSync(folder, { recursive: true });
+	beforeAll(async () => {
+		server = await startGateway(read(mountedAt(gateway, gatewayEnv.HERMES_CONFIG)));
 	});
+	afterAll(() => server.close());
 
 	test('passes check', async () => {
 		expect(await server.cli('check')).toContain('is valid');
@@ -105,13 +102,10 @@ describe('the gateway, with the mounted config', () => {
 
 	// No event follows, so neither address is called.
 	test("takes a callback at n8n's webhook address, and none in its own container", async () => {
-		const key = await server.createKey('n8n', 'agent');
-		const subscribe = (base) =>
-			fetch(`${server.url}/v1/subscriptions`, {
-				method: 'POST',
-				headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
-				body: JSON.stringify({ url: `${base}/webhook/a`, events: ['approval.decided'] }),
-			}).then((reply) => reply.json());
+		const subscribe = async (base) => {
+			const subscription = { url: `${base}/webhook/a`, events: ['approval.decided'] };
+			return (await server.agent.post('/v1/subscriptions', subscription)).body;
+		};
 		expect(await subscribe(n8n.environment.N8N_WEBHOOK_URL)).toHaveProperty('secret');
 		expect(await subscribe(server.url)).toMatchObject({ error: { code: 'CALLBACK_NOT_ALLOWED' } });
 	});

@@ -1,5 +1,5 @@
 import { useCopyOfCheckout } from '../support/checkout';
-import { readPage } from './support/pages';
+import { readPage } from '../support/pages';
 
 const page = readPage('docs/schemas.md').text.split('## Adding')[1];
 const [, file, schema] = /Create `(.+?)`[^]*?```json([^]*?)```/.exec(page);

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { gatewayCli } from '../../scripts/lib/paths';
-import { pages, readPage, spansIn } from './support/pages';
+import { pages, readPage, spansIn } from '../support/pages';
 
 const helps = new Map();
 function helpOf(words) {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { root } from '../../scripts/lib/paths';
-import { pages, readPage } from './support/pages';
+import { pages, readPage } from '../support/pages';
 
 /** As GitHub makes them from the headings. */
 function anchorsOf(path) {

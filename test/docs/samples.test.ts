@@ -6,13 +6,13 @@ import { routeOf } from '../../core/action';
 import { catalog } from '../../core/catalog';
 import { readAction } from '../../core/envelope';
 import { GatewayProcess } from '../../scripts/lib/gateway';
-import { blocksIn, pages } from './support/pages';
+import { blocksIn, pages } from '../support/pages';
 
 const folder = mkdtempSync(join(tmpdir(), 'hermes-docs-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-/** The files of Hermes Agent, Prometheus, GitHub Actions and Docker Compose. */
-const OTHER_PROGRAMS = /^(mcp_servers|hooks|scrape_configs|jobs):|^ +(image|environment|ports):/m;
+/** The files of Hermes Agent and Prometheus. */
+const OTHER_PROGRAMS = /^(mcp_servers|hooks|scrape_configs):/m;
 
 /** Never started, so the addresses in a sample are not called. */
 function gatewayWith({ at, text }) {
@@ -23,8 +23,8 @@ function gatewayWith({ at, text }) {
 	return new GatewayProcess(join(folder, at), text, Object.fromEntries(variables));
 }
 
-test('each block is a sample that is tested, or is marked as text or a diagram', () => {
-	const known = ['sh', 'yaml', 'json', 'text', 'mermaid'];
+test('each block is a sample that is tested, or is marked as text', () => {
+	const known = ['sh', 'yaml', 'json', 'text'];
 	const blocks = pages.flatMap((page) => page.blocks);
 	expect(blocks.filter(({ language }) => !known.includes(language))).toEqual([]);
 	expect(pages.filter(({ prose }) => /```|~~~/.test(prose)).map(({ path }) => path)).toEqual([]);

@@ -4,7 +4,7 @@ import { scripts } from '../../package.json';
 import { findPostgres, PostgresProcess } from '../../scripts/lib/postgres';
 import { startGateway } from '../support/gateway';
 import { until } from '../support/until';
-import { blocksIn, pages } from './support/pages';
+import { blocksIn, pages } from '../support/pages';
 import { commandsOf, ruleFor, runCommands } from './support/shell';
 
 test.each(blocksIn('sh'))('$at: each command is run, or skipped by rule', ({ text }) => {

@@ -1,21 +1,12 @@
+import { createTask, sendEmail } from '../support/actions';
 import { startGateway } from '../support/gateway';
 import { outputOf, runInEngine } from '../support/node';
+import { readPage } from '../support/pages';
 import { startServer } from '../support/server';
-import { readPage } from './support/pages';
 
 const { spans } = readPage('docs/troubleshooting.md');
-const task = {
-	action: 'create_task',
-	target_service: 'tasks',
-	operation: 'create',
-	data: { title: 'Ship order 7' },
-};
-const email = {
-	action: 'send_email',
-	target_service: 'gmail',
-	operation: 'send',
-	data: { to: 'ana@example.com' },
-};
+const task = createTask();
+const email = sendEmail();
 
 let gateway, other;
 beforeAll(async () => {

@@ -2,6 +2,7 @@ import performGmail from '../../examples/perform-gmail.json';
 import { useGmail } from '../services/support/gmail';
 import { runApproved } from '../services/support/google';
 import { createTask, refund, sendEmail } from '../support/actions';
+import { verdictOf } from '../support/node';
 import { startServer } from '../support/server';
 import { until } from '../support/until';
 import { startModel } from './support/agent';
@@ -9,8 +10,6 @@ import { ended } from './support/approvals';
 import { chat, importExample, startMailbox } from './support/examples';
 import { hermesCredentials, n8n } from './support/n8n';
 import { builtIn } from './support/workflow';
-
-const verdictOf = ({ error, status }) => error?.code ?? status;
 
 const gmail = useGmail();
 let credentials, outside;

@@ -1,13 +1,13 @@
-import { readFileSync } from 'node:fs';
 import { startGateway } from '../support/gateway';
+import { blocksIn, readPage } from '../support/pages';
 import { startServer } from '../support/server';
 import { hermesCredentials, run } from './support/n8n';
 import { hermes } from './support/workflow';
 
 test("the manual's billing.refund works after a config edit and Extra Services", async () => {
 	const billing = await startServer();
-	const [, sample] = /```yaml([^]*?)```/.exec(readFileSync('docs/services/custom-api.md', 'utf8'));
-	const config = sample.replace('https://billing.example.com', billing.url);
+	const [sample] = blocksIn('yaml', [readPage('docs/services/custom-api.md')]);
+	const config = sample.text.replace('https://billing.example.com', billing.url);
 	const gateway = await startGateway(config, { BILLING_TOKEN: 'billing-token' });
 	const credentials = await hermesCredentials(gateway.url, { apiKey: gateway.agent.key });
 	const refund = (amount) => ({

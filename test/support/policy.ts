@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { blocksIn, readPage } from './pages';
 
-export const [MANUAL_POLICY, MANUAL_CASES] = [
-	...readFileSync('docs/policy.md', 'utf8').matchAll(/```yaml\n([^]*?)```/g),
-].map(([, sample]) => sample);
+const samples = blocksIn('yaml', [readPage('docs/policy.md')]);
+export const [MANUAL_POLICY, MANUAL_CASES] = samples.map(({ text }) => text);
 
 /** A config with the named route billing.refund, and by default the manual's policy. */
 export const configFor = (api, policy = MANUAL_POLICY) => `${policy}

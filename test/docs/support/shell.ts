@@ -6,8 +6,7 @@ const TOKEN = /'[^']*'|"(?:\\.|[^"\\])*"|\\\n|(?<!\S)#.*|&&|[^]/g;
 const BREAKS = new Set(['\n', '&&', ';']);
 
 /** Other makers' programs, the moving about of an install, and a script with its own test. */
-const SKIPPED =
-	/^(\w+=\S+ )*(npm|docker|git|n8n|openssl|npx (?!hermes-gateway)\S+|cd|mkdir|cp|node \.github\S+)( |$)/;
+const SKIPPED = /^(\w+=\S+ )*(npm|docker|git|openssl|cd|mkdir|cp|node \.github\S+)( |$)/;
 const RUN = /^(\w+=\$\(|(\w+=\S+ )*)((npx )?hermes-gateway|curl) |^echo |^export \w+=/;
 /** Any address but the gateway's, or a path outside the test's folder. */
 const ELSEWHERE = /:\/\/(?!(127\.0\.0\.1|localhost):7700\b)|[\s=>]["']?(~|\/|\.\.)/;

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root } from '../../../scripts/lib/paths';
+import { root } from '../../scripts/lib/paths';
 
 const FENCED = /^( *)(`{3,}|~{3,})(\w*).*\n([^]*?)^ *\2$/gm;
 
