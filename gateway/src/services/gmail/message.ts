@@ -1,5 +1,4 @@
-import MailComposer from 'nodemailer/lib/mail-composer/index.js';
-import mimeFuncs from 'nodemailer/lib/mime-funcs/index.js';
+import { createTransport } from 'nodemailer';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { readAddresses, readLine, type Mailbox } from '../google/addresses';
 import { invalidData } from '../service';
@@ -31,19 +30,30 @@ export function readMessage({ to, cc, bcc, subject, body, ...rest }: JsonObject)
 	return { message, unused: Object.keys(rest) };
 }
 
+/** It only builds messages, and keeps the Bcc header, from which Gmail takes those recipients. */
+const composer = createTransport({
+	streamTransport: true,
+	buffer: true,
+	disableFileAccess: true,
+	disableUrlAccess: true,
+});
+
+/** nodemailer passes `=?…?=` on, and a mail client would decode it into what nobody approved. */
+function literalSubject(subject: string): string {
+	if (!subject.includes('=?')) return subject;
+	// Nine characters of four bytes each still fit the 75 that an encoded word may have.
+	const parts = subject.match(/.{1,9}/gsu) ?? [];
+	return parts.map((part) => `=?UTF-8?B?${Buffer.from(part).toString('base64')}?=`).join(' ');
+}
+
 /** The whole message in base64url, as Gmail's `raw`. */
 export async function compose({ subject, body, ...recipients }: Message): Promise<string> {
-	const mime = new MailComposer({
+	const { message } = await composer.sendMail({
 		// A copy, since the composer rewrites addresses in place.
 		...structuredClone(recipients),
-		// Left as it is, a mail client would decode it and show what the approver did not see.
-		subject: subject.includes('=?') ? mimeFuncs.encodeWord(subject, 'B', 52) : subject,
+		subject: literalSubject(subject),
 		text: body,
 		textEncoding: 'base64',
-		disableFileAccess: true,
-		disableUrlAccess: true,
-	}).compile();
-	// Gmail takes its recipients from the headers.
-	mime.keepBcc = true;
-	return (await mime.build()).toString('base64url');
+	});
+	return (message as Buffer).toString('base64url');
 }
