@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { createKey } from '../../gateway/src/keys/keys';
 import { openDatabase } from '../../gateway/src/store/open';
 import { GatewayProcess } from '../../scripts/lib/gateway';
+import { movableClock } from './clock';
 import { dropDatabase, newDatabase } from './store';
 
 export { rowsOf } from './store';
@@ -53,11 +54,12 @@ export function replicaOf({ folder, env }) {
 	return new GatewayProcess(folder, config, { ...env, HERMES_PORT: '0' });
 }
 
-/** A running gateway on a new database, with `agent` and `approver` clients. */
+/** A running gateway on a new database, with `agent` and `approver` clients and a `clock`. */
 export async function startGateway(config = {}, env = {}) {
 	const folder = mkdtempSync(join(tmpdir(), 'hermes-test-'));
 	const HERMES_DATABASE_URL = newDatabase(folder);
-	const gateway = new GatewayProcess(folder, config, { HERMES_DATABASE_URL, ...env });
+	const clock = movableClock(folder);
+	const gateway = new GatewayProcess(folder, config, { HERMES_DATABASE_URL, ...clock.env, ...env });
 	const client = async (name, role, ...flags) =>
 		clientFor(gateway, await gateway.createKey(name, role, ...flags));
 	const [agent, approver] = await firstClients(gateway);
@@ -67,5 +69,5 @@ export async function startGateway(config = {}, env = {}) {
 		dropDatabase(HERMES_DATABASE_URL);
 		rmSync(folder, { recursive: true });
 	};
-	return Object.assign(gateway, { agent, approver, client, close });
+	return Object.assign(gateway, { agent, approver, client, clock, close });
 }
