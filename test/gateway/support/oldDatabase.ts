@@ -6,6 +6,7 @@ import { action } from '../../services/storedActions';
 import { clientFor } from '../../support/gateway';
 import { startServer } from '../../support/server';
 import { rowsOf, runSql } from '../../support/store';
+import { until } from '../../support/until';
 import { verify } from './audit';
 
 const FIXTURES = join(__dirname, '../../fixtures/database');
@@ -16,11 +17,26 @@ export function tablesOf(gateway) {
 	return tables.map(({ name }) => name);
 }
 
+/** Each stored approval has one effect, and what was unknown or running has no second one. */
+async function expectOpenWorkFinished(agent, api, { unspent, held, running, unknown }) {
+	const finished = async (id) => (await agent.get(`/v1/approvals/${id}`)).body.outcome;
+	for (const { approval_id } of held)
+		expect(await until(() => finished(approval_id))).toMatchObject({ status: 'completed' });
+	for (const approved of [...unspent, ...unspent, ...held])
+		expect((await agent.execute(approved)).body).toMatchObject({ status: 'completed' });
+	// On PostgreSQL a start cannot know that it is alone, so the lease has to lapse.
+	await until(async () => !(await agent.get('/v1/executions?status=running')).body.data[0]);
+	for (const again of [running, unknown])
+		expect((await agent.execute(again)).body).toMatchObject({ status: 'unknown' });
+	const calls = api.requests.map(({ path }) => path).filter((path) => path !== '/events');
+	expect(calls.sort()).toEqual(['/held', '/refunds/held', '/refunds/unspent', '/unspent']);
+}
+
 /** For each test, a `gateway` that is not running, on a SQLite copy of a committed database. */
 export function useOldDatabase(format) {
 	const file = (name) => join(FIXTURES, format, name);
 	const text = readFileSync(file('facts.json'), 'utf8');
-	const { origin, env, entries } = JSON.parse(text);
+	const { origin, env, entries, open } = JSON.parse(text);
 	let receiver;
 	const old = {
 		/** Serves whichever database the gateway now names, and finds all as it was. */
@@ -38,13 +54,15 @@ export function useOldDatabase(format) {
 			expect((await run('tasks.list', {})).tasks).toMatchObject([{ title: 'Rückruf 📞 "today"' }]);
 			const [{ id }] = rowsOf(gateway, 'reminders');
 			expect(await run('reminders.cancel', { id })).toMatchObject({ id, text: 'Call' });
+			if (open) await expectOpenWorkFinished(agent, receiver, open);
 		},
 	};
 	beforeEach(async () => {
 		receiver = await startServer();
 		const folder = mkdtempSync(join(tmpdir(), 'hermes-old-'));
+		const { config } = JSON.parse(text.replaceAll(origin, receiver.url));
 		// The records only get older.
-		old.gateway = new GatewayProcess(folder, { retention: '36500d' }, env);
+		old.gateway = new GatewayProcess(folder, { ...config, retention: '36500d' }, env);
 		copyFileSync(file('hermes.db'), old.gateway.env.HERMES_DATABASE_URL);
 		// Its callbacks name a port that may now be someone else's.
 		for (const table of ['subscriptions', 'outbox', 'outbox_leases', 'waits'])
