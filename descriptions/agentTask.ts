@@ -1,7 +1,7 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { AGENT_TASK_STATUSES, AGENT_TASKS_ENDPOINT as path } from '../core/api';
-import { withReply, withTask } from '../nodes/Hermes/hooks/planAgentTask';
-import { planRequest, withId } from '../nodes/Hermes/hooks/planRequest';
+import { withReply, withTask } from '../hooks/preSend/planAgentTask';
+import { planRequest, withId } from '../hooks/preSend/planRequest';
 import { readFields, readOperations } from './records';
 import { routing } from './routing';
 

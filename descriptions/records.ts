@@ -1,5 +1,5 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
-import { asList, planRequest, withId } from '../nodes/Hermes/hooks/planRequest';
+import { asList, planRequest, withId } from '../hooks/preSend/planRequest';
 import { routing } from './routing';
 
 /** A kind of record that the gateway lists under `path`. */

@@ -1,9 +1,9 @@
 import type { IHttpRequestMethods, INodePropertyRouting, PreSendAction } from 'n8n-workflow';
-import { applyPolicy } from '../nodes/Hermes/hooks/applyPolicy';
-import { dispatch } from '../nodes/Hermes/hooks/dispatch';
-import { findActions } from '../nodes/Hermes/hooks/findActions';
-import { normalize } from '../nodes/Hermes/hooks/normalize';
-import { validateActions } from '../nodes/Hermes/hooks/validateActions';
+import { applyPolicy } from '../hooks/preSend/applyPolicy';
+import { dispatch } from '../hooks/send/dispatch';
+import { findActions } from '../hooks/preSend/findActions';
+import { normalize } from '../hooks/postReceive/normalize';
+import { validateActions } from '../hooks/preSend/validateActions';
 
 /**
  * A preSend hook can only change a request or throw. Refusing with a full result, retrying and

@@ -22,7 +22,7 @@ function buildNode(): void {
 	for (const folder of ['nodes', 'credentials']) {
 		cpSync(join(root, folder), join(root, 'dist', folder), {
 			recursive: true,
-			filter: (path) => !path.endsWith('.ts') && basename(path) !== 'hooks',
+			filter: (path) => !path.endsWith('.ts'),
 		});
 	}
 	// n8n loads one file for each class. They share one bundle, so ajv and the registry exist once.

@@ -2,7 +2,8 @@
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-const message = 'Imports point one way: nodes, descriptions, hooks, core, schemas; gateway, core.';
+const message =
+	'Imports point one way: nodes, credentials, descriptions, hooks, core, schemas; gateway, core.';
 
 /** Refuses imports from these top-level folders, from what no layer may use, and of what `more` matches. */
 function layer(files, folders, ...more) {
@@ -15,15 +16,14 @@ function layer(files, folders, ...more) {
 	};
 }
 
-const nodeFile = '\\.node$';
-const nodeFolders = ['nodes', 'descriptions', 'credentials'];
+// From the top down.
+const nodeFolders = ['nodes', 'credentials', 'descriptions', 'hooks'];
 
 export default defineConfig(
 	layer(['index.ts'], [], '^\\./gateway/'),
-	layer(['nodes/**/*.ts'], ['gateway']),
-	layer(['descriptions/**/*.ts'], ['gateway'], nodeFile),
-	layer(['credentials/**/*.ts'], ['gateway', 'nodes', 'descriptions']),
-	layer(['nodes/*/hooks/**/*.ts'], ['gateway', 'descriptions'], nodeFile),
+	...nodeFolders.map((folder, floor) =>
+		layer([`${folder}/**/*.ts`], ['gateway', ...nodeFolders.slice(0, floor)]),
+	),
 	layer(['core/**/*.ts'], ['gateway', ...nodeFolders], '^n8n-', '^node:(?!crypto$)'),
 	layer(['gateway/src/**/*.ts'], nodeFolders, '^n8n-'),
 );

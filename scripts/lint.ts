@@ -6,7 +6,7 @@ const env = { ...process.env, ESLINT_FLAGS: 'unstable_config_lookup_from_file' }
 const commands = [
 	`prettier ${fix ? '--write' : '--check'} --log-level warn .`,
 	`n8n-node lint ${fix ? '--fix' : ''}`,
-	'eslint --config scripts/imports.eslint.mjs "*.ts" "{core,credentials,descriptions,nodes,gateway/src}/**/*.ts"',
+	'eslint --config scripts/imports.eslint.mjs "*.ts" "{core,credentials,descriptions,hooks,nodes,gateway/src}/**/*.ts"',
 ];
 
 for (const command of commands) {

@@ -1,6 +1,6 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { planOnApprovalRequired } from '../../nodes/Hermes/hooks/planAsking';
+import { planOnApprovalRequired } from '../../hooks/preSend/planAsking';
 import { actionRouting } from '../routing';
 
 export const executeAction: INodePropertyOptions = {

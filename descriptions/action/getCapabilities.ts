@@ -1,7 +1,7 @@
 import type { INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { addPromptHelp } from '../../nodes/Hermes/hooks/addPromptHelp';
-import { planRequest } from '../../nodes/Hermes/hooks/planRequest';
+import { addPromptHelp } from '../../hooks/preSend/addPromptHelp';
+import { planRequest } from '../../hooks/preSend/planRequest';
 import { routing } from '../routing';
 
 export const getCapabilities: INodePropertyOptions = {

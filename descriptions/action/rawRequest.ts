@@ -1,5 +1,5 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
-import { planRawRequest } from '../../nodes/Hermes/hooks/planRawRequest';
+import { planRawRequest } from '../../hooks/preSend/planRawRequest';
 import { routing } from '../routing';
 
 export const rawRequest: INodePropertyOptions = {

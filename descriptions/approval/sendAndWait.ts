@@ -1,6 +1,6 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { planReview } from '../../nodes/Hermes/hooks/planAsking';
+import { planReview } from '../../hooks/preSend/planAsking';
 import { fallbackFields } from '../fallbackFields';
 import { inputFields } from '../inputFields';
 import { actionRouting } from '../routing';

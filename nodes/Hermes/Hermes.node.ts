@@ -6,7 +6,7 @@ import {
 	type IWebhookResponseData,
 } from 'n8n-workflow';
 import { hermesProperties, resumeWebhooks } from '../../descriptions';
-import { resume } from './hooks/waiting';
+import { resume } from '../../hooks/waiting/resume';
 
 export class Hermes implements INodeType {
 	description: INodeTypeDescription = {

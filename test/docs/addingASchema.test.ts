@@ -7,7 +7,7 @@ const [, command] = /Run `(.+?)`/.exec(page);
 
 const { run, write } = useCopyOfCheckout();
 
-test("following the page adds the route's validation, label and star", () => {
+test("following the page adds the route's validation, label and sensitivity", () => {
 	write(file, schema);
 	expect(run(command).status).toBe(0);
 

@@ -96,7 +96,7 @@ test('an unknown service needs Extra Services', async () => {
 	expect(await verdict({ extraServices: 'Billing' }, action)).toBe('completed');
 });
 
-test('without the built-in catalog, its schemas and stars do not apply', async () => {
+test('without the built-in catalog, its schemas and sensitive routes do not apply', async () => {
 	expect(await verdict({}, sendEmail({ data: {} }))).toBe('VALIDATION_ERROR');
 	expect(await verdict({ useBuiltInCatalog: false }, sendEmail({ data: {} }))).toBe('completed');
 });

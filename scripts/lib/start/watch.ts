@@ -5,7 +5,15 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { root } from '../paths';
 
-const SOURCE_FOLDERS = ['core', 'credentials', 'descriptions', 'nodes', 'schemas', 'gateway/src'];
+const SOURCE_FOLDERS = [
+	'core',
+	'credentials',
+	'descriptions',
+	'hooks',
+	'nodes',
+	'schemas',
+	'gateway/src',
+];
 
 async function build(): Promise<void> {
 	const args = [require.resolve('tsx/cli'), 'scripts/build.ts'];

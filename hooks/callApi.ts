@@ -1,0 +1,41 @@
+import type {
+	IHookFunctions,
+	IHttpRequestMethods,
+	IN8nHttpFullResponse,
+	IWebhookFunctions,
+} from 'n8n-workflow';
+import { readCredential } from '../core/credential';
+import type { Json } from '../core/json';
+import { redactor } from '../core/redact';
+import type { HttpReply } from '../core/response';
+import { joinUrl } from '../core/url';
+
+/** One call from where n8n's routing is not at hand. The status is 0 if no answer came. */
+export async function callApi(
+	context: IHookFunctions | IWebhookFunctions,
+	method: IHttpRequestMethods,
+	path: string,
+	body?: object,
+): Promise<HttpReply> {
+	const { baseUrl, apiKey, timeoutSeconds } = readCredential(
+		await context.getCredentials('hermesApi'),
+	);
+	const request = {
+		method,
+		url: joinUrl(baseUrl, path),
+		body,
+		timeout: timeoutSeconds * 1000,
+		returnFullResponse: true,
+		ignoreHttpStatusErrors: true,
+	};
+	return await context.helpers.httpRequestWithAuthentication
+		.call(context, 'hermesApi', request)
+		.then(
+			(reply: IN8nHttpFullResponse) => ({
+				statusCode: reply.statusCode,
+				body: redactor([apiKey])(reply.body as Json),
+			}),
+			// The client's error holds the request, and with it the API key.
+			() => ({ statusCode: 0, body: undefined }),
+		);
+}

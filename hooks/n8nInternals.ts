@@ -1,0 +1,69 @@
+// All that the node relies on which n8n does not promise. Each numbered point has the test of the
+// same number in test/e2e/n8nInternals.test.ts.
+import {
+	WAIT_INDEFINITELY,
+	type IExecuteData,
+	type IExecuteFunctions,
+	type IExecuteSingleFunctions,
+	type INodeExecutionData,
+	type IWebhookFunctions,
+} from 'n8n-workflow';
+import type { HermesResult } from '../core/result';
+import type { Finished } from './results';
+
+/** A node's results by item, kept while its execution sleeps. */
+type Kept = { results: Finished[][]; isSettled: boolean };
+
+/** Sleeping executions are stored with the key `hermes`, so it cannot be renamed. */
+export type Sleeper = IExecuteData & { hermes?: Kept };
+
+/**
+ * 1. Relies on the execute data being one object for all items of a node's run, and for each try
+ * of Retry On Fail. All the tools of one agent can share it.
+ */
+export function identityOfRun(context: IExecuteSingleFunctions): object {
+	return context.getExecuteData();
+}
+
+/** 2. Relies on a hook's context having `putExecutionToWait`, although its type does not say so. */
+export async function sleepAfterNode(context: IExecuteSingleFunctions): Promise<void> {
+	const waits = context as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'putExecutionToWait'>;
+	// With no time limit, because when one ends n8n passes the agent's input on as our output.
+	await waits.putExecutionToWait(WAIT_INDEFINITELY);
+}
+
+/** 3. Relies on n8n saving a sleeping node's execute data, with any key that we add to it. */
+export function sleeperOf(context: IExecuteSingleFunctions): Sleeper {
+	return context.getExecuteData();
+}
+
+/** 3. Also relies on the context of the webhook that wakes the node having that `executeData`. */
+export function wokenSleeperOf(context: IWebhookFunctions): Sleeper | undefined {
+	return (context as IWebhookFunctions & { executeData?: Sleeper }).executeData;
+}
+
+/**
+ * 4. Relies on n8n skipping a woken node only by marking it as disabled before the webhook runs.
+ * With the mark taken off, the node runs again, and the webhook's items are its input.
+ */
+export function runAgainOnWaking(sleeper: Sleeper): void {
+	sleeper.node.disabled = false;
+}
+
+/**
+ * 5. Relies on how n8n picks items for the error output. n8n 2 takes one whose only keys are these
+ * three. n8n 1 needs `item.error`, which would wipe the JSON, so it is hidden from the copy that
+ * n8n makes of an error item whose node has an input.
+ */
+export function errorOutputItem(
+	context: IExecuteSingleFunctions,
+	result: HermesResult,
+): INodeExecutionData {
+	const message = result.error?.message;
+	const item = {
+		json: { error: result.error?.code, message, details: result },
+		pairedItem: { item: context.getItemIndex() },
+	};
+	if (!context.getExecuteData().source) return item;
+	return Object.defineProperty(item, 'error', { value: { message } });
+}

@@ -1,0 +1,48 @@
+import type { IExecuteSingleFunctions, IHttpRequestOptions, PreSendAction } from 'n8n-workflow';
+import { HermesError } from '../../core/error';
+import { parseJson } from '../../core/extract/parse';
+import type { Json } from '../../core/json';
+import { refusalOutcome } from '../../core/result';
+import { planOf } from '../plan';
+import { resumeUrlOf } from '../waiting/sleep';
+
+function textParameter(context: IExecuteSingleFunctions, name: string): string {
+	const value = context.getNodeParameter(name, '') ?? '';
+	return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** preSend: puts the task into the request. With `waits`, the execution sleeps until it has ended. */
+export function withTask(waits: boolean): PreSendAction {
+	return async function (request) {
+		const plan = planOf(request);
+		const [step] = plan.steps;
+		const schema = parseJson(textParameter(this, 'answerSchema'), 'Answer Schema');
+		if (schema instanceof HermesError) {
+			plan.steps = [{ outcome: refusalOutcome(new HermesError('INVALID_SCHEMA', schema.message)) }];
+			return request;
+		}
+		// A tool cannot sleep, so it gives the task to look up later.
+		if (waits && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this);
+		const context = (this.getNodeParameter('taskContext', '') || undefined) as Json | undefined;
+		const body = {
+			prompt: textParameter(this, 'prompt'),
+			schema,
+			context,
+			callback_url: plan.resumeUrl,
+		};
+		Object.assign(step.request ?? {}, { body, isRepeatable: true });
+		step.awaitsRecord = plan.resumeUrl !== undefined;
+		return request;
+	};
+}
+
+/** preSend: puts a person's reply into the request. */
+export async function withReply(
+	this: IExecuteSingleFunctions,
+	request: IHttpRequestOptions,
+): Promise<IHttpRequestOptions> {
+	const question_id = textParameter(this, 'questionId').trim() || undefined;
+	const body = JSON.stringify({ text: textParameter(this, 'replyText'), question_id });
+	Object.assign(planOf(request).steps[0].request ?? {}, { body });
+	return request;
+}

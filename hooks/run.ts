@@ -1,0 +1,65 @@
+import type { IExecuteSingleFunctions, INode } from 'n8n-workflow';
+import { randomUUID } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { readCredential, type HermesCredential } from '../core/credential';
+import { redactor } from '../core/redact';
+import { identityOfRun } from './n8nInternals';
+import type { Attempt, Finished } from './results';
+
+/** One pass over the items. The engine starts them all at once, so order is kept here. */
+export type Pass = { queue: LimitFunction; lastItem: number; isHalted: boolean };
+
+/** What the items of one node run share. Retry On Fail makes more passes of the same run. */
+export type Run = {
+	/** Kept, because `getNode` makes a deep copy on each call. */
+	node: INode;
+	credential: HermesCredential;
+	redact: ReturnType<typeof redactor>;
+	isTool: boolean;
+	keyPrefix: string;
+	/** Unlike the key prefix, new for each call of a tool and each retry from the editor. */
+	id: string;
+	/** Actions that must not be sent again, by their generated key. */
+	finished: Map<string, Finished[]>;
+	capabilities?: Promise<Attempt>;
+	pass?: Pass;
+};
+
+// By node name too, because all the tools of one agent can share one identity.
+const runs = new WeakMap<object, Map<string, Promise<Run>>>();
+
+async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
+	const node = context.getNode();
+	const isTool = node.type.endsWith('Tool');
+	const stored = node.credentials?.hermesApi ? await context.getCredentials('hermesApi') : {};
+	const credential = readCredential(stored);
+	// Random, because execution ids start again with a new n8n database. It is saved with the
+	// execution, so retrying that execution from the editor sends the same keys.
+	const seed = String((context.getContext('node').keySeed ??= randomUUID()));
+	return {
+		node,
+		credential,
+		redact: redactor([credential.apiKey]),
+		isTool,
+		keyPrefix: isTool ? seed : `${seed}-${context.getWorkflowDataProxy(0).$runIndex}`,
+		id: randomUUID(),
+		finished: new Map(),
+	};
+}
+
+export async function runOf(context: IExecuteSingleFunctions): Promise<Run> {
+	const identity = identityOfRun(context);
+	const byNode = runs.get(identity) ?? new Map<string, Promise<Run>>();
+	const { name } = context.getNode();
+	const run = byNode.get(name) ?? startRun(context);
+	runs.set(identity, byNode.set(name, run));
+	return await run;
+}
+
+export function joinPass(run: Run, itemIndex: number, concurrency: number): Pass {
+	if (!run.pass || itemIndex <= run.pass.lastItem) {
+		run.pass = { queue: pLimit(concurrency), lastItem: itemIndex, isHalted: false };
+	}
+	run.pass.lastItem = itemIndex;
+	return run.pass;
+}

@@ -1,0 +1,74 @@
+import type { IExecutePaginationFunctions } from 'n8n-workflow';
+import type { HermesAction } from '../../core/action';
+import { ENDPOINTS } from '../../core/api';
+import { isObject, textOf } from '../../core/json';
+import { buildResult, withProposal, type Outcome } from '../../core/result';
+import type { Plan, Step } from '../plan';
+import type { Attempt, Finished } from '../results';
+import { askApproval } from './askApproval';
+import { identify, type Identity } from './identity';
+import { readPages } from './readPages';
+import { send, type Routing, type Sender } from './send';
+
+async function carryOut(plan: Plan, step: Step, sendOne: Sender): Promise<Attempt[]> {
+	const { request, action, mostRecords } = step;
+	if (request && mostRecords) return await readPages(request, mostRecords, sendOne);
+	if (action && request && plan.asking?.on_approval === 'report') {
+		return [await askApproval(plan, action, step.approvalRule ?? 'requires_approval', sendOne)];
+	}
+	const attempt = request ? await sendOne(request) : { outcome: step.outcome as Outcome };
+	const { status, error, result } = attempt.outcome;
+	if (step.awaitsRecord && !error && isObject(result)) {
+		return [{ ...attempt, awaits: `${request?.path}/${encodeURIComponent(textOf(result.id))}` }];
+	}
+	// The node's own policy or the API's may be the one that holds it.
+	if (!action || !plan.asking || action.dry_run || status !== 'approval_required') return [attempt];
+	return [await askApproval(plan, action, textOf(error?.details.rule), sendOne)];
+}
+
+function completed(outcome: Outcome, step: Step, { suppliedKey }: Identity): Outcome {
+	if (step.request?.endpoint === ENDPOINTS.dryRun) {
+		return {
+			...outcome,
+			status: outcome.status === 'completed' ? 'dry_run' : outcome.status,
+			approval_required: outcome.approval_required || step.approvalRule !== undefined,
+		};
+	}
+	if (step.complete && !outcome.error && isObject(outcome.result)) {
+		return { ...outcome, result: step.complete(outcome.result) };
+	}
+	if (!step.action) return outcome;
+	const proposal: HermesAction = { ...step.action, idempotency_key: suppliedKey };
+	if (!suppliedKey) delete proposal.idempotency_key;
+	return withProposal(outcome, proposal);
+}
+
+/** Takes one planned step to its results: one, or one for each record of a list. */
+export async function finish(
+	context: IExecutePaginationFunctions,
+	routing: Routing,
+	plan: Plan,
+	index: number,
+): Promise<Finished[]> {
+	const step = plan.steps[index];
+	const identity = identify(context, plan, index);
+	const { method = 'POST', endpoint } = step.request ?? {};
+	const changesThings = method !== 'GET' && endpoint !== ENDPOINTS.dryRun;
+	const earlier = changesThings && plan.run.finished.get(identity.generatedKey);
+	if (earlier) return earlier;
+
+	const attempts = await carryOut(
+		plan,
+		step,
+		async (request) => await send(context, routing, request, identity),
+	);
+	const results = attempts.map(({ outcome, reply, awaits }) => ({
+		result: buildResult(identity.subject, completed(outcome, step, identity), new Date()),
+		rawResponse: reply?.body,
+		awaits,
+	}));
+	if (changesThings && ['completed', 'unknown'].includes(results[0].result.status)) {
+		plan.run.finished.set(identity.generatedKey, results);
+	}
+	return results;
+}

@@ -1,0 +1,50 @@
+import type { IExecuteSingleFunctions } from 'n8n-workflow';
+import { fingerprintOf } from '../../core/action';
+import { tidyDraft } from '../../core/envelope';
+import { isObject, sha256, textOf, type JsonObject } from '../../core/json';
+import type { Plan, Step } from '../plan';
+
+export type Identity = {
+	/** The action, or what could be read of it, with the key and correlation id that it goes by. */
+	subject: JsonObject & { idempotency_key: string; correlation_id: string };
+	generatedKey: string;
+	/** A key that the builder or the action chose, which shows that the API honours keys. */
+	suppliedKey: string;
+};
+
+/** A replayed decision would let the workflow act twice on one approval, so each review is new. */
+function isReview(plan: Plan): boolean {
+	return plan.asking?.on_approval === 'report';
+}
+
+function generateKey(plan: Plan, step: Step, position: string): string {
+	if (isReview(plan)) return `${plan.run.id}-${position}`;
+	if (!plan.run.isTool) return `${plan.run.keyPrefix}-${position}`;
+	// An agent that repeats a call means the same action, so the key follows the content.
+	const content = step.action ? fingerprintOf(step.action) : JSON.stringify(step.request ?? null);
+	return `${plan.run.keyPrefix}-${sha256(content).slice(0, 32)}`;
+}
+
+export function identify(context: IExecuteSingleFunctions, plan: Plan, index: number): Identity {
+	const step = plan.steps[index];
+	const own = step.action ?? (isObject(step.draft) ? tidyDraft(step.draft) : {});
+	const optionKey = String(plan.options.idempotencyKey ?? '').trim();
+	const ownKey = plan.run.isTool ? '' : textOf(own.idempotency_key);
+	const chosenKey = optionKey ? optionKey + (plan.isList ? `:${index}` : '') : ownKey;
+	const suppliedKey = isReview(plan) ? '' : chosenKey;
+	const generatedKey = generateKey(plan, step, `${context.getItemIndex()}-${index}`);
+	const correlationId =
+		String(plan.options.correlationId ?? '').trim() ||
+		textOf(own.correlation_id) ||
+		(context.getExecutionId() ?? '');
+	return {
+		subject: {
+			...own,
+			idempotency_key:
+				suppliedKey || (step.request || (plan.asking && step.action) ? generatedKey : ''),
+			correlation_id: correlationId,
+		},
+		generatedKey,
+		suppliedKey,
+	};
+}

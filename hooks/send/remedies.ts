@@ -1,0 +1,79 @@
+import type { HermesResult } from '../../core/result';
+
+const FIX_THE_ACTION = 'Fix the action, or hand this message back to the agent for another try.';
+
+const REMEDIES = new Map<string, [title: string, remedy: string]>(
+	Object.entries({
+		INVALID_JSON: ['the JSON cannot be read', FIX_THE_ACTION],
+		NO_ACTION_FOUND: ['the input holds no action', "Check Input Source and the agent's prompt."],
+		AMBIGUOUS_INPUT: ['the input can be read in more than one way', FIX_THE_ACTION],
+		INPUT_TOO_LARGE: ['the input is too large', 'Split it into smaller items.'],
+		MISSING_REQUIRED_FIELD: [
+			'the action is incomplete',
+			'Add the field, or set its fallback in the node.',
+		],
+		VALIDATION_ERROR: ['the action is not valid', FIX_THE_ACTION],
+		INVALID_SCHEMA: ['a schema is broken', 'Fix the schema that the message names.'],
+		UNSUPPORTED_SERVICE: [
+			'the service is not known',
+			'If the API offers it, add it to Extra Services.',
+		],
+		UNSUPPORTED_FEATURE: [
+			'the API lacks a feature',
+			'Use the Hermes gateway, or set On Approval Required to Return Status.',
+		],
+		CALLBACK_NOT_ALLOWED: [
+			'the API may not call this n8n',
+			"Add n8n's host to callbacks.allowed_hosts in the gateway's config.",
+		],
+		LIMIT_EXCEEDED: [
+			'a limit is used up',
+			"Try again later, or raise the limit in the gateway's policy.",
+		],
+		ENVIRONMENT_MISMATCH: [
+			'the key is for another environment',
+			"Change the credential's Environment or its API Key.",
+		],
+		TASK_FAILED: [
+			'the agent gave no valid answer',
+			'Simplify the prompt or the schema, or allow more turns.',
+		],
+		TASK_CANCELLED: ['the task was cancelled', 'Run it again if the answer is still needed.'],
+		BLOCKED_ACTION: ['the action is blocked', 'If it should run, take it off the block list.'],
+		ACTION_NOT_ALLOWED: [
+			'the action is not allowed',
+			'If it should run, add its route to Allowed Actions.',
+		],
+		UNSAFE_ACTION: [
+			'only safe actions are allowed',
+			"To have it reviewed, change the credential's Approval Mode.",
+		],
+		INVALID_ENDPOINT: [
+			'the address is refused',
+			"Check the endpoint and the credential's Base URL.",
+		],
+		AUTHENTICATION_FAILED: [
+			'the API gave no access',
+			"Check the node's credential and its API Key.",
+		],
+		TIMEOUT: ['the API did not answer', 'Check that it is running, or raise Timeout.'],
+		NETWORK_ERROR: [
+			'the API cannot be reached',
+			"Check that it is running, and the credential's Base URL.",
+		],
+	}),
+);
+
+export function explain(result: HermesResult): { title: string; remedy: string } {
+	if (result.status === 'unknown') {
+		return {
+			title: 'the action may or may not have run',
+			remedy: `Find out before you repeat it. Its idempotency key is ${result.idempotency_key}.`,
+		};
+	}
+	const [title, remedy] = REMEDIES.get(result.error?.code ?? '') ?? [
+		'the API did not carry out the request',
+		`Look for correlation id ${result.correlation_id} in the API's log.`,
+	];
+	return { title, remedy };
+}

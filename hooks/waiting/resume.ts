@@ -1,0 +1,66 @@
+import pLimit from 'p-limit';
+import {
+	NodeOperationError,
+	type IWebhookFunctions,
+	type IWebhookResponseData,
+} from 'n8n-workflow';
+import { ENDPOINTS } from '../../core/api';
+import { isObject } from '../../core/json';
+import { normalizeResponse, type HttpReply } from '../../core/response';
+import { buildResult, type Outcome } from '../../core/result';
+import { callApi } from '../callApi';
+import { runAgainOnWaking, wokenSleeperOf } from '../n8nInternals';
+import type { Finished } from '../results';
+
+const CALLS_AT_ONCE = 8;
+// Should a later n8n pass the input through after all, it must not look like a success.
+const NO_OUTCOME = { success: false, status: 'unknown', approved: false };
+
+function outcomeIn({ statusCode, body }: HttpReply): Outcome | undefined {
+	if (isObject(body) && statusCode === 200 && body.outcome) {
+		return normalizeResponse({ statusCode, body: body.outcome }, ENDPOINTS.execute);
+	}
+	if (!isObject(body) || statusCode !== 404) return undefined;
+	const message = 'The API no longer has the record that this action was waiting for.';
+	return { status: 'unknown', error: { code: 'HERMES_API_ERROR', message, details: {} } };
+}
+
+/** Anyone may be calling, so the call is only a nudge: every outcome is fetched from the API. */
+export async function resume(context: IWebhookFunctions): Promise<IWebhookResponseData> {
+	const sleeper = wokenSleeperOf(context);
+	if (!sleeper?.hermes) {
+		throw new NodeOperationError(
+			context.getNode(),
+			'This version of n8n cannot resume a Hermes node',
+		);
+	}
+	const limit = pLimit(CALLS_AT_ONCE);
+	let refusal = 0;
+	const settle = async (slot: Finished): Promise<void> => {
+		if (refusal) return;
+		const reply = await callApi(context, 'GET', slot.awaits ?? '');
+		const outcome = outcomeIn(reply);
+		// A 503 makes the gateway call again; after a 202 it calls when the rest is decided.
+		if (!outcome) refusal = Math.max(refusal, reply.statusCode === 200 ? 202 : 503);
+		else
+			Object.assign(slot, {
+				result: buildResult(slot.result, outcome, new Date()),
+				rawResponse: reply.body,
+			});
+	};
+	const open = sleeper.hermes.results.flat().filter((slot) => slot?.awaits);
+	await Promise.all(open.map(async (slot) => await limit(settle, slot)));
+	if (refusal) {
+		context.getResponseObject().status(refusal).json({ waiting: true });
+		return { noWebhookResponse: true };
+	}
+	// n8n would now skip the node and pair output n to input n, which is wrong for a list and
+	// bypasses On Error. So the node runs once more, only to give out the results.
+	sleeper.hermes.isSettled = true;
+	runAgainOnWaking(sleeper);
+	const input = (sleeper.data.main[0] ?? []).map((item) => ({
+		...item,
+		json: { ...item.json, ...NO_OUTCOME },
+	}));
+	return { workflowData: [input], webhookResponse: { waiting: false } };
+}

@@ -1,0 +1,24 @@
+import type { IExecuteSingleFunctions } from 'n8n-workflow';
+import { sleepAfterNode, sleeperOf } from '../n8nInternals';
+import type { Finished } from '../results';
+
+export function resumeUrlOf(context: IExecuteSingleFunctions): string {
+	return context.evaluateExpression('{{ $execution.resumeUrl }}', 0) as string;
+}
+
+/** Keeps an item's results, and has the execution sleep after this node if one is still open. */
+export async function keepForResume(
+	context: IExecuteSingleFunctions,
+	results: Finished[],
+): Promise<void> {
+	const sleeper = sleeperOf(context);
+	sleeper.hermes ??= { results: [], isSettled: false };
+	sleeper.hermes.results[context.getItemIndex()] = results;
+	if (results.some(({ awaits }) => awaits)) await sleepAfterNode(context);
+}
+
+/** The item's final results, if this run of the node follows a wait. */
+export function resumedResults(context: IExecuteSingleFunctions): Finished[] | undefined {
+	const { hermes } = sleeperOf(context);
+	return hermes?.isSettled ? (hermes.results[context.getItemIndex()] ?? []) : undefined;
+}
