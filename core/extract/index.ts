@@ -2,7 +2,7 @@ import { tidyDraft, tighten } from '../envelope';
 import { HermesError } from '../error';
 import { isObject, textOf, type Json, type JsonObject } from '../json';
 import { checkLength, MAX_ACTIONS, MAX_DEPTH, tooDeep } from '../limits';
-import { readResult } from './chained';
+import { isHermesResult } from '../result';
 import {
 	agree,
 	hasDrafts,
@@ -124,6 +124,20 @@ function fromPartial(object: JsonObject, own: JsonObject, depth: number): Readin
 	const message =
 		'The input is an incomplete action whose data is another action. Give one of them.';
 	return new HermesError('AMBIGUOUS_INPUT', message);
+}
+
+/** If the item is a Hermes result, on either output, gives the action that it proposes. */
+function readResult(item: JsonObject): Reading | undefined {
+	const result = item.error && isHermesResult(item.details) ? item.details : item;
+	if (!isHermesResult(result)) return undefined;
+	const proposed = isObject(result.result) ? result.result.proposed_action : undefined;
+	if (!isObject(proposed)) return noActionFound('the item is a Hermes result that proposes none');
+	const proposal = tidyDraft(proposed);
+	const { approval_status, approval_id } = tidyDraft(item);
+	// On the error output n8n merges in the agent's own fields, so they may only tighten.
+	const overlay = item === result ? tidyDraft({ approval_status, approval_id }) : {};
+	const draft = tighten(tighten({ ...proposal, ...overlay }, proposal), { approval_status });
+	return { drafts: [draft], isChained: true };
 }
 
 function fromObject(object: JsonObject, depth: number): Reading {
