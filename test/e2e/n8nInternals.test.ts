@@ -1,0 +1,65 @@
+// One test for each numbered point of hooks/n8nInternals.ts. Waiting needs 2, 3 and 4 in that
+// order, so the first of them that fails is the one that broke.
+import { createTask, refund } from '../support/actions';
+import { startServer } from '../support/server';
+import { ended, startReviewDesk } from './support/approvals';
+import { hermesCredentials, n8n, run } from './support/n8n';
+import { hermes } from './support/workflow';
+
+let desk, credentials;
+beforeAll(async () => {
+	desk = await startReviewDesk();
+	credentials = await hermesCredentials(desk.gateway.url, { apiKey: desk.gateway.agent.key });
+});
+afterAll(() => desk.close());
+
+test('1. execute data is one object for all items of a run, and for each try', async () => {
+	const titles = [];
+	const api = await startServer(({ body }) => {
+		titles.push(body.data.title);
+		return titles.length === 2 ? { status: 400, body: {} } : { body: { id: 'task-1' } };
+	});
+	const retry = { retryOnFail: true, maxTries: 2, waitBetweenTries: 0 };
+	const node = hermes(await hermesCredentials(api.url), {}, retry);
+	const items = ['A', 'B', 'C'].map((title) => createTask(title));
+	const { status } = await run([node], items).finally(api.close);
+	// Items that shared nothing would send C in the first try, and such tries would repeat A.
+	expect(titles).toEqual(['A', 'B', 'B', 'C']);
+	expect(status).toBe('success');
+});
+
+describe('while one item with two actions waits for approval', () => {
+	let asleep;
+	beforeAll(async () => {
+		const node = hermes(credentials, { onApprovalRequired: 'requestAndWait' });
+		asleep = await run([node], [{ output: [refund('A'), createTask()] }]);
+	});
+
+	test("2. a hook's context has putExecutionToWait", () => {
+		expect(asleep.error).toBeUndefined();
+		expect(asleep.status).toBe('waiting');
+	});
+
+	test("3. execute data is saved with our key, and the webhook's context has it", async () => {
+		const [{ url }] = desk.stored('waits');
+		const reply = await fetch(url, { method: 'POST' });
+		expect([reply.status, await reply.json()]).toEqual([202, { waiting: true }]);
+	});
+
+	test('4. a woken node runs again once it is no longer marked as disabled', async () => {
+		await desk.decide((await desk.pending(1))[0], 'approve');
+		expect((await ended(n8n, asleep.id)).output('Hermes')).toMatchObject([
+			{ status: 'completed', result: { body: { refunded: 'A' } } },
+			{ status: 'completed', action: 'create_task' },
+		]);
+	});
+});
+
+test('5. an item with error, message and details leaves whole by the error output', async () => {
+	const node = hermes(credentials, {}, { onError: 'continueErrorOutput' });
+	const execution = await run([node], [{ output: '{"action": ' }]);
+	expect(execution.output('Hermes', 0)).toEqual([]);
+	expect(execution.output('Hermes', 1)).toMatchObject([
+		{ error: 'INVALID_JSON', details: { status: 'failed', error: { code: 'INVALID_JSON' } } },
+	]);
+});
