@@ -2,8 +2,8 @@ import { routeOf, type HermesAction } from './action';
 import { HermesError } from './error';
 
 /** Names what makes an action sensitive apart from any list, if anything does. */
-export function sensitivityOf(action: HermesAction, isStarred: boolean): string | undefined {
-	if (isStarred) return `catalog: ${routeOf(action)}`;
+export function sensitivityOf(action: HermesAction, isSensitive: boolean): string | undefined {
+	if (isSensitive) return `catalog: ${routeOf(action)}`;
 	const level = action.safety_level;
 	return level === 'high' || level === 'critical' ? `safety_level: ${level}` : undefined;
 }

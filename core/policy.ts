@@ -32,8 +32,8 @@ function namesOf(action: HermesAction): string[] {
 	return [foldName(action.action), route, catalog.get(route)?.label ?? route];
 }
 
-function isStarred(action: HermesAction, policy: Policy): boolean {
-	return policy.useBuiltInCatalog && !!catalog.get(routeOf(action))?.isStarred(action.data);
+function isSensitive(action: HermesAction, policy: Policy): boolean {
+	return policy.useBuiltInCatalog && !!catalog.get(routeOf(action))?.isSensitive(action.data);
 }
 
 function refusal(code: string, action: HermesAction, why: string, rule: string): HermesError {
@@ -48,8 +48,8 @@ export function checkLists(action: HermesAction, policy: Policy): HermesError | 
 	}
 	if (policy.allowed.length === 0) return undefined;
 	const [label, route, ownLabel] = namesOf(action);
-	// The agent picks the label, so it must not pass for another route or open a starred one.
-	const isBorrowed = routeByLabel.has(label) || label.includes('.') || isStarred(action, policy);
+	// The agent picks the label, so it must not pass for another route or open a sensitive one.
+	const isBorrowed = routeByLabel.has(label) || label.includes('.') || isSensitive(action, policy);
 	const names = label === ownLabel || !isBorrowed ? [route, label] : [route];
 	if (findPattern(policy.allowed, names)) return undefined;
 	return refusal('ACTION_NOT_ALLOWED', action, 'is not on the allow list', 'allowedActions');
@@ -80,7 +80,7 @@ function applyMode(action: HermesAction, policy: Policy): Clearance | HermesErro
 	const listed = findPattern(policy.sensitive, namesOf(action));
 	const sensitive = listed
 		? `sensitiveActions: ${listed}`
-		: sensitivityOf(action, isStarred(action, policy));
+		: sensitivityOf(action, isSensitive(action, policy));
 	const asked = action.requires_approval ? 'requires_approval' : undefined;
 	const rule = sensitive ?? asked;
 	switch (policy.approvalMode) {

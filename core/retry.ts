@@ -1,6 +1,6 @@
 import { errorCodeOf, type HttpReply } from './response';
 
-const FIRST_DELAY_MS = 250;
+const CALL_PACE: Pace = { shortestMs: 250, share: 1, longestMs: Infinity };
 const LONGEST_DELAY_MS = 60_000;
 const NEVER_SENT =
 	/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|ERR_INVALID_|INVALID_ARG|_CERT|CERT_|LEAF_SIGNATURE|EPROTO\b/;
@@ -19,6 +19,14 @@ export function isRetryable(reply: HttpReply): boolean {
 	return [408, 429].includes(reply.statusCode) || reply.statusCode >= 500 || isInFlight(reply);
 }
 
+/** `share` is the part of the time spent failing so far that the next wait takes. */
+export type Pace = { shortestMs: number; share: number; longestMs: number };
+
+/** The one backoff: the longer something has been failing, the longer the wait before the next try. */
+export function backoffMs({ shortestMs, share, longestMs }: Pace, failingForMs: number): number {
+	return Math.min(Math.max(Math.round(failingForMs * share), shortestMs), longestMs);
+}
+
 /**
  * How long to wait after attempt number `attempt`, or undefined if the server asks for longer than
  * a call should be held. `jitter` is between 0 and 1.
@@ -32,6 +40,8 @@ export function retryDelayMs(
 	const asked = /^[\d.]+$/.test(retryAfter)
 		? Number(retryAfter) * 1000
 		: Date.parse(retryAfter) - now;
-	const delay = Math.max(asked || 0, FIRST_DELAY_MS * 2 ** (attempt - 1) * (0.5 + jitter));
+	// Counted from the attempts, so that a slow answer or a Retry-After does not stretch later waits.
+	const failingForMs = CALL_PACE.shortestMs * 2 ** (attempt - 1);
+	const delay = Math.max(asked || 0, backoffMs(CALL_PACE, failingForMs) * (0.5 + jitter));
 	return delay > LONGEST_DELAY_MS ? undefined : delay;
 }

@@ -9,19 +9,19 @@ export type RouteSpec = {
 	label: string;
 	schema: JsonObject;
 	validate: Validator;
-	isStarred: (data: JsonObject) => boolean;
+	isSensitive: (data: JsonObject) => boolean;
 };
 
 /** Throws if the schema is broken. `x-sensitive` is true, false, or a schema that `data` may match. */
 export function compileRouteSpec(route: string, schema: unknown): RouteSpec {
 	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
 	if (typeof (schema['x-label'] ?? '') !== 'string') throw new Error('x-label must be text');
-	const isStarred = compileWithAjv(schema['x-sensitive'] ?? false);
+	const isSensitive = compileWithAjv(schema['x-sensitive'] ?? false);
 	return {
 		route,
 		label: foldName(textOf(schema['x-label'])) || route,
 		schema,
 		validate: compileSchema(schema),
-		isStarred,
+		isSensitive,
 	};
 }

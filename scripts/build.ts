@@ -37,13 +37,13 @@ function buildGateway(): void {
 	rmSync(join(root, 'gateway/dist'), { recursive: true, force: true });
 	buildSync({
 		...common,
-		entryPoints: ['gateway/src/cli.ts'],
+		entryPoints: ['gateway/src/app/cli.ts'],
 		outdir: 'gateway/dist',
 		splitting: true,
 		format: 'esm',
 		packages: 'external',
 	});
-	cpSync(join(root, 'gateway/src/inbox/views'), join(root, 'gateway/dist/views'), {
+	cpSync(join(root, 'gateway/src/doors/inbox/views'), join(root, 'gateway/dist/views'), {
 		recursive: true,
 	});
 }

@@ -2,28 +2,62 @@
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-const message =
-	'Imports point one way: nodes, credentials, descriptions, hooks, core, schemas; gateway, core.';
+// Each from the top down.
+const nodeFolders = ['nodes', 'credentials', 'descriptions', 'hooks'];
+const gatewayFloors = ['app', 'doors', 'flows', 'services', 'records', 'policy', 'platform'];
 
-/** Refuses imports from these top-level folders, from what no layer may use, and of what `more` matches. */
-function layer(files, folders, ...more) {
-	const upward = `^(\\.\\./)+(${[...folders, 'index', 'scripts', 'test'].join('|')})(/|$)`;
-	const patterns = [upward, ...more].map((regex) => ({ regex, message }));
+const message = 'A folder imports only from those below it. See docs/architecture.md.';
+
+const SQL = '/^\\s*(SELECT|INSERT INTO|UPDATE|DELETE FROM) /';
+const noSql = {
+	selector: `Literal[value=${SQL}], TemplateElement[value.raw=${SQL}]`,
+	message: "SQL belongs in its table's module, in records/.",
+};
+const noOtherClock = {
+	selector: [
+		'MemberExpression[object.name=/^(Date|performance)$/][property.name="now"]',
+		'NewExpression[callee.name="Date"][arguments.length=0]',
+	].join(),
+	message: 'Read the time from platform/clock.ts.',
+};
+
+/** Refuses imports from the `above` folders, from what no floor may use, and of what `more` matches. */
+function floor(files, above, more = [], syntax = []) {
+	const upward = `^(\\.\\./)+(${[...above, 'index', 'scripts', 'test'].join('|')})(/|$)`;
+	const refused = [upward, ...more];
+	// `import()` is out of the import rule's sight, as a value and as a type.
+	const anyRefused = `/${refused.join('|').replaceAll('/', '\\x2f')}/`;
+	const selector = `:matches(ImportExpression, TSImportType) Literal[value=${anyRefused}]`;
 	return {
 		files,
 		languageOptions: { parser: typescript.parser },
-		rules: { 'no-restricted-imports': ['error', { patterns }] },
+		rules: {
+			'no-restricted-imports': [
+				'error',
+				{ patterns: refused.map((regex) => ({ regex, message })) },
+			],
+			'no-restricted-syntax': ['error', { selector, message }, ...syntax],
+		},
 	};
 }
 
-// From the top down.
-const nodeFolders = ['nodes', 'credentials', 'descriptions', 'hooks'];
+function gatewayFloor(name, files, syntax, more = []) {
+	const above = gatewayFloors.slice(0, gatewayFloors.indexOf(name));
+	const outside = [...above, ...nodeFolders, 'src', 'gateway/src'];
+	return floor([`gateway/src/${name}/${files}`], outside, ['^n8n-', ...more], syntax);
+}
 
 export default defineConfig(
-	layer(['index.ts'], [], '^\\./gateway/'),
-	...nodeFolders.map((folder, floor) =>
-		layer([`${folder}/**/*.ts`], ['gateway', ...nodeFolders.slice(0, floor)]),
+	floor(['index.ts'], [], ['^\\./gateway/']),
+	...nodeFolders.map((folder, index) =>
+		floor([`${folder}/**/*.ts`], ['gateway', ...nodeFolders.slice(0, index)]),
 	),
-	layer(['core/**/*.ts'], ['gateway', ...nodeFolders], '^n8n-', '^node:(?!crypto$)'),
-	layer(['gateway/src/**/*.ts'], nodeFolders, '^n8n-'),
+	floor(['core/**/*.ts'], ['gateway', ...nodeFolders], ['^n8n-', '^node:(?!crypto$)']),
+	// The statements that tables share would let a caller write any of them.
+	...gatewayFloors.map((name) =>
+		gatewayFloor(name, '**/*.ts', [noSql, noOtherClock], ['/records/rows$']),
+	),
+	gatewayFloor('records', '**/*.ts', [noOtherClock]),
+	gatewayFloor('platform', 'database/*.ts', [noOtherClock]),
+	gatewayFloor('platform', 'clock.ts', [noSql]),
 );

@@ -28,12 +28,13 @@ async function main() {
 main().finally(() => gateway.stop());`;
 
 test('following the page adds a schema, a service and an operation that work', async () => {
-	for (const [, file, code] of page.matchAll(/[Cc]reate `(\S+)`:\n\n```\w+\n([^]*?)```/g))
-		copy.write(file, code);
+	const created = [...page.matchAll(/[Cc]reate `(\S+)`:\n\n```\w+\n([^]*?)```/g)];
+	for (const [, file, code] of created) copy.write(file, code);
 	for (const [, name, list, file] of page.matchAll(/Then add `(\w+)` to `(\w+)` in `(\S+)`/g)) {
 		const source = readFileSync(join(copy.folder, file), 'utf8');
 		const listed = source.replace(new RegExp(`${list}:.*[[{]\\n`), `$&${name},\n`);
-		copy.write(file, `import { ${name} } from './${name}';\n${listed}`);
+		const [, from] = created.find(([, path]) => path.endsWith(`/${name}.ts`));
+		copy.write(file, `import { ${name} } from '${join(copy.folder, from)}';\n${listed}`);
 	}
 	expect(copy.run('npx tsx scripts/build.ts')).toMatchObject({ status: 0 });
 

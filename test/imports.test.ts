@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { root } from '../scripts/lib/paths';
 
 const cases = [
@@ -19,23 +21,69 @@ const cases = [
 	['credentials/a.ts', '../descriptions', true],
 	['nodes/Hermes/a.ts', '../../index', false],
 	['nodes/Hermes/a.ts', '../../hooks/waiting/resume', true],
-	['gateway/src/a.ts', '../../hooks/run', false],
-	['gateway/src/a.ts', '../../index', false],
-	['gateway/src/services/crm/a.ts', '../../gateway', true],
+	['gateway/src/app/a.ts', '../../../hooks/run', false],
+	['gateway/src/app/a.ts', '../../../index', false],
+	['gateway/src/app/a.ts', '../doors/inbox', true],
+	['gateway/src/doors/rest/a.ts', '../../app/gateway', false],
+	['gateway/src/flows/a.ts', '../doors/rest/auth', false],
+	['gateway/src/flows/a.ts', './gateway', true],
+	['gateway/src/flows/a.ts', '../records/rows', false],
+	['gateway/src/services/crm/a.ts', '../../flows/gateway', false],
+	['gateway/src/services/crm/a.ts', '../../../src/doors/commands/shell', false],
+	['gateway/src/services/crm/a.ts', '../../records/tasks', true],
+	['gateway/src/records/a.ts', '../services/service', false],
+	['gateway/src/policy/a.ts', '../records/keys', false],
+	['gateway/src/platform/database/a.ts', '../../policy/judge', false],
+	['gateway/src/platform/a.ts', '../../../core/policy', true],
 	['index.ts', './gateway/src/gateway', false],
 ];
 
 // In a process of its own, since Jest cannot import the config, which is an ES module.
-const lintEach = `
+const LINT_EACH = `
 const eslint = new (require('eslint').ESLint)({ overrideConfigFile: 'scripts/imports.eslint.mjs' });
-Promise.all(JSON.parse(process.argv[1]).map(async ([filePath, source]) => {
-	const text = 'import "' + source + '"; import type { A } from "' + source + '";';
-	const [{ messages }] = await eslint.lintText(text, { filePath });
-	return [filePath, source, { 0: true, 2: false }[messages.length]];
-})).then((found) => console.log(JSON.stringify(found)));`;
+Promise.all(JSON.parse(process.argv[1]).map(async ([filePath, text]) =>
+	(await eslint.lintText(text, { filePath }))[0].messages.length,
+)).then((counts) => console.log(JSON.stringify(counts)));`;
 
-test('lint lets imports point one way only, also those of types', () => {
-	const args = ['-e', lintEach, JSON.stringify(cases)];
-	const found = execFileSync(process.execPath, args, { cwd: root, encoding: 'utf8' });
-	expect(JSON.parse(found)).toEqual(cases);
+function countFaults(files) {
+	const args = ['-e', LINT_EACH, JSON.stringify(files)];
+	return JSON.parse(execFileSync(process.execPath, args, { cwd: root, encoding: 'utf8' }));
+}
+
+test('lint lets imports point one way only, also those of types and those made late', () => {
+	const fourWays = (from) =>
+		`import "${from}"; import type { A } from "${from}"; import("${from}"); type B = import("${from}").B;`;
+	const counts = countFaults(cases.map(([file, from]) => [file, fourWays(from)]));
+	const found = cases.map(([file, from], index) => [
+		file,
+		from,
+		{ 0: true, 4: false }[counts[index]],
+	]);
+	expect(found).toEqual(cases);
+});
+
+test('lint keeps SQL in records/, and the time in the clock', () => {
+	const sql = "tx.run('UPDATE approvals SET status = ?'); db.all(`SELECT * FROM ${table}`);";
+	const time = 'Date.now(); performance.now(); new Date(); new Date(0);';
+	const files = [
+		['gateway/src/flows/a.ts', sql],
+		['gateway/src/records/a.ts', sql],
+		['gateway/src/records/a.ts', time],
+		['gateway/src/platform/clock.ts', time],
+	];
+	expect(countFaults(files)).toEqual([2, 0, 3, 0]);
+});
+
+test('one module writes each table', () => {
+	const folder = join(root, 'gateway/src/records');
+	const WRITE =
+		/(?:INSERT INTO|UPDATE|DELETE FROM) ([a-z_]+)|(?:Row|Once)(?:<.*>)?\(\s*tx,\s*\[?'(\w+)'/g;
+	const writers = {};
+	for (const file of readdirSync(folder, { recursive: true }).filter((name) =>
+		name.endsWith('.ts'),
+	))
+		for (const [, inSql, byName] of readFileSync(join(folder, file), 'utf8').matchAll(WRITE))
+			(writers[inSql ?? byName] ??= new Set()).add(file.split('/')[0]);
+	expect([...writers.approvals, ...writers.executions]).toEqual(['approvals', 'executions']);
+	expect(Object.entries(writers).filter(([, modules]) => modules.size > 1)).toEqual([]);
 });

@@ -1,6 +1,5 @@
 import { policySchema } from '../../gateway/src/policy/schema';
-import { judge } from '../../gateway/src/policy/judge';
-import type { Configured } from '../../gateway/src/gateway';
+import { judge, type Rulebook } from '../../gateway/src/policy/judge';
 import { interleave, millisecondsOf } from './measure';
 
 const DECISIONS = 2000;
@@ -14,10 +13,10 @@ function trial(routeOf: (index: number) => string, amount: number | string): () 
 		when: `data.amount > ${1000 + index} && environment == "production"`,
 		effect: EFFECTS[index % EFFECTS.length],
 	}));
-	const configured = {
+	const rulebook: Rulebook = {
 		config: { policy: policySchema.parse({ rules }) },
-		operations: new Map(),
-	} as Configured;
+		handlers: new Map(),
+	};
 	const action = {
 		action: 'refund',
 		target_service: 'billing',
@@ -27,7 +26,7 @@ function trial(routeOf: (index: number) => string, amount: number | string): () 
 	return () =>
 		millisecondsOf(() => {
 			for (let count = 0; count < DECISIONS; count++)
-				judge(configured, { name: 'bench', role: 'agent' }, action);
+				judge(rulebook, { name: 'bench', role: 'agent' }, action);
 		});
 }
 

@@ -30,7 +30,7 @@ describe('the files', () => {
 	});
 
 	test('set only variables that the gateway reads', () => {
-		const source = read('gateway/src/settings.ts') + read('gateway/src/gateway.ts');
+		const source = read('gateway/src/platform/settings.ts') + read('gateway/src/platform/log.ts');
 		const given = Object.keys(gatewayEnv).filter((name) => name.startsWith('HERMES_'));
 		expect(matches(source, /env\.(HERMES_\w+)/g)).toEqual(expect.arrayContaining(given));
 	});

@@ -1,5 +1,5 @@
-import { forgetTask, rememberTask } from '../../gateway/src/agentTasks/control';
-import { openDatabase } from '../../gateway/src/store/open';
+import { forgetTask, rememberTask } from '../../gateway/src/flows/agentTasks/control';
+import { openDatabase } from '../../gateway/src/platform/database/open';
 import { until } from '../support/until';
 import { ask, PATH, submit, useAgent } from './support/agentTasks';
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { readEntries } from '../../gateway/src/audit/log';
-import { openDatabase } from '../../gateway/src/store/open';
+import { readEntries } from '../../gateway/src/records/audit/entries';
+import { openDatabase } from '../../gateway/src/platform/database/open';
 import { replicaOf, rowsOf } from '../support/gateway';
 import { ON_POSTGRES } from '../support/store';
 import { until } from '../support/until';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
-import { hostList, isHostAllowed } from '../../gateway/src/config/hosts';
+import { hostList, isHostAllowed } from '../../gateway/src/platform/config/hosts';
 import { until } from '../support/until';
 import { rowsOf } from '../support/store';
 import { task, useGateway, verdict } from './support/fixture';

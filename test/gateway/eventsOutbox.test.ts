@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { backoffMs } from '../../core/retry';
 import { replicaOf, rowsOf } from '../support/gateway';
-import { nudge } from '../../gateway/src/events/outbox';
-import { nextTry } from '../../gateway/src/events/retry';
-import { openDatabase } from '../../gateway/src/store/open';
+import { nudge } from '../../gateway/src/records/outbox';
+import { DELIVERY_PACE } from '../../gateway/src/flows/deliverEvents';
+import { openDatabase } from '../../gateway/src/platform/database/open';
 import { until } from '../support/until';
 import { holdReplies, useGateway } from './support/fixture';
 
@@ -66,9 +67,11 @@ test('after SIGKILL a delivery resumes when its lease ends', async () => {
 	await received(1);
 	await world.gateway.stop('SIGKILL');
 	world.api.respond = () => ({});
-	// As if 20 seconds had passed.
-	await write((tx) => tx.run('UPDATE outbox_leases SET expires_at = expires_at - 20000'));
 	await world.gateway.start();
+	await until(() => {
+		world.gateway.clock.advance(300);
+		return world.api.requests.length === 2;
+	});
 	await drained();
 	expect(world.api.requests).toHaveLength(2);
 });
@@ -89,5 +92,5 @@ test.each([
 	[60_000, 6000],
 	[6 * 86_400_000, 600_000],
 ])('after %i ms of failures the wait is %i ms', (elapsed, wait) => {
-	expect(nextTry(0, 0, elapsed)).toBe(elapsed + wait);
+	expect(backoffMs(DELIVERY_PACE, elapsed)).toBe(wait);
 });

@@ -60,9 +60,7 @@ test('a key past its rate is refused on every door, and other keys are not', asy
 	const eager = await world.gateway.client('eager', 'agent');
 	const replies = await Promise.all(Array.from({ length: 70 }, () => eager.execute(read())));
 	const refused = replies.filter(({ status }) => status !== 200);
-	// A few more than 30 pass if the key regains some meanwhile.
-	expect(refused.length).toBeGreaterThan(20);
-	expect(refused.length).toBeLessThanOrEqual(40);
+	expect(refused).toHaveLength(40);
 	expect(world.api.requests).toHaveLength(70 - refused.length);
 	await until(async () => {
 		const reply = await eager.post('/mcp', { jsonrpc: '2.0', id: 1, method: 'ping' });
@@ -70,12 +68,26 @@ test('a key past its rate is refused on every door, and other keys are not', asy
 	});
 	for (const reply of refused) {
 		expect(verdict(reply)).toEqual([429, 'failed', 'RATE_LIMITED']);
-		expect(['1', '2']).toContain(reply.headers.get('retry-after'));
+		expect(reply.headers.get('retry-after')).toMatch(/^([1-5]?\d|60)$/);
 	}
 	expect((await world.agent.execute(task())).status).toBe(200);
 	await until(() => logged('RATE_LIMITED').length);
 	expect(logged('RATE_LIMITED').length).toBeLessThan(4);
-	await until(async () => (await eager.execute(task())).status === 200);
+	world.gateway.clock.advance(refused.at(-1).headers.get('retry-after') * 1000);
+	expect((await eager.execute(task())).status).toBe(200);
+});
+
+test('a clock that is set back does not lock a key out', async () => {
+	const eager = await world.gateway.client('busy', 'agent');
+	const statuses = async (count) =>
+		(await Promise.all(Array.from({ length: count }, () => eager.get('/v1/executions')))).map(
+			({ status }) => status,
+		);
+	expect(await statuses(31)).toContain(429);
+	world.gateway.clock.step(-3_600_000);
+	world.gateway.clock.advance(60_000);
+	expect(await statuses(1)).toEqual([200]);
+	world.gateway.clock.step(3_600_000);
 });
 
 test.each(['/v1/actions/execute', '/v1/approvals', '/v1/subscriptions', '/mcp'])(

@@ -1,5 +1,5 @@
-import { firstIdAt } from '../../gateway/src/store/ids';
-import { openDatabase } from '../../gateway/src/store/open';
+import { firstIdAt } from '../../gateway/src/platform/ids';
+import { openDatabase } from '../../gateway/src/platform/database/open';
 import { until } from '../support/until';
 import { keyed, read, task, useGateway, write } from './support/fixture';
 

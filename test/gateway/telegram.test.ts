@@ -1,4 +1,4 @@
-import { splitText } from '../../gateway/src/telegram/text';
+import { splitText } from '../../gateway/src/doors/telegram/text';
 import { APPROVER, BOT_TOKEN, MEMBER, refusal, startTelegram } from '../support/fakeTelegram';
 import { replicaOf, rowsOf } from '../support/gateway';
 import { runSql } from '../support/store';
@@ -133,7 +133,7 @@ test('409, 429 and a cut connection are waited out, and the token is not logged'
 
 test('one replica polls at a time, and another takes over', async () => {
 	const replica = replicaOf(world.gateway);
-	const holder = () => rowsOf(world.gateway, 'telegram_bots')[0].holder;
+	const holder = () => rowsOf(world.gateway, 'leases').find(({ kind }) => kind === 'telegram')?.id;
 	const first = holder();
 	await replica.start();
 	try {

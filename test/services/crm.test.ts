@@ -1,4 +1,4 @@
-import { buildOperations } from '../../gateway/src/services';
+import { buildHandlers } from '../../gateway/src/app/services';
 import { until } from '../support/until';
 import { fakeHubSpot, TOKEN } from './fakes/hubspot';
 import { FAULTS, testFaults, useProvider } from './fakes/provider';
@@ -73,7 +73,7 @@ test.each([
 ])('settles a write that left no trace %#', async (route, data, minutes, status, ...[changed]) => {
 	const updated_at = changed ?? world.fake.contacts[0].updatedAt;
 	const notes = minutes ? { sent_at: Date.now() - minutes * 60_000, id: '1', updated_at } : {};
-	const { settle } = buildOperations(settings(world.server.url)).get(route).prepare(data());
+	const { settle } = buildHandlers(settings(world.server.url)).get(route).prepare(data());
 	expect([(await settle({ notes })).status, world.writes()]).toEqual([status, []]);
 });
 

@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { randomUUID } from 'node:crypto';
-import { buildOperations } from '../../gateway/src/services';
+import { buildHandlers } from '../../gateway/src/app/services';
 import { settings } from '../../gateway/src/services/eventforge/settings';
 import { startPlane } from '../support/fakePlane';
 import { startGateway } from '../support/gateway';
@@ -59,7 +59,7 @@ afterAll(() => Promise.all([client?.close(), gateway?.close(), plane.close()]));
 
 test('it is off unless configured, the relay too, and plain HTTP stays on this machine', () => {
 	const lacks = (eventforge, name) =>
-		buildOperations({ eventforge }).get(`eventforge.${name}`).lacks;
+		buildHandlers({ eventforge }).get(`eventforge.${name}`).missingSetting;
 	expect(lacks(undefined, 'list_events')).toBe('services.eventforge');
 	expect(lacks(settings.parse(null), 'list_events')).toBeUndefined();
 	expect(lacks(settings.parse(null), 'listen_for_webhook')).toMatch(/allow_relay/);
@@ -181,8 +181,8 @@ test('the relay is refused over MCP while an agent task is open', async () => {
 
 test('a plane that is down is a clear failure', async () => {
 	const base_url = await closedUrl();
-	const operations = buildOperations({ eventforge: settings.parse({ base_url }) });
-	const { perform } = operations.get('eventforge.emit_event').prepare({ topic: 'deploy' });
+	const handlers = buildHandlers({ eventforge: settings.parse({ base_url }) });
+	const { perform } = handlers.get('eventforge.emit_event').prepare({ topic: 'deploy' });
 	expect(await perform({ correlationId: 'c' })).toMatchObject({
 		status: 'failed',
 		error: {

@@ -1,5 +1,5 @@
 import { Webhook } from 'standardwebhooks';
-import { buildOperations, SERVICES } from '../../gateway/src/services';
+import { buildHandlers, SERVICES } from '../../gateway/src/app/services';
 import { closedUrl } from '../support/server';
 import { testFaults, useProvider } from './fakes/provider';
 
@@ -67,7 +67,7 @@ test('refuses another port, a password, another scheme and GET', async () => {
 });
 
 test('no host is allowed by default, and a secret must be well formed', () => {
-	expect(buildOperations({}).get('webhooks.deliver').lacks).toBe(
+	expect(buildHandlers({}).get('webhooks.deliver').missingSetting).toBe(
 		'services.webhooks.allowed_hosts and services.webhooks.secret',
 	);
 	const { error } = SERVICES.webhooks.settings.safeParse({ secret: 'password' });

@@ -1,8 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createKey } from '../../gateway/src/keys/keys';
-import { openDatabase } from '../../gateway/src/store/open';
+import { createKey } from '../../gateway/src/records/keys';
+import { openDatabase } from '../../gateway/src/platform/database/open';
 import { GatewayProcess } from '../../scripts/lib/gateway';
 import { movableClock } from './clock';
 import { dropDatabase, newDatabase } from './store';

@@ -1,9 +1,9 @@
 import { Environment, type ASTNode } from '@marcbachmann/cel-js';
 import type { JsonObject } from '../../../core/json';
 
-export type Facts = { data: JsonObject; route: string; requester: string; environment: string };
+export type Variables = { data: JsonObject; route: string; requester: string; environment: string };
 /** Gives undefined where CEL cannot work it out, as for a missing field. */
-export type Expression = (facts: Facts) => unknown;
+export type Expression = (variables: Variables) => unknown;
 
 class Choices {
 	constructor(readonly values: unknown[]) {}
@@ -72,9 +72,9 @@ export function compileExpression(text: string, types: string[]): Expression {
 		text,
 	);
 	const evaluate = cel.parse(strict);
-	return (facts) => {
+	return (variables) => {
 		try {
-			return plain(evaluate(facts));
+			return plain(evaluate(variables));
 		} catch {
 			return undefined;
 		}

@@ -1,11 +1,25 @@
 import { routeOf, type HermesAction } from '../../../core/action';
 import { sensitivityOf } from '../../../core/approval';
+import { catalog } from '../../../core/catalog';
 import { matchesPattern } from '../../../core/patterns';
-import { specsOf } from '../actions/offer';
-import type { Configured } from '../gateway';
-import { environmentOf, type Caller } from '../keys/keys';
-import type { Facts } from './condition';
-import type { Effect, Limit, Rule } from './schema';
+import type { RouteSpec } from '../../../core/routeSpec';
+import { environmentOf, type Caller } from './caller';
+import type { Variables } from './condition';
+import { unlistedRule } from './reason';
+import type { Effect, GatewayPolicy, Limit, Rule } from './schema';
+
+/** What policy needs to know of a route that the config sets up. */
+export type RouteTraits = {
+	/** For a route that is not in the catalog. */
+	spec?: RouteSpec;
+	/** If it is sensitive, no `allow` rule lifts that. */
+	needsPerson?: boolean;
+};
+
+export type Rulebook = {
+	config: { policy: GatewayPolicy };
+	handlers: ReadonlyMap<string, RouteTraits>;
+};
 
 export type Verdict = {
 	effect: Effect;
@@ -15,7 +29,12 @@ export type Verdict = {
 	demands: Rule[];
 };
 
-export function factsOf(caller: Caller, action: HermesAction): Facts {
+/** The config can add to a route's schema and make it sensitive, and cannot take either away. */
+export function specsOf({ handlers }: Rulebook, route: string): RouteSpec[] {
+	return [catalog.get(route), handlers.get(route)?.spec].filter((spec) => spec !== undefined);
+}
+
+export function variablesOf(caller: Caller, action: HermesAction): Variables {
 	return {
 		data: action.data,
 		route: routeOf(action),
@@ -25,9 +44,13 @@ export function factsOf(caller: Caller, action: HermesAction): Facts {
 }
 
 /** A condition that cannot be evaluated gives `inDoubt`. */
-export function applies({ route, when }: Rule | Limit, facts: Facts, inDoubt: boolean): boolean {
-	if (!route.some((pattern) => matchesPattern(pattern, facts.route))) return false;
-	const holds = when ? when(facts) : true;
+export function applies(
+	{ route, when }: Rule | Limit,
+	variables: Variables,
+	inDoubt: boolean,
+): boolean {
+	if (!route.some((pattern) => matchesPattern(pattern, variables.route))) return false;
+	const holds = when ? when(variables) : true;
 	return typeof holds === 'boolean' ? holds : inDoubt;
 }
 
@@ -36,17 +59,17 @@ export function applies({ route, when }: Rule | Limit, facts: Facts, inDoubt: bo
  * rules. `isUnlisted` marks a route that only a workflow's wildcard knows.
  */
 export function judge(
-	configured: Configured,
+	rulebook: Rulebook,
 	caller: Caller,
 	action: HermesAction,
 	isUnlisted = false,
 ): Verdict {
-	const { rules, default: fallback } = configured.config.policy;
-	const facts = factsOf(caller, action);
+	const { rules, default: fallback } = rulebook.config.policy;
+	const variables = variablesOf(caller, action);
 	const matches =
 		(effect: Effect) =>
 		(rule: Rule): boolean =>
-			rule.effect === effect && applies(rule, facts, effect !== 'allow');
+			rule.effect === effect && applies(rule, variables, effect !== 'allow');
 
 	const block = rules.find(matches('block'));
 	if (block) return { effect: 'block', rule: block.name, demands: [] };
@@ -57,13 +80,14 @@ export function judge(
 	const allow = rules.find(matches('allow'));
 	if (!allow && fallback === 'block') return { effect: 'block', rule: 'default', demands };
 
-	const keepsStar = !allow || !!configured.operations.get(facts.route)?.needsPerson;
-	const isStarred =
-		keepsStar && specsOf(configured, facts.route).some((spec) => spec.isStarred(action.data));
+	const staysSensitive = !allow || !!rulebook.handlers.get(variables.route)?.needsPerson;
+	const isSensitive =
+		staysSensitive &&
+		specsOf(rulebook, variables.route).some((spec) => spec.isSensitive(action.data));
 	const hold =
-		sensitivityOf(action, isStarred) ??
+		sensitivityOf(action, isSensitive) ??
 		(action.requires_approval ? 'requires_approval' : undefined) ??
-		(!allow && isUnlisted ? `unlisted: ${facts.route}` : undefined);
+		(!allow && isUnlisted ? unlistedRule(variables.route) : undefined);
 	if (hold) return { effect: 'approve', rule: hold, demands };
 	return allow
 		? { effect: 'allow', rule: allow.name, demands }

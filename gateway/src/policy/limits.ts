@@ -1,16 +1,14 @@
 import type { HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
-import type { Gateway } from '../gateway';
-import type { Caller } from '../keys/keys';
-import { insert, type Reader, type Sql } from '../store/database';
-import { applies, factsOf } from './judge';
+import type { Caller } from './caller';
+import { applies, variablesOf, type Rulebook } from './judge';
 import type { Limit } from './schema';
 
-export type Charge = { name: string; amount: number };
-type Usage = { count: number; total: number | null; oldest: number | null };
+/** What an action would use of a limit. */
+export type Charge = { limit: Limit; amount: number };
+/** What a limit's current period holds. `oldest` is when its first entry was made. */
+export type Usage = { count: number; total: number | null; oldest: number | null };
 
-const USAGE =
-	'SELECT count(*) AS count, sum(amount) AS total, min(at) AS oldest FROM limit_usage WHERE name = ? AND at > ?';
 /** So that ten payments of 0.1 fit a limit of 1. */
 const ROUNDING = 1e-7;
 
@@ -21,48 +19,32 @@ function exceeded({ name }: Limit, why: string, retry_after?: number): HermesErr
 	});
 }
 
-/** What the action would use of each limit. Throws if it does not fit. */
-export async function checkLimits(
-	reader: Reader,
-	gateway: Gateway,
-	caller: Caller,
-	action: HermesAction,
-): Promise<Charge[]> {
-	const facts = factsOf(caller, action);
-	const charges: Charge[] = [];
-	for (const limit of gateway.config.policy.limits.filter((each) => applies(each, facts, true))) {
-		const { name, per, count = Infinity, sum } = limit;
-		const value = sum ? sum.of(facts) : 0;
-		if (typeof value !== 'number' || Number.isNaN(value)) {
+/** Throws if a limit applies to the action and cannot count it. */
+export function chargesFor({ config }: Rulebook, caller: Caller, action: HermesAction): Charge[] {
+	const variables = variablesOf(caller, action);
+	return config.policy.limits
+		.filter((limit) => applies(limit, variables, true))
+		.map((limit) => {
+			const value = limit.sum ? limit.sum.of(variables) : 0;
+			if (typeof value === 'number' && !Number.isNaN(value))
+				return { limit, amount: Math.max(0, value) };
 			throw exceeded(
 				limit,
 				'cannot count this action, because its amount is missing or is not a number',
 			);
-		}
-		const amount = Math.max(0, value);
-		const since = Date.now() - per;
-		const [used] = await reader.all<Usage>(USAGE, name, since);
-		const wait = used.oldest === null ? undefined : Math.ceil((used.oldest - since) / 1000);
-		if (used.count >= count)
-			throw exceeded(limit, `allows ${count} in its period, and they are used up`, wait);
-		if (sum && (used.total ?? 0) + amount > sum.max + ROUNDING) {
-			throw exceeded(
-				limit,
-				`allows a total of ${sum.max} in its period, and this would pass it`,
-				wait,
-			);
-		}
-		charges.push({ name, amount });
-	}
-	return charges;
+		});
 }
 
-/** In the transaction that checked them, so that no other action can take the same room. */
-export async function charge(tx: Sql, charges: Charge[], executionId: string): Promise<void> {
-	for (const each of charges)
-		await insert(tx, 'limit_usage', { ...each, execution_id: executionId, at: Date.now() });
-}
-
-export async function refund(tx: Sql, executionId: string): Promise<void> {
-	await tx.run('DELETE FROM limit_usage WHERE execution_id = ?', executionId);
+/** Throws if the charge does not fit into the period that began at `since`. */
+export function checkRoom({ limit, amount }: Charge, used: Usage, since: number): void {
+	const { count = Infinity, sum } = limit;
+	const wait = used.oldest === null ? undefined : Math.ceil((used.oldest - since) / 1000);
+	if (used.count >= count)
+		throw exceeded(limit, `allows ${count} in its period, and they are used up`, wait);
+	if (sum && (used.total ?? 0) + amount > sum.max + ROUNDING)
+		throw exceeded(
+			limit,
+			`allows a total of ${sum.max} in its period, and this would pass it`,
+			wait,
+		);
 }

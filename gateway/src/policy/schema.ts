@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../../../core/error';
-import { duration, section } from '../config/values';
+import { duration, section } from '../platform/config/values';
 import { compileExpression, type Expression } from './condition';
 
 export const effect = z
@@ -94,3 +94,5 @@ export const policySchema = section({
 
 export type Rule = z.output<typeof rule>;
 export type Limit = z.output<typeof limit>;
+
+export type GatewayPolicy = z.output<typeof policySchema>;

@@ -1,27 +1,29 @@
-import type { Command } from 'commander';
-import type { FastifyInstance } from 'fastify';
 import type { z } from 'zod';
 import { HermesError } from '../../../core/error';
 import type { Json, JsonObject } from '../../../core/json';
-import type { Outcome } from '../../../core/result';
-import type { RouteSpec } from '../../../core/routeSpec';
-import type { TaskRow } from '../agentTasks/record';
-import type { Gateway } from '../gateway';
-import type { Sql } from '../store/database';
+import type { Reader } from '../platform/database/database';
+import type { Lease } from '../platform/lease';
+import type { Settings } from '../platform/settings';
+import type { RouteTraits } from '../policy/judge';
+import type { ExecutionOutcome } from '../records/executions/row';
+import { inDoubt } from './outcome';
 
 /** One try at an execution that is already on disk. */
 export type Attempt = {
-	gateway: Gateway;
+	db: Reader;
+	settings: Settings;
+	/** A write outside goes through `callService`, and one to the database through `lease.whileHeld`. */
+	lease: Lease;
 	executionId: string;
 	requester: string;
 	correlationId: string;
 	/** What was last saved for this execution, also before a crash. */
 	notes: JsonObject;
-	/** Resolves once the notes are on disk. */
+	/** Resolves once the notes are on disk. Throws if the lease is lost. */
 	saveNotes(notes: JsonObject): Promise<void>;
 };
 
-type Step = (attempt: Attempt) => Promise<Outcome>;
+type Step = (attempt: Attempt) => Promise<ExecutionOutcome>;
 
 export type Prepared = {
 	/** What will be sent or stored, without secrets. A dry run shows it. */
@@ -38,58 +40,23 @@ export type Prepared = {
 };
 
 /** How one route is carried out. */
-export type Operation = {
+export type Handler = RouteTraits & {
 	/** What to set before it can run, if anything. */
-	lacks?: string;
-	/** For a route that is not in the catalog. */
-	spec?: RouteSpec;
-	/** Only a wildcard knows the route, so the agent may have made it up to avoid a star. */
+	missingSetting?: string;
+	/** Only a wildcard knows the route, so the agent may have made it up to avoid a sensitive one. */
 	isUnlisted?: boolean;
-	/** If it has a star, no `allow` rule lifts it. */
-	needsPerson?: boolean;
 	/** An agent task, which nobody watches, may not even ask for it. */
 	isAttendedOnly?: boolean;
 	/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
 	prepare(data: JsonObject): Prepared;
 };
 
-/** A section of one turn's briefing. `markGiven` is called once a run has it. */
-export type TurnContext = { text: string; markGiven(tx: Sql): Promise<void> };
-
-export type Service<Settings = unknown> = {
+export type Service<Section = unknown> = {
 	/** Its part of the config, under `services.<name>`. */
-	settings?: z.ZodType<Settings>;
+	settings?: z.ZodType<Section>;
 	/** By route. */
-	operations(
-		settings: Settings | undefined,
-		timeZone: string | undefined,
-	): Record<string, Operation>;
-	/** Adds HTTP routes of its own, behind the API keys. */
-	routes?(app: FastifyInstance, gateway: Gateway): void;
-	/** Runs several times a second in `serve`. With nothing to do it must only read. */
-	job?: (gateway: Gateway) => Promise<void>;
-	/** Runs once `serve` listens. `stopped` fires when it is told to end. */
-	start?(gateway: Gateway, stopped: AbortSignal): Promise<void>;
-	/** Adds to the command line. */
-	commands?(program: Command): void;
-	/** Answers `/<its name>` in a chat. `words` is the text after that. */
-	chat?(gateway: Gateway, words: string): Promise<string>;
-	/** Adds to what the agent is told in a task's turn. It has about a second. */
-	turnContext?(gateway: Gateway, task: TaskRow): Promise<TurnContext | undefined>;
+	handlers(settings: Section | undefined, timeZone: string | undefined): Record<string, Handler>;
 };
-
-export function done(result: Json): Outcome {
-	return { status: 'completed', result };
-}
-
-export function notDone(code: string, message: string, details?: JsonObject): Outcome {
-	return { status: 'failed', error: new HermesError(code, message, details).toJSON() };
-}
-
-export function inDoubt(cause: string, details: JsonObject = {}): Outcome {
-	const message = `${cause} The action may or may not have been carried out.`;
-	return { status: 'unknown', error: { code: 'OUTCOME_UNKNOWN', message, details } };
-}
 
 export function invalidData(message: string): HermesError {
 	return new HermesError('VALIDATION_ERROR', message);
@@ -101,4 +68,9 @@ export function byRepeating(perform: Step): Step {
 		const outcome = await perform(attempt);
 		return outcome.status === 'completed' ? outcome : inDoubt('A repeat was not accepted.');
 	};
+}
+
+/** For a step that has no second effect, so that running it again settles an unknown. */
+export function repeatable(step: Step): Pick<Prepared, 'perform' | 'settle'> {
+	return { perform: step, settle: step };
 }

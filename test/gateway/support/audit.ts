@@ -1,9 +1,9 @@
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { entryHash, START } from '../../../gateway/src/audit/chain';
-import { audit } from '../../../gateway/src/audit/log';
-import { openDatabase } from '../../../gateway/src/store/open';
+import { entryHash, START } from '../../../gateway/src/records/audit/chain';
+import { audit } from '../../../gateway/src/records/audit/entries';
+import { openDatabase } from '../../../gateway/src/platform/database/open';
 import { GatewayProcess } from '../../../scripts/lib/gateway';
 import { dropDatabase, newDatabase, rowsOf, runSql } from '../../support/store';
 import { until } from '../../support/until';

@@ -1,13 +1,14 @@
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { invalidData, notDone } from '../service';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { notDone } from '../outcome';
+import { invalidData } from '../service';
 import { readEmail, readId, type Properties } from './fields';
 import { call, failure, recordIn, requestTo, type Account, type Request } from './hubspot';
 
 export type Target = { email?: string; id?: string };
 type Lookup =
 	| { contact: JsonObject & { id: string } }
-	| { contact?: undefined; isMissing?: boolean; refusal: Outcome };
+	| { contact?: undefined; isMissing?: boolean; refusal: ExecutionOutcome };
 
 /** Stands in a dry run for the id that the lookup will give. */
 export const FOUND_ID = '{contact_id}';

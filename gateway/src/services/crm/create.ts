@@ -1,6 +1,8 @@
 import { textOf, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { done, invalidData, notDone, type Attempt, type Prepared } from '../service';
+import { now } from '../../platform/clock';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { done, notDone } from '../outcome';
+import { invalidData, type Attempt, type Prepared } from '../service';
 import { hasValues, lookUp, lookupRequest } from './contact';
 import { readEmail, readProperties, type Properties } from './fields';
 import { requestTo, write, type Account } from './hubspot';
@@ -23,21 +25,22 @@ export function prepareCreate(account: Account, data: JsonObject): Prepared {
 	const { email } = properties;
 	const unused = Object.keys(rest);
 	const request = requestTo(account, 'POST', 'contacts', { properties });
-	const create = (): Promise<Outcome> => write(account, request, (id) => ({ contact_id: id }));
+	const create = (attempt: Attempt): Promise<ExecutionOutcome> =>
+		write(account, attempt, request, (id) => ({ contact_id: id }));
 	if (!email) return { request: [request], unused, perform: create };
 
-	async function perform(attempt: Attempt): Promise<Outcome> {
+	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {
 		const found = await lookUp(account, { email });
 		if (found.contact) {
 			const message = `HubSpot already has a contact ${email}. Use crm.update to change it.`;
 			return notDone('CONTACT_EXISTS', message, { contact_id: found.contact.id });
 		}
 		if (!found.isMissing) return found.refusal;
-		await attempt.saveNotes({ sent_at: Date.now() });
-		return create();
+		await attempt.saveNotes({ sent_at: now() });
+		return create(attempt);
 	}
 
-	async function settle({ notes }: Attempt): Promise<Outcome> {
+	async function settle({ notes }: Attempt): Promise<ExecutionOutcome> {
 		if (!notes.sent_at) return neverSent();
 		const found = await lookUp(account, { email }, Object.keys(properties));
 		if (!found.contact) return found.isMissing ? leftNoTrace(notes) : cannotTell();

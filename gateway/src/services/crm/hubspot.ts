@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
 import { joinUrl } from '../../../../core/url';
-import { baseUrl, section } from '../../config/values';
-import { failureOf, isOk, type HttpAnswer } from '../http';
-import { withRemedy } from '../remedy';
+import { baseUrl, section } from '../../platform/config/values';
+import { isOk, type HttpAnswer } from '../../platform/http';
+import type { Lease } from '../../platform/lease';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { done, failureOf, inDoubt, withRemedy } from '../outcome';
 import { callService } from '../retry';
-import { done, inDoubt } from '../service';
+import type { Attempt } from '../service';
 
 export const settings = section({
 	access_token: z.string().trim().optional(),
@@ -32,8 +33,11 @@ export function requestTo(account: Account, method: string, path: string, body?:
 	return { method, url, body };
 }
 
-export function call(account: Account, request: Request): Promise<HttpAnswer> {
-	return callService({ ...request, headers: { authorization: `Bearer ${account.access_token}` } });
+export function call(account: Account, request: Request, lease?: Lease): Promise<HttpAnswer> {
+	return callService(lease, {
+		...request,
+		headers: { authorization: `Bearer ${account.access_token}` },
+	});
 }
 
 export function recordIn(answer: HttpAnswer): (JsonObject & { id: string }) | undefined {
@@ -42,16 +46,17 @@ export function recordIn(answer: HttpAnswer): (JsonObject & { id: string }) | un
 	return id ? { ...answer.body, id } : undefined;
 }
 
-export function failure(method: string, answer: HttpAnswer): Outcome {
+export function failure(method: string, answer: HttpAnswer): ExecutionOutcome {
 	return withRemedy(failureOf('HubSpot', method, answer), REMEDIES[answer.status]);
 }
 
 export async function write(
 	account: Account,
+	{ lease }: Attempt,
 	request: Request,
 	resultFor: (id: string) => JsonObject,
-): Promise<Outcome> {
-	const answer = await call(account, request);
+): Promise<ExecutionOutcome> {
+	const answer = await call(account, request, lease);
 	if (!isOk(answer)) return failure(request.method, answer);
 	const record = recordIn(answer);
 	return record ? done(resultFor(record.id)) : inDoubt("HubSpot's reply named no record.");

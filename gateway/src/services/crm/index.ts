@@ -6,12 +6,12 @@ import { prepareUpdate } from './update';
 
 export const crm: Service<Account> = {
 	settings,
-	operations(account = settings.parse({})) {
-		const lacks = account.access_token ? undefined : 'services.crm.access_token';
+	handlers(account = settings.parse({})) {
+		const missingSetting = account.access_token ? undefined : 'services.crm.access_token';
 		return {
-			'crm.create': { lacks, prepare: (data) => prepareCreate(account, data) },
-			'crm.update': { lacks, prepare: (data) => prepareUpdate(account, data) },
-			'crm.add_note': { lacks, prepare: (data) => prepareNote(account, data) },
+			'crm.create': { missingSetting, prepare: (data) => prepareCreate(account, data) },
+			'crm.update': { missingSetting, prepare: (data) => prepareUpdate(account, data) },
+			'crm.add_note': { missingSetting, prepare: (data) => prepareNote(account, data) },
 		};
 	},
 };

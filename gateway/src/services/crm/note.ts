@@ -1,7 +1,8 @@
 import { Eta } from 'eta';
 import { textOf, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { invalidData, type Prepared } from '../service';
+import { currentDate } from '../../platform/clock';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { invalidData, type Attempt, type Prepared } from '../service';
 import { FOUND_ID, lookUp, lookupRequest, readTarget } from './contact';
 import { requestTo, write, type Account, type Request } from './hubspot';
 
@@ -26,12 +27,12 @@ export function prepareNote(account: Account, data: JsonObject): Prepared {
 			properties: { hs_timestamp, hs_note_body },
 			associations: [{ to: { id }, types: [NOTE_TO_CONTACT] }],
 		});
-	async function perform(): Promise<Outcome> {
+	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {
 		const found = await lookUp(account, target);
 		if (!found.contact) return found.refusal;
 		const { id } = found.contact;
-		const request = post(id, new Date().toISOString());
-		return write(account, request, (note_id) => ({ note_id, contact_id: id }));
+		const request = post(id, currentDate().toISOString());
+		return write(account, attempt, request, (note_id) => ({ note_id, contact_id: id }));
 	}
 	const request = [lookupRequest(account, target), post(target.id ?? FOUND_ID, '{now}')];
 	return { request, unused: Object.keys(rest), perform };

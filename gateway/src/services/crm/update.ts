@@ -1,6 +1,8 @@
 import { textOf, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { done, invalidData, type Attempt, type Prepared } from '../service';
+import { now } from '../../platform/clock';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { done } from '../outcome';
+import { invalidData, type Attempt, type Prepared } from '../service';
 import { FOUND_ID, hasValues, lookUp, lookupRequest, readTarget } from './contact';
 import { readProperties } from './fields';
 import { requestTo, write, type Account, type Request } from './hubspot';
@@ -15,16 +17,16 @@ export function prepareUpdate(account: Account, data: JsonObject): Prepared {
 	const patch = (id: string): Request =>
 		requestTo(account, 'PATCH', `contacts/${id}`, { properties });
 
-	async function perform(attempt: Attempt): Promise<Outcome> {
+	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {
 		const found = await lookUp(account, target);
 		if (!found.contact) return found.refusal;
 		const { id, updatedAt } = found.contact;
-		await attempt.saveNotes({ sent_at: Date.now(), id, updated_at: updatedAt });
-		return write(account, patch(encodeURIComponent(id)), () => ({ contact_id: id }));
+		await attempt.saveNotes({ sent_at: now(), id, updated_at: updatedAt });
+		return write(account, attempt, patch(encodeURIComponent(id)), () => ({ contact_id: id }));
 	}
 
 	/** Only reads: a repeat could overwrite a later change. By id, as the email may have changed. */
-	async function settle({ notes }: Attempt): Promise<Outcome> {
+	async function settle({ notes }: Attempt): Promise<ExecutionOutcome> {
 		if (!notes.sent_at) return neverSent();
 		const { contact } = await lookUp(account, { id: textOf(notes.id) }, names);
 		if (!contact) return cannotTell();

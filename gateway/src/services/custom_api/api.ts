@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { HermesError } from '../../../../core/error';
 import type { Json, JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
 import { addQuery, joinUrl, pathBelow } from '../../../../core/url';
-import { baseUrl, duration } from '../../config/values';
-import { failureOf, isOk } from '../http';
+import { baseUrl, duration } from '../../platform/config/values';
+import { isOk } from '../../platform/http';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { done, failureOf, notDone } from '../outcome';
 import { callService } from '../retry';
-import { byRepeating, done, notDone, type Attempt, type Prepared } from '../service';
+import { byRepeating, type Attempt, type Prepared } from '../service';
 
 export const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
@@ -29,7 +30,11 @@ export function prepareCall(
 	if (path instanceof HermesError) throw path;
 	const request = { method, url: joinUrl(api.base_url, addQuery(path, query)), body };
 	const isDeduplicated = api.honours_idempotency_key;
-	async function perform({ executionId, correlationId }: Attempt): Promise<Outcome> {
+	async function perform({
+		executionId,
+		correlationId,
+		lease,
+	}: Attempt): Promise<ExecutionOutcome> {
 		// Not the caller's own key, which another caller may be using too.
 		const headers = {
 			...api.headers,
@@ -37,6 +42,7 @@ export function prepareCall(
 			'x-correlation-id': correlationId,
 		};
 		const answer = await callService(
+			lease,
 			{ ...request, headers, timeoutMs: api.timeout },
 			{ isDeduplicated },
 		);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
-import { section } from '../../config/values';
+import { section } from '../../platform/config/values';
 import { invalidData, type Prepared, type Service } from '../service';
 import { apiSettings, METHODS, prepareCall, type Api } from './api';
 import { namedRoute, routeName, routeSettings } from './namedRoute';
@@ -44,7 +44,7 @@ function prepare(
 
 export const customApi: Service<z.output<typeof settings>> = {
 	settings,
-	operations(given) {
+	handlers(given) {
 		const apis = new Map(
 			Object.entries(given?.apis ?? {}).map(([name, api]) => [name, { ...api, name }]),
 		);
@@ -52,9 +52,9 @@ export const customApi: Service<z.output<typeof settings>> = {
 			([route, mapping]) =>
 				[route, namedRoute(route, mapping, apis.get(mapping.api) as Api)] as const,
 		);
-		const lacks = apis.size === 0 ? 'services.custom_api.apis' : undefined;
+		const missingSetting = apis.size === 0 ? 'services.custom_api.apis' : undefined;
 		return {
-			'custom_api.request': { lacks, prepare: (data) => prepare(apis, data) },
+			'custom_api.request': { missingSetting, prepare: (data) => prepare(apis, data) },
 			...Object.fromEntries(named),
 		};
 	},

@@ -3,7 +3,7 @@ import { HermesError, messageOf } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { compileRouteSpec } from '../../../../core/routeSpec';
 import { pathBelow } from '../../../../core/url';
-import { invalidData, type Operation } from '../service';
+import { invalidData, type Handler } from '../service';
 import { METHODS, prepareCall, type Api } from './api';
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
@@ -56,7 +56,7 @@ export function namedRoute(
 	route: string,
 	{ method, path, schema }: z.output<typeof routeSettings>,
 	api: Api,
-): Operation {
+): Handler {
 	const inPath = [...path.matchAll(PLACEHOLDER)].map(([, field]) => field);
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
 	return {

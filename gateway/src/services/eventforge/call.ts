@@ -1,15 +1,16 @@
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { failureOf, isOk, type HttpAnswer } from '../http';
-import { withRemedy } from '../remedy';
-import { inDoubt, notDone, type Attempt } from '../service';
+import { monotonic } from '../../platform/clock';
+import { isOk, type HttpAnswer } from '../../platform/http';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { failureOf, inDoubt, notDone, withRemedy } from '../outcome';
+import type { Attempt } from '../service';
 import { callPlane } from './plane';
 import type { Plane } from './settings';
 
 /** One request to the plane, and how to read its reply. */
 export type PlaneCall = { path: string; timeoutMs?: number } & (
-	| { method: 'GET'; body?: undefined; read(list: JsonObject[]): Outcome }
-	| { method: 'POST'; body: Json; read(reply: JsonObject): Outcome }
+	| { method: 'GET'; body?: undefined; read(list: JsonObject[]): ExecutionOutcome }
+	| { method: 'POST'; body: Json; read(reply: JsonObject): ExecutionOutcome }
 );
 
 const AUDIT_TIMEOUT_MS = 2000;
@@ -24,7 +25,7 @@ function remedyFor(plane: Plane, { status, body }: HttpAnswer): string | undefin
 	return (isObject(reason) ? JSON.stringify(reason) : textOf(reason)).slice(0, 300);
 }
 
-function outcomeOf(plane: Plane, call: PlaneCall, answer: HttpAnswer): Outcome {
+function planeOutcome(plane: Plane, call: PlaneCall, answer: HttpAnswer): ExecutionOutcome {
 	const { body, cause } = answer;
 	if (!isOk(answer))
 		return withRemedy(failureOf('EventForge', call.method, answer), remedyFor(plane, answer));
@@ -42,13 +43,13 @@ export async function performCall(
 	tool: string,
 	call: PlaneCall,
 	{ correlationId }: Attempt,
-): Promise<Outcome> {
-	const startedAt = Date.now();
+): Promise<ExecutionOutcome> {
+	const startedAt = monotonic();
 	const answer = await callPlane(plane, call.method, call.path, call.body, call.timeoutMs);
-	const outcome = outcomeOf(plane, call, answer);
+	const outcome = planeOutcome(plane, call, answer);
 	const state = outcome.status === 'completed' ? 'ok' : 'error';
 	const correlation = correlationId.slice(0, CORRELATION_LENGTH);
-	const message = `${tool} ${state} ${Date.now() - startedAt}ms correlation=${correlation}`;
+	const message = `${tool} ${state} ${Math.round(monotonic() - startedAt)}ms correlation=${correlation}`;
 	const line = { kind: 'hermes_tool', subjectId: tool, message, workspaceId: plane.workspace_id };
 	// Not awaited: an older plane has no such route, and a slow one must not hold up the outcome.
 	void callPlane(plane, 'POST', '/audit', line, AUDIT_TIMEOUT_MS);

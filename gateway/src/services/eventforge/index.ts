@@ -1,18 +1,62 @@
-import type { Service } from '../service';
-import { autoStart } from './autoStart';
-import { commands } from './commands';
-import { turnContext } from './context';
-import { operations } from './operations';
+import { catalog } from '../../../../core/catalog';
+import type { JsonObject } from '../../../../core/json';
+import { joinUrl } from '../../../../core/url';
+import type { Handler, Prepared, Service } from '../service';
+import { performCall, type PlaneCall } from './call';
+import { listEvents, listPendingActions, listWorkflows, queryMemory } from './reads';
 import { settings, type Plane } from './settings';
-import { chat } from './views';
-import { watchEvents } from './watch';
+import {
+	approveAction,
+	approveForge,
+	emitEvent,
+	forgeMcp,
+	listenForWebhook,
+	spawnSubagent,
+} from './writes';
 
-export const eventforge: Service<Plane> = {
-	settings,
-	operations,
-	job: watchEvents,
-	start: autoStart,
-	commands,
-	chat,
-	turnContext,
+type Plan = (plane: Plane, data: JsonObject) => PlaneCall;
+
+const PLANS: Record<string, Plan> = {
+	list_events: listEvents,
+	list_pending_actions: listPendingActions,
+	list_workflows: listWorkflows,
+	query_memory: queryMemory,
+	emit_event: emitEvent,
+	approve_action: approveAction,
+	approve_forge: approveForge,
+	forge_mcp: forgeMcp,
+	spawn_subagent: spawnSubagent,
+	listen_for_webhook: listenForWebhook,
 };
+
+function prepare(plane: Plane, name: string, data: JsonObject): Prepared {
+	const call = PLANS[name](plane, data);
+	const fields = Object.keys(catalog.get(`eventforge.${name}`)?.schema.properties ?? {});
+	return {
+		request: { method: call.method, url: joinUrl(plane.base_url, call.path), body: call.body },
+		unused: Object.keys(data).filter((field) => !fields.includes(field)),
+		perform: (attempt) => performCall(plane, `ef_${name}`, call, attempt),
+	};
+}
+
+function handlerOf(configured: Plane | undefined, name: string): Handler {
+	const plane = configured ?? settings.parse({});
+	const isRelay = PLANS[name] === listenForWebhook;
+	const relayMissing =
+		isRelay && !plane.allow_relay ? 'services.eventforge.allow_relay' : undefined;
+	return {
+		missingSetting: relayMissing ?? (configured ? undefined : 'services.eventforge'),
+		// It holds only those that their schema marks as sensitive.
+		needsPerson: true,
+		isAttendedOnly: isRelay,
+		prepare: (data) => prepare(plane, name, data),
+	};
+}
+
+function handlers(plane: Plane | undefined): Record<string, Handler> {
+	return Object.fromEntries(
+		Object.keys(PLANS).map((name) => [`eventforge.${name}`, handlerOf(plane, name)]),
+	);
+}
+
+export const eventforge: Service<Plane> = { settings, handlers };

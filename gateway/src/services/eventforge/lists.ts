@@ -1,11 +1,10 @@
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
-import { isOk, type HttpAnswer } from '../http';
+import { now } from '../../platform/clock';
+import { isOk, type HttpAnswer } from '../../platform/http';
+import { NEWS_FOR_MS } from '../../records/eventforge';
 import { callPlane } from './plane';
 import type { Plane } from './settings';
-
-/** An event older than this is no news, so who has seen it need not be kept. */
-export const NEWS_FOR_MS = 30 * 86_400_000;
 
 function troubleWith({ status, cause }: HttpAnswer): string {
 	if (!status) return `gave no answer (${cause})`;
@@ -31,7 +30,7 @@ export async function verifiedEvents(
 	timeoutMs: number,
 	since = 0,
 ): Promise<JsonObject[]> {
-	const earliest = Math.max(since, Date.now() - NEWS_FOR_MS);
+	const earliest = Math.max(since, now() - NEWS_FOR_MS);
 	return (await readList(plane, '/events', timeoutMs))
 		.filter(({ signatureStatus }) => signatureStatus === 'verified')
 		.filter(({ receivedAt }) => Date.parse(textOf(receivedAt)) >= earliest)

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../../../../core/json';
 import { checkValue } from '../../../../core/limits';
 import { redactor } from '../../../../core/redact';
 import { joinUrl } from '../../../../core/url';
-import { callHttp, type HttpAnswer } from '../http';
+import { callHttp, type HttpAnswer } from '../../platform/http';
 import type { Plane } from './settings';
 
 /** A list that is long, or has one entry that cannot be stored, arrives as text. */

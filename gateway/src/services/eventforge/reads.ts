@@ -1,6 +1,7 @@
 import { textOf, type JsonObject } from '../../../../core/json';
 import { addQuery } from '../../../../core/url';
-import { done } from '../service';
+import { now } from '../../platform/clock';
+import { done } from '../outcome';
 import type { PlaneCall } from './call';
 import { presentEvent } from './plane';
 import type { Plane } from './settings';
@@ -24,7 +25,7 @@ function list(
 
 /** An expired action stays `pending` until somebody tries to decide it. */
 function isPending({ status, expiresAt }: JsonObject): boolean {
-	return status === 'pending' && !(Date.parse(textOf(expiresAt)) <= Date.now());
+	return status === 'pending' && !(Date.parse(textOf(expiresAt)) <= now());
 }
 
 function withShortDiff(action: JsonObject): JsonObject {

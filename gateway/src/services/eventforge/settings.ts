@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { checkBaseUrl } from '../../../../core/url';
-import type { Config } from '../../config/schema';
-import { baseUrl, section } from '../../config/values';
+import { baseUrl, section } from '../../platform/config/values';
 
 export const settings = section({
 	base_url: baseUrl
@@ -17,6 +16,6 @@ export const settings = section({
 export type Plane = z.output<typeof settings>;
 
 /** Nothing unless the config has the section, which may be empty. */
-export function planeOf(config: Config): Plane | undefined {
+export function planeOf(config: { services: Record<string, unknown> }): Plane | undefined {
 	return config.services.eventforge as Plane | undefined;
 }

@@ -1,17 +1,16 @@
 import { HermesError } from '../../../../core/error';
 import { textOf, type Json, type JsonObject } from '../../../../core/json';
-import { safeJson } from '../../commands/safeJson';
-import type { Gateway } from '../../gateway';
+import { safeJson } from '../../platform/safeJson';
 import { readList } from './lists';
 import { presentEvent } from './plane';
-import { planeOf, type Plane } from './settings';
+import type { Plane } from './settings';
 
 const LISTED = 20;
 const LONGEST_TOPIC = 60;
 /** Under the length of one Telegram message. */
 const LONGEST_ANSWER = 3900;
 
-export async function status(plane: Plane): Promise<string> {
+export async function describeStatus(plane: Plane): Promise<string> {
 	const [events, actions] = await Promise.all(
 		['/events', '/actions'].map((path) => readList(plane, path)),
 	);
@@ -28,14 +27,14 @@ function lineFor({ id, receivedAt, signatureStatus, provider, topic }: JsonObjec
 	return [...facts, safeJson(textOf(topic).slice(0, LONGEST_TOPIC))].join('  ');
 }
 
-export async function events(plane: Plane): Promise<string> {
+export async function describeEvents(plane: Plane): Promise<string> {
 	const all = await readList(plane, '/events');
 	const rest = all.length > LISTED ? [`and ${all.length - LISTED} older`] : [];
 	return [...all.slice(0, LISTED).map(lineFor), ...rest].join('\n') || 'There are no events.';
 }
 
 /** Only reads. The payload comes last, since a chat cuts the end off. */
-export async function replay(plane: Plane, id: string): Promise<string> {
+export async function describeEvent(plane: Plane, id: string): Promise<string> {
 	const wanted = id.trim().toLowerCase();
 	const event = (await readList(plane, '/events')).find((each) => each.id === wanted);
 	if (!event) throw new HermesError('NOT_FOUND', `EventForge has no event ${safeJson(id)}.`);
@@ -45,14 +44,13 @@ export async function replay(plane: Plane, id: string): Promise<string> {
 	return safeJson({ audit, event: presentEvent(event) }, 2);
 }
 
-export async function chat({ config }: Gateway, words: string): Promise<string> {
-	const plane = planeOf(config);
+export async function answerInChat(plane: Plane, words: string): Promise<string> {
 	const [written, id] = words.split(/\s+/);
 	const view = written.toLowerCase() || 'status';
 	let answer = 'Send /eventforge status, /eventforge events or /eventforge replay ID.';
-	if (plane && view === 'status') answer = await status(plane);
-	if (plane && view === 'events') answer = await events(plane);
-	if (plane && view === 'replay' && id) answer = await replay(plane, id);
+	if (view === 'status') answer = await describeStatus(plane);
+	if (view === 'events') answer = await describeEvents(plane);
+	if (view === 'replay' && id) answer = await describeEvent(plane, id);
 	if (answer.length <= LONGEST_ANSWER) return answer;
 	return `${answer.slice(0, LONGEST_ANSWER)}…\nCut short. hermes-gateway eventforge prints all of it.`;
 }

@@ -1,6 +1,6 @@
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { done, inDoubt, notDone } from '../service';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { done, inDoubt, notDone } from '../outcome';
 import type { PlaneCall } from './call';
 import { presentEvent } from './plane';
 import type { Plane } from './settings';
@@ -8,7 +8,11 @@ import type { Plane } from './settings';
 /** The plane answers only once its agent has finished or its tunnel is up. */
 const TIMEOUT_MS = 120_000;
 
-function post(path: string, body: JsonObject, read: (reply: JsonObject) => Outcome): PlaneCall {
+function post(
+	path: string,
+	body: JsonObject,
+	read: (reply: JsonObject) => ExecutionOutcome,
+): PlaneCall {
 	return { method: 'POST', path, body, read, timeoutMs: TIMEOUT_MS };
 }
 
@@ -18,7 +22,7 @@ function idOf(value: Json | undefined): string {
 }
 
 /** The plane also answers with success when it has changed nothing, so only `status` tells. */
-function expecting(name: string, wanted: string[]): (reply: JsonObject) => Outcome {
+function expecting(name: string, wanted: string[]): (reply: JsonObject) => ExecutionOutcome {
 	return (reply) => {
 		const status = textOf(reply.status);
 		if (!status) return inDoubt(`EventForge's reply gave no status for the ${name}.`);

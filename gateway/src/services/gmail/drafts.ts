@@ -1,9 +1,10 @@
 import { textOf } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
 import { joinUrl } from '../../../../core/url';
+import { isOk } from '../../platform/http';
+import type { ExecutionOutcome } from '../../records/executions/row';
 import { fieldsOf, type Answer, type Google } from '../google/client';
-import { isOk } from '../http';
-import { done, inDoubt } from '../service';
+import { done, inDoubt } from '../outcome';
+import type { Attempt } from '../service';
 import { compose, type Message } from './message';
 
 /** An edit keeps `draft_id` and changes `message_id`. */
@@ -20,13 +21,21 @@ export function draftIn(answer: Answer): Draft | undefined {
 	return isOk(answer) && draft.draft_id ? draft : undefined;
 }
 
-export async function postDraft(google: Google, message: Message): Promise<Answer> {
+export async function postDraft(
+	google: Google,
+	attempt: Attempt,
+	message: Message,
+): Promise<Answer> {
 	const body = { message: { raw: await compose(message) } };
-	return google.call({ method: 'POST', url: draftsUrl(google), body });
+	return google.call(attempt.lease, { method: 'POST', url: draftsUrl(google), body });
 }
 
-export async function createDraft(google: Google, message: Message): Promise<Outcome> {
-	const answer = await postDraft(google, message);
+export async function createDraft(
+	google: Google,
+	attempt: Attempt,
+	message: Message,
+): Promise<ExecutionOutcome> {
+	const answer = await postDraft(google, attempt, message);
 	const draft = draftIn(answer);
 	if (draft) return done(draft);
 	return isOk(answer) ? inDoubt("Gmail's reply names no draft.") : google.failure(answer);

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { JsonObject } from '../../../../core/json';
-import { baseUrl, duration, section } from '../../config/values';
+import { baseUrl, duration, section } from '../../platform/config/values';
 import { accountKeys, missingKeys } from '../google/account';
 import { googleClient, type Google } from '../google/client';
 import { invalidData, type Prepared, type Service } from '../service';
@@ -17,7 +17,7 @@ const settings = section({
 function prepareDraft(google: Google, data: JsonObject): Prepared {
 	const { message, unused } = readMessage(data);
 	const request = { method: 'POST', url: draftsUrl(google), message };
-	return { request, unused, perform: () => createDraft(google, message) };
+	return { request, unused, perform: (attempt) => createDraft(google, attempt, message) };
 }
 
 function prepareSend(google: Google, data: JsonObject, resendAfterMs: number): Prepared {
@@ -34,12 +34,15 @@ function prepareSend(google: Google, data: JsonObject, resendAfterMs: number): P
 
 export const gmail: Service<z.output<typeof settings>> = {
 	settings,
-	operations(given = settings.parse({})) {
+	handlers(given = settings.parse({})) {
 		const google = googleClient({ ...given, label: 'Gmail', section: 'services.gmail' });
-		const lacks = missingKeys(google.account);
+		const missingSetting = missingKeys(google.account);
 		return {
-			'gmail.create_draft': { lacks, prepare: (data) => prepareDraft(google, data) },
-			'gmail.send': { lacks, prepare: (data) => prepareSend(google, data, given.resend_after) },
+			'gmail.create_draft': { missingSetting, prepare: (data) => prepareDraft(google, data) },
+			'gmail.send': {
+				missingSetting,
+				prepare: (data) => prepareSend(google, data, given.resend_after),
+			},
 		};
 	},
 };

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { baseUrl } from '../../config/values';
+import { baseUrl } from '../../platform/config/values';
 
 const CREDENTIALS = ['client_id', 'client_secret', 'refresh_token'] as const;
 const credential = z.string().trim().nullish();

@@ -1,6 +1,7 @@
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf } from '../../../../core/json';
-import { isOk, type HttpAnswer } from '../http';
+import { monotonic } from '../../platform/clock';
+import { isOk, type HttpAnswer } from '../../platform/http';
 import { callService } from '../retry';
 import type { Account } from './account';
 
@@ -43,19 +44,20 @@ export function tokenSource(account: Account): TokenSource {
 			refresh_token: textOf(account.refresh_token),
 		};
 		const answer = await callService(
+			undefined,
 			{ method: 'POST', url: account.oauth_url, form, timeoutMs: 10_000 },
 			{ isDeduplicated: true },
 		);
 		const grant = isOk(answer) && isObject(answer.body) ? answer.body : {};
 		const token = textOf(grant.access_token);
 		if (!token) return signInError(account, answer);
-		cached = { token, expiresAt: Date.now() + Number(grant.expires_in) * 1000 - EXPIRY_MARGIN_MS };
+		cached = { token, expiresAt: monotonic() + Number(grant.expires_in) * 1000 - EXPIRY_MARGIN_MS };
 		return token;
 	}
 
 	return async (refused) => {
 		if (cached?.token === refused) cached = undefined;
-		if (cached && cached.expiresAt > Date.now()) return cached.token;
+		if (cached && cached.expiresAt > monotonic()) return cached.token;
 		return (refreshing ??= refresh().finally(() => (refreshing = undefined)));
 	};
 }

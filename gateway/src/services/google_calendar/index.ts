@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { joinUrl } from '../../../../core/url';
-import { baseUrl, section } from '../../config/values';
+import { baseUrl, section } from '../../platform/config/values';
 import { accountKeys, missingKeys } from '../google/account';
 import { googleClient } from '../google/client';
 import type { Service } from '../service';
@@ -15,13 +15,13 @@ const settings = section({
 
 export const googleCalendar: Service<z.output<typeof settings>> = {
 	settings,
-	operations(given = settings.parse({}), timeZone) {
+	handlers(given = settings.parse({}), timeZone) {
 		const names = { label: 'Google Calendar', section: 'services.google_calendar' };
 		const google = googleClient({ ...given, ...names });
 		const path = `/calendar/v3/calendars/${encodeURIComponent(given.calendar_id)}/events`;
 		return {
 			'google_calendar.create_event': {
-				lacks: missingKeys(google.account),
+				missingSetting: missingKeys(google.account),
 				prepare(data) {
 					const { event, unused } = readEvent(data, timeZone);
 					return { ...prepareInsert(google, joinUrl(given.base_url, path), event), unused };

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
+import { isOk } from '../../platform/http';
+import type { ExecutionOutcome } from '../../records/executions/row';
 import { markOf } from '../google/account';
 import { fieldsOf, type Answer, type Google } from '../google/client';
-import { isOk } from '../http';
-import { byRepeating, done, inDoubt, notDone, type Attempt, type Prepared } from '../service';
+import { done, inDoubt, notDone } from '../outcome';
+import { byRepeating, type Attempt, type Prepared } from '../service';
 
 /** Google allows only 0-9 and a-v. */
 function eventId({ executionId }: Attempt): string {
@@ -12,7 +13,7 @@ function eventId({ executionId }: Attempt): string {
 }
 
 /** No other execution has this id, so even a cancelled event shows that this one created it. */
-function outcomeOf(answer: Answer): Outcome {
+function eventOutcome(answer: Answer): ExecutionOutcome {
 	const { id, status, htmlLink = null } = fieldsOf(answer.body);
 	if (!isOk(answer) || !id) return inDoubt('Google Calendar did not show the event.');
 	const note =
@@ -28,24 +29,24 @@ export function prepareInsert(
 	const url = `${eventsUrl}?sendUpdates=${event.attendees ? 'all' : 'none'}`;
 	const account = markOf(google.account, eventsUrl);
 	const fetchEvent = (attempt: Attempt): Promise<Answer> =>
-		google.call({ method: 'GET', url: `${eventsUrl}/${eventId(attempt)}` });
+		google.call(attempt.lease, { method: 'GET', url: `${eventsUrl}/${eventId(attempt)}` });
 
-	async function perform(attempt: Attempt): Promise<Outcome> {
+	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {
 		await attempt.saveNotes({ account });
 		const body = { ...event, id: eventId(attempt) };
-		const answer = await google.call({ method: 'POST', url, body });
-		if (answer.status === 409) return outcomeOf(await fetchEvent(attempt));
-		return isOk(answer) ? outcomeOf(answer) : google.failure(answer);
+		const answer = await google.call(attempt.lease, { method: 'POST', url, body });
+		if (answer.status === 409) return eventOutcome(await fetchEvent(attempt));
+		return isOk(answer) ? eventOutcome(answer) : google.failure(answer);
 	}
 
-	async function settle(attempt: Attempt): Promise<Outcome> {
+	async function settle(attempt: Attempt): Promise<ExecutionOutcome> {
 		if (!attempt.notes.account)
 			return notDone('SERVICE_ERROR', 'The gateway stopped before it asked for the event.');
 		if (attempt.notes.account !== account)
 			return inDoubt('The calendar in the config has changed.');
 		// Looks first, since Google does not promise to notice a used id.
 		const answer = await fetchEvent(attempt);
-		return answer.status === 404 ? byRepeating(perform)(attempt) : outcomeOf(answer);
+		return answer.status === 404 ? byRepeating(perform)(attempt) : eventOutcome(answer);
 	}
 
 	return { request: { method: 'POST', url, body: event }, perform, settle };

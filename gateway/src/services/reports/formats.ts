@@ -1,5 +1,6 @@
 import { foldName } from '../../../../core/action';
 import { textOf, type Json } from '../../../../core/json';
+import type { ReportFormat } from '../../records/reports';
 import { invalidData } from '../service';
 import { toCsv } from './csv';
 import { toHtml } from './html';
@@ -11,11 +12,9 @@ export const FORMATS = {
 	csv: { render: toCsv, mediaType: 'text/csv', extension: 'csv' },
 };
 
-export type Format = keyof typeof FORMATS;
-
-export function readFormat(value: Json | undefined): Format {
+export function readFormat(value: Json | undefined): ReportFormat {
 	const name = foldName(textOf(value)).replace(/^(md)?$/, 'markdown');
 	if (!Object.hasOwn(FORMATS, name))
 		throw invalidData('data.format must be markdown, html or csv.');
-	return name as Format;
+	return name as ReportFormat;
 }

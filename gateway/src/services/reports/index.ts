@@ -1,12 +1,14 @@
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
-import { publicUrlOf } from '../../settings';
-import { isoTime } from '../../store/ids';
-import { done, type Prepared, type Service } from '../service';
-import { repeatable, storeOnce } from '../stored';
+import { isoTime } from '../../platform/clock';
+import { publicUrlOf } from '../../platform/settings';
+import { addReport } from '../../records/reports';
+import { done } from '../outcome';
+import { repeatable, type Prepared, type Service } from '../service';
 import { FORMATS, readFormat } from './formats';
-import { reportRoutes, REPORTS_ENDPOINT } from './routes';
 import { tableOf } from './table';
+
+export const REPORTS_ENDPOINT = '/v1/reports';
 
 const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 const MAX_INLINE_BYTES = 64 * 1024;
@@ -23,15 +25,15 @@ function create({ title, body, rows, format: written, ...rest }: JsonObject): Pr
 		request: { store: 'reports', ...summary },
 		unused: [...(format === 'csv' && body ? ['body'] : []), ...Object.keys(rest)],
 		...repeatable(async (attempt) => {
-			const columns = { format, content: JSON.stringify(text) };
-			const { id, created_at } = await storeOnce(attempt, 'reports', 'rep', columns);
-			const url = `${publicUrlOf(attempt.gateway.settings)}${REPORTS_ENDPOINT}/${id}`;
+			const { id, created_at } = await attempt.lease.whileHeld((tx) =>
+				addReport(tx, attempt, format, text),
+			);
+			const url = `${publicUrlOf(attempt.settings)}${REPORTS_ENDPOINT}/${id}`;
 			return done({ id, url, ...summary, created_at: isoTime(created_at) });
 		}),
 	};
 }
 
 export const reports: Service = {
-	operations: () => ({ 'reports.create': { prepare: create } }),
-	routes: reportRoutes,
+	handlers: () => ({ 'reports.create': { prepare: create } }),
 };

@@ -1,7 +1,7 @@
 import { isObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
-import { failureOf, mayHaveActed, type HttpAnswer } from '../http';
-import { withRemedy } from '../remedy';
+import { mayHaveActed, type HttpAnswer } from '../../platform/http';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { failureOf, withRemedy } from '../outcome';
 
 const THROTTLING = [130429, 131056];
 const REMEDIES: Record<number, string> = {
@@ -24,6 +24,6 @@ export function isThrottled(answer: HttpAnswer): boolean {
 	return !mayHaveActed(answer) && THROTTLING.includes(codeOf(answer));
 }
 
-export function failure(answer: HttpAnswer): Outcome {
+export function failure(answer: HttpAnswer): ExecutionOutcome {
 	return withRemedy(failureOf('WhatsApp', 'POST', answer), REMEDIES[codeOf(answer)]);
 }

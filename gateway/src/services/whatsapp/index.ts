@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../../../../core/json';
-import type { Outcome } from '../../../../core/result';
 import { joinUrl } from '../../../../core/url';
-import { baseUrl, section } from '../../config/values';
-import { isOk } from '../http';
+import { baseUrl, section } from '../../platform/config/values';
+import { isOk } from '../../platform/http';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import { done, inDoubt } from '../outcome';
 import { callService } from '../retry';
-import { done, inDoubt, type Prepared, type Service } from '../service';
+import type { Attempt, Prepared, Service } from '../service';
 import { failure, isThrottled } from './errors';
 import { readMessage } from './message';
 
@@ -29,9 +30,9 @@ function prepare(account: Settings, data: JsonObject): Prepared {
 	const { body, unused } = readMessage(data, account.template_language);
 	const path = `/${account.api_version}/${account.phone_number_id}/messages`;
 	const request = { method: 'POST', url: joinUrl(account.base_url, path), body };
-	async function perform(): Promise<Outcome> {
+	async function perform({ lease }: Attempt): Promise<ExecutionOutcome> {
 		const headers = { authorization: `Bearer ${account.access_token}` };
-		const answer = await callService({ ...request, headers }, { isThrottled });
+		const answer = await callService(lease, { ...request, headers }, { isThrottled });
 		if (!isOk(answer)) return failure(answer);
 		const [message] = isObject(answer.body) ? [answer.body.messages].flat() : [];
 		if (!isObject(message) || !message.id) return inDoubt("WhatsApp's reply named no message.");
@@ -43,13 +44,16 @@ function prepare(account: Settings, data: JsonObject): Prepared {
 
 export const whatsapp: Service<Settings> = {
 	settings,
-	operations(account = settings.parse({})) {
-		const lacks = (['access_token', 'phone_number_id'] as const)
+	handlers(account = settings.parse({})) {
+		const missingSetting = (['access_token', 'phone_number_id'] as const)
 			.filter((key) => !account[key])
 			.map((key) => `services.whatsapp.${key}`)
 			.join(' and ');
 		return {
-			'whatsapp.send': { lacks: lacks || undefined, prepare: (data) => prepare(account, data) },
+			'whatsapp.send': {
+				missingSetting: missingSetting || undefined,
+				prepare: (data) => prepare(account, data),
+			},
 		};
 	},
 };

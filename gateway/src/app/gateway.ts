@@ -1,0 +1,63 @@
+import { messageOf } from '../../../core/error';
+import { redactor } from '../../../core/redact';
+import type { Configured, Gateway } from '../flows/gateway';
+import { loadYaml } from '../platform/config/load';
+import { gatewaySections } from '../platform/config/sections';
+import { section } from '../platform/config/values';
+import { openDatabase } from '../platform/database/open';
+import { openLog } from '../platform/log';
+import { readSettings } from '../platform/settings';
+import { policySchema } from '../policy/schema';
+import { buildHandlers, SERVICES } from './services';
+
+const serviceSections = Object.entries(SERVICES).flatMap(([name, service]) =>
+	service.settings ? [[name, service.settings.optional()] as const] : [],
+);
+
+const configSchema = section({
+	...gatewaySections,
+	policy: policySchema,
+	services: section(Object.fromEntries(serviceSections)),
+});
+
+/** Throws an error that gives the line of every fault. */
+export function configure(file = readSettings().configFile): Configured {
+	const { value: config, secrets } = loadYaml(file, configSchema);
+	return {
+		config,
+		handlers: buildHandlers(config.services, config.time_zone),
+		redact: redactor(secrets),
+	};
+}
+
+export async function openGateway(): Promise<Gateway> {
+	const settings = readSettings();
+	return {
+		...configure(settings.configFile),
+		settings,
+		db: await openDatabase(settings.databaseUrl),
+		log: openLog(),
+		wake: () => undefined,
+	};
+}
+
+export async function withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void> {
+	const gateway = await openGateway();
+	try {
+		await work(gateway);
+	} finally {
+		await gateway.db.close();
+	}
+}
+
+export function reloadConfig(gateway: Gateway): void {
+	try {
+		Object.assign(gateway, configure(gateway.settings.configFile));
+		gateway.log.info('The config was reloaded');
+	} catch (error) {
+		gateway.log.error(
+			{ faults: messageOf(error) },
+			'The config was refused, and the old one stays in force',
+		);
+	}
+}

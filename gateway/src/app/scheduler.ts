@@ -1,0 +1,85 @@
+import { serveTelegram } from '../doors/telegram/run';
+import { startTurn } from '../flows/agentTasks/start';
+import { watchRuns } from '../flows/agentTasks/watch';
+import { purgeOldPayloads } from '../flows/audit/purge';
+import { writeCheckpoint } from '../flows/audit/sign';
+import { deliverEvents } from '../flows/deliverEvents';
+import { EVENTFORGE_POLL_MS, watchEvents } from '../flows/eventforge/watch';
+import { expireApprovals } from '../flows/expire';
+import { fireReminders } from '../flows/fireReminders';
+import type { Config, Gateway } from '../flows/gateway';
+import { clockRecovery, leaseRecovery } from '../flows/recover';
+import { removeOldRecords } from '../flows/retention';
+import { runApproved } from '../flows/runApproved';
+import { settleUnknown } from '../flows/settle';
+import { monotonic } from '../platform/clock';
+import { WATCH_MS } from '../platform/lease';
+import { logFailure } from '../platform/log';
+
+type Job = {
+	/** With nothing to do it must only read. It gives true if it has more to do at once. */
+	run(gateway: Gateway, stopped: AbortSignal): Promise<unknown>;
+	/** The rest after a run. Without one it runs at every tick, and after `gateway.wake()`. */
+	restMs?(config: Config): number;
+	restAfterFaultMs?: number;
+};
+
+const TICK_MS = 250;
+const MINUTE = 60_000;
+
+function listJobs(): Job[] {
+	return [
+		{ run: clockRecovery() },
+		{ run: leaseRecovery(), restMs: () => WATCH_MS },
+		{ run: deliverEvents },
+		{ run: expireApprovals },
+		{ run: runApproved },
+		{ run: settleUnknown },
+		{ run: fireReminders },
+		{ run: startTurn },
+		{ run: watchRuns },
+		{ run: watchEvents, restMs: () => EVENTFORGE_POLL_MS },
+		{ run: serveTelegram, restMs: () => WATCH_MS },
+		{ run: writeCheckpoint, restMs: () => 1000, restAfterFaultMs: MINUTE },
+		{
+			run: purgeOldPayloads,
+			restMs: ({ audit }) => Math.min(audit.purge_payloads_after ?? 0, MINUTE),
+		},
+		{ run: removeOldRecords, restMs: () => MINUTE },
+	];
+}
+
+/** Gives the function that runs the job soon, unless it is resting. It never runs beside itself. */
+function schedule(gateway: Gateway, job: Job, stopped: AbortSignal): () => void {
+	let [isWanted, isRunning, restsUntil] = [false, false, 0];
+	function want(): void {
+		if (isWanted || monotonic() < restsUntil) return;
+		isWanted = true;
+		// Deferred, so that a transaction that wakes the jobs can commit first.
+		setImmediate(run);
+	}
+	async function run(): Promise<void> {
+		if (isRunning || stopped.aborted) return;
+		[isWanted, isRunning] = [false, true];
+		let restMs = job.restMs?.(gateway.config) ?? 0;
+		try {
+			if ((await job.run(gateway, stopped)) === true) [isWanted, restMs] = [true, 0];
+		} catch (err) {
+			logFailure(gateway, err, { job: job.run.name }, 'A background job failed');
+			restMs = job.restAfterFaultMs ?? restMs;
+		}
+		// It may have been woken while it ran.
+		const isWantedAgain = isWanted;
+		[isWanted, isRunning, restsUntil] = [false, false, monotonic() + restMs];
+		if (isWantedAgain) want();
+	}
+	return want;
+}
+
+/** Runs all the background work until `stopped` fires. */
+export function startScheduler(gateway: Gateway, stopped: AbortSignal): void {
+	const jobs = listJobs().map((job) => schedule(gateway, job, stopped));
+	gateway.wake = () => jobs.forEach((want) => want());
+	const timer = setInterval(gateway.wake, TICK_MS);
+	stopped.addEventListener('abort', () => clearInterval(timer));
+}

@@ -1,0 +1,72 @@
+import type { Command } from 'commander';
+import type { AddressInfo } from 'node:net';
+import { writeLastCheckpoint } from '../flows/audit/sign';
+import { listHeld, takeAway } from '../flows/recover';
+import { logFailure } from '../platform/log';
+import { publicUrlOf, type Settings } from '../platform/settings';
+import { hasActiveKey } from '../records/keys';
+import { startEventForge } from './eventforge';
+import { openGateway, reloadConfig } from './gateway';
+
+/**
+ * Says what to do while no key can call the gateway. It makes no key itself, because a server's
+ * output ends up in logs, and it uses stderr, so that stdout stays JSON lines.
+ */
+function guideFirstStart(settings: Settings): void {
+	const command = `${process.env.npm_command === 'exec' ? 'npx ' : ''}hermes-gateway`;
+	console.error(`
+The gateway is running, but nothing has a key to it yet. Leave it running, and open a second
+terminal in ${process.cwd()}, with the same HERMES_ variables if you set any.
+
+1. Make a key for n8n:
+
+     ${command} keys create --name n8n --role agent
+
+2. In n8n, create a credential of the type "Hermes API", and paste in:
+
+     Base URL         ${publicUrlOf(settings)}
+     Authentication   Bearer Token
+     API Key          the key from step 1
+
+   If n8n runs in Docker or on another machine, use the address at which it reaches the gateway.
+
+3. Make a link to the approval inbox for each person who decides:
+
+     ${command} approvers invite --name "Your name"
+`);
+}
+
+async function serve(): Promise<void> {
+	const gateway = await openGateway();
+	const { settings, log } = gateway;
+	// Loaded here, so that the other commands start quickly.
+	const app = await (await import('./http')).buildApp(gateway);
+	// Read first: whoever held these had joined, so if we are alone now, it has died.
+	const leftOver = await listHeld(gateway);
+	if (gateway.db.joinAsServer()) await takeAway(gateway, leftOver);
+	// Before any request is taken, since a failed read ends the process.
+	const hasKey = await hasActiveKey(gateway.db);
+	await app.listen({ host: settings.host, port: settings.port });
+	settings.port = (app.server.address() as AddressInfo).port;
+	const stopping = new AbortController();
+	(await import('./scheduler')).startScheduler(gateway, stopping.signal);
+	startEventForge(gateway, stopping.signal).catch((error: unknown) =>
+		logFailure(gateway, error, { service: 'eventforge' }, 'A service did not start'),
+	);
+	const stop = (): Promise<void> => {
+		stopping.abort();
+		// After the last running call has stored its outcome, and before the database closes.
+		process.prependOnceListener('beforeExit', () => writeLastCheckpoint(gateway));
+		return app.close();
+	};
+	// The process ends by itself, so a call whose client has left still gets its outcome stored.
+	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
+	process.on('SIGHUP', () => reloadConfig(gateway));
+	process.once('beforeExit', () => gateway.db.close());
+	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
+	if (!hasKey) guideFirstStart(settings);
+}
+
+export function serveCommand(program: Command): void {
+	program.command('serve').description('run the gateway').action(serve);
+}

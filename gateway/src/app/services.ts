@@ -1,0 +1,36 @@
+import { crm } from '../services/crm';
+import { customApi } from '../services/custom_api';
+import { eventforge } from '../services/eventforge';
+import { gmail } from '../services/gmail';
+import { googleCalendar } from '../services/google_calendar';
+import { reminders } from '../services/reminders';
+import { reports } from '../services/reports';
+import type { Handler, Service } from '../services/service';
+import { tasks } from '../services/tasks';
+import { webhooks } from '../services/webhooks';
+import { whatsapp } from '../services/whatsapp';
+
+/** By the name of its section in the config. */
+export const SERVICES: Record<string, Service> = {
+	crm,
+	custom_api: customApi,
+	eventforge,
+	gmail,
+	google_calendar: googleCalendar,
+	reminders,
+	reports,
+	tasks,
+	webhooks,
+	whatsapp,
+};
+
+export function buildHandlers(
+	settings: Record<string, unknown>,
+	timeZone: string | undefined,
+): Map<string, Handler> {
+	return new Map(
+		Object.entries(SERVICES).flatMap(([name, service]) =>
+			Object.entries(service.handlers(settings[name], timeZone)),
+		),
+	);
+}

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import { publicUrlOf } from '../../platform/settings';
+import { invite, listApprovers, removeApprover } from '../../records/approverTokens';
+import { parseName } from './keys';
+import { printJson, type Shell } from './shell';
+
+export function approverCommands(program: Command, { withGateway }: Shell): void {
+	const approvers = program.command('approvers').description('manage who can use the inbox');
+
+	approvers
+		.command('invite')
+		.description('print a link that signs one browser in')
+		.requiredOption('--name <name>', 'recorded with each decision', parseName)
+		.option('--json', 'print JSON')
+		.action(({ name, json }: { name: string; json?: boolean }) =>
+			withGateway(async ({ db, settings }) => {
+				const token = await db.transaction((tx) => invite(tx, name));
+				const url = `${publicUrlOf(settings)}/inbox/invitations/${token}`;
+				if (json) console.log(JSON.stringify({ url }));
+				else console.log(`${url}\nSend this link to ${name} only. It works once, within 3 days.`);
+			}),
+		);
+
+	approvers
+		.command('list')
+		.description('show who is signed in or invited')
+		.option('--json', 'print JSON')
+		.action(({ json }: { json?: boolean }) =>
+			withGateway(async ({ db }) => (json ? printJson : console.table)(await listApprovers(db))),
+		);
+
+	approvers
+		.command('remove')
+		.description('sign a person out everywhere, and cancel their links')
+		.argument('<name>', 'as invited', parseName)
+		.action((name: string) =>
+			withGateway(async ({ db }) => {
+				const count = await db.transaction((tx) => removeApprover(tx, name));
+				if (count === 0) throw new Error(`No approver has the name "${name}".`);
+				console.log(`Removed ${name}.`);
+			}),
+		);
+}

@@ -1,0 +1,20 @@
+import { userInfo } from 'node:os';
+import type { Configured, Gateway } from '../../flows/gateway';
+import { safeJson } from '../../platform/safeJson';
+
+/** What the app gives to each command. */
+export type Shell = {
+	/** Reads a config, by default HERMES_CONFIG. Throws an error that gives the line of every fault. */
+	configure(file?: string): Configured;
+	/** Opens the database for the work, and closes it afterwards. */
+	withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void>;
+};
+
+/** Who is at the terminal, for the records. */
+export function systemUser(): string {
+	return `cli:${userInfo().username}`;
+}
+
+export function printJson(value: unknown): void {
+	console.log(safeJson(value, 2));
+}

@@ -1,0 +1,50 @@
+import type { FastifyInstance } from 'fastify';
+import { HermesError } from '../../../../core/error';
+import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import type { Gateway } from '../../flows/gateway';
+import { entryOf, readRows } from '../../records/audit/entries';
+import { searchEntries } from '../../records/audit/search';
+import type { ById } from '../rest/schemas';
+import { MOST_VALUES } from './card';
+import { countValues, fieldsOf } from './fields';
+import { sendPage } from './page';
+import { PAGE_SIZE } from './reading';
+import { withoutMarkers } from './visible';
+
+function seqIn(value: unknown): number | undefined {
+	return /^[1-9]\d{0,14}$/.test(textOf(value)) ? Number(value) : undefined;
+}
+
+export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
+	app.get<{ Querystring: JsonObject }>('/audit', async ({ query }, reply) => {
+		const typed = (name: string): string => withoutMarkers(textOf(query[name]).trim());
+		const search = {
+			correlation_id: typed('correlation_id'),
+			route: typed('route'),
+			person: typed('person'),
+		};
+		const cursor = seqIn(query.cursor);
+		const found = await searchEntries(db, search, cursor ?? Number.MAX_SAFE_INTEGER, PAGE_SIZE + 1);
+		return sendPage(reply, 'audit', {
+			search,
+			query: new URLSearchParams(search).toString(),
+			entries: found.slice(0, PAGE_SIZE),
+			cursor,
+			next: found.length > PAGE_SIZE && found[PAGE_SIZE - 1].seq,
+		});
+	});
+
+	app.get<ById>('/audit/:id', async ({ params }, reply) => {
+		const seq = seqIn(params.id);
+		const [row] = seq ? await readRows(db, seq - 1, 1) : [];
+		if (!row || row.seq !== seq) throw new HermesError('NOT_FOUND', 'There is no such entry.');
+		const entry = entryOf(row);
+		const content = isObject(entry.payload) ? entry.payload : { value: entry.payload };
+		return sendPage(reply, 'audit-entry', {
+			entry,
+			facts: fieldsOf(entry.facts),
+			isPurged: row.payload_hash !== null && row.payload === null,
+			fields: countValues(content) > MOST_VALUES ? undefined : fieldsOf(content),
+		});
+	});
+}

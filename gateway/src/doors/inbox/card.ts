@@ -1,0 +1,101 @@
+import { fingerprintOf, foldName, routeOf } from '../../../../core/action';
+import type { Gateway } from '../../flows/gateway';
+import type { Reader } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { specsOf } from '../../policy/judge';
+import { shortfalls } from '../../policy/quorum';
+import { findTwin } from '../../records/approvals/read';
+import {
+	approvedAction,
+	demandsOn,
+	requestedAction,
+	statusOf,
+	unusedFieldsOf,
+	votersOf,
+	type ApprovalRow,
+} from '../../records/approvals/row';
+import { getExecution } from '../../records/executions/read';
+import { resultOf } from '../../records/executions/row';
+import { changeBetween, countValues, fieldsOf, holdsHidden } from './fields';
+import { reasonFor, titleOf } from './wording';
+
+/** A longer payload is left out of the list, and can be decided only on its own page. */
+const LONGEST_IN_LIST = 3000;
+/** A page with more would hold up the gateway for seconds, and nobody could read it. */
+export const MOST_VALUES = 10_000;
+
+type Progress = { tone: 'good' | 'bad' | 'warn' | 'plain'; text: string; detail?: string };
+type Summary = ApprovalRow & { route: string; title: string; gist: string; outcome?: Progress };
+
+async function progressOf(
+	reader: Reader,
+	viewer: Caller,
+	approval: ApprovalRow,
+): Promise<Progress | undefined> {
+	if (!approval.execution_id) {
+		const status = statusOf(approval);
+		if (status === 'pending') return undefined;
+		const next = approval.on_approval === 'report' ? 'Left to the workflow' : 'Not run yet';
+		return { tone: 'plain', text: status === 'approved' ? next : 'Did not run' };
+	}
+	const execution = await getExecution(reader, viewer, approval.execution_id);
+	if (!execution.outcome) return { tone: 'plain', text: 'Running' };
+	const { status, error } = resultOf(execution);
+	if (status === 'completed') return { tone: 'good', text: 'Done' };
+	return status === 'unknown'
+		? { tone: 'warn', text: 'May or may not have run', detail: error?.message }
+		: { tone: 'bad', text: 'Failed', detail: error?.message };
+}
+
+export async function summaryOf(
+	reader: Reader,
+	viewer: Caller,
+	approval: ApprovalRow,
+): Promise<Summary> {
+	const action = approvedAction(approval);
+	const route = routeOf(action);
+	// Only to tell rows apart, where nothing can be approved.
+	const words = Object.values(action.data)
+		.flat()
+		.filter((value) => typeof value === 'string');
+	const gist = words.join(' · ').slice(0, 120).replace(/\s+/g, ' ');
+	const outcome = await progressOf(reader, viewer, approval);
+	return { ...approval, status: statusOf(approval), route, title: titleOf(route), gist, outcome };
+}
+
+/** All that a person needs to decide. */
+export async function cardOf(
+	gateway: Gateway,
+	viewer: Caller,
+	approval: ApprovalRow,
+	place: 'list' | 'page',
+): Promise<object> {
+	const reader = gateway.db;
+	const voters = votersOf(approval);
+	const summary = await summaryOf(reader, viewer, approval);
+	const requested = requestedAction(approval);
+	const { data } = approvedAction(approval);
+	const isTooBig =
+		place === 'page' && Math.max(countValues(requested), countValues(data)) > MOST_VALUES;
+	const isWhole = place === 'page' ? !isTooBig : approval.action.length <= LONGEST_IN_LIST;
+	const fields = isWhole ? fieldsOf(data) : [];
+	const ownNames = [summary.route, ...specsOf(gateway, summary.route).map(({ label }) => label)];
+	const twin = await findTwin(reader, approval);
+	return {
+		...summary,
+		label: requested.action,
+		isLabelUnusual: !ownNames.includes(foldName(requested.action)),
+		reason: reasonFor(approval.rule),
+		voters,
+		needs: summary.status === 'pending' ? shortfalls(demandsOn(gateway, approval), voters) : [],
+		seen: fingerprintOf(approvedAction(approval)),
+		isWhole,
+		isTooBig,
+		fields,
+		unused: unusedFieldsOf(approval),
+		hasHidden: holdsHidden(fields),
+		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
+		twin: twin && (await summaryOf(reader, viewer, twin)),
+		change: isWhole && approval.edited_data && changeBetween(requested.data, data),
+	};
+}

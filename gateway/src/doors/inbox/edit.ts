@@ -1,0 +1,48 @@
+import { HermesError } from '../../../../core/error';
+import { parseJson } from '../../../../core/extract/parse';
+import type { Json, JsonObject } from '../../../../core/json';
+import { checkLength } from '../../../../core/limits';
+import { fieldsOf, type Field } from './fields';
+import { typedText } from './form';
+import { lineBreakOf, withoutMarkers } from './visible';
+
+/** What the field's control holds: what was typed, else what the agent wrote. */
+export function textIn(form: JsonObject, { name, text }: Field): string {
+	return form[name] === undefined ? text : withoutMarkers(typedText(form[name]));
+}
+
+export function isRemoved(form: JsonObject, { name, isListEntry }: Field): boolean {
+	return isListEntry && form[`remove-${name}`] !== undefined;
+}
+
+function editedValue(form: JsonObject, field: Field): Json {
+	const { value, label, children } = field;
+	if (Array.isArray(value))
+		return children.filter((one) => !isRemoved(form, one)).map((one) => editedValue(form, one));
+	if (typeof value === 'object' && value !== null) return editedObject(form, children);
+	const text = textIn(form, field);
+	if (text === field.text) return value;
+	if (typeof value === 'string' && value.includes('\n'))
+		return text.replaceAll('\n', lineBreakOf(value));
+	// Enter at the end of an address or a subject is a habit, not a wish for a second line.
+	if (typeof value === 'string' || value === null) return text.replace(/(?<!\n)\n+$/, '');
+	const parsed = parseJson(text, label);
+	if (!(parsed instanceof HermesError) && typeof parsed === typeof value) return parsed;
+	const wanted =
+		typeof value === 'number'
+			? 'a number such as 1250 or 12.5, of at most 15 digits, with no commas or units'
+			: 'yes or no';
+	throw new HermesError('VALIDATION_ERROR', `"${label}" must be ${wanted}.`);
+}
+
+function editedObject(form: JsonObject, fields: Field[]): JsonObject {
+	return Object.fromEntries(fields.map((field) => [field.label, editedValue(form, field)]));
+}
+
+/** Each value keeps its type, and one that was not touched is the stored value itself. */
+export function editedData(data: JsonObject, form: JsonObject): JsonObject {
+	const edited = editedObject(form, fieldsOf(data));
+	const tooLong = checkLength(JSON.stringify(edited));
+	if (tooLong) throw tooLong;
+	return edited;
+}

@@ -1,0 +1,51 @@
+import { catalog } from '../../../../core/catalog';
+import { now } from '../../platform/clock';
+import { reasonInStoredRule } from '../../policy/reason';
+
+/** From the route, because the agent picks its own label. */
+export function titleOf(route: string): string {
+	const words = (catalog.get(route)?.label ?? route)
+		.replace(/[_.]/g, ' ')
+		.replace('whatsapp', 'WhatsApp')
+		.replace(/\bapi\b/, 'API');
+	return words[0].toUpperCase() + words.slice(1);
+}
+
+export function reasonFor(rule: string): string {
+	const { kind, detail } = reasonInStoredRule(rule);
+	return {
+		catalog: 'An action like this always needs a person’s approval.',
+		safety_level: `Its risk was marked as ${detail}.`,
+		requires_approval: 'The agent or its workflow asked for a person to check it.',
+		unlisted: 'Nobody has described this kind of action to Hermes.',
+		default: 'The policy asks for approval of whatever no rule allows.',
+		named_rule: 'The policy asks for approval.',
+	}[kind];
+}
+
+const relative = new Intl.RelativeTimeFormat('en');
+const exact = new Intl.DateTimeFormat('en-GB', {
+	day: 'numeric',
+	month: 'short',
+	year: 'numeric',
+	hour: '2-digit',
+	minute: '2-digit',
+	timeZoneName: 'short',
+});
+
+/** A page without scripts cannot know the reader's time zone, so the distance comes first. */
+export function timeInWords(time: number): { relative: string; exact: string } {
+	const minutes = (time - now()) / 60_000;
+	const size = Math.abs(minutes);
+	const [unit, length] =
+		size < 90
+			? (['minute', 1] as const)
+			: size < 2880
+				? (['hour', 60] as const)
+				: (['day', 1440] as const);
+	const soon = minutes > 0 ? 'in under a minute' : 'just now';
+	return {
+		relative: size < 1 ? soon : relative.format(Math.round(minutes / length), unit),
+		exact: exact.format(time),
+	};
+}

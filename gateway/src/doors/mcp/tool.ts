@@ -1,0 +1,8 @@
+import type { Tool as Definition } from '@modelcontextprotocol/sdk/types.js';
+import type { JsonObject } from '../../../../core/json';
+
+export type Tool = {
+	definition: Definition;
+	/** `args` is unchecked. The model is given the answer as JSON, or a thrown HermesError as a result. */
+	call(args: unknown): Promise<JsonObject>;
+};

@@ -1,0 +1,52 @@
+import { HermesError } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import { buildResult } from '../../../../core/result';
+import type { Gateway } from '../../flows/gateway';
+import { refuse } from '../../flows/reply';
+import { currentDate } from '../../platform/clock';
+import { logRefusal } from '../../platform/log';
+import type { Caller } from '../../policy/caller';
+import { inDoubt } from '../../services/outcome';
+import { agentTaskTools } from './agentTaskTools';
+import { answerOf } from './answer';
+import { approvalTools } from './approvalTools';
+import { routeTools } from './routeTools';
+import type { Tool } from './tool';
+
+/** A tool that is not a route also reserves its name in names.ts. */
+const SOURCES: Array<(gateway: Gateway, caller: Caller) => Promise<Tool[]>> = [
+	routeTools,
+	approvalTools,
+	agentTaskTools,
+];
+
+export async function listTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
+	return (await Promise.all(SOURCES.map((source) => source(gateway, caller)))).flat();
+}
+
+/** Never throws: after three errors in a row, Hermes Agent stops using the whole server. */
+export async function callTool(
+	gateway: Gateway,
+	caller: Caller,
+	name: string,
+	args: unknown,
+): Promise<JsonObject> {
+	const subject = { action: name };
+	try {
+		const tools = await listTools(gateway, caller);
+		const tool = tools.find(({ definition }) => definition.name === name);
+		if (tool) return await tool.call(args);
+		const names = tools.map(({ definition }) => definition.name).join(', ');
+		const message = `No tool "${name}" is set up. The tools are: ${names}.`;
+		throw new HermesError('UNSUPPORTED_OPERATION', message);
+	} catch (error) {
+		if (error instanceof HermesError) {
+			const { result } = refuse(subject, error);
+			logRefusal(gateway, result, { endpoint: '/mcp', caller: caller.name });
+			return answerOf(result);
+		}
+		gateway.log.error({ err: error }, 'A tool call failed');
+		const outcome = inDoubt('The gateway failed. Its log has the cause.');
+		return answerOf(buildResult(subject, outcome, currentDate()));
+	}
+}

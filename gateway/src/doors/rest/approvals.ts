@@ -1,0 +1,83 @@
+import type { FastifyInstance } from 'fastify';
+import { APPROVAL_STATUSES, ENDPOINTS } from '../../../../core/api';
+import { compileSchema, validationError } from '../../../../core/schema';
+import { decide, type Decision } from '../../flows/decide';
+import { listApprovals } from '../../flows/expire';
+import type { Gateway } from '../../flows/gateway';
+import { requestApproval, type FollowUp } from '../../flows/requestApproval';
+import { presentApproval } from '../../records/approvals/present';
+import { getApproval } from '../../records/approvals/read';
+import type { PageQuery } from '../../records/pages';
+import { actionOf } from './actions';
+import { deliver } from './deliver';
+import { actionRoute, listRoute, recordRoute, type ById } from './schemas';
+
+const decisionSchema = {
+	type: 'object',
+	required: ['decision'],
+	// A misspelt `data` would otherwise approve the action unedited.
+	additionalProperties: false,
+	properties: {
+		decision: { enum: ['approve', 'reject'] },
+		data: { type: 'object', description: "Replaces the action's data" },
+		seen: {
+			type: 'string',
+			description: 'The fingerprint that was shown; refused if it has changed',
+		},
+		comment: { type: 'string', maxLength: 2000 },
+	},
+};
+
+const followUpFields = {
+	on_approval: {
+		enum: ['execute', 'report'],
+		description: 'Run it once approved, or only report the decision',
+	},
+	callback_url: {
+		type: 'string',
+		maxLength: 2000,
+		description: 'Is sent an empty POST once there is an outcome',
+	},
+	editable: {
+		type: 'boolean',
+		description: 'Whether the approver may change the data; true by default',
+	},
+};
+const followUpFaults = compileSchema({
+	type: 'object',
+	properties: followUpFields,
+	dependentRequired: { callback_url: ['on_approval'] },
+});
+
+export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
+	app.post<{ Body: FollowUp }>(
+		ENDPOINTS.approvals,
+		actionRoute("Ask for a person's review", 201, followUpFields),
+		async (request, reply) => {
+			const action = actionOf(request);
+			const fault = validationError(followUpFaults(request.body, ''));
+			if (fault) throw fault;
+			return deliver(
+				reply.code(201),
+				await requestApproval(gateway, request.caller, action, request.body),
+			);
+		},
+	);
+
+	app.get<{ Querystring: PageQuery }>(
+		'/v1/approvals',
+		listRoute('List approvals', APPROVAL_STATUSES),
+		(request) => listApprovals(gateway, request.caller, request.query),
+	);
+
+	app.get<ById>('/v1/approvals/:id', recordRoute('Get an approval'), async ({ caller, params }) =>
+		presentApproval(gateway.db, gateway, await getApproval(gateway.db, caller, params.id)),
+	);
+
+	app.post<ById & { Body: Decision }>(
+		'/v1/approvals/:id/decision',
+		{ ...recordRoute('Approve or reject', decisionSchema), config: { role: 'approver' } },
+		async ({ caller, params, body }) =>
+			presentApproval(gateway.db, gateway, await decide(gateway, caller, params.id, body)),
+	);
+}

@@ -1,0 +1,83 @@
+import rateLimit from '@fastify/rate-limit';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { foldName } from '../../../../core/action';
+import { ENDPOINTS } from '../../../../core/api';
+import { HermesError } from '../../../../core/error';
+import { textOf } from '../../../../core/json';
+import type { Gateway } from '../../flows/gateway';
+import { timesSetBack } from '../../platform/clock';
+import type { Caller, Role } from '../../policy/caller';
+import { findCaller } from '../../records/keys';
+
+declare module 'fastify' {
+	interface FastifyRequest {
+		caller: Caller;
+	}
+	interface FastifyContextConfig {
+		/** Without it, an agent or approver key will do. */
+		role?: Role;
+	}
+}
+
+export function keyOf({ headers }: FastifyRequest): string {
+	return /^Bearer +(.+)/i.exec(headers.authorization ?? '')?.[1] ?? textOf(headers['x-api-key']);
+}
+
+/** The plugin goes by the time of day, so a clock that is set back must start a new count. */
+export function rateLimitKey(who: string): string {
+	return `${timesSetBack()} ${who}`;
+}
+
+type RateLimiter = ReturnType<FastifyInstance['createRateLimit']>;
+
+async function checkRate(limiter: RateLimiter, request: FastifyRequest): Promise<void> {
+	const limit = await limiter(request);
+	if (limit.isAllowed || !limit.isExceeded) return;
+	const retry_after = limit.ttlInSeconds;
+	const message = `This key may send ${limit.max} requests a minute, so this one ran nothing. Send it again in ${retry_after} s.`;
+	throw new HermesError('RATE_LIMITED', message, { rule: 'requests.per_minute', retry_after });
+}
+
+async function authenticate(
+	gateway: Gateway,
+	limiter: RateLimiter,
+	request: FastifyRequest,
+): Promise<void> {
+	const caller = await findCaller(gateway.db, keyOf(request));
+	if (!caller) {
+		const message =
+			'The API key is missing, wrong or revoked. Make one with: hermes-gateway keys create';
+		throw new HermesError('AUTHENTICATION_FAILED', message);
+	}
+	// Only accepted keys are counted, and before the caller is set, so that a flood is not audited.
+	if (gateway.config.requests.per_minute) await checkRate(limiter, request);
+	const { role } = request.routeOptions.config;
+	if (role && role !== caller.role) {
+		throw new HermesError(
+			'FORBIDDEN',
+			`This needs a key with the ${role} role, not the ${caller.role} role.`,
+		);
+	}
+	// The credential test asks for the capabilities.
+	if (!role && caller.role === 'worker' && request.routeOptions.url !== ENDPOINTS.capabilities) {
+		throw new HermesError('FORBIDDEN', 'A key with the worker role can only claim routes.');
+	}
+	request.caller = caller;
+	const named = foldName(textOf(request.headers['x-hermes-environment']));
+	if (named && caller.environment && named !== caller.environment) {
+		const message = `This key is for ${caller.environment}, but the request names another environment.`;
+		throw new HermesError('ENVIRONMENT_MISMATCH', message);
+	}
+}
+
+/** Every route of `app` then needs an API key, and has `request.caller`. */
+export async function requireKey(app: FastifyInstance, gateway: Gateway): Promise<void> {
+	await app.register(rateLimit, { global: false });
+	const limiter = app.createRateLimit({
+		max: () => gateway.config.requests.per_minute ?? Infinity,
+		timeWindow: 60_000,
+		keyGenerator: (request) => rateLimitKey(keyOf(request)),
+	});
+	app.decorateRequest('caller');
+	app.addHook('onRequest', (request) => authenticate(gateway, limiter, request));
+}

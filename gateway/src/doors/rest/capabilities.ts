@@ -1,0 +1,34 @@
+import { splitRoute } from '../../../../core/catalog';
+import type { JsonObject } from '../../../../core/json';
+import type { Gateway } from '../../flows/gateway';
+import { offeredRoutes } from '../../flows/routeRegistry';
+
+type ServiceEntry = {
+	name: string;
+	configured: boolean;
+	operations: string[];
+	/** Operations that are not set up, although others of the service are. */
+	unconfigured?: string[];
+	/** By operation, for routes that the node's catalog does not describe. */
+	schemas?: JsonObject;
+};
+
+const FEATURES = { approvals: true, dry_run: true, idempotency: true, on_approval: true };
+
+export async function capabilitiesOf(
+	gateway: Gateway,
+): Promise<{ services: ServiceEntry[]; features: object }> {
+	const services = new Map<string, ServiceEntry>();
+	for (const [route, isConfigured] of await offeredRoutes(gateway.db, gateway)) {
+		const { target_service: name, operation } = splitRoute(route);
+		const entry = services.get(name) ?? { name, configured: false, operations: [] };
+		const spec = gateway.handlers.get(route)?.spec;
+		entry.configured ||= isConfigured;
+		entry.operations.push(operation);
+		if (!isConfigured) (entry.unconfigured ??= []).push(operation);
+		if (spec) entry.schemas = { ...entry.schemas, [operation]: spec.schema };
+		services.set(name, entry);
+	}
+	for (const entry of services.values()) if (!entry.configured) delete entry.unconfigured;
+	return { services: [...services.values()], features: FEATURES };
+}

@@ -1,0 +1,72 @@
+import type { RouteShorthandOptions } from 'fastify';
+import { OTHER_STATUSES, SUCCESS_STATUSES } from '../../../../core/result';
+import envelope from '../../../../schemas/action.json';
+
+export type ById = { Params: { id: string } };
+
+const text = { type: 'string' };
+const resultFields = {
+	success: { type: 'boolean' },
+	status: { enum: [...SUCCESS_STATUSES, ...OTHER_STATUSES] },
+	action: text,
+	target_service: text,
+	operation: text,
+	result: {},
+	error: {
+		type: ['object', 'null'],
+		properties: { code: text, message: text, details: { type: 'object' } },
+	},
+	approval_required: { type: 'boolean' },
+	correlation_id: text,
+	idempotency_key: text,
+	executed_at: { type: 'string', format: 'date-time' },
+};
+const result = { type: 'object', required: Object.keys(resultFields), properties: resultFields };
+const refusals = { '4xx': { description: 'A refusal', ...result } };
+
+export function actionRoute(summary: string, status = 200, moreFields = {}): RouteShorthandOptions {
+	return {
+		config: { role: 'agent' },
+		// The schema documents the body; readAction checks it, with the node's own rules.
+		validatorCompiler: () => () => true,
+		schema: {
+			summary,
+			body: { ...envelope, properties: { ...envelope.properties, ...moreFields } },
+			headers: {
+				type: 'object',
+				properties: { 'idempotency-key': text, 'x-correlation-id': text },
+			},
+			response: { [status]: { description: 'The result', ...result }, ...refusals },
+		},
+	};
+}
+
+export function recordRoute(summary: string, body?: object): RouteShorthandOptions {
+	const params = { type: 'object', properties: { id: text } };
+	const response = { 200: { description: 'The record', type: 'object' }, ...refusals };
+	return { schema: { summary, params, response, ...(body && { body }) } };
+}
+
+export function listRoute(summary: string, statuses: readonly string[]): RouteShorthandOptions {
+	const properties = {
+		status: { enum: statuses },
+		limit: { type: 'string', pattern: '^[1-9][0-9]*$', description: '50 by default, at most 200' },
+		cursor: {
+			type: 'string',
+			pattern: '^\\w*$',
+			description: 'The next_cursor of the page before',
+		},
+	};
+	const page = {
+		description: 'One page, newest first',
+		type: 'object',
+		properties: { data: { type: 'array' }, next_cursor: { type: ['string', 'null'] } },
+	};
+	return {
+		schema: {
+			summary,
+			querystring: { type: 'object', properties },
+			response: { 200: page, ...refusals },
+		},
+	};
+}

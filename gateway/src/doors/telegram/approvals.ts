@@ -1,0 +1,89 @@
+import type { CallbackQuery } from 'grammy/types';
+import { fingerprintOf, routeOf } from '../../../../core/action';
+import { decide } from '../../flows/decide';
+import type { Gateway } from '../../flows/gateway';
+import type { TelegramUser } from '../../platform/config/telegram';
+import { findUnsentOrEdited } from '../../records/approvals/read';
+import { approvedAction, referenceTo, type ApprovalRow } from '../../records/approvals/row';
+import { countMessagesAbout, findMessage } from '../../records/telegram';
+import { withMarkers } from '../inbox/visible';
+import { logTrouble, type Bot } from './bot';
+import type { Outgoing } from './messages';
+import { gistOf, LONGEST_MESSAGE } from './text';
+
+const TOO_LONG = 'This is too long to show here, so it can be approved only in the inbox.';
+
+/** The data is JSON, so that no line of it can pass for one of ours. */
+function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWhole: boolean } {
+	const action = approvedAction(approval);
+	const { review_url, expires_at } = referenceTo(gateway, approval);
+	const facts = [
+		`Approval needed${approval.edited_data ? ' (edited by an approver)' : ''}: ${routeOf(action)}`,
+		`Requested by: ${approval.requester}`,
+		`Rule: ${approval.rule}`,
+		`Expires: ${expires_at}`,
+	];
+	const unused =
+		approval.unused_fields === '[]' ? [] : [`Without effect: ${approval.unused_fields}`];
+	const link = `Inbox: ${review_url}`;
+	const data = JSON.stringify(action.data, null, 2);
+	const whole = withMarkers([...facts, ...unused, link, '', data].join('\n'));
+	if (whole.length <= LONGEST_MESSAGE) return { text: whole, isWhole: true };
+	const brief = facts.map((fact) => gistOf(withMarkers(fact)));
+	return { text: [...brief, link, '', TOO_LONG].join('\n'), isWhole: false };
+}
+
+/** An approval is sent again after an edit, since the old message shows other data. */
+export async function nextApproval(
+	gateway: Gateway,
+	bot: Bot,
+	chat_id: number,
+): Promise<Outgoing | undefined> {
+	if (!bot.settings.users.some(({ approver }) => approver)) return undefined;
+	const chat = { bot: bot.id, chat_id };
+	const after = (id: string): Promise<ApprovalRow | undefined> =>
+		findUnsentOrEdited(gateway.db, chat, id);
+	for (let approval = await after(''); approval; approval = await after(approval.id)) {
+		const { id: record_id } = approval;
+		const subject = fingerprintOf(approvedAction(approval));
+		if ((await countMessagesAbout(gateway.db, chat, record_id, subject)) > 0) continue;
+		const { text, isWhole } = present(gateway, approval);
+		const buttons = (isWhole ? ['Approve', 'Reject'] : ['Reject']).map((label) => ({
+			text: label,
+			callback_data: `${label.toLowerCase()}:${record_id}`,
+		}));
+		const can_approve = isWhole ? 1 : 0;
+		return { chat_id, record_id, subject, text, buttons, parts_left: 0, can_approve };
+	}
+	return undefined;
+}
+
+/** Gives what to tell the person. A client can send any data, so only the stored message is trusted. */
+export async function readPress(
+	gateway: Gateway,
+	bot: Bot,
+	{ approver }: TelegramUser,
+	{ data, message }: CallbackQuery,
+): Promise<string> {
+	if (!approver) return 'Your Telegram account is not linked to an approver.';
+	const shown = message && (await findMessage(gateway.db, bot.id, message));
+	const decision = (['approve', 'reject'] as const).find(
+		(name) => data === `${name}:${shown?.record_id}`,
+	);
+	if (!shown || !decision) return 'That button does not belong to this message.';
+	if (decision === 'approve' && !shown.can_approve) return TOO_LONG;
+	const caller = { name: approver, role: 'approver' } as const;
+	const { status } = await decide(gateway, caller, shown.record_id, {
+		decision,
+		seen: shown.subject,
+	});
+	if (status === 'pending') return 'Your approval is recorded. It needs someone else too.';
+	const outcome = status === 'approved' ? 'Approved' : 'Rejected';
+	const mark = { text: `${outcome} by ${approver}`, callback_data: `reject:${shown.record_id}` };
+	await bot.api
+		.editMessageReplyMarkup(shown.chat_id, shown.message_id, {
+			reply_markup: { inline_keyboard: [[mark]] },
+		})
+		.catch((error: unknown) => logTrouble(gateway, error));
+	return `${outcome}.`;
+}

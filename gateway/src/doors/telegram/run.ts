@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs, type Pace } from '../../../../core/retry';
+import type { Gateway } from '../../flows/gateway';
+import { monotonic } from '../../platform/clock';
+import { keepLease, type Lease, type LeaseGrant } from '../../platform/lease';
+import { takeLease } from '../../records/leases';
+import { nextApproval } from './approvals';
+import { logTrouble, openBot, retryAfterMs, type Bot } from './bot';
+import { chooseMode, poll } from './listen';
+import { send } from './messages';
+import { nextQuestionPart } from './questions';
+
+const LOOK_MS = 250;
+const PACE: Pace = { shortestMs: 500, share: 1, longestMs: 30_000 };
+
+function rest(milliseconds: number, signal: AbortSignal): Promise<void> {
+	return sleep(milliseconds, undefined, { signal }).catch(() => undefined);
+}
+
+/** Runs `step` until it gives 'done' or is stopped, and waits out its failures. */
+async function repeat(
+	gateway: Gateway,
+	stop: AbortSignal,
+	step: () => Promise<unknown>,
+): Promise<void> {
+	for (let failingSince: number | undefined; !stop.aborted; ) {
+		try {
+			if ((await step()) === 'done') return;
+			failingSince = undefined;
+		} catch (error) {
+			if (stop.aborted) return;
+			logTrouble(gateway, error);
+			const backoff = backoffMs(PACE, monotonic() - (failingSince ??= monotonic()));
+			await rest(Math.max(retryAfterMs(error), backoff), stop);
+		}
+	}
+}
+
+async function listen(gateway: Gateway, bot: Bot, lease: Lease, stop: AbortSignal): Promise<void> {
+	await repeat(gateway, stop, () => chooseMode(gateway, bot, stop).then(() => 'done'));
+	if (bot.settings.webhook_secret) return;
+	await repeat(gateway, stop, async () =>
+		gateway.config.telegram === bot.settings ? poll(gateway, bot, lease, stop) : 'done',
+	);
+}
+
+/** Each chat has its own loop, so that one that has blocked the bot holds up no other. */
+function speak(
+	gateway: Gateway,
+	bot: Bot,
+	lease: Lease,
+	chat: number,
+	stop: AbortSignal,
+): Promise<void> {
+	return repeat(gateway, stop, async () => {
+		const next =
+			(await nextQuestionPart(gateway, bot, chat)) ?? (await nextApproval(gateway, bot, chat));
+		await (next ? send(lease, bot, next) : rest(LOOK_MS, stop));
+	});
+}
+
+/** Works until the gateway stops, the lease is lost or the config is reloaded. */
+async function serveBot(
+	gateway: Gateway,
+	bot: Bot,
+	grant: LeaseGrant,
+	stop: AbortSignal,
+): Promise<void> {
+	const lease = keepLease(gateway.db, grant);
+	const term = new AbortController();
+	const { settings } = bot;
+	const loops = [
+		listen(gateway, bot, lease, term.signal),
+		...settings.chats.map((chat) => speak(gateway, bot, lease, chat, term.signal)),
+	];
+	try {
+		while (!stop.aborted && gateway.config.telegram === settings) {
+			await lease.confirm();
+			await rest(LOOK_MS, stop);
+		}
+	} finally {
+		term.abort();
+		await Promise.all(loops);
+		lease.end();
+	}
+}
+
+/** One process at a time polls and sends for a bot. The others come here until it is free. */
+export async function serveTelegram(gateway: Gateway, stop: AbortSignal): Promise<void> {
+	const { db, config } = gateway;
+	if (!config.telegram) return;
+	const bot = await openBot(config.telegram);
+	const grant = await db.transaction((tx) => takeLease(tx, 'telegram', bot.id));
+	if (grant) await serveBot(gateway, bot, grant, stop).finally(() => db.transaction(grant.release));
+}

@@ -1,0 +1,58 @@
+import { isObject, textOf } from '../../../../core/json';
+import { now } from '../../platform/clock';
+import type { AgentSettings } from '../../platform/config/agentTasks';
+import { isOk, type HttpAnswer } from '../../platform/http';
+import { hasDueRun, removeRun, takeDueRuns, type RunRow } from '../../records/agentRuns';
+import { taskOfTurn } from '../../records/agentTasks/read';
+import type { TaskRow } from '../../records/agentTasks/row';
+import { lockTasks, moveTask } from '../../records/agentTasks/transitions';
+import type { Gateway } from '../gateway';
+import { readFinalText, type Ending } from './answer';
+import { callAgent } from './callAgent';
+import { endTurn } from './turn';
+
+const POLL_MS = 1000;
+const OVER = ['completed', 'failed', 'cancelled', 'interrupted'];
+
+/** A 404 in plain text is about the path, and says nothing of the run. */
+function isUnknownRun({ body }: HttpAnswer): boolean {
+	return isObject(body) && isObject(body.error) && body.error.code === 'run_not_found';
+}
+
+function endingOf(gateway: Gateway, task: TaskRow, answer: HttpAnswer): Ending {
+	if (isUnknownRun(answer)) return { fault: 'The agent restarted and lost the run.' };
+	const { status, output, error } = isObject(answer.body) ? gateway.redact(answer.body) : {};
+	if (status === 'completed') return readFinalText(task, textOf(output));
+	if (!OVER.includes(textOf(status))) return { fault: 'The turn ran out of time.' };
+	return { fault: `The run ended as ${textOf(status)}. ${textOf(error)}`.trim() };
+}
+
+async function poll(gateway: Gateway, agent: AgentSettings, run: RunRow): Promise<void> {
+	const answer = await callAgent(agent, 'GET', `/${run.run_id}`);
+	const status = isObject(answer.body) ? textOf(answer.body.status) : '';
+	if (!OVER.includes(status) && !isUnknownRun(answer) && now() < run.expires_at) return;
+	await gateway.db.transaction(async (tx) => {
+		await lockTasks(tx);
+		const task = await taskOfTurn(tx, run.token_hash);
+		if (!task) return;
+		if (answer.status) await endTurn(tx, gateway, task, endingOf(gateway, task, answer));
+		// An outage is not the model's failure, so it uses up no turn.
+		else await moveTask(tx, gateway, task, { status: 'queued' });
+	});
+}
+
+async function stop(gateway: Gateway, agent: AgentSettings, run: RunRow): Promise<void> {
+	const answer = await callAgent(agent, 'POST', `/${run.run_id}/stop`);
+	// For a finished run, the generations give 404, 409 or 200.
+	if (isOk(answer) || isUnknownRun(answer) || answer.status === 409)
+		await gateway.db.transaction((tx) => removeRun(tx, run));
+}
+
+/** Polls the runs of open turns and stops the others. Both calls are safe to repeat. */
+export async function watchRuns(gateway: Gateway): Promise<void> {
+	const { db } = gateway;
+	const { agent } = gateway.config;
+	if (!agent || !(await hasDueRun(db))) return;
+	const runs = await db.transaction((tx) => takeDueRuns(tx, POLL_MS));
+	await Promise.all(runs.map((run) => (run.token_hash ? poll : stop)(gateway, agent, run)));
+}

@@ -1,0 +1,64 @@
+import { fingerprintOf, type HermesAction } from '../../../core/action';
+import { headerSafe } from '../../../core/api';
+import { approvalRequired } from '../../../core/approval';
+import type { HermesError } from '../../../core/error';
+import type { Reader } from '../platform/database/database';
+import type { Caller } from '../policy/caller';
+import { shortfalls } from '../policy/quorum';
+import { whyHeld } from '../records/approvals/present';
+import { findApproval, findApprovalFor } from '../records/approvals/read';
+import { approvedAction, votersOf, type ApprovalRow } from '../records/approvals/row';
+import { assess, type Assessment } from './assess';
+import type { Gateway } from './gateway';
+
+export type Authorization = Assessment & {
+	/** What would run: the stored action if a person approved it, else the request. */
+	action: HermesAction;
+	/** Why it may not run without a person's say. */
+	held: HermesError | undefined;
+};
+
+/** The approval that the request names, else the one that bears on its fingerprint. */
+export async function approvalBearingOn(
+	reader: Reader,
+	caller: Caller,
+	request: HermesAction,
+	fingerprint: string,
+): Promise<ApprovalRow | undefined> {
+	if (!request.approval_id) return findApprovalFor(reader, caller, fingerprint);
+	const approval = await findApproval(reader, headerSafe(request.approval_id));
+	// The workflow carries out what it had reviewed, so running it here would be the second time.
+	const isUsable =
+		approval?.requester === caller.name &&
+		!(approval.on_approval === 'report' && approval.status === 'approved');
+	const covered = isUsable ? [approval.fingerprint, fingerprintOf(approvedAction(approval))] : [];
+	if (covered.includes(fingerprint)) return approval;
+	throw approvalRequired(request, 'approval_id: no such approval covers this action');
+}
+
+/** Weighs a request together with the approval that bears on it. Policy is checked again. */
+export async function authorize(
+	reader: Reader,
+	gateway: Gateway,
+	caller: Caller,
+	request: HermesAction,
+	approval: ApprovalRow | undefined,
+): Promise<Authorization> {
+	const held = approval && whyHeld(gateway, approval);
+	const { idempotency_key, correlation_id, approval_status } = request;
+	const action =
+		approval && !held
+			? { ...approvedAction(approval), idempotency_key, correlation_id, approval_status }
+			: request;
+	const assessment = await assess(reader, gateway, caller, action);
+	const { effect, rule, demands } = assessment.verdict;
+	// The rules may ask for more people now than they did when the approval was given.
+	const unmet = approval
+		? shortfalls(demands, votersOf(approval))[0]?.rule
+		: effect === 'approve' && rule;
+	return {
+		...assessment,
+		action,
+		held: held ?? (unmet ? approvalRequired(action, unmet) : undefined),
+	};
+}

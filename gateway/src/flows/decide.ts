@@ -1,0 +1,138 @@
+import { fingerprintOf, foldName } from '../../../core/action';
+import { readAction } from '../../../core/envelope';
+import { HermesError } from '../../../core/error';
+import type { JsonObject } from '../../../core/json';
+import { isRefusal, won, type Transaction } from '../platform/database/database';
+import type { Caller } from '../policy/caller';
+import { counts, shortfalls } from '../policy/quorum';
+import { getApproval } from '../records/approvals/read';
+import {
+	approvedAction,
+	demandsOn,
+	requesterOf,
+	statusOf,
+	votersOf,
+	type ApprovalRow,
+} from '../records/approvals/row';
+import {
+	auditApproval,
+	rejectApproval,
+	voteOnApproval,
+	type Vote,
+} from '../records/approvals/transitions';
+import { assess, unusedFields } from './assess';
+import type { Gateway } from './gateway';
+
+export type Decision = {
+	decision: 'approve' | 'reject';
+	data?: JsonObject;
+	comment?: string;
+	/** The fingerprint of the action that the approver was shown. Another may have edited it since. */
+	seen?: string;
+};
+
+function checkMayDecide(gateway: Gateway, approver: Caller, approval: ApprovalRow): void {
+	const status = statusOf(approval);
+	if (status === 'expired') throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
+	if (status !== 'pending')
+		throw new HermesError('ALREADY_DECIDED', `${approval.decided_by} has already ${status} this.`);
+	const demands = demandsOn(gateway, approval);
+	if (demands.length === 0 || demands.some((demand) => counts(demand, approver.name))) return;
+	const names = [...new Set(demands.flatMap(({ approvers }) => approvers ?? []))].join(', ');
+	throw new HermesError('FORBIDDEN', `Only these may decide this: ${names}.`, {
+		rule: demands[0].name,
+	});
+}
+
+/** What is approved passes every check again. An edit starts the count of approvals again. */
+async function voteOf(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+	name: string,
+	{ data, seen }: Decision,
+): Promise<Omit<Vote, 'comment'>> {
+	const current = approvedAction(approval);
+	if (seen && seen !== fingerprintOf(current)) {
+		throw new HermesError(
+			'ALREADY_DECIDED',
+			'Someone has edited this since you saw it. Read it again.',
+		);
+	}
+	const action = data ? readAction({ ...current, data }) : current;
+	if (action instanceof HermesError) throw action;
+	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
+	if (isEdit && !approval.editable) {
+		throw new HermesError(
+			'VALIDATION_ERROR',
+			'This request can only be approved as it is, or rejected.',
+		);
+	}
+	const earlier = isEdit ? [] : votersOf(approval);
+	if (earlier.map(foldName).includes(foldName(name))) {
+		throw new HermesError(
+			'ALREADY_DECIDED',
+			'You have already approved this. It needs someone else too.',
+		);
+	}
+	const assessment = await assess(
+		tx,
+		gateway,
+		requesterOf(approval),
+		action,
+		approval.on_approval === 'report',
+	);
+	const voters = [...earlier, name];
+	const edited_data =
+		fingerprintOf(action) === approval.fingerprint ? null : JSON.stringify(action.data);
+	const { demands, rule } = assessment.verdict;
+	return {
+		voter: name,
+		voters,
+		edited_data,
+		unusedFields: unusedFields(assessment),
+		rule: demands.length > 0 ? rule : approval.rule,
+		isDeciding: shortfalls(demandsOn(gateway, { ...approval, edited_data }), voters).length === 0,
+	};
+}
+
+async function applyDecision(
+	tx: Transaction,
+	gateway: Gateway,
+	approver: Caller,
+	approval: ApprovalRow,
+	given: Decision,
+): Promise<ApprovalRow> {
+	checkMayDecide(gateway, approver, approval);
+	const { name } = approver;
+	const comment = given.comment?.trim() || null;
+	if (given.decision === 'reject')
+		return won(await rejectApproval(tx, gateway, approval, name, comment));
+	const vote = await voteOf(tx, gateway, approval, name, given);
+	return won(await voteOnApproval(tx, gateway, approval, { ...vote, comment }));
+}
+
+/** One rejection, or as many approvals as the rules ask for, decide. The first decision stands. */
+export async function decide(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	decision: Decision,
+): Promise<ApprovalRow> {
+	const result = await gateway.db.transaction(async (tx) => {
+		const approval = await getApproval(tx, approver, id);
+		try {
+			return await applyDecision(tx, gateway, approver, approval, decision);
+		} catch (error) {
+			if (!isRefusal(error)) throw error;
+			auditApproval(tx, 'decision.refused', approver.name, approval, {
+				...decision,
+				error: error.toJSON(),
+			});
+			return error;
+		}
+	});
+	if (result instanceof HermesError) throw result;
+	gateway.wake();
+	return result;
+}

@@ -1,0 +1,61 @@
+import { timesSetBack } from '../platform/clock';
+import type { Transaction } from '../platform/database/database';
+import { lapseWatcher } from '../platform/lease';
+import { pollRunsNow } from '../records/agentRuns';
+import { retryTasksNow } from '../records/agentTasks/transitions';
+import { listRunning } from '../records/executions/read';
+import { abandonExecution, retrySettlingNow } from '../records/executions/transitions';
+import { breakLease, listLeases } from '../records/leases';
+import { retryMessagesNow } from '../records/outbox';
+import { inDoubt } from '../services/outcome';
+import type { Gateway } from './gateway';
+
+/** Every lease that is held, and how to take it from a holder that has died. */
+type Held = { id: string; beat: number; takeAway(tx: Transaction): Promise<unknown> };
+
+export async function listHeld(gateway: Gateway): Promise<Held[]> {
+	// What was running in a gateway that died may have happened, so it is never repeated.
+	const stopped = inDoubt('The gateway stopped midway.');
+	const running = (await listRunning(gateway.db)).map(
+		(held): Held => ({
+			...held,
+			takeAway: (tx) => abandonExecution(tx, gateway, held, stopped),
+		}),
+	);
+	const others = (await listLeases(gateway.db)).map(
+		(held): Held => ({
+			...held,
+			takeAway: (tx) => breakLease(tx, held),
+		}),
+	);
+	return [...running, ...others];
+}
+
+export async function takeAway({ db }: Gateway, leases: Held[]): Promise<void> {
+	await Promise.all(leases.map((held) => db.transaction(held.takeAway)));
+}
+
+/** Gives the job that frees the work of gateways that have died or stand still. */
+export function leaseRecovery(): (gateway: Gateway) => Promise<void> {
+	const pickLapsed = lapseWatcher<Held>();
+	return async function recoverLeases(gateway) {
+		await takeAway(gateway, pickLapsed(await listHeld(gateway)));
+	};
+}
+
+/**
+ * Gives the job that brings the stored retries forward when the clock has been set back, as they
+ * would wait until it had caught up. It also does so at the start, having seen nothing before that.
+ */
+export function clockRecovery(): (gateway: Gateway) => Promise<void> {
+	let handled = -1;
+	return async function recoverFromClockStep({ db }) {
+		const steps = timesSetBack();
+		if (steps === handled) return;
+		await db.transaction(async (tx) => {
+			for (const retryNow of [retryMessagesNow, retrySettlingNow, retryTasksNow, pollRunsNow])
+				await retryNow(tx);
+		});
+		handled = steps;
+	};
+}

@@ -1,0 +1,45 @@
+import type { HermesAction } from '../../../core/action';
+import { textOf } from '../../../core/json';
+import { isoTime } from '../platform/clock';
+import type { Reader } from '../platform/database/database';
+import type { Caller } from '../policy/caller';
+import { judge } from '../policy/judge';
+import { reasonInStoredRule } from '../policy/reason';
+import { readEntries } from '../records/audit/entries';
+import type { Configured } from './gateway';
+
+/** Judges the requests in the audit trail again, and lists those that would be decided otherwise. */
+export async function replayPolicy(reader: Reader, candidate: Configured): Promise<object> {
+	const report = { judged: 0, purged: 0, changed: [] as object[] };
+	for (
+		let page = await readEntries(reader, 0, 1000);
+		page.length > 0;
+		page = await readEntries(reader, page[page.length - 1].seq, 1000)
+	) {
+		for (const { seq, at, type, requester, route, correlation_id, facts, payload } of page) {
+			if (!facts?.effect) continue;
+			report[payload ? 'judged' : 'purged']++;
+			if (!payload) continue;
+			const caller = { name: requester, role: 'agent', environment: facts.environment } as Caller;
+			const { effect, rule } = judge(
+				candidate,
+				caller,
+				payload as HermesAction,
+				reasonInStoredRule(textOf(facts.rule)).kind === 'unlisted',
+			);
+			const was = { effect: facts.effect, rule: facts.rule };
+			if (effect === was.effect) continue;
+			report.changed.push({
+				seq,
+				at: isoTime(at),
+				type,
+				requester,
+				route,
+				correlation_id,
+				was,
+				now: { effect, rule },
+			});
+		}
+	}
+	return report;
+}

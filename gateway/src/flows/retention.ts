@@ -1,0 +1,48 @@
+import { now } from '../platform/clock';
+import type { Reader, Transaction } from '../platform/database/database';
+import { findOldClosedApprovals } from '../records/approvals/read';
+import { removeApproval, removeApprovalsSpentOn } from '../records/approvals/transitions';
+import { findOldExecutions } from '../records/executions/read';
+import { removeExecution } from '../records/executions/transitions';
+import { findOldUsage, refundLimits } from '../records/limitUsage';
+import { REMOVAL_BATCH } from '../records/pages';
+import type { Gateway } from './gateway';
+
+/** One kind of old record. `find` reads a range of an index. */
+type Sweep = {
+	find(reader: Reader): Promise<Array<{ id: string }>>;
+	remove(tx: Transaction, id: string): Promise<void>;
+};
+
+/** An execution goes with the approvals it spent, since each of those answers with its result. */
+async function removeWithApprovals(tx: Transaction, id: string): Promise<void> {
+	await removeApprovalsSpentOn(tx, id);
+	await removeExecution(tx, id);
+}
+
+async function removeBatch(tx: Transaction, { find, remove }: Sweep): Promise<number> {
+	const rows = await find(tx);
+	for (const { id } of rows) await remove(tx, id);
+	return rows.length;
+}
+
+/** Removes one batch of each kind, and says whether there may be more. */
+export async function removeOldRecords({ db, config }: Gateway): Promise<boolean> {
+	const before = now() - config.retention;
+	const longest = Math.max(config.retention, ...config.policy.limits.map(({ per }) => per));
+	const sweeps: Sweep[] = [
+		{
+			find: (reader) => findOldExecutions(reader, 'completed', before),
+			remove: removeWithApprovals,
+		},
+		{ find: (reader) => findOldExecutions(reader, 'failed', before), remove: removeWithApprovals },
+		{ find: (reader) => findOldClosedApprovals(reader, before), remove: removeApproval },
+		{ find: (reader) => findOldUsage(reader, now() - longest), remove: refundLimits },
+	];
+	let hasMore = false;
+	for (const sweep of sweeps) {
+		if ((await sweep.find(db)).length === 0) continue;
+		if ((await db.transaction((tx) => removeBatch(tx, sweep))) === REMOVAL_BATCH) hasMore = true;
+	}
+	return hasMore;
+}

@@ -1,0 +1,75 @@
+import { HermesError } from '../../../../core/error';
+
+export type SqlValue = string | number | null;
+
+/** Plain SQL with `?` placeholders. Its text is prepared once and kept, so it holds no values. */
+export type Reader = { all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]> };
+
+export type Sql = Reader & {
+	/** Resolves to the number of rows changed. */
+	run(text: string, ...values: SqlValue[]): Promise<number>;
+};
+
+export type Transaction = Sql & {
+	/** For a rule that spans rows: others that ask for the name wait until this transaction ends. */
+	lock(name: string): Promise<void>;
+	/** Collects items, and gives them to `write` together as the last step before the commit. */
+	beforeCommit<Item>(write: (tx: Transaction, items: Item[]) => Promise<void>, item: Item): void;
+	/**
+	 * What every action reads and few change: the pause and the live subscriptions. It lasts for one
+	 * commit, and the transitions that change those records clear it.
+	 */
+	remembered: Map<string, unknown>;
+};
+
+export type Database = Reader & {
+	/**
+	 * Resolves once the changes are on disk. `work` must wait for nothing but its own queries, and
+	 * may be run again. Nothing may rely on transactions running one at a time.
+	 */
+	transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+	/** Marks this process as serving until it ends. True if it is certain that no other does. */
+	joinAsServer(): boolean;
+	close(): Promise<void>;
+};
+
+export const STORE_UNAVAILABLE = 'STORE_UNAVAILABLE';
+
+/** `cause` is only a code, since a driver's message can hold the database's address. */
+export function storeUnavailable(cause: string): HermesError {
+	const message = `The gateway's database is unreachable or full (${cause}), so this request ran nothing.`;
+	return new HermesError(STORE_UNAVAILABLE, message, { cause, retry_after: 1 });
+}
+
+/** Whether the error is an answer to the request, after which the transaction can go on. */
+export function isRefusal(error: unknown): error is HermesError {
+	return error instanceof HermesError && error.code !== STORE_UNAVAILABLE;
+}
+
+export async function first<Row>(
+	reader: Reader,
+	text: string,
+	...values: SqlValue[]
+): Promise<Row | undefined> {
+	return (await reader.all<Row>(text, ...values))[0];
+}
+
+/** Reads once for all the transactions that share a commit. */
+export async function remember<Value>(
+	reader: Reader & Partial<Pick<Transaction, 'remembered'>>,
+	key: string,
+	read: () => Promise<Value>,
+): Promise<Value> {
+	const value = (reader.remembered?.get(key) as Value | undefined) ?? (await read());
+	reader.remembered?.set(key, value);
+	return value;
+}
+
+/** Another transaction got there first. This one is undone and run again, and then sees that. */
+export class LostRace extends Error {}
+
+/** For a transition that the caller has just found possible, and so can lose only to a race. */
+export function won<Row>(row: Row | undefined): Row {
+	if (row === undefined) throw new LostRace('A record kept changing under its transaction.');
+	return row;
+}

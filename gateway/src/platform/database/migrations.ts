@@ -1,0 +1,126 @@
+/**
+ * Migration n is entry n - 1. A released entry never changes; add another. Times are milliseconds
+ * since 1970, and JSON is kept as text.
+ */
+export const MIGRATIONS: string[] = [
+	`CREATE TABLE api_keys (
+		id TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,
+		environment TEXT, created_at BIGINT NOT NULL, revoked_at BIGINT
+	);
+	CREATE TABLE executions (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
+		route TEXT NOT NULL, action TEXT NOT NULL, approval_id TEXT, status TEXT NOT NULL, outcome TEXT,
+		rule TEXT NOT NULL, can_settle INTEGER NOT NULL, settle_at BIGINT, notes TEXT,
+		alive_at BIGINT NOT NULL, correlation_id TEXT,
+		created_at BIGINT NOT NULL, finished_at BIGINT
+	);
+	CREATE UNIQUE INDEX executions_by_key ON executions (requester, idempotency_key);
+	CREATE INDEX executions_by_requester ON executions (requester, id);
+	CREATE INDEX executions_by_status ON executions (status, id);
+	CREATE INDEX executions_to_settle ON executions (settle_at) WHERE settle_at IS NOT NULL;
+	CREATE TABLE approvals (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, idempotency_key TEXT, fingerprint TEXT NOT NULL,
+		action TEXT NOT NULL, edited_data TEXT, editable INTEGER NOT NULL, on_approval TEXT,
+		unused_fields TEXT NOT NULL, rule TEXT NOT NULL, status TEXT NOT NULL,
+		environment TEXT, votes TEXT NOT NULL, decided_by TEXT, decided_at BIGINT, comment TEXT, execution_id TEXT,
+		created_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
+	);
+	CREATE UNIQUE INDEX approvals_by_key ON approvals (requester, idempotency_key);
+	CREATE INDEX approvals_by_fingerprint ON approvals (fingerprint, requester);
+	CREATE INDEX approvals_by_requester ON approvals (requester, id);
+	CREATE INDEX approvals_by_status ON approvals (status, id);
+	CREATE INDEX approvals_unspent ON approvals (status, on_approval, expires_at)
+		WHERE execution_id IS NULL;
+	CREATE TABLE limit_usage (
+		execution_id TEXT NOT NULL, name TEXT NOT NULL, amount DOUBLE PRECISION NOT NULL,
+		at BIGINT NOT NULL, PRIMARY KEY (execution_id, name)
+	);
+	CREATE INDEX limit_usage_by_name ON limit_usage (name, at, amount);
+	CREATE TABLE pauses (since BIGINT NOT NULL);
+	CREATE TABLE waits (record_id TEXT NOT NULL, url TEXT NOT NULL, PRIMARY KEY (record_id, url));
+	CREATE INDEX waits_by_url ON waits (url);
+	CREATE TABLE tasks (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, status TEXT NOT NULL, fields TEXT NOT NULL,
+		created_at BIGINT NOT NULL
+	);
+	CREATE INDEX tasks_by_requester ON tasks (requester, id)`,
+	`CREATE TABLE subscriptions (
+		id TEXT PRIMARY KEY, owner TEXT NOT NULL, role TEXT NOT NULL, url TEXT NOT NULL,
+		events TEXT NOT NULL, secret TEXT NOT NULL, created_at BIGINT NOT NULL
+	);
+	CREATE UNIQUE INDEX subscriptions_by_owner ON subscriptions (owner, role, url);
+	CREATE TABLE outbox (
+		id TEXT PRIMARY KEY, queue TEXT NOT NULL, url TEXT NOT NULL, body TEXT NOT NULL,
+		created_at BIGINT NOT NULL, first_tried_at BIGINT, due_at BIGINT
+	);
+	CREATE INDEX outbox_by_queue ON outbox (queue, id);
+	CREATE INDEX outbox_due ON outbox (due_at) WHERE due_at IS NOT NULL;
+	CREATE TABLE outbox_leases (
+		url TEXT PRIMARY KEY, message_id TEXT NOT NULL, expires_at BIGINT NOT NULL
+	)`,
+	`CREATE TABLE approver_tokens (
+		hash TEXT PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, expires_at BIGINT NOT NULL
+	)`,
+	`CREATE TABLE reminders (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, status TEXT NOT NULL, fields TEXT NOT NULL,
+		due_at BIGINT NOT NULL, fired_at BIGINT, created_at BIGINT NOT NULL
+	);
+	CREATE INDEX reminders_due ON reminders (due_at, id) WHERE status = 'scheduled';
+	CREATE TABLE reports (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, format TEXT NOT NULL, content TEXT NOT NULL,
+		created_at BIGINT NOT NULL
+	)`,
+	`CREATE TABLE audit_entries (
+		seq BIGINT PRIMARY KEY, at BIGINT NOT NULL, type TEXT NOT NULL, actor TEXT NOT NULL,
+		requester TEXT, route TEXT, correlation_id TEXT, record_id TEXT, facts TEXT NOT NULL,
+		payload_hash TEXT, hash TEXT NOT NULL, salt TEXT, payload TEXT
+	);
+	CREATE INDEX audit_by_actor ON audit_entries (actor, seq);
+	CREATE INDEX audit_by_requester ON audit_entries (requester, seq) WHERE requester <> actor;
+	CREATE INDEX audit_by_route ON audit_entries (route, seq);
+	CREATE INDEX audit_by_correlation ON audit_entries (correlation_id, seq)
+		WHERE correlation_id IS NOT NULL;
+	CREATE TABLE audit_checkpoints (
+		seq BIGINT PRIMARY KEY, hash TEXT NOT NULL, at BIGINT NOT NULL, signature TEXT NOT NULL
+	);
+	CREATE TABLE audit_purges (through_seq BIGINT PRIMARY KEY)`,
+	`CREATE TABLE write_probe (id INTEGER PRIMARY KEY, at BIGINT NOT NULL);
+	CREATE INDEX approvals_by_execution ON approvals (execution_id) WHERE execution_id IS NOT NULL;
+	CREATE INDEX approvals_closed ON approvals (expires_at) WHERE execution_id IS NULL
+		AND (status IN ('rejected', 'expired') OR (status = 'approved' AND on_approval = 'report'))`,
+	`CREATE TABLE agent_tasks (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, environment TEXT, idempotency_key TEXT,
+		correlation_id TEXT NOT NULL, status TEXT NOT NULL, prompt TEXT NOT NULL,
+		answer_schema TEXT NOT NULL, context TEXT NOT NULL, history TEXT NOT NULL, question TEXT,
+		question_id TEXT, turns INTEGER NOT NULL, answer TEXT, problem TEXT, unreachable_since BIGINT,
+		due_at BIGINT NOT NULL, created_at BIGINT NOT NULL, finished_at BIGINT
+	);
+	CREATE UNIQUE INDEX agent_tasks_by_key ON agent_tasks (requester, idempotency_key);
+	CREATE INDEX agent_tasks_by_status ON agent_tasks (status, id);
+	CREATE TABLE agent_runs (
+		id TEXT PRIMARY KEY, task_id TEXT NOT NULL, token_hash TEXT, run_id TEXT,
+		due_at BIGINT NOT NULL, expires_at BIGINT NOT NULL
+	)`,
+	`CREATE TABLE telegram_bots (
+		id TEXT PRIMARY KEY, next_update BIGINT NOT NULL, holder TEXT NOT NULL, held_until BIGINT NOT NULL
+	);
+	CREATE TABLE telegram_updates (
+		bot TEXT NOT NULL, update_id BIGINT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (bot, update_id)
+	);
+	CREATE TABLE telegram_messages (
+		bot TEXT NOT NULL, chat_id BIGINT NOT NULL, message_id BIGINT NOT NULL, record_id TEXT NOT NULL,
+		subject TEXT NOT NULL, parts_left INTEGER NOT NULL, can_approve INTEGER NOT NULL,
+		PRIMARY KEY (bot, chat_id, message_id)
+	);
+	CREATE INDEX telegram_messages_by_record ON telegram_messages (record_id, subject)`,
+	`CREATE TABLE eventforge_seen (
+		reader TEXT NOT NULL, event_id TEXT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (reader, event_id)
+	);
+	CREATE INDEX eventforge_seen_by_time ON eventforge_seen (at);
+	CREATE TABLE eventforge_watch (since BIGINT NOT NULL)`,
+	// Nothing reads outbox_leases, or the holder and held_until of telegram_bots, after this.
+	`CREATE TABLE leases (
+		id TEXT PRIMARY KEY, kind TEXT NOT NULL, subject TEXT NOT NULL, beat BIGINT NOT NULL
+	);
+	CREATE UNIQUE INDEX leases_by_subject ON leases (kind, subject)`,
+];

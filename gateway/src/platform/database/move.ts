@@ -1,0 +1,59 @@
+import { messageOf } from '../../../../core/error';
+import { first, type Database, type Reader, type Sql, type SqlValue } from './database';
+
+type Row = Record<string, SqlValue>;
+
+/** Small enough for rows of a megabyte each. */
+const BATCH = 100;
+
+async function countRows(reader: Reader, table: string): Promise<number> {
+	return (await first<{ n: number }>(reader, `SELECT count(*) AS n FROM ${table}`))?.n ?? 0;
+}
+
+/** In the order they were made. Opening the target has filled its own `migrations`. */
+async function tablesOf(sqlite: Reader): Promise<string[]> {
+	const text = `SELECT name FROM sqlite_schema
+		WHERE type = 'table' AND name <> 'migrations' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`;
+	return (await sqlite.all<{ name: string }>(text)).map(({ name }) => name);
+}
+
+async function copyTable(sqlite: Reader, target: Sql, table: string): Promise<void> {
+	const described = await sqlite.all<Row>('SELECT name FROM pragma_table_info(?)', table);
+	const columns = described.map(({ name }) => String(name));
+	const places = `(${columns.map(() => '?').join()})`;
+	const read = `SELECT rowid AS _place, * FROM ${table} WHERE rowid > ? ORDER BY rowid LIMIT ${BATCH}`;
+	let rows = await sqlite.all<Row>(read, 0);
+	while (rows.length > 0) {
+		await target.run(
+			`INSERT INTO ${table} (${columns.join()}) VALUES ${rows.map(() => places).join()}`,
+			...rows.flatMap((row) => columns.map((column) => row[column])),
+		);
+		rows = await sqlite.all<Row>(read, rows[rows.length - 1]._place);
+	}
+}
+
+async function copyAll(sqlite: Reader, target: Sql): Promise<Record<string, number>> {
+	const tables = await tablesOf(sqlite);
+	for (const table of tables) {
+		if (await first(target, `SELECT 1 FROM ${table} LIMIT 1`))
+			throw new Error(`The target already has data (in ${table}). Use an empty database.`);
+	}
+	const counts: Record<string, number> = {};
+	for (const table of tables) {
+		await copyTable(sqlite, target, table).catch((error: unknown) => {
+			throw new Error(
+				`Nothing was moved, because ${table} could not be copied: ${messageOf(error)}`,
+			);
+		});
+		counts[table] = await countRows(sqlite, table);
+		const arrived = await countRows(target, table);
+		if (arrived !== counts[table])
+			throw new Error(`${table} has ${counts[table]} rows, but ${arrived} arrived.`);
+	}
+	return counts;
+}
+
+/** Copies every table or none, while nothing can write to either side. Gives the row counts. */
+export function moveDatabase(sqlite: Database, target: Database): Promise<Record<string, number>> {
+	return sqlite.transaction((from) => target.transaction((to) => copyAll(from, to)));
+}

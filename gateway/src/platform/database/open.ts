@@ -1,0 +1,37 @@
+import { first, type Database, type Transaction } from './database';
+import { MIGRATIONS } from './migrations';
+import { openSqlite } from './sqlite';
+
+async function migrate(tx: Transaction): Promise<void> {
+	await tx.lock('migrations');
+	await tx.run('CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)');
+	const row = await first<{ version: number | null }>(
+		tx,
+		'SELECT max(version) AS version FROM migrations',
+	);
+	const applied = row?.version ?? 0;
+	if (applied > MIGRATIONS.length) {
+		throw new Error('This database was written by a newer hermes-gateway. Upgrade to open it.');
+	}
+	for (let version = applied + 1; version <= MIGRATIONS.length; version++) {
+		for (const statement of MIGRATIONS[version - 1].split(';')) await tx.run(statement);
+		await tx.run('INSERT INTO migrations (version) VALUES (?)', version);
+	}
+}
+
+export function isPostgresUrl(url: string): boolean {
+	return /^postgres(ql)?:\/\//.test(url) && URL.canParse(url);
+}
+
+export async function openDatabase(url: string): Promise<Database> {
+	const isPostgres = isPostgresUrl(url);
+	// Taken for a path, an address would put its password into a folder's name.
+	if (url.includes('://') && !isPostgres) {
+		throw new Error(
+			'HERMES_DATABASE_URL must be the path of a SQLite file, or a postgres:// address.',
+		);
+	}
+	const database = isPostgres ? (await import('./postgres')).openPostgres(url) : openSqlite(url);
+	await database.transaction(migrate);
+	return database;
+}

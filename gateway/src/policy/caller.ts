@@ -1,0 +1,11 @@
+export const ROLES = ['agent', 'approver', 'worker'] as const;
+export type Role = (typeof ROLES)[number];
+export const ENVIRONMENTS = ['production', 'staging', 'development'] as const;
+
+/** Records belong to the name, so a new key with the same name takes over from an old one. */
+export type Caller = { name: string; role: Role; environment?: string | null };
+
+/** The key's, never the request's. */
+export function environmentOf(caller: Caller): string {
+	return caller.environment ?? 'production';
+}

@@ -1,0 +1,73 @@
+import { now } from '../../platform/clock';
+import { first, type Reader } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { notLeased } from '../leases';
+import type { Page, PageQuery } from '../pages';
+import { getRecord, listRecords } from '../rows';
+import { IN_CHAT, type Chat } from '../telegram';
+import type { TaskRow } from './row';
+
+const WAITING = "SELECT * FROM agent_tasks t WHERE status = 'waiting_for_reply'";
+const QUESTION_PARTS = `${IN_CHAT} AND m.record_id = t.id AND m.subject = t.question_id`;
+
+export function getTask(reader: Reader, caller: Caller, id: string): Promise<TaskRow> {
+	return getRecord<TaskRow>(reader, 'agent_tasks', caller, id);
+}
+
+export function listAgentTasks(
+	reader: Reader,
+	caller: Caller,
+	query: PageQuery,
+): Promise<Page<TaskRow>> {
+	return listRecords<TaskRow>(reader, 'agent_tasks', caller, query);
+}
+
+export function findTaskByKey(reader: Reader, task: TaskRow): Promise<TaskRow | undefined> {
+	const text = 'SELECT * FROM agent_tasks WHERE requester = ? AND idempotency_key = ?';
+	return first<TaskRow>(reader, text, task.requester, task.idempotency_key);
+}
+
+/** The oldest that is due a turn, and whose turn nobody is starting. */
+export function findDueTask(reader: Reader): Promise<TaskRow | undefined> {
+	const text = `SELECT * FROM agent_tasks t WHERE status = 'queued' AND due_at <= ?
+		AND ${notLeased('turn', 't.id')} ORDER BY id LIMIT 1`;
+	return first<TaskRow>(reader, text, now());
+}
+
+/** The task whose open turn has this token. */
+export function taskOfTurn(reader: Reader, tokenHash: string | null): Promise<TaskRow | undefined> {
+	const text = `SELECT t.* FROM agent_runs r JOIN agent_tasks t ON t.id = r.task_id
+		WHERE r.token_hash = ?`;
+	return first<TaskRow>(reader, text, tokenHash);
+}
+
+/** The ten oldest that have not ended. */
+export function findOpenTasks(reader: Reader): Promise<TaskRow[]> {
+	return reader.all<TaskRow>(`SELECT * FROM agent_tasks
+		WHERE status IN ('queued', 'running', 'waiting_for_reply', 'stalled') ORDER BY id LIMIT 10`);
+}
+
+export function findStalledTasks(reader: Reader): Promise<TaskRow[]> {
+	return reader.all<TaskRow>(
+		"SELECT * FROM agent_tasks WHERE status = 'stalled' ORDER BY id LIMIT 10",
+	);
+}
+
+/** The oldest whose question the chat has not been sent to its end. */
+export function findUnsentQuestion(
+	reader: Reader,
+	{ bot, chat_id }: Chat,
+): Promise<TaskRow | undefined> {
+	const text = `${WAITING} AND NOT EXISTS (${QUESTION_PARTS} AND m.parts_left = 0) ORDER BY id LIMIT 1`;
+	return first<TaskRow>(reader, text, bot, chat_id);
+}
+
+/** A question that was sent after the message cannot be what it answers. */
+export function findQuestionsBefore(
+	reader: Reader,
+	{ bot, chat_id }: Chat,
+	messageId: number,
+): Promise<TaskRow[]> {
+	const text = `${WAITING} AND EXISTS (${QUESTION_PARTS} AND m.message_id < ?) ORDER BY id LIMIT 10`;
+	return reader.all<TaskRow>(text, bot, chat_id, messageId);
+}

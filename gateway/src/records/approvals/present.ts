@@ -1,0 +1,101 @@
+import { fingerprintOf } from '../../../../core/action';
+import { approvalRequired } from '../../../../core/approval';
+import { HermesError } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
+import { isoTime } from '../../platform/clock';
+import type { Reader } from '../../platform/database/database';
+import type { Settings } from '../../platform/settings';
+import type { Rulebook } from '../../policy/judge';
+import { shortfalls } from '../../policy/quorum';
+import { getExecution } from '../executions/read';
+import { resultOf } from '../executions/row';
+import {
+	approvedAction,
+	demandsOn,
+	referenceTo,
+	requestedAction,
+	requesterOf,
+	statusOf,
+	unusedFieldsOf,
+	votersOf,
+	type ApprovalRow,
+} from './row';
+
+/** What it takes to show an approval: the rules that say who must agree, and the address of the inbox. */
+export type Presenter = Rulebook & { settings: Settings };
+
+/** Why this approval does not let its action run, if it does not. */
+export function whyHeld(gateway: Presenter, approval: ApprovalRow): HermesError | undefined {
+	const status = statusOf(approval);
+	if (status === 'approved') return undefined;
+	const action = requestedAction(approval);
+	const pending = approvalRequired(action, approval.rule);
+	const details = { ...pending.details, ...referenceTo(gateway, approval) };
+	if (status === 'pending') return new HermesError(pending.code, pending.message, details);
+	if (status === 'expired') {
+		return new HermesError(
+			'APPROVAL_EXPIRED',
+			`The approval of "${action.action}" has expired.`,
+			details,
+		);
+	}
+	const { decided_by, comment } = approval;
+	const message = `Action "${action.action}" was rejected by ${decided_by}${comment ? `: ${comment}` : '.'}`;
+	return new HermesError('APPROVAL_REJECTED', message, { ...details, decided_by, comment });
+}
+
+/** How the request ended, or null while something is still to come. */
+export async function approvalResult(
+	reader: Reader,
+	gateway: Presenter,
+	approval: ApprovalRow,
+): Promise<HermesResult | null> {
+	const { id, execution_id, decided_by, comment } = approval;
+	if (execution_id) {
+		const execution = await getExecution(reader, requesterOf(approval), execution_id);
+		return execution.status === 'running' ? null : resultOf(execution);
+	}
+	if (statusOf(approval) === 'pending') return null;
+	const action = approvedAction(approval);
+	const refusal = whyHeld(gateway, approval);
+	if (!refusal && approval.on_approval !== 'report') return null;
+	const decision = { approval_id: id, approved: !refusal, approver: decided_by, comment };
+	const endedAt = new Date(approval.decided_at ?? approval.expires_at);
+	if (refusal)
+		return buildResult(action, { ...refusalOutcome(refusal), result: decision }, endedAt);
+	const result = { ...decision, action, edited: approval.edited_data !== null };
+	return buildResult(action, { status: 'completed', result }, endedAt);
+}
+
+export async function presentApproval(
+	reader: Reader,
+	gateway: Presenter,
+	approval: ApprovalRow,
+): Promise<JsonObject> {
+	const { id, requester, rule, on_approval, decided_by, comment, execution_id } = approval;
+	const status = statusOf(approval);
+	const approval_status = status === 'expired' ? 'pending' : status;
+	return {
+		id,
+		status,
+		requester,
+		rule,
+		on_approval,
+		// Ready to be given to Execute Approved Action as it is.
+		action: { ...approvedAction(approval), approval_id: id, approval_status },
+		original_data: approval.edited_data ? requestedAction(approval).data : null,
+		unused_fields: unusedFieldsOf(approval),
+		...referenceTo(gateway, approval),
+		created_at: isoTime(approval.created_at),
+		decided_at: isoTime(approval.decided_at),
+		decided_by,
+		approved_by: votersOf(approval),
+		still_needs:
+			status === 'pending' ? shortfalls(demandsOn(gateway, approval), votersOf(approval)) : [],
+		fingerprint: fingerprintOf(approvedAction(approval)),
+		comment,
+		execution_id,
+		outcome: await approvalResult(reader, gateway, approval),
+	};
+}

@@ -1,0 +1,123 @@
+import type { HermesAction } from '../../../../core/action';
+import { now } from '../../platform/clock';
+import { first, type Reader } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { storedKey } from '../idempotency';
+import { pageOf, REMOVAL_BATCH, type Page, type PageQuery } from '../pages';
+import { getRecord, listRecords } from '../rows';
+import { IN_CHAT, type Chat } from '../telegram';
+import type { ApprovalRow } from './row';
+
+const PAUSED_SINCE = '(SELECT min(since) FROM pauses)';
+const COLUMNS = `*, ${PAUSED_SINCE} AS paused_since`;
+const ALL = `SELECT ${COLUMNS} FROM approvals`;
+const BY_KEY = `${ALL} WHERE requester = ? AND idempotency_key`;
+
+export function getApproval(reader: Reader, caller: Caller, id: string): Promise<ApprovalRow> {
+	return getRecord<ApprovalRow>(reader, 'approvals', caller, id, COLUMNS);
+}
+
+export function findApproval(reader: Reader, id: string): Promise<ApprovalRow | undefined> {
+	return first<ApprovalRow>(reader, `${ALL} WHERE id = ?`, id);
+}
+
+export function pageOfApprovals(
+	reader: Reader,
+	caller: Caller,
+	query: PageQuery,
+): Promise<Page<ApprovalRow>> {
+	return listRecords<ApprovalRow>(reader, 'approvals', caller, query, COLUMNS);
+}
+
+/** Those that no longer wait, newest first. */
+export async function pageOfPastApprovals(
+	reader: Reader,
+	cursor: string,
+	limit: number,
+): Promise<Page<ApprovalRow>> {
+	const text = `${ALL} WHERE status <> 'pending' ${cursor && 'AND id < ?'} ORDER BY id DESC LIMIT ?`;
+	return pageOf(await reader.all<ApprovalRow>(text, ...(cursor ? [cursor] : []), limit + 1), limit);
+}
+
+export async function countPendingApprovals(reader: Reader): Promise<number> {
+	const text = "SELECT count(*) AS total FROM approvals WHERE status = 'pending'";
+	return (await reader.all<{ total: number }>(text))[0].total;
+}
+
+/** Approvals and executions each have their own keys, so one key can ask and then run. */
+export function findApprovalByKey(
+	reader: Reader,
+	caller: Caller,
+	action: HermesAction,
+): Promise<ApprovalRow | undefined> {
+	return first<ApprovalRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
+}
+
+export function lastApprovalInKeyRange(
+	reader: Reader,
+	caller: Caller,
+	range: [string, string],
+): Promise<ApprovalRow | undefined> {
+	const text = `${BY_KEY} BETWEEN ? AND ? ORDER BY idempotency_key DESC LIMIT 1`;
+	return first<ApprovalRow>(reader, text, caller.name, ...range);
+}
+
+/** Unspent and in date. Of several, a person's latest word counts; one that still waits comes last. */
+export function findApprovalFor(
+	reader: Reader,
+	caller: Caller,
+	fingerprint: string,
+): Promise<ApprovalRow | undefined> {
+	const text = `${ALL} WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL
+		AND expires_at > coalesce(CASE WHEN status = 'approved' THEN ${PAUSED_SINCE} END, ?)
+		AND NOT (status = 'approved' AND coalesce(on_approval, '') = 'report')
+		ORDER BY coalesce(decided_at, 0) DESC, id LIMIT 1`;
+	return first<ApprovalRow>(reader, text, fingerprint, caller.name, now());
+}
+
+/** An earlier request for the same action. Of several, one that was run matters most. */
+export function findTwin(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow | undefined> {
+	const text = `${ALL} WHERE fingerprint = ? AND id < ?
+		ORDER BY CASE WHEN execution_id IS NULL THEN 1 ELSE 0 END, id DESC LIMIT 1`;
+	return first<ApprovalRow>(reader, text, approval.fingerprint, approval.id);
+}
+
+/** The oldest waiting one after `afterId` that the chat has not been shown, or that was edited. */
+export function findUnsentOrEdited(
+	reader: Reader,
+	{ bot, chat_id }: Chat,
+	afterId: string,
+): Promise<ApprovalRow | undefined> {
+	const text = `${ALL} a WHERE status = 'pending' AND expires_at > ?
+		AND (edited_data IS NOT NULL
+			OR NOT EXISTS (${IN_CHAT} AND m.record_id = a.id AND m.subject = a.fingerprint))
+		AND id > ? ORDER BY id LIMIT 1`;
+	return first<ApprovalRow>(reader, text, now(), bot, chat_id, afterId);
+}
+
+/** Those whose `statusOf` is expired, and whose row does not say so yet. */
+export function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
+	const text = `${ALL} WHERE execution_id IS NULL AND status = 'pending' AND expires_at <= ?
+		UNION ALL ${ALL} WHERE execution_id IS NULL AND status = 'approved' AND on_approval IS NULL
+			AND expires_at <= coalesce(${PAUSED_SINCE}, ?)
+		LIMIT 200`;
+	return reader.all<ApprovalRow>(text, now(), now());
+}
+
+/** In the order of approval. */
+export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
+	return reader.all(`SELECT id FROM approvals
+		WHERE status = 'approved' AND on_approval = 'execute' AND execution_id IS NULL
+		ORDER BY decided_at LIMIT 100`);
+}
+
+/** Counted from the expiry, because until then a rejection holds its action back. */
+export function findOldClosedApprovals(
+	reader: Reader,
+	before: number,
+): Promise<Array<{ id: string }>> {
+	const text = `SELECT id FROM approvals WHERE execution_id IS NULL AND expires_at < ?
+		AND (status IN ('rejected', 'expired') OR (status = 'approved' AND on_approval = 'report'))
+		ORDER BY expires_at LIMIT ${REMOVAL_BATCH}`;
+	return reader.all(text, before);
+}

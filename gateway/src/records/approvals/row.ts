@@ -1,0 +1,91 @@
+import type { HermesAction } from '../../../../core/action';
+import type { APPROVAL_STATUSES } from '../../../../core/api';
+import type { JsonObject } from '../../../../core/json';
+import { isoTime, now } from '../../platform/clock';
+import { publicUrlOf, type Settings } from '../../platform/settings';
+import type { Caller } from '../../policy/caller';
+import { judge, type Rulebook } from '../../policy/judge';
+import type { Rule } from '../../policy/schema';
+
+export type ApprovalRow = {
+	id: string;
+	requester: string;
+	idempotency_key: string | null;
+	fingerprint: string;
+	action: string;
+	edited_data: string | null;
+	editable: 0 | 1;
+	/** Once approved, the gateway runs it, or only reports the decision, or (null) waits to be asked. */
+	on_approval: 'execute' | 'report' | null;
+	/** A JSON list of the fields of `data` that will have no effect. */
+	unused_fields: string;
+	rule: string;
+	status: (typeof APPROVAL_STATUSES)[number];
+	environment: string | null;
+	/** A JSON list of who has approved the data as it now is. */
+	votes: string;
+	decided_by: string | null;
+	decided_at: number | null;
+	comment: string | null;
+	/** Set when the approval is spent. */
+	execution_id: string | null;
+	created_at: number;
+	expires_at: number;
+	/** No column: the start of the gateway's pause, if there was one when the row was read. */
+	paused_since: number | null;
+};
+
+/**
+ * Expiry holds from the moment itself, not from when it is next written down. An approval that has
+ * been given cannot be used during a pause, so its time stands still.
+ */
+export function statusOf(approval: ApprovalRow): ApprovalRow['status'] {
+	const { status, on_approval, execution_id, expires_at, paused_since } = approval;
+	if (status === 'pending') return expires_at <= now() ? 'expired' : status;
+	const waitsToBeSpent = status === 'approved' && !on_approval && !execution_id;
+	return waitsToBeSpent && expires_at <= (paused_since ?? now()) ? 'expired' : status;
+}
+
+export function requesterOf(approval: ApprovalRow): Caller {
+	return { name: approval.requester, role: 'agent', environment: approval.environment };
+}
+
+export function requestedAction(approval: ApprovalRow): HermesAction {
+	return JSON.parse(approval.action) as HermesAction;
+}
+
+/** The stored action, with the approver's edit if there was one. */
+export function approvedAction(approval: ApprovalRow): HermesAction {
+	const action = requestedAction(approval);
+	return approval.edited_data
+		? { ...action, data: JSON.parse(approval.edited_data) as JsonObject }
+		: action;
+}
+
+/** The link carries no authority: agents see it. */
+export function referenceTo(gateway: { settings: Settings }, approval: ApprovalRow): JsonObject {
+	return {
+		approval_id: approval.id,
+		review_url: `${publicUrlOf(gateway.settings)}/inbox/approvals/${approval.id}`,
+		expires_at: isoTime(approval.expires_at),
+	};
+}
+
+export function votersOf(approval: ApprovalRow): string[] {
+	return JSON.parse(approval.votes) as string[];
+}
+
+/** Also those on the request as it was made, so that an edit is no way round a quorum. */
+export function demandsOn(gateway: Rulebook, approval: ApprovalRow): Rule[] {
+	const actions = [
+		requestedAction(approval),
+		...(approval.edited_data ? [approvedAction(approval)] : []),
+	];
+	return [
+		...new Set(actions.flatMap((action) => judge(gateway, requesterOf(approval), action).demands)),
+	];
+}
+
+export function unusedFieldsOf(approval: ApprovalRow): string[] {
+	return JSON.parse(approval.unused_fields) as string[];
+}

@@ -1,0 +1,172 @@
+import { fingerprintOf, routeOf, type HermesAction } from '../../../../core/action';
+import type { JsonObject } from '../../../../core/json';
+import { now } from '../../platform/clock';
+import type { Transaction } from '../../platform/database/database';
+import { newId } from '../../platform/ids';
+import type { Caller } from '../../policy/caller';
+import type { Verdict } from '../../policy/judge';
+import { audit, auditRequest } from '../audit/entries';
+import { emit, type Waker } from '../events';
+import type { ExecutionRow } from '../executions/row';
+import { storedKey } from '../idempotency';
+import { changeRow, insertRow } from '../rows';
+import { forgetWaiters, wakeWaiters } from '../waits';
+import { approvalResult, presentApproval, type Presenter } from './present';
+import { approvedAction, requestedAction, type ApprovalRow } from './row';
+
+type Announcer = Presenter & Waker;
+
+export type Filing = Pick<ApprovalRow, 'on_approval' | 'editable'> & {
+	verdict: Verdict;
+	unusedFields: string[];
+	lastsMs: number;
+};
+
+/** One person's yes, and the approval as it leaves it. */
+export type Vote = Pick<ApprovalRow, 'edited_data' | 'rule'> & {
+	voter: string;
+	voters: string[];
+	unusedFields: string[];
+	comment: string | null;
+	isDeciding: boolean;
+};
+
+export function auditApproval(
+	tx: Transaction,
+	type: string,
+	actor: string,
+	approval: ApprovalRow,
+	payload?: JsonObject,
+): void {
+	const { id: record_id, requester, rule } = approval;
+	const action = requestedAction(approval);
+	const about = { requester, route: routeOf(action), correlation_id: action.correlation_id };
+	audit(tx, { type, actor, ...about, record_id, facts: { rule }, payload });
+}
+
+/** Tells subscribers of a change, and whoever sleeps on the approval if it has now ended. */
+async function announce(
+	tx: Transaction,
+	gateway: Announcer,
+	type: 'approval.requested' | 'approval.decided' | 'approval.expired',
+	approval: ApprovalRow,
+): Promise<ApprovalRow> {
+	await emit(tx, gateway, type, approval.requester, () => presentApproval(tx, gateway, approval));
+	if (await approvalResult(tx, gateway, approval)) await wakeWaiters(tx, approval.id);
+	return approval;
+}
+
+/** Gives nothing if another approval has the action's key. */
+export async function fileApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	caller: Caller,
+	action: HermesAction,
+	{ verdict: { effect, rule }, unusedFields, lastsMs, ...followUp }: Filing,
+): Promise<ApprovalRow | undefined> {
+	const created_at = now();
+	const row = await insertRow<Omit<ApprovalRow, 'paused_since'>>(tx, 'approvals', {
+		id: newId('apr'),
+		requester: caller.name,
+		idempotency_key: storedKey(action),
+		fingerprint: fingerprintOf(action),
+		action: JSON.stringify({ ...action, approval_status: undefined, approval_id: undefined }),
+		edited_data: null,
+		...followUp,
+		unused_fields: JSON.stringify(unusedFields),
+		rule: effect === 'approve' ? rule : 'requires_approval',
+		environment: caller.environment ?? null,
+		votes: '[]',
+		status: 'pending',
+		decided_by: null,
+		decided_at: null,
+		comment: null,
+		execution_id: null,
+		created_at,
+		expires_at: created_at + lastsMs,
+	});
+	if (!row) return undefined;
+	auditRequest(tx, 'approval.requested', caller, action, { effect, rule }, row.id);
+	return announce(tx, gateway, 'approval.requested', { ...row, paused_since: null });
+}
+
+/** A decision is about the data and the votes that its maker read. */
+function undecided({ votes, edited_data }: ApprovalRow): Partial<ApprovalRow> {
+	return { status: 'pending', votes, edited_data };
+}
+
+export async function voteOnApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+	{ voter, voters, unusedFields, comment, isDeciding, ...changes }: Vote,
+): Promise<ApprovalRow | undefined> {
+	const voted = await changeRow(tx, 'approvals', approval, undecided(approval), {
+		...changes,
+		votes: JSON.stringify(voters),
+		unused_fields: JSON.stringify(unusedFields),
+		comment: comment ?? approval.comment,
+		...(isDeciding && { status: 'approved', decided_by: voters.join(', '), decided_at: now() }),
+	});
+	if (!voted) return undefined;
+	if (voted.edited_data !== approval.edited_data)
+		auditApproval(tx, 'approval.edited', voter, voted, approvedAction(voted));
+	auditApproval(tx, isDeciding ? 'approval.approved' : 'approval.voted', voter, voted, { comment });
+	return isDeciding ? announce(tx, gateway, 'approval.decided', voted) : voted;
+}
+
+export async function rejectApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+	decided_by: string,
+	comment: string | null,
+): Promise<ApprovalRow | undefined> {
+	const changes = { status: 'rejected', decided_by, comment, decided_at: now() } as const;
+	const rejected = await changeRow(tx, 'approvals', approval, undecided(approval), changes);
+	if (!rejected) return undefined;
+	auditApproval(tx, 'approval.rejected', decided_by, rejected, { comment });
+	return announce(tx, gateway, 'approval.decided', rejected);
+}
+
+export async function expireApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+): Promise<ApprovalRow | undefined> {
+	const { status, votes, expires_at } = approval;
+	const unchanged = { status, votes, expires_at, execution_id: null };
+	const expired = await changeRow(tx, 'approvals', approval, unchanged, { status: 'expired' });
+	if (!expired) return undefined;
+	auditApproval(tx, 'approval.expired', 'gateway', expired);
+	return announce(tx, gateway, 'approval.expired', expired);
+}
+
+/** The execution's audit entries name the approval, so this has none of its own. */
+export async function spendApproval(
+	tx: Transaction,
+	approval: ApprovalRow,
+	execution: ExecutionRow,
+): Promise<ApprovalRow | undefined> {
+	const unspent = { status: 'approved', execution_id: null } as const;
+	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
+	if (spent && execution.status !== 'running') await wakeWaiters(tx, approval.id);
+	return spent;
+}
+
+/** Gives the unspent approvals back the time that a pause took from them. */
+export async function extendApprovals(tx: Transaction, pausedSince: number): Promise<void> {
+	const text = `UPDATE approvals SET expires_at = expires_at + ?
+		WHERE status = 'approved' AND execution_id IS NULL AND expires_at > ?`;
+	await tx.run(text, Math.max(0, now() - pausedSince), pausedSince);
+}
+
+export async function removeApproval(tx: Transaction, id: string): Promise<void> {
+	await forgetWaiters(tx, id);
+	await tx.run('DELETE FROM approvals WHERE id = ?', id);
+}
+
+export async function removeApprovalsSpentOn(tx: Transaction, executionId: string): Promise<void> {
+	const text = 'DELETE FROM approvals WHERE execution_id = ? RETURNING id';
+	for (const { id } of await tx.all<ApprovalRow>(text, executionId)) await forgetWaiters(tx, id);
+}

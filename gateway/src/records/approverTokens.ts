@@ -1,0 +1,68 @@
+import { sha256 } from '../../../core/json';
+import { isoTime, now } from '../platform/clock';
+import { first, type Reader, type Transaction } from '../platform/database/database';
+import { newSecret } from '../platform/ids';
+import type { Caller } from '../policy/caller';
+import { audit, COMMAND_LINE } from './audit/entries';
+import { insertRow } from './rows';
+
+const DAY = 24 * 60 * 60 * 1000;
+export const LIFETIME = { invitation: 3 * DAY, session: 30 * DAY };
+type Kind = keyof typeof LIFETIME;
+
+async function issue(tx: Transaction, kind: Kind, name: string): Promise<string> {
+	const token = newSecret(kind);
+	await tx.run('DELETE FROM approver_tokens WHERE expires_at <= ?', now());
+	const row = { hash: sha256(token), kind, name, expires_at: now() + LIFETIME[kind] };
+	await insertRow(tx, 'approver_tokens', row);
+	return token;
+}
+
+export async function invite(tx: Transaction, name: string): Promise<string> {
+	audit(tx, { type: 'approver.invited', actor: COMMAND_LINE, requester: name });
+	return issue(tx, 'invitation', name);
+}
+
+export async function findApprover(
+	reader: Reader,
+	kind: Kind,
+	token: string,
+): Promise<Caller | undefined> {
+	const text = 'SELECT name FROM approver_tokens WHERE hash = ? AND kind = ? AND expires_at > ?';
+	const row = await first<{ name: string }>(reader, text, sha256(token), kind, now());
+	return row && { name: row.name, role: 'approver' };
+}
+
+export function revokeToken(tx: Transaction, token: string): Promise<number> {
+	return tx.run('DELETE FROM approver_tokens WHERE hash = ?', sha256(token));
+}
+
+/** Uses up the invitation, and gives a session's token for it. */
+export async function acceptInvitation(
+	tx: Transaction,
+	token: string,
+): Promise<string | undefined> {
+	const approver = await findApprover(tx, 'invitation', token);
+	if (!approver || (await revokeToken(tx, token)) === 0) return undefined;
+	audit(tx, { type: 'approver.signed_in', actor: approver.name });
+	return issue(tx, 'session', approver.name);
+}
+
+/** Everyone who is signed in or holds a link that still works. */
+export async function listApprovers(reader: Reader): Promise<object[]> {
+	const rows = await reader.all<{ access_until: number }>(
+		`SELECT name,
+			count(CASE WHEN kind = 'session' THEN 1 END) AS sessions,
+			count(CASE WHEN kind = 'invitation' THEN 1 END) AS open_invitations,
+			max(expires_at) AS access_until
+		FROM approver_tokens WHERE expires_at > ? GROUP BY name ORDER BY name`,
+		now(),
+	);
+	return rows.map((row) => ({ ...row, access_until: isoTime(row.access_until) }));
+}
+
+export async function removeApprover(tx: Transaction, name: string): Promise<number> {
+	const count = await tx.run('DELETE FROM approver_tokens WHERE name = ?', name);
+	if (count > 0) audit(tx, { type: 'approver.removed', actor: COMMAND_LINE, requester: name });
+	return count;
+}

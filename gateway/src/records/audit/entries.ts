@@ -1,0 +1,149 @@
+import { randomUUID } from 'node:crypto';
+import { routeOf, type HermesAction } from '../../../../core/action';
+import type { Json, JsonObject } from '../../../../core/json';
+import { now } from '../../platform/clock';
+import { first, type Reader, type Transaction } from '../../platform/database/database';
+import { environmentOf, type Caller } from '../../policy/caller';
+import { entryHash, payloadHash, START, type EntryRow, type Head, type Link } from './chain';
+
+export type NewEntry = {
+	type: string;
+	actor: string;
+	requester?: string | null;
+	route?: string | null;
+	correlation_id?: string | null;
+	record_id?: string | null;
+	/** Small, and kept for ever. */
+	facts?: JsonObject;
+	/** Can be purged. */
+	payload?: Json;
+};
+
+export type Entry = Omit<EntryRow, 'facts' | 'payload' | 'payload_hash' | 'salt' | 'hash'> & {
+	facts: JsonObject;
+	payload: Json | undefined;
+};
+
+/** The actor for a command that anyone with access to the database can run. */
+export const COMMAND_LINE = 'cli';
+
+/** Escaped, this many characters still fit a PostgreSQL index. */
+const LONGEST_LABEL = 256;
+
+/** The hashes at both ends of the latest unbroken run of entries that this process has made. */
+export const ownRun = { from: '', to: '' };
+
+const APPEND = `INSERT INTO audit_entries (seq, at, type, actor, requester, route, correlation_id,
+	record_id, facts, payload_hash, salt, payload, hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+
+/** Escaped as in JSON, because a TEXT column cannot hold a NUL or half a surrogate pair. */
+export function storedLabel(text: string): string {
+	return JSON.stringify(text.slice(0, LONGEST_LABEL)).slice(1, -1);
+}
+
+function readLabel(stored: string): string {
+	return JSON.parse(`"${stored}"`);
+}
+
+export async function readHead(reader: Reader): Promise<Head> {
+	const text = 'SELECT seq, hash FROM audit_entries ORDER BY seq DESC LIMIT 1';
+	return (await first<Head>(reader, text)) ?? START;
+}
+
+/** The chain has one end, so its lock is taken last and held briefly. */
+async function appendEntries(
+	tx: Transaction,
+	entries: Array<Omit<EntryRow, 'seq' | 'hash'>>,
+): Promise<void> {
+	await tx.lock('audit');
+	let head = await readHead(tx);
+	if (ownRun.to !== head.hash) ownRun.from = head.hash;
+	for (const entry of entries) {
+		const row = { seq: head.seq + 1, ...entry };
+		head = { seq: row.seq, hash: entryHash(head, row) };
+		await tx.run(APPEND, ...Object.values(row), head.hash);
+	}
+	ownRun.to = head.hash;
+}
+
+/** Adds one entry, which stands or falls with the caller's transaction. */
+export function audit(tx: Transaction, entry: NewEntry): void {
+	const payload = entry.payload === undefined ? null : JSON.stringify(entry.payload);
+	const salt = randomUUID();
+	// In the order of the columns.
+	tx.beforeCommit(appendEntries, {
+		at: now(),
+		type: entry.type,
+		actor: storedLabel(entry.actor),
+		requester: entry.requester ? storedLabel(entry.requester) : null,
+		route: entry.route ? storedLabel(entry.route) : null,
+		correlation_id: entry.correlation_id ? storedLabel(entry.correlation_id) : null,
+		record_id: entry.record_id ? storedLabel(entry.record_id) : null,
+		facts: JSON.stringify(entry.facts ?? {}),
+		payload_hash: payload && payloadHash(salt, payload),
+		salt: payload && salt,
+		payload,
+	});
+}
+
+/** Writes a request to the audit trail, with what `policy replay` needs to judge it again. */
+export function auditRequest(
+	tx: Transaction,
+	type: string,
+	caller: Caller,
+	action: HermesAction,
+	facts: JsonObject,
+	recordId?: string,
+): void {
+	audit(tx, {
+		type,
+		actor: caller.name,
+		requester: caller.name,
+		route: routeOf(action),
+		correlation_id: action.correlation_id,
+		record_id: recordId,
+		facts: { ...facts, environment: environmentOf(caller) },
+		payload: action,
+	});
+}
+
+/** Without the payloads, which the chain covers by their hashes. */
+export function readLinks(
+	reader: Reader,
+	afterSeq: number,
+	lastSeq: number,
+	limit: number,
+): Promise<Link[]> {
+	const text = `SELECT seq, at, type, actor, requester, route, correlation_id, record_id, facts,
+		payload_hash, hash FROM audit_entries WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?`;
+	return reader.all<Link>(text, afterSeq, lastSeq, limit);
+}
+
+export function readRows(reader: Reader, afterSeq: number, limit: number): Promise<EntryRow[]> {
+	const text = 'SELECT * FROM audit_entries WHERE seq > ? ORDER BY seq LIMIT ?';
+	return reader.all<EntryRow>(text, afterSeq, limit);
+}
+
+export function entryOf(row: EntryRow): Entry {
+	return {
+		seq: row.seq,
+		at: row.at,
+		type: row.type,
+		actor: readLabel(row.actor),
+		requester: row.requester && readLabel(row.requester),
+		route: row.route && readLabel(row.route),
+		correlation_id: row.correlation_id && readLabel(row.correlation_id),
+		record_id: row.record_id && readLabel(row.record_id),
+		facts: JSON.parse(row.facts),
+		payload: row.payload === null ? undefined : JSON.parse(row.payload),
+	};
+}
+
+/** Oldest first. */
+export async function readEntries(
+	reader: Reader,
+	afterSeq: number,
+	limit: number,
+): Promise<Entry[]> {
+	return (await readRows(reader, afterSeq, limit)).map(entryOf);
+}

@@ -1,0 +1,26 @@
+import type { EventType } from '../../../core/events';
+import type { JsonObject } from '../../../core/json';
+import { currentDate } from '../platform/clock';
+import type { Transaction } from '../platform/database/database';
+import { enqueue } from './outbox';
+import { subscribersTo, type EVERYONE } from './subscriptions';
+
+export type Waker = {
+	/** Runs the background jobs now. Does nothing outside `serve`. */
+	wake(): void;
+};
+
+/** Call it in the transaction that makes the change. `data` is read only if someone subscribes. */
+export async function emit(
+	tx: Transaction,
+	gateway: Waker,
+	type: EventType,
+	requester: string | typeof EVERYONE,
+	data: () => JsonObject | Promise<JsonObject>,
+): Promise<void> {
+	const subscriptions = await subscribersTo(tx, type, requester);
+	if (subscriptions.length === 0) return;
+	const body = JSON.stringify({ type, timestamp: currentDate().toISOString(), data: await data() });
+	for (const { id, url } of subscriptions) await enqueue(tx, id, url, body);
+	gateway.wake();
+}

@@ -1,0 +1,72 @@
+import type { HermesAction } from '../../../../core/action';
+import { now } from '../../platform/clock';
+import { first, type Reader } from '../../platform/database/database';
+import { firstIdAt } from '../../platform/ids';
+import type { Caller } from '../../policy/caller';
+import { storedKey } from '../idempotency';
+import { notLeased } from '../leases';
+import { REMOVAL_BATCH, type Page, type PageQuery } from '../pages';
+import { getRecord, listRecords } from '../rows';
+import type { ExecutionRow } from './row';
+
+export type RunningBeat = { id: string; beat: number };
+
+const BY_KEY = 'SELECT * FROM executions WHERE requester = ? AND idempotency_key';
+
+export function getExecution(reader: Reader, caller: Caller, id: string): Promise<ExecutionRow> {
+	return getRecord<ExecutionRow>(reader, 'executions', caller, id);
+}
+
+export function findExecution(reader: Reader, id: string): Promise<ExecutionRow | undefined> {
+	return first<ExecutionRow>(reader, 'SELECT * FROM executions WHERE id = ?', id);
+}
+
+export function listExecutions(
+	reader: Reader,
+	caller: Caller,
+	query: PageQuery,
+): Promise<Page<ExecutionRow>> {
+	return listRecords<ExecutionRow>(reader, 'executions', caller, query);
+}
+
+export function findExecutionByKey(
+	reader: Reader,
+	caller: Caller,
+	action: HermesAction,
+): Promise<ExecutionRow | undefined> {
+	return first<ExecutionRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
+}
+
+export function lastExecutionInKeyRange(
+	reader: Reader,
+	caller: Caller,
+	range: [string, string],
+): Promise<ExecutionRow | undefined> {
+	const text = `${BY_KEY} BETWEEN ? AND ? ORDER BY idempotency_key DESC LIMIT 1`;
+	return first<ExecutionRow>(reader, text, caller.name, ...range);
+}
+
+export function listRunning(reader: Reader): Promise<RunningBeat[]> {
+	return reader.all<RunningBeat>(
+		"SELECT id, alive_at AS beat FROM executions WHERE status = 'running'",
+	);
+}
+
+/** Those that nobody is asking about. */
+export function findDueToSettle(reader: Reader): Promise<Array<{ id: string }>> {
+	const text = `SELECT id FROM executions WHERE settle_at <= ? AND ${notLeased('settle', 'executions.id')}
+		ORDER BY settle_at LIMIT 32`;
+	return reader.all(text, now());
+}
+
+/** Finished before the time, and so was the decision on any approval that they spent. */
+export function findOldExecutions(
+	reader: Reader,
+	status: 'completed' | 'failed',
+	before: number,
+): Promise<Array<{ id: string }>> {
+	const text = `SELECT id FROM executions e WHERE status = ? AND id < ? AND finished_at < ?
+		AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.execution_id = e.id AND a.decided_at >= ?)
+		ORDER BY id LIMIT ${REMOVAL_BATCH}`;
+	return reader.all(text, status, firstIdAt('exe', before), before, before);
+}

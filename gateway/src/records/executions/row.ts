@@ -1,0 +1,63 @@
+import type { HermesAction } from '../../../../core/action';
+import type { EXECUTION_STATUSES } from '../../../../core/api';
+import { isObject, type JsonObject } from '../../../../core/json';
+import { buildResult, type HermesResult, type Outcome } from '../../../../core/result';
+import { isoTime } from '../../platform/clock';
+
+/** `failed` only if it certainly did nothing. */
+export type ExecutionOutcome = Outcome & { status: 'completed' | 'failed' | 'unknown' };
+
+export type ExecutionRow = {
+	id: string;
+	requester: string;
+	/** Null once the key is free again. */
+	idempotency_key: string | null;
+	/** Of the request, which an approver's edit can make differ from `action`. */
+	fingerprint: string;
+	route: string;
+	correlation_id: string | null;
+	action: string;
+	approval_id: string | null;
+	/** The policy rule that let it run, or asked for its approval. */
+	rule: string;
+	status: (typeof EXECUTION_STATUSES)[number];
+	outcome: string | null;
+	/** Whether its service can find out about an unknown, and when it is next asked. */
+	can_settle: 0 | 1;
+	settle_at: number | null;
+	notes: string | null;
+	/** Moves on for as long as a gateway is carrying it out. */
+	alive_at: number;
+	created_at: number;
+	finished_at: number | null;
+};
+
+export function executedAction(execution: ExecutionRow): HermesAction {
+	return JSON.parse(execution.action) as HermesAction;
+}
+
+/** For an execution that has finished. */
+export function resultOf(execution: ExecutionRow): HermesResult {
+	const outcome = JSON.parse(execution.outcome ?? '') as Outcome;
+	const { id, rule } = execution;
+	if (outcome.error) outcome.error.details = { rule, ...outcome.error.details, execution_id: id };
+	else if (isObject(outcome.result)) outcome.result.policy_rule = rule;
+	return buildResult(executedAction(execution), outcome, new Date(execution.finished_at ?? 0));
+}
+
+export function presentExecution(execution: ExecutionRow): JsonObject {
+	const { id, status, requester, route, rule, approval_id } = execution;
+	return {
+		id,
+		status,
+		requester,
+		route,
+		rule,
+		approval_id,
+		is_being_settled: execution.settle_at !== null,
+		action: executedAction(execution),
+		result: execution.outcome ? resultOf(execution) : null,
+		created_at: isoTime(execution.created_at),
+		finished_at: isoTime(execution.finished_at),
+	};
+}

@@ -1,0 +1,184 @@
+import { routeOf, type HermesAction } from '../../../../core/action';
+import type { HermesError } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import { monotonic, now } from '../../platform/clock';
+import { won, type Transaction } from '../../platform/database/database';
+import { newId } from '../../platform/ids';
+import type { LeaseGrant } from '../../platform/lease';
+import type { Caller } from '../../policy/caller';
+import type { Effect } from '../../policy/schema';
+import { audit, auditRequest } from '../audit/entries';
+import { emit, type Waker } from '../events';
+import { storedKey } from '../idempotency';
+import { refundLimits } from '../limitUsage';
+import { changeRow, insertRow } from '../rows';
+import { wakeWaiters } from '../waits';
+import { findExecution, type RunningBeat } from './read';
+import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
+
+/** What an execution rests on. */
+export type Basis = Pick<ExecutionRow, 'fingerprint' | 'approval_id' | 'rule' | 'can_settle'>;
+
+const FIRST_SETTLE_MS = 1000;
+
+function insertRunning(
+	tx: Transaction,
+	caller: Caller,
+	action: HermesAction,
+	basis: Basis,
+): Promise<ExecutionRow | undefined> {
+	return insertRow<ExecutionRow>(tx, 'executions', {
+		id: newId('exe'),
+		requester: caller.name,
+		idempotency_key: storedKey(action),
+		...basis,
+		route: routeOf(action),
+		correlation_id: action.correlation_id ?? null,
+		action: JSON.stringify(action),
+		status: 'running',
+		outcome: null,
+		settle_at: null,
+		notes: null,
+		alive_at: 0,
+		created_at: now(),
+		finished_at: null,
+	});
+}
+
+/** Gives nothing if another execution has the action's key. */
+export async function startExecution(
+	tx: Transaction,
+	caller: Caller,
+	action: HermesAction,
+	basis: Basis,
+	effect: Effect,
+): Promise<ExecutionRow | undefined> {
+	const execution = await insertRunning(tx, caller, action, basis);
+	const facts = { effect, rule: basis.rule, approval_id: basis.approval_id };
+	if (execution) auditRequest(tx, 'execution.started', caller, action, facts, execution.id);
+	return execution;
+}
+
+/** The lease of whoever has just started it. No execution becomes `running` a second time. */
+export function runningLease(execution: ExecutionRow): LeaseGrant {
+	return {
+		takenAt: monotonic(),
+		renew: async (tx) =>
+			!!(await changeRow(tx, 'executions', execution, { status: 'running' }, { alive_at: now() })),
+	};
+}
+
+export function saveExecutionNotes(
+	tx: Transaction,
+	execution: ExecutionRow,
+	notes: JsonObject,
+): Promise<ExecutionRow | undefined> {
+	const { status } = execution;
+	return changeRow(tx, 'executions', execution, { status }, { notes: JSON.stringify(notes) });
+}
+
+async function conclude(
+	tx: Transaction,
+	gateway: Waker,
+	execution: ExecutionRow,
+	expected: Partial<ExecutionRow>,
+	outcome: ExecutionOutcome,
+	actor = 'gateway',
+): Promise<ExecutionRow | undefined> {
+	const { status } = outcome;
+	const finished = await changeRow(tx, 'executions', execution, expected, {
+		status,
+		outcome: JSON.stringify(outcome),
+		finished_at: now(),
+		settle_at: status === 'unknown' && execution.can_settle ? now() + FIRST_SETTLE_MS : null,
+		// What certainly did nothing leaves its key free for another try.
+		...(status === 'failed' && { idempotency_key: null }),
+	});
+	if (!finished) return undefined;
+	const { id: record_id, requester, route, correlation_id, approval_id } = finished;
+	if (status === 'failed') await refundLimits(tx, record_id);
+	const facts = { status, code: outcome.error?.code };
+	const about = { requester, route, correlation_id, record_id };
+	audit(tx, { type: 'execution.finished', actor, ...about, facts, payload: outcome });
+	await emit(tx, gateway, 'execution.finished', requester, () => presentExecution(finished));
+	if (approval_id) await wakeWaiters(tx, approval_id);
+	return finished;
+}
+
+/** By whoever carried it out. */
+export function finishExecution(
+	tx: Transaction,
+	gateway: Waker,
+	execution: ExecutionRow,
+	outcome: ExecutionOutcome,
+): Promise<ExecutionRow | undefined> {
+	return conclude(tx, gateway, execution, { status: 'running' }, outcome);
+}
+
+/** By another gateway, unless the holder has renewed its lease since `beat` was read. */
+export async function abandonExecution(
+	tx: Transaction,
+	gateway: Waker,
+	{ id, beat }: RunningBeat,
+	outcome: ExecutionOutcome,
+): Promise<ExecutionRow | undefined> {
+	const execution = await findExecution(tx, id);
+	return (
+		execution && conclude(tx, gateway, execution, { status: 'running', alive_at: beat }, outcome)
+	);
+}
+
+/** On the provider's word. */
+export function settleExecution(
+	tx: Transaction,
+	gateway: Waker,
+	execution: ExecutionRow,
+	outcome: ExecutionOutcome,
+): Promise<ExecutionRow | undefined> {
+	return conclude(tx, gateway, execution, { status: 'unknown' }, outcome);
+}
+
+/** On a person's word, once the provider is no longer asked. */
+export function resolveExecution(
+	tx: Transaction,
+	gateway: Waker,
+	execution: ExecutionRow,
+	outcome: ExecutionOutcome,
+	person: string,
+): Promise<ExecutionRow | undefined> {
+	return conclude(tx, gateway, execution, { status: 'unknown', settle_at: null }, outcome, person);
+}
+
+/** With no wait, it is left to a person. */
+export function postponeSettling(
+	tx: Transaction,
+	execution: ExecutionRow,
+	waitMs: number | undefined,
+): Promise<ExecutionRow | undefined> {
+	const settle_at = waitMs === undefined ? null : now() + waitMs;
+	return changeRow(tx, 'executions', execution, { status: 'unknown' }, { settle_at });
+}
+
+export async function retrySettlingNow(tx: Transaction): Promise<void> {
+	await tx.run('UPDATE executions SET settle_at = ? WHERE settle_at > ?', now(), now());
+}
+
+/** Keeps a refusal that nobody is there to be told of as a failed execution, which takes no key. */
+export async function failUnstarted(
+	tx: Transaction,
+	gateway: Waker,
+	caller: Caller,
+	action: HermesAction,
+	basis: Basis,
+	refusal: HermesError,
+): Promise<ExecutionRow> {
+	const unkeyed = { ...action, idempotency_key: undefined };
+	const execution = won(await insertRunning(tx, caller, unkeyed, basis));
+	return won(
+		await finishExecution(tx, gateway, execution, { status: 'failed', error: refusal.toJSON() }),
+	);
+}
+
+export async function removeExecution(tx: Transaction, id: string): Promise<void> {
+	await tx.run('DELETE FROM executions WHERE id = ?', id);
+}

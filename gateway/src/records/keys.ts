@@ -1,0 +1,56 @@
+import { sha256 } from '../../../core/json';
+import { isoTime, now } from '../platform/clock';
+import { first, type Reader, type Transaction } from '../platform/database/database';
+import { newId, newSecret } from '../platform/ids';
+import type { Caller } from '../policy/caller';
+import { audit, COMMAND_LINE } from './audit/entries';
+import { insertRow } from './rows';
+
+type KeyRow = Caller & { id: string; created_at: number; revoked_at: number | null };
+
+export async function createKey(
+	tx: Transaction,
+	caller: Caller,
+): Promise<{ id: string; key: string }> {
+	const id = newId('key');
+	const key = newSecret('hk');
+	// 256 random bits cannot be guessed, so a fast hash is enough.
+	await insertRow(tx, 'api_keys', { id, ...caller, hash: sha256(key), created_at: now() });
+	tx.remembered.clear();
+	const { name: requester, ...facts } = caller;
+	audit(tx, { type: 'key.created', actor: COMMAND_LINE, requester, record_id: id, facts });
+	return { id, key };
+}
+
+export function findCaller(reader: Reader, key: string): Promise<Caller | undefined> {
+	const text = 'SELECT name, role, environment FROM api_keys WHERE hash = ? AND revoked_at IS NULL';
+	return first<Caller>(reader, text, sha256(key));
+}
+
+export async function hasActiveKey(reader: Reader): Promise<boolean> {
+	return Boolean(await first(reader, 'SELECT id FROM api_keys WHERE revoked_at IS NULL LIMIT 1'));
+}
+
+export async function listKeys(reader: Reader): Promise<object[]> {
+	const rows = await reader.all<KeyRow>(
+		'SELECT id, name, role, environment, created_at, revoked_at FROM api_keys ORDER BY id',
+	);
+	return rows.map((row) => ({
+		...row,
+		created_at: isoTime(row.created_at),
+		revoked_at: isoTime(row.revoked_at),
+	}));
+}
+
+/** Gives how many were revoked. */
+export async function revokeKeys(tx: Transaction, idOrName: string): Promise<number> {
+	const text = `UPDATE api_keys SET revoked_at = ? WHERE ? IN (id, name) AND revoked_at IS NULL
+		RETURNING id, name, role`;
+	const keys = await tx.all<KeyRow>(text, now(), idOrName);
+	tx.remembered.clear();
+	for (const { id, name, role } of keys) {
+		const about = { requester: name, record_id: id, facts: { role } };
+		audit(tx, { type: 'key.revoked', actor: COMMAND_LINE, ...about });
+	}
+	return keys.length;
+}

@@ -1,0 +1,32 @@
+import { HermesError } from '../../../core/error';
+import { now } from '../platform/clock';
+import { remember, type Reader, type Transaction } from '../platform/database/database';
+import { extendApprovals } from './approvals/transitions';
+import { audit } from './audit/entries';
+
+export async function isPaused(reader: Reader): Promise<boolean> {
+	return (await remember(reader, 'pause', () => reader.all('SELECT since FROM pauses'))).length > 0;
+}
+
+export async function checkNotPaused(reader: Reader): Promise<void> {
+	if (!(await isPaused(reader))) return;
+	const message =
+		'The gateway is paused, so nothing ran. Send the action again once it has resumed.';
+	throw new HermesError('GATEWAY_PAUSED', message, { rule: 'pause' });
+}
+
+export async function pause(tx: Transaction, actor: string): Promise<void> {
+	await tx.lock('pause');
+	const text = 'INSERT INTO pauses (since) SELECT ? WHERE NOT EXISTS (SELECT 1 FROM pauses)';
+	if ((await tx.run(text, now())) === 0) return;
+	tx.remembered.clear();
+	audit(tx, { type: 'gateway.paused', actor });
+}
+
+export async function resume(tx: Transaction, actor: string): Promise<void> {
+	const [paused] = await tx.all<{ since: number }>('DELETE FROM pauses RETURNING since');
+	if (!paused) return;
+	tx.remembered.clear();
+	await extendApprovals(tx, paused.since);
+	audit(tx, { type: 'gateway.resumed', actor });
+}

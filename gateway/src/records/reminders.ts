@@ -1,0 +1,71 @@
+import type { Json, JsonObject } from '../../../core/json';
+import { isoTime, now } from '../platform/clock';
+import type { Reader, Transaction } from '../platform/database/database';
+import { emit, type Waker } from './events';
+import { changeRow, findOwn, storeOnce, type Maker, type Owned } from './rows';
+
+export type ReminderRow = Owned & {
+	status: 'scheduled' | 'fired' | 'cancelled';
+	fields: string;
+	due_at: number;
+	fired_at: number | null;
+};
+
+export function presentReminder(row: ReminderRow): JsonObject {
+	const { id, requester, status } = row;
+	return {
+		id,
+		...(JSON.parse(row.fields) as JsonObject),
+		status,
+		requester,
+		created_at: isoTime(row.created_at),
+		fired_at: isoTime(row.fired_at),
+	};
+}
+
+export function addReminder(
+	tx: Transaction,
+	maker: Maker,
+	fields: JsonObject,
+	due_at: number,
+): Promise<ReminderRow> {
+	const columns = {
+		status: 'scheduled',
+		fields: JSON.stringify(fields),
+		due_at,
+		fired_at: null,
+	} as const;
+	return storeOnce<ReminderRow>(tx, ['reminders', 'rem'], maker, columns);
+}
+
+export function findReminder(
+	reader: Reader,
+	requester: string,
+	id: Json | undefined,
+): Promise<ReminderRow | undefined> {
+	return findOwn<ReminderRow>(reader, 'reminders', requester, id);
+}
+
+export function findDueReminders(reader: Reader): Promise<ReminderRow[]> {
+	const text =
+		"SELECT * FROM reminders WHERE status = 'scheduled' AND due_at <= ? ORDER BY due_at, id LIMIT 100";
+	return reader.all<ReminderRow>(text, now());
+}
+
+export function cancelReminder(
+	tx: Transaction,
+	reminder: ReminderRow,
+): Promise<ReminderRow | undefined> {
+	return changeRow(tx, 'reminders', reminder, { status: 'scheduled' }, { status: 'cancelled' });
+}
+
+export async function fireReminder(
+	tx: Transaction,
+	gateway: Waker,
+	reminder: ReminderRow,
+): Promise<ReminderRow | undefined> {
+	const changes = { status: 'fired', fired_at: now() } as const;
+	const fired = await changeRow(tx, 'reminders', reminder, { status: 'scheduled' }, changes);
+	if (fired) await emit(tx, gateway, 'reminder.due', fired.requester, () => presentReminder(fired));
+	return fired;
+}

@@ -1,0 +1,24 @@
+import type { Reader, Transaction } from '../platform/database/database';
+import type { Caller } from '../policy/caller';
+import { getRecord, storeOnce, type Maker, type Owned } from './rows';
+
+export type ReportFormat = 'markdown' | 'html' | 'csv';
+
+/** `content` is the text as a JSON string, since PostgreSQL cannot store a NUL. */
+export type ReportRow = Owned & { format: ReportFormat; content: string };
+
+export function addReport(
+	tx: Transaction,
+	maker: Maker,
+	format: ReportFormat,
+	text: string,
+): Promise<ReportRow> {
+	return storeOnce<ReportRow>(tx, ['reports', 'rep'], maker, {
+		format,
+		content: JSON.stringify(text),
+	});
+}
+
+export function getReport(reader: Reader, caller: Caller, id: string): Promise<ReportRow> {
+	return getRecord<ReportRow>(reader, 'reports', caller, id);
+}

@@ -1,0 +1,109 @@
+import { randomBytes } from 'node:crypto';
+import { HermesError } from '../../../core/error';
+import { ALL_EVENTS, type EventType } from '../../../core/events';
+import { now } from '../platform/clock';
+import { first, remember, won, type Reader, type Transaction } from '../platform/database/database';
+import { newId } from '../platform/ids';
+import type { Caller, Role } from '../policy/caller';
+import { clearQueue } from './outbox';
+import { changeRow, insertRow } from './rows';
+
+export type Subscription = {
+	id: string;
+	owner: string;
+	role: Role;
+	url: string;
+	/** A JSON list of types. */
+	events: string;
+	secret: string;
+	created_at: number;
+};
+
+/** A claim is a worker's subscription, with route patterns in place of event types. */
+export type Claim = Subscription & { patterns: string[] };
+
+/** A subscription hears nothing while its owner has no valid key. */
+const LIVE = `SELECT * FROM subscriptions s WHERE EXISTS (
+	SELECT 1 FROM api_keys k WHERE k.name = s.owner AND k.role = s.role AND k.revoked_at IS NULL)`;
+const OWNED = 'SELECT * FROM subscriptions WHERE owner = ? AND role = ?';
+const MOST_FOR_ONE_OWNER = 100;
+
+/** In place of the requester, for an event that belongs to none. */
+export const EVERYONE = undefined;
+
+export function findLiveSubscription(
+	reader: Reader,
+	id: string,
+): Promise<Subscription | undefined> {
+	return first<Subscription>(reader, `${LIVE} AND id = ?`, id);
+}
+
+export async function subscribersTo(
+	reader: Reader,
+	type: EventType,
+	requester: string | typeof EVERYONE,
+): Promise<Subscription[]> {
+	const entitled = await remember(reader, `subscribers ${JSON.stringify(requester)}`, () =>
+		requester === EVERYONE
+			? reader.all<Subscription>(`${LIVE} AND role IN ('approver', 'agent')`)
+			: reader.all<Subscription>(
+					`${LIVE} AND (role = 'approver' OR (role = 'agent' AND owner = ?))`,
+					requester,
+				),
+	);
+	return entitled.filter(({ events }) =>
+		(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
+	);
+}
+
+/** Newest first. */
+export function liveClaims(reader: Reader): Promise<Claim[]> {
+	return remember(reader, 'claims', async () => {
+		const rows = await reader.all<Subscription>(`${LIVE} AND role = 'worker' ORDER BY id DESC`);
+		return rows.map((row) => ({ ...row, patterns: JSON.parse(row.events) as string[] }));
+	});
+}
+
+/** Subscribing to a URL again changes its events, and keeps its id, secret and waiting messages. */
+export async function addSubscription(
+	tx: Transaction,
+	{ name, role }: Caller,
+	url: string,
+	types: string[],
+): Promise<Subscription> {
+	const events = JSON.stringify([...new Set(types)]);
+	await tx.lock(`subscriptions ${name}`);
+	tx.remembered.clear();
+	const owned = await tx.all<Subscription>(OWNED, name, role);
+	const existing = owned.find((subscription) => subscription.url === url);
+	if (existing) return won(await changeRow(tx, 'subscriptions', existing, {}, { events }));
+	if (owned.length >= MOST_FOR_ONE_OWNER) {
+		const message = `"${name}" already has ${MOST_FOR_ONE_OWNER} subscriptions, which is the limit. Delete one first.`;
+		throw new HermesError('TOO_MANY_SUBSCRIPTIONS', message);
+	}
+	const secret = `whsec_${randomBytes(32).toString('base64')}`;
+	const row = { id: newId('sub'), owner: name, role, url, events, secret, created_at: now() };
+	return won(await insertRow(tx, 'subscriptions', row));
+}
+
+export async function getSubscription(
+	reader: Reader,
+	{ name, role }: Caller,
+	id: string,
+): Promise<Subscription> {
+	const row = await first<Subscription>(reader, `${OWNED} AND id = ?`, name, role, id);
+	if (row) return row;
+	throw new HermesError('NOT_FOUND', `There is no "${id}" among your subscriptions.`);
+}
+
+export async function removeSubscription(
+	tx: Transaction,
+	caller: Caller,
+	id: string,
+): Promise<Subscription> {
+	const subscription = await getSubscription(tx, caller, id);
+	await tx.run('DELETE FROM subscriptions WHERE id = ?', id);
+	tx.remembered.clear();
+	await clearQueue(tx, id);
+	return subscription;
+}

@@ -1,0 +1,34 @@
+import type { Json, JsonObject } from '../../../core/json';
+import type { Reader, Transaction } from '../platform/database/database';
+import type { Page, PageQuery } from './pages';
+import { changeRow, findOwn, listRecords, storeOnce, type Maker, type Owned } from './rows';
+
+export const TODO_STATUSES = ['open', 'completed'] as const;
+
+/** A record of the `tasks` service, which is a to-do and no agent task. */
+export type TodoRow = Owned & { status: (typeof TODO_STATUSES)[number]; fields: string };
+
+export function addTodo(tx: Transaction, maker: Maker, fields: JsonObject): Promise<TodoRow> {
+	return storeOnce<TodoRow>(tx, ['tasks', 'task'], maker, {
+		status: 'open',
+		fields: JSON.stringify(fields),
+	});
+}
+
+export function listTodos(
+	reader: Reader,
+	requester: string,
+	query: PageQuery,
+): Promise<Page<TodoRow>> {
+	return listRecords<TodoRow>(reader, 'tasks', { name: requester, role: 'agent' }, query);
+}
+
+/** Gives nothing if the requester has no such task. Completing it again changes nothing. */
+export async function completeTodo(
+	tx: Transaction,
+	requester: string,
+	id: Json | undefined,
+): Promise<TodoRow | undefined> {
+	const todo = await findOwn<TodoRow>(tx, 'tasks', requester, id);
+	return todo && changeRow(tx, 'tasks', todo, {}, { status: 'completed' });
+}

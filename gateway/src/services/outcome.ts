@@ -1,0 +1,40 @@
+import { HermesError } from '../../../core/error';
+import type { Json, JsonObject } from '../../../core/json';
+import { mayHaveActed, type HttpAnswer } from '../platform/http';
+import type { ExecutionOutcome } from '../records/executions/row';
+
+export function done(result: Json): ExecutionOutcome {
+	return { status: 'completed', result };
+}
+
+export function notDone(code: string, message: string, details?: JsonObject): ExecutionOutcome {
+	return { status: 'failed', error: new HermesError(code, message, details).toJSON() };
+}
+
+export function inDoubt(cause: string, details: JsonObject = {}): ExecutionOutcome {
+	const message = `${cause} The action may or may not have been carried out.`;
+	return { status: 'unknown', error: { code: 'OUTCOME_UNKNOWN', message, details } };
+}
+
+/** The outcome for an answer that is no success. A read changes nothing, whatever became of it. */
+export function failureOf(service: string, method: string, answer: HttpAnswer): ExecutionOutcome {
+	const { status, cause = '' } = answer;
+	const what = status
+		? `${service} answered HTTP ${status}.`
+		: `${service} gave no answer (${cause}).`;
+	const details = status
+		? { service_status: status, service_body: answer.body, retry_after: answer.retryAfter }
+		: { cause };
+	const didNothing = method === 'GET' || !mayHaveActed(answer);
+	return didNothing ? notDone('SERVICE_ERROR', what, details) : inDoubt(what, details);
+}
+
+/** Adds what to do about a refusal. An unknown outcome gets none: it would invite a second try. */
+export function withRemedy(
+	outcome: ExecutionOutcome,
+	remedy: string | undefined,
+): ExecutionOutcome {
+	const { status, error } = outcome;
+	if (status !== 'failed' || !error || !remedy) return outcome;
+	return { ...outcome, error: { ...error, message: `${error.message} ${remedy}` } };
+}

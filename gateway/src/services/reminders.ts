@@ -1,0 +1,50 @@
+import type { JsonObject } from '../../../core/json';
+import { isoTime } from '../platform/clock';
+import { won } from '../platform/database/database';
+import { addReminder, cancelReminder, findReminder, presentReminder } from '../records/reminders';
+import { done, notDone } from './outcome';
+import { repeatable, type Prepared, type Service } from './service';
+import { readTime } from './time';
+
+function create({ text, due, ...rest }: JsonObject, timeZone?: string): Prepared {
+	const moment = readTime(due, 'data.due', timeZone);
+	const fields = { text, due: moment.toISO({ suppressMilliseconds: true }) };
+	return {
+		request: { store: 'reminders', ...fields },
+		unused: Object.keys(rest),
+		...repeatable(async (attempt) =>
+			done(
+				presentReminder(
+					await attempt.lease.whileHeld((tx) =>
+						addReminder(tx, attempt, fields, moment.toMillis()),
+					),
+				),
+			),
+		),
+	};
+}
+
+function cancel({ id, ...rest }: JsonObject): Prepared {
+	return {
+		request: { store: 'reminders', id, status: 'cancelled' },
+		unused: Object.keys(rest),
+		...repeatable(({ lease, requester }) =>
+			lease.whileHeld(async (tx) => {
+				const row = await findReminder(tx, requester, id);
+				if (!row) return notDone('NOT_FOUND', `There is no reminder "${id}".`);
+				if (row.status === 'fired')
+					return notDone('ALREADY_FIRED', `The reminder fired at ${isoTime(row.fired_at)}.`);
+				return done(
+					presentReminder(row.status === 'cancelled' ? row : won(await cancelReminder(tx, row))),
+				);
+			}),
+		),
+	};
+}
+
+export const reminders: Service = {
+	handlers: (_settings, timeZone) => ({
+		'reminders.create': { prepare: (data) => create(data, timeZone) },
+		'reminders.cancel': { prepare: cancel },
+	}),
+};

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { HermesError } from '../../../core/error';
+import { textOf, type JsonObject } from '../../../core/json';
+import { hostList, isHostAllowed, type AllowedHost } from '../platform/config/hosts';
+import { section } from '../platform/config/values';
+import { isOk, N8N_STARTING } from '../platform/http';
+import { signedHeaders } from '../platform/signature';
+import type { ExecutionOutcome } from '../records/executions/row';
+import { done, failureOf, inDoubt, notDone } from './outcome';
+import { callService } from './retry';
+import { invalidData, type Attempt, type Prepared, type Service } from './service';
+
+const METHODS = ['POST', 'PUT', 'PATCH'];
+const SECRET_HINT = 'must be whsec_ and then 24 to 64 random bytes in base64';
+
+const settings = section({
+	allowed_hosts: hostList.prefault([]),
+	secret: z
+		.string(SECRET_HINT)
+		.trim()
+		.regex(/^whsec_(?:[a-z\d+/]{4}){8,21}(?:[a-z\d+/]{2}==|[a-z\d+/]{3}=)?$/i, SECRET_HINT)
+		.optional(),
+});
+type Settings = z.output<typeof settings>;
+
+/** A refusal names only the host: the rest of the address can hold a token. */
+function readUrl(address: string, hosts: AllowedHost[]): URL {
+	const url = URL.parse(address);
+	if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password)
+		throw invalidData(
+			'data.url must be an http:// or https:// address with no user name or password.',
+		);
+	if (isHostAllowed(hosts, url)) return url;
+	const message = `The gateway may not call ${url.host}. Add it to services.webhooks.allowed_hosts in the gateway's config.`;
+	throw new HermesError('BLOCKED_ACTION', message, { host: url.host });
+}
+
+function prepare(
+	{ allowed_hosts, secret = '' }: Settings,
+	{ url, method, body = {}, ...rest }: JsonObject,
+): Prepared {
+	const { href, host } = readUrl(textOf(url), allowed_hosts);
+	const verb = textOf(method).trim().toUpperCase() || 'POST';
+	if (!METHODS.includes(verb))
+		throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
+	const request = { method: verb, url: href, body };
+	async function perform({ executionId, lease }: Attempt): Promise<ExecutionOutcome> {
+		// Not deduplicated: many receivers ignore webhook-id.
+		const headers = signedHeaders(secret, executionId, body);
+		const answer = await callService(lease, { ...request, headers });
+		const { status } = answer;
+		if (status >= 300 && status < 400) {
+			const cause = `${host} answered with a redirect, which is not followed.`;
+			return inDoubt(cause, { service_status: status });
+		}
+		if (!isOk(answer)) return failureOf(host, verb, answer);
+		if (answer.body === N8N_STARTING)
+			return notDone('SERVICE_ERROR', `n8n at ${host} is still starting. Try again in a moment.`);
+		return done({ webhook_id: executionId, status, body: answer.body, body_error: answer.cause });
+	}
+	return { request, unused: Object.keys(rest), perform };
+}
+
+export const webhooks: Service<Settings> = {
+	settings,
+	handlers(given = settings.parse({})) {
+		const missingSetting = (['allowed_hosts', 'secret'] as const)
+			.filter((key) => !given[key]?.length)
+			.map((key) => `services.webhooks.${key}`)
+			.join(' and ');
+		return {
+			'webhooks.deliver': {
+				missingSetting: missingSetting || undefined,
+				prepare: (data) => prepare(given, data),
+			},
+		};
+	},
+};

@@ -1,0 +1,50 @@
+import { splitRoute } from '../../../../core/catalog';
+import type { JsonObject } from '../../../../core/json';
+import { callbackRefusal } from '../../platform/callbacks';
+import type { GatewaySections } from '../../platform/config/sections';
+import { callHttp } from '../../platform/http';
+import { signedHeaders } from '../../platform/signature';
+import type { ExecutionOutcome } from '../../records/executions/row';
+import type { Claim } from '../../records/subscriptions';
+import type { Attempt, Handler } from '../service';
+import { workflowOutcome } from './outcome';
+
+/** One call, never repeated: n8n cannot tell afterwards what became of it. */
+async function callWorkflow(
+	claim: Claim,
+	action: JsonObject,
+	attempt: Attempt,
+	timeoutMs: number,
+): Promise<ExecutionOutcome> {
+	const { executionId: id, requester, correlationId } = attempt;
+	const body = { id, ...action, requester, correlation_id: correlationId };
+	const answer = await callHttp({
+		method: 'POST',
+		url: claim.url,
+		headers: signedHeaders(claim.secret, id, body),
+		body,
+		timeoutMs,
+	});
+	return workflowOutcome(answer, body);
+}
+
+export function workflowHandler(
+	gateway: { config: GatewaySections },
+	claim: Claim,
+	route: string,
+): Handler {
+	// The list of hosts may have changed since the claim was made.
+	const refusal = callbackRefusal(gateway, claim.url);
+	return {
+		missingSetting: refusal && 'callbacks.allowed_hosts',
+		prepare(data) {
+			const action = { route, ...splitRoute(route), data };
+			return {
+				// Not the address, which an agent has no need to know.
+				request: { worker: claim.owner, ...action },
+				unused: [],
+				perform: (attempt) => callWorkflow(claim, action, attempt, gateway.config.workers.timeout),
+			};
+		},
+	};
+}
