@@ -13,10 +13,20 @@ export type Answer = {
 export class Client {
 	retries = 0;
 	private turn = 0;
-	private readonly pools: Pool[];
+	private pools: Pool[] = [];
+	private readonly opened = new Map<string, Pool>();
 
 	constructor(urls: string[]) {
-		this.pools = urls.map((url) => new Pool(url, { connections: CONNECTIONS }));
+		this.use(urls);
+	}
+
+	/** Sends later requests to these replicas, as a load balancer would. Open ones stay where they are. */
+	use(urls: string[]): void {
+		this.pools = urls.map((url) => {
+			const pool = this.opened.get(url) ?? new Pool(url, { connections: CONNECTIONS });
+			this.opened.set(url, pool);
+			return pool;
+		});
 	}
 
 	async send<Body = Answer>(key: string, path: string, body?: object): Promise<Body> {

@@ -14,6 +14,8 @@ import type { Trial } from './trial';
 
 export type Cluster = {
 	replicas: GatewayProcess[];
+	/** Serves beside a lone gateway, but only around a freeze, so that a kill still finds it alone. */
+	standIn: GatewayProcess | undefined;
 	postgres: PostgresProcess | undefined;
 	client: Client;
 	keys: Keys;
@@ -55,14 +57,10 @@ export async function startCluster({ store, outside, defer }: Trial): Promise<Cl
 	await postgres?.start();
 	const env = postgres && { HERMES_DATABASE_URL: await postgres.createDatabase() };
 	// One folder, because replicas share the audit key.
-	const replicas = Array.from(
-		{ length: postgres ? 2 : 1 },
-		() => new GatewayProcess(folder, configFor(outside.url), env),
-	);
-	for (const replica of replicas) {
-		defer(() => replica.stop('SIGKILL'));
-		await replica.start();
-	}
+	const [first, second] = [0, 1].map(() => new GatewayProcess(folder, configFor(outside.url), env));
+	for (const replica of [first, second]) defer(() => replica.stop('SIGKILL'));
+	const replicas = postgres ? [first, second] : [first];
+	for (const replica of replicas) await replica.start();
 	const client = new Client(replicas.map(({ url }) => url));
 	const keys = await createKeys(replicas[0]);
 	for (const [index, key] of keys.agents.entries()) {
@@ -70,5 +68,5 @@ export async function startCluster({ store, outside, defer }: Trial): Promise<Cl
 		const { error } = await client.send(key, '/v1/subscriptions', { url });
 		if (error) throw new Error(`Subscribing failed with ${error.code}.`);
 	}
-	return { replicas, postgres, client, keys };
+	return { replicas, standIn: postgres ? undefined : second, postgres, client, keys };
 }

@@ -4,7 +4,7 @@ import type { PostgresProcess } from '../lib/postgres';
 import type { Load } from './load';
 import { chance } from './plan';
 
-export type Size = { seed: number; kills: number; actions: number };
+export type Size = { seed: number; kills: number; freezes: number; actions: number };
 
 export interface Server {
 	url: string;
@@ -18,15 +18,20 @@ export function checkAlive({ child }: Server): void {
 	if (end !== null) throw new Error(`A server ended by itself, with ${end}.`);
 }
 
-/** Spreads the kills over the actions. Gives the number of database restarts. */
+/** Spreads the kills over the actions, and the freezes between them. Gives the number of database restarts. */
 export async function inflictFaults(
-	{ seed, kills, actions }: Size,
+	{ seed, kills, freezes, actions }: Size,
 	load: Load,
 	servers: Server[],
 	postgres?: PostgresProcess,
+	freeze?: (number: number) => Promise<void>,
 ): Promise<number> {
 	const restartEvery = Math.min(10, Math.ceil(kills / 2));
 	let restarts = 0;
+	let frozen = 0;
+	async function freezeUpTo(count: number): Promise<void> {
+		while (freeze && frozen < count) await freeze(++frozen);
+	}
 	for (let kill = 1; kill <= kills; kill++) {
 		await load.reach(((kill - 0.5 * chance(seed, 'mark', kill)) * actions) / (kills + 1));
 		// Lets a server that has only just started take up work.
@@ -40,7 +45,9 @@ export async function inflictFaults(
 		await database?.start();
 		await server.start();
 		if (kill % 5 === 0) console.error(`${kill} kills, ${load.count} actions`);
+		await freezeUpTo(Math.round((kill * freezes) / kills));
 	}
+	await freezeUpTo(freezes);
 	await load.reach(actions);
 	return restarts;
 }

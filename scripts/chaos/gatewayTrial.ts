@@ -1,7 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startCluster, type Cluster } from './cluster';
 import { checkAlive, inflictFaults } from './faults';
-import { isClean, judgeAnswers, judgeRecords, judgeRecovery } from './judge';
+import { freezeReplica, type Freeze } from './freeze';
+import {
+	countLapses,
+	isClean,
+	judgeAnswers,
+	judgeFreezes,
+	judgeRecords,
+	judgeRecovery,
+} from './judge';
 import type { Approval, Execution, Records } from './judge';
 import { carryOut, Load, type Told } from './load';
 import { eventName, type Outside } from './outside';
@@ -54,7 +62,10 @@ export async function tryGateway(trial: Trial): Promise<Report> {
 	const cluster = await startCluster(trial);
 	const { replicas, postgres, client, keys } = cluster;
 	const load = new Load((n) => carryOut(client, keys, planAction(seed, n)));
-	const faults = inflictFaults(trial, load, replicas, postgres);
+	const freezes: Freeze[] = [];
+	const faults = inflictFaults(trial, load, replicas, postgres, async (number) => {
+		freezes.push(await freezeReplica(trial, cluster, number));
+	});
 	const told = await load.run(faults);
 	console.error(`${told.length} actions answered. Waiting for leases and events.`);
 	const records = await recover(cluster, outside, told);
@@ -64,8 +75,13 @@ export async function tryGateway(trial: Trial): Promise<Report> {
 		(verdict) => (console.error(verdict.trim()), []),
 		(error: Error) => [error.message],
 	);
+	const lapses = [...outside.lapses.values()];
+	const lapsed = countLapses(freezes, lapses);
 	return {
 		figures: {
+			freezes: freezes.length,
+			'freezes that made leases lapse': lapsed.filter((count) => count > 0).length,
+			'leases that lapsed in a freeze': lapsed.reduce((sum, count) => sum + count, 0),
 			'database restarts': await faults,
 			actions: told.length,
 			'client retries': client.retries,
@@ -75,6 +91,8 @@ export async function tryGateway(trial: Trial): Promise<Report> {
 			...judgeAnswers(told, outside.effects),
 			...judgeRecords(told, outside.effects, records),
 			...judgeRecovery(told, outside.events, records),
+			...judgeFreezes(freezes, lapses),
+			'events written twice': [...outside.repeatedEvents],
 			'faults in the audit chain': auditFaults,
 		},
 	};

@@ -8,7 +8,12 @@ import { Outside } from './outside';
 import { tryPassThrough } from './passThroughTrial';
 import type { Report } from './trial';
 
-type Flags = Size & { store: string; target: string; minutes: number };
+type Flags = Omit<Size, 'freezes'> & {
+	freezes?: number;
+	store: string;
+	target: string;
+	minutes: number;
+};
 
 function wholeNumber(text: string): number {
 	if (/^\d+$/.test(text)) return Number(text);
@@ -33,7 +38,13 @@ async function run(flags: Flags): Promise<void> {
 	const undos: Array<() => Promise<void>> = [];
 	const outside = new Outside(flags.seed);
 	await outside.start();
-	const trial = { ...flags, outside, defer: (undo: () => Promise<void>) => undos.unshift(undo) };
+	const freezes = flags.freezes ?? Math.ceil(flags.kills / 10);
+	const trial = {
+		...flags,
+		freezes,
+		outside,
+		defer: (undo: () => Promise<void>) => undos.unshift(undo),
+	};
 	const cutShort = Promise.race([
 		sleep(flags.minutes * 60_000, `The run took more than ${flags.minutes} minutes.`),
 		...['SIGINT', 'SIGTERM'].map((signal) => once(process, signal).then(() => 'Interrupted.')),
@@ -56,10 +67,17 @@ async function run(flags: Flags): Promise<void> {
 }
 
 void new Command('npm run chaos --')
-	.description('Kills a server under load, and counts the effects at the outside service.')
+	.description(
+		'Kills and freezes a server under load, and counts the effects at the outside service.',
+	)
 	.addOption(choice('target', 'the server to kill', ['gateway', 'pass-through']))
 	.addOption(choice('store', "the gateway's database", ['sqlite', 'postgres']))
 	.option('--kills <count>', 'how often to send SIGKILL', wholeNumber, 100)
+	.option(
+		'--freezes <count>',
+		'how often to send SIGSTOP to a gateway (default: a tenth of the kills)',
+		wholeNumber,
+	)
 	.option('--actions <count>', 'the least number of actions', wholeNumber, 50_000)
 	.option('--seed <number>', 'decides the actions and the faults', wholeNumber, 1)
 	.option('--minutes <count>', 'give up after this long', wholeNumber, 30)

@@ -1,5 +1,6 @@
+import type { Freeze } from './freeze';
 import type { Told } from './load';
-import { eventName, type Effect } from './outside';
+import { eventName, type Effect, type Lapse } from './outside';
 
 type Action = { data: { n: number } };
 export type Execution = { id: string; status: string; route: string; action: Action };
@@ -73,6 +74,27 @@ export function judgeRecovery(told: Told[], events: Set<string>, records: Record
 			({ status, route }) => status === 'unknown' && route === 'keyed.write',
 		),
 		'lost events': due.filter((name) => !events.has(name)),
+	};
+}
+
+/** How many leases each freeze made lapse. Those left by an earlier kill do not count. */
+export function countLapses(freezes: Freeze[], lapses: Lapse[]): number[] {
+	return freezes.map(
+		({ calmSince, frozenAt, wokenAt }) =>
+			lapses.filter(
+				({ startedAt, lapsedAt }) =>
+					startedAt >= calmSince && startedAt <= frozenAt && lapsedAt <= wokenAt,
+			).length,
+	);
+}
+
+/** A trial whose freezes took no lease away has not tried what they are for. */
+export function judgeFreezes(freezes: Freeze[], lapses: Lapse[]): Findings {
+	const counts = countLapses(freezes, lapses);
+	return {
+		'aimed freezes that made no lease lapse': freezes.filter(
+			({ isAimed }, index) => isAimed && counts[index] === 0,
+		),
 	};
 }
 

@@ -7,7 +7,18 @@ import { chance } from './plan';
 
 /** `key` is the call's Idempotency-Key, which the gateway sets to the execution's id. */
 export type Effect = { n: number; key: string };
-type Event = { type: string; data: { id: string; status: string } };
+type Event = {
+	type: string;
+	data: {
+		id: string;
+		status: string;
+		created_at: string;
+		finished_at?: string;
+		result?: { error: { message: string } | null };
+	};
+};
+/** An execution that was given up because its lease had lapsed. */
+export type Lapse = { startedAt: number; lapsedAt: number };
 
 export function eventName(type: string, id: string, status: string): string {
 	return `${type} ${id} ${status}`;
@@ -18,15 +29,21 @@ export class Outside {
 	url = '';
 	readonly effects: Effect[] = [];
 	readonly events = new Set<string>();
+	/** Events that came again as a new message, and so were written twice. */
+	readonly repeatedEvents = new Set<string>();
+	readonly lapses = new Map<string, Lapse>();
+	/** The APIs answer no call until this has resolved. */
+	holdUntil: Promise<unknown> | undefined;
 	lastEventAt = 0;
 	dropped = 0;
 	private readonly calls = new Map<number, number>();
+	private readonly messageIds = new Set<string>();
 	private readonly keys = new Set<string>();
 	private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
 		json(request).then(
 			(body) =>
 				request.url?.startsWith('/events')
-					? this.hear(body as Event, response)
+					? this.hear(body as Event, request, response)
 					: this.write(body as { n: number }, request, response),
 			// The sender was killed midway.
 			() => response.destroy(),
@@ -35,8 +52,16 @@ export class Outside {
 
 	constructor(private readonly seed: number) {}
 
-	private hear({ type, data }: Event, response: ServerResponse): void {
-		this.events.add(eventName(type, data.id, data.status));
+	private hear({ type, data }: Event, request: IncomingMessage, response: ServerResponse): void {
+		const name = eventName(type, data.id, data.status);
+		const messageId = String(request.headers['webhook-id']);
+		if (this.events.has(name) && !this.messageIds.has(messageId)) this.repeatedEvents.add(name);
+		this.events.add(name);
+		this.messageIds.add(messageId);
+		if (data.result?.error?.message.startsWith('The gateway stopped midway.')) {
+			const [startedAt, lapsedAt] = [data.created_at, data.finished_at ?? ''].map(Date.parse);
+			this.lapses.set(data.id, { startedAt, lapsedAt });
+		}
 		this.lastEventAt = Date.now();
 		response.end();
 	}
@@ -59,6 +84,7 @@ export class Outside {
 		if (!isKeyed || !this.keys.has(key)) this.effects.push({ n, key });
 		this.keys.add(key);
 		await sleep(10 * chance(this.seed, 'delay', n));
+		await this.holdUntil;
 		// Seven in a row outlast the gateway's first tries, which leaves an unknown to settle later.
 		const drops = isKeyed && fate < 0.002 ? 7 : fate < 0.02 ? 1 : 0;
 		if (call > drops) response.end(JSON.stringify({ n }));

@@ -1,4 +1,4 @@
-import { judgeAnswers, judgeRecords, judgeRecovery } from '../../scripts/chaos/judge';
+import { judgeAnswers, judgeFreezes, judgeRecords, judgeRecovery } from '../../scripts/chaos/judge';
 
 function soundRun() {
 	const action = { data: { n: 1 } };
@@ -9,6 +9,8 @@ function soundRun() {
 		effects: [{ n: 1, key: 'e' }],
 		executions: [{ id: 'e', status: 'completed', route: 'keyed.write', action }],
 		approvals: [{ id: 'a', status: 'approved', action, outcome: {} }],
+		freezes: [{ isAimed: true, calmSince: 10, frozenAt: 20, wokenAt: 40 }],
+		lapses: [{ startedAt: 15, lapsedAt: 30 }],
 		events: new Set([
 			'approval.requested a pending',
 			'approval.decided a approved',
@@ -22,6 +24,7 @@ function faultsOf(run) {
 		...judgeAnswers(run.told, run.effects),
 		...judgeRecords(run.told, run.effects, run),
 		...judgeRecovery(run.told, run.events, run),
+		...judgeFreezes(run.freezes, run.lapses),
 	};
 	return Object.keys(findings).filter((name) => findings[name].length > 0);
 }
@@ -48,6 +51,9 @@ test.each([
 	['lost events', (run) => run.events.delete('approval.requested a pending')],
 	['lost events', (run) => run.events.delete('approval.decided a approved')],
 	['lost events', (run) => run.events.delete('execution.finished e completed')],
+	['aimed freezes that made no lease lapse', (run) => run.lapses.pop()],
+	['aimed freezes that made no lease lapse', (run) => (run.lapses[0].startedAt = 5)],
+	['aimed freezes that made no lease lapse', (run) => (run.lapses[0].lapsedAt = 50)],
 ])('the chaos run finds: %s', (name, spoil) => {
 	const run = soundRun();
 	spoil(run);
