@@ -98,15 +98,18 @@ export class Model {
 	}
 
 	'execution.started'({ id, route, facts, payload: { data, correlation_id } }) {
-		assert(!this.pausedAt, 'the gateway is paused');
+		// The correlation id is the time at which the request was sent.
+		const sentAt = Number(correlation_id);
+		const stored = this.rows.get(facts.approval_id);
+		// What was under way as the pause began may come just after it in the trail.
+		const dueAt = Math.max(sentAt, stored?.decided_at ?? 0);
+		assert(!this.pausedAt || dueAt <= this.pausedAt, 'the gateway is paused');
 		const live = [...this.executions.values()].filter(({ status }) => status !== 'failed');
 		assert(!live.some((other) => other.data.story === data.story), 'it may have run before');
 		assert(live.length < LIMIT, 'the limit is used up');
 		if (facts.approval_id) {
 			assert.deepEqual(data, this.spend(facts.approval_id, id).data);
-			// The correlation id is the time at which the request was sent.
-			const { expires_at, on_approval } = this.rows.get(facts.approval_id);
-			assert(on_approval || Number(correlation_id) < expires_at, 'its approval had expired');
+			assert(stored.on_approval || sentAt < stored.expires_at, 'its approval had expired');
 		} else assert(route.endsWith('.note'), 'it has no approval');
 		this.executions.set(id, { status: 'running', data });
 	}
