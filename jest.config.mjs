@@ -1,8 +1,16 @@
-export default {
-	roots: ['test'],
+export const common = {
 	testMatch: ['**/*.test.ts'],
+	transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+};
+
+export default {
+	...common,
+	roots: ['test'],
 	testPathIgnorePatterns: ['/test/e2e/', '/test/install/', '/test/postgres/'],
 	testTimeout: 60_000,
-	maxWorkers: 2,
-	transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+	// More than two cores need, since a test spends much of its time waiting for a gateway.
+	maxWorkers: 3,
+	globalSetup: '<rootDir>/test/support/quickCli/setup.ts',
+	globalTeardown: '<rootDir>/test/support/quickCli/teardown.ts',
+	setupFiles: ['<rootDir>/test/support/quickCli/use.ts'],
 };

@@ -7,6 +7,8 @@ import { gatewayCli } from './paths';
 
 /** The built `hermes-gateway` command, run as a child process with its files in one folder. */
 export class GatewayProcess {
+	/** The file that Node runs. Tests put a copy here that starts faster. */
+	static command = gatewayCli;
 	url = '';
 	log = '';
 	child: ChildProcess | undefined;
@@ -37,7 +39,8 @@ export class GatewayProcess {
 	/** Resolves to what the command printed; rejects if it exits with an error. */
 	async cli(...args: string[]): Promise<string> {
 		const options = { env: this.env, cwd: this.folder, maxBuffer: Infinity };
-		return (await promisify(execFile)(process.execPath, [gatewayCli, ...args], options)).stdout;
+		const words = [GatewayProcess.command, ...args];
+		return (await promisify(execFile)(process.execPath, words, options)).stdout;
 	}
 
 	async createKey(name: string, role: string, ...flags: string[]): Promise<string> {
@@ -47,7 +50,7 @@ export class GatewayProcess {
 
 	/** A later start listens on the same port. */
 	async start(): Promise<void> {
-		const child = spawn(process.execPath, [gatewayCli, 'serve'], {
+		const child = spawn(process.execPath, [GatewayProcess.command, 'serve'], {
 			env: this.env,
 			cwd: this.folder,
 		});

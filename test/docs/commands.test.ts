@@ -1,13 +1,16 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { gatewayCli } from '../../scripts/lib/paths';
+import { GatewayProcess } from '../../scripts/lib/gateway';
 import { pages, readPage, spansIn } from '../support/pages';
 
 const helps = new Map();
 function helpOf(words) {
 	const key = words.join(' ');
 	if (!helps.has(key))
-		helps.set(key, promisify(execFile)(process.execPath, [gatewayCli, ...words, '--help']));
+		helps.set(
+			key,
+			promisify(execFile)(process.execPath, [GatewayProcess.command, ...words, '--help']),
+		);
 	return helps.get(key).then(({ stdout }) => stdout);
 }
 

@@ -1,10 +1,9 @@
-import base from '../../jest.config.mjs';
+import { common } from '../../jest.config.mjs';
 
 export default {
-	...base,
+	...common,
 	rootDir: '../..',
 	roots: ['test/e2e'],
-	testPathIgnorePatterns: [],
 	testTimeout: 120_000,
 	// One n8n serves every file, and it is the bottleneck.
 	maxWorkers: 1,

@@ -1,10 +1,9 @@
-import base from '../../jest.config.mjs';
+import { common } from '../../jest.config.mjs';
 
 export default {
-	...base,
+	...common,
 	rootDir: '../..',
 	roots: ['test/install'],
-	testPathIgnorePatterns: [],
 	// An install may have to compile SQLite.
 	testTimeout: 1_200_000,
 	forceExit: true,

@@ -1,3 +1,6 @@
+import removeQuickCli from '../support/quickCli/teardown';
+
 export default function tearDown() {
+	removeQuickCli();
 	return globalThis.cluster.remove();
 }

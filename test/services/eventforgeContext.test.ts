@@ -1,7 +1,6 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { GatewayProcess } from '../../scripts/lib/gateway';
-import { gatewayCli } from '../../scripts/lib/paths';
 import { ask, PATH, schema, submit } from '../gateway/support/agentTasks';
 import { startAgent } from '../support/fakeAgent';
 import { startPlane } from '../support/fakePlane';
@@ -45,7 +44,12 @@ const idsIn = (text = '') =>
 function hook(input, { env, folder } = gateway) {
 	return new Promise((resolve) => {
 		const done = (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr });
-		const child = execFile(process.execPath, [gatewayCli, 'hook'], { env, cwd: folder }, done);
+		const child = execFile(
+			process.execPath,
+			[GatewayProcess.command, 'hook'],
+			{ env, cwd: folder },
+			done,
+		);
 		child.stdin.end(typeof input === 'string' ? input : JSON.stringify(input));
 	});
 }

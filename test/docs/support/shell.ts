@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { gatewayCli } from '../../../scripts/lib/paths';
+import { GatewayProcess } from '../../../scripts/lib/gateway';
 
 const TOKEN = /'[^']*'|"(?:\\.|[^"\\])*"|\\\n|(?<!\S)#.*|&&|[^]/g;
 const BREAKS = new Set(['\n', '&&', ';']);
@@ -47,7 +47,7 @@ export async function runCommands(commands, gateway, variables) {
 		...variables,
 		HOME: gateway.folder,
 		TEST_NODE: process.execPath,
-		TEST_CLI: gatewayCli,
+		TEST_CLI: GatewayProcess.command,
 		TEST_PORT: new URL(gateway.url).port,
 	};
 	const script = [PRELUDE, ...commands].join('\n');

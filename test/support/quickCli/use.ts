@@ -1,0 +1,3 @@
+import { GatewayProcess } from '../../../scripts/lib/gateway';
+
+GatewayProcess.command = process.env.HERMES_TEST_CLI;
