@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { readEntries } from '../../gateway/src/records/audit/entries';
 import { openDatabase } from '../../gateway/src/platform/database/open';
+import { invite } from '../inbox/support';
 import { replicaOf, rowsOf } from '../support/gateway';
 import { ON_POSTGRES } from '../support/store';
 import { until } from '../support/until';
@@ -97,7 +98,7 @@ test('keys and approvers are recorded, without their secrets', async () => {
 	const gateway = blank();
 	const key = await gateway.createKey('bot', 'agent');
 	await gateway.cli('keys', 'revoke', 'bot');
-	await gateway.cli('approvers', 'invite', '--name', 'Lead');
+	const invitation = (await invite(gateway, 'Lead')).split('/').pop();
 	await gateway.cli('approvers', 'remove', 'Lead');
 	const entries = await entriesOf(gateway);
 	expect(entries).toMatchObject([
@@ -106,7 +107,7 @@ test('keys and approvers are recorded, without their secrets', async () => {
 		{ type: 'approver.invited', requester: 'Lead' },
 		{ type: 'approver.removed', requester: 'Lead' },
 	]);
-	expect(JSON.stringify(entries)).not.toContain(key);
+	for (const secret of [key, invitation]) expect(JSON.stringify(entries)).not.toContain(secret);
 });
 
 describe('purging', () => {

@@ -48,8 +48,13 @@ test('a certain failure gives its room back, and an unknown does not', async () 
 });
 
 test('room comes back as the period moves on', async () => {
-	await limited({ count: 1, per: '300ms' });
-	await until(async () => (await codes(1), world.api.requests.length === 2));
+	const { clock } = world.gateway;
+	await limited({ count: 1 });
+	expect(await codes(1, 1)).toEqual(['completed', OVER]);
+	clock.advance(55 * 60_000);
+	expect(await codes(1)).toEqual([OVER]);
+	clock.advance(5 * 60_000);
+	expect(await codes(1, 1)).toEqual(['completed', OVER]);
 	expect(world.api.requests).toHaveLength(2);
 });
 
@@ -65,7 +70,7 @@ test('pause stops all execution, also across a restart, and loses nothing', asyn
 	expect([await world.run(direct), await world.run(manual)]).toEqual(
 		Array(2).fill('GATEWAY_PAUSED pause'),
 	);
-	await gateway.cli('check');
+	await gateway.clock.pass(2000);
 	expect(world.api.requests).toEqual([]);
 
 	await gateway.cli('resume');

@@ -42,7 +42,8 @@ const action = (name, data = {}) => {
 	return { action: name, target_service, operation, data, idempotency_key: randomUUID() };
 };
 const run = (...args) => gateway.agent.execute(action(...args));
-const keysSent = () => new Set(api.requests.map(({ headers }) => headers['idempotency-key']));
+const keysSent = () => [...new Set(api.requests.map(({ headers }) => headers['idempotency-key']))];
+const ONE_KEY = [expect.stringMatching(/^exe_/)];
 
 test('values in the path and the query are encoded, and the rest is the body', async () => {
 	await run('billing.refund', { order_id: 'a/b?c#d é', amount: 5 });
@@ -92,7 +93,7 @@ describe('an API that honours keys', () => {
 	test('settles a dropped connection by repeating the key', async () => {
 		api.respond = () => (api.requests.length === 1 ? 'drop' : { body: {} });
 		expect((await run('careful.pay')).body.status).toBe('completed');
-		expect([api.requests.length, keysSent().size]).toEqual([2, 1]);
+		expect([api.requests.length, keysSent()]).toEqual([2, ONE_KEY]);
 	});
 
 	test('settles what a crash left unknown', async () => {
@@ -104,8 +105,10 @@ describe('an API that honours keys', () => {
 		release();
 		await Promise.all([lost, gateway.start()]);
 
-		await until(async () => (await gateway.agent.execute(payment)).body.status === 'completed');
-		expect(keysSent().size).toBe(1);
+		await gateway.clock.until(
+			async () => (await gateway.agent.execute(payment)).body.status === 'completed',
+		);
+		expect([api.requests.length, keysSent()]).toEqual([2, ONE_KEY]);
 	});
 
 	test('stays unknown if the repeat is refused, and is not left to a person yet', async () => {
@@ -116,7 +119,9 @@ describe('an API that honours keys', () => {
 		expect([status, marked.status]).toEqual(['unknown', 409]);
 
 		api.respond = () => ({ body: {} });
-		await until(async () => (await gateway.agent.get(path)).body.status === 'completed');
+		await gateway.clock.until(
+			async () => (await gateway.agent.get(path)).body.status === 'completed',
+		);
 	});
 });
 
