@@ -17,7 +17,7 @@ describe('an agent in trouble', () => {
 	test('a full agent is waited for, without stalling or using a turn', async () => {
 		world.agent.capacity = 0;
 		const id = await world.start();
-		await until(() => starts() >= 3);
+		await world.gateway.clock.until(() => starts() >= 3);
 		expect(await world.read(id)).toMatchObject({ status: 'queued', problem: 'The agent is full.' });
 		world.agent.capacity = 10;
 		await submit(await world.run(0), { city: 'Oslo' });
@@ -52,6 +52,7 @@ describe('an agent in trouble', () => {
 		await world.gateway.cli('pause');
 		const id = await world.start();
 		await world.gateway.cli('pause');
+		await world.gateway.clock.pass(2000);
 		expect(world.agent.runs).toEqual([]);
 		await world.gateway.cli('resume');
 		await world.reaches(id, 'running');

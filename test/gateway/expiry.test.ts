@@ -1,7 +1,7 @@
 import { until } from '../support/until';
 import { read, useGateway, verdict, write } from './support/fixture';
 
-const world = useGateway(() => ({ approvals: { expire_after: '3s' } }));
+const world = useGateway(() => ({ approvals: { expire_after: '1h' } }));
 const EXPIRED = [403, 'expired', 'APPROVAL_EXPIRED'];
 const [waiting, refused] = [read(), read()];
 let approved, spent, waitingId;
@@ -12,6 +12,7 @@ beforeAll(async () => {
 	await world.agent.execute(spent);
 	await world.approver.decide(await world.ask(refused), 'reject');
 	waitingId = await world.ask(waiting);
+	world.gateway.clock.advance(3_600_000);
 	await until(
 		async () => (await world.agent.get(`/v1/approvals/${waitingId}`)).body.status === 'expired',
 	);

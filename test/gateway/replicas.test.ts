@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { clientFor, replicaOf } from '../support/gateway';
+import { clientFor, replicaOf, rowsOf } from '../support/gateway';
 import { until } from '../support/until';
 import { verify } from './support/audit';
 import { holdReplies, keyed, read, useGateway, verdict, write } from './support/fixture';
@@ -32,6 +31,7 @@ test.each([
 });
 
 test("a replica's stop and start leave another's call in flight alone", async () => {
+	const { clock } = world.gateway;
 	const release = holdReplies(world.api);
 	const action = keyed(read());
 	const reply = world.agent.execute(action);
@@ -40,7 +40,12 @@ test("a replica's stop and start leave another's call in flight alone", async ()
 	expect(replica.child.exitCode).toBe(0);
 	await replica.start();
 	// Longer than a lease that nobody renews would last.
-	await sleep(11_000);
+	const beat = () => rowsOf(world.gateway, 'executions').at(-1).alive_at;
+	for (const start = clock.now(); clock.now() - start < 11_000; ) {
+		const before = beat();
+		await clock.pass(2000);
+		await until(() => beat() !== before);
+	}
 	expect(await listed('running')).toHaveLength(1);
 	release();
 	expect((await reply).body.status).toBe('completed');
@@ -55,7 +60,7 @@ test("a killed replica's call becomes unknown, and the other does not repeat it"
 	await until(() => world.api.requests.length);
 	await replica.stop('SIGKILL');
 	expect(await cut).toBe('cut');
-	await until(async () => (await listed('unknown')).length);
+	await world.gateway.clock.until(async () => (await listed('unknown')).length);
 	expect(verdict(await world.agent.execute(action))).toEqual([200, 'unknown', 'OUTCOME_UNKNOWN']);
 	expect(world.api.requests).toHaveLength(1);
 	expect(await verify(world.gateway)).toMatch(/^0 Entries 1 to \d+ are intact/);

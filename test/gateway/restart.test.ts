@@ -29,7 +29,9 @@ test('a kill in the middle of a call gives unknown, and nothing repeats it', asy
 	await world.gateway.start();
 	// On PostgreSQL a start cannot know that it is alone, so the lease has to lapse.
 	if (ON_POSTGRES)
-		await until(async () => (await world.agent.get('/v1/executions?status=unknown')).body.data[0]);
+		await world.gateway.clock.until(
+			async () => (await world.agent.get('/v1/executions?status=unknown')).body.data[0],
+		);
 	for (const again of [{ ...action, idempotency_key: 'cut' }, approved]) {
 		expect(verdict(await world.agent.execute(again))).toEqual([200, 'unknown', 'OUTCOME_UNKNOWN']);
 	}

@@ -115,11 +115,12 @@ describe('deciding', () => {
 });
 
 describe('after expiry', () => {
-	const world = useGateway(() => ({ approvals: { expire_after: '1s' } }));
+	const world = useGateway(() => ({ approvals: { expire_after: '1h' } }));
 
 	test('a request is history, and cannot be approved', async () => {
 		const id = await world.ask(write());
 		const person = await signIn(world.gateway, 'Late');
+		world.gateway.clock.advance(3_600_000);
 		await until(async () => (await stored(world, id)).status === 'expired');
 		const reply = await person.decide(id, 'approve');
 		expect([reply.status, reply.html]).toEqual([409, expect.stringContaining('has expired')]);

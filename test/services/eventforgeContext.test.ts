@@ -158,10 +158,10 @@ test('the trigger hears each new verified event once, also across a restart, and
 	];
 	const first = plane.addEvent();
 	plane.addEvent({ signatureStatus: 'demo' });
-	await until(() => heard().includes(first.id));
+	await gateway.clock.until(() => heard().includes(first.id));
 	await gateway.stop();
 	const second = plane.addEvent();
 	await gateway.start();
-	await until(() => heard().includes(second.id));
+	await gateway.clock.until(() => heard().includes(second.id));
 	expect(heard()).toEqual([first.id, second.id]);
 });

@@ -1,7 +1,5 @@
-import { join } from 'node:path';
-import { GatewayProcess } from '../../scripts/lib/gateway';
 import { useGateway, verdict } from '../gateway/support/fixture';
-import { rowsOf } from '../support/gateway';
+import { replicaOf, rowsOf } from '../support/gateway';
 import { until } from '../support/until';
 import { action, FAR } from './storedActions';
 
@@ -9,7 +7,7 @@ const world = useGateway();
 const remind = async (due, text = 'Call Zoë') =>
 	(await world.agent.execute(action('reminders.create', { text, due }))).body.result;
 const cancel = (id, agent = world.agent) => agent.execute(action('reminders.cancel', { id }));
-const after = (milliseconds) => new Date(Date.now() + milliseconds).toISOString();
+const after = (milliseconds) => new Date(world.gateway.clock.now() + milliseconds).toISOString();
 
 /** Events arrive in order, so those before a last reminder are all that there will be. */
 async function heard() {
@@ -52,20 +50,18 @@ test.each(['tomorrow at 9', '2030-01-01'])('a due of "%s" is not guessed', async
 });
 
 test('what fell due after a kill fires once, unless it was cancelled', async () => {
-	const due = after(2500);
+	const due = after(60_000);
 	const [kept, dropped] = await Promise.all([remind(due), remind(due)]);
 	expect((await cancel(dropped.id)).body.result.status).toBe('cancelled');
 	await world.gateway.stop('SIGKILL');
 	expect(world.api.requests).toEqual([]);
-	await until(() => Date.now() > Date.parse(due));
+	world.gateway.clock.advance(60_000);
 	await world.gateway.start();
 	expect((await heard()).map(({ data }) => data.id)).toEqual([kept.id]);
 });
 
 test('two gateways on one database fire each reminder once', async () => {
-	const { folder, env } = world.gateway;
-	const { HERMES_DATABASE_URL } = env;
-	const second = new GatewayProcess(join(folder, 'second'), {}, { HERMES_DATABASE_URL });
+	const second = replicaOf(world.gateway);
 	try {
 		await second.start();
 		const made = await Promise.all(Array.from({ length: 60 }, (_, n) => remind(after(n * 25))));

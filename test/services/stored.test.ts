@@ -1,6 +1,5 @@
 import { keyed, useGateway, verdict } from '../gateway/support/fixture';
 import { rowsOf, runSql } from '../support/store';
-import { until } from '../support/until';
 import { action, FAR } from './storedActions';
 
 const world = useGateway();
@@ -83,7 +82,9 @@ test('a kill before or after the write settles itself, with one record', async (
 
 	await world.gateway.start();
 	for (const { request, id } of sent) {
-		await until(async () => (await world.agent.execute(request)).body.status === 'completed');
+		await world.gateway.clock.until(
+			async () => (await world.agent.execute(request)).body.status === 'completed',
+		);
 		expect((await world.agent.execute(request)).body.result.id).toBe(id);
 	}
 	expect(storedIds().sort()).toEqual(before.sort());

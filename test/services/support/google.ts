@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { startGateway } from '../../support/gateway';
 import { startServer } from '../../support/server';
-import { until } from '../../support/until';
 
 export const CREDENTIALS = {
 	client_id: 'hermes.apps.googleusercontent.com',
@@ -55,7 +54,7 @@ export function useGoogle(service, api, emptyState, settings = {}, config = {}) 
 	world.run = (action) => runApproved(world.gateway, action);
 	/** The result of an unknown, once the gateway has found out. */
 	world.settled = (action) =>
-		until(async () => {
+		world.gateway.clock.until(async () => {
 			const { body } = await world.gateway.agent.get('/v1/executions');
 			const { result } = body.data.find(
 				(it) => it.action.idempotency_key === action.idempotency_key,
