@@ -3,6 +3,8 @@ import { installN8n } from './lib/n8n/install';
 import { findRuntime, releases, type Release } from './lib/n8n/releases';
 import { root } from './lib/paths';
 
+const installOnly = process.argv.includes('--install-only');
+
 interface Outcome {
 	ok: boolean;
 	summary: string;
@@ -17,6 +19,7 @@ async function testAgainst(release: Release): Promise<Outcome> {
 		return { ok, summary: `${ok ? 'SKIPPED' : 'FAILED'}, no Node that runs it: ${remedy}` };
 	}
 	await installN8n(runtime);
+	if (installOnly) return { ok: true, summary: 'installed' };
 	console.log(`\nTesting against n8n ${release.version} on ${runtime.node}`);
 	const jest = [require.resolve('jest/bin/jest'), '--config', 'test/e2e/jest.config.mjs'];
 	const { status } = spawnSync(process.execPath, [...jest, ...process.argv.slice(2)], {
@@ -29,7 +32,10 @@ async function testAgainst(release: Release): Promise<Outcome> {
 
 async function main(): Promise<void> {
 	const wanted = process.env.N8N_VERSION;
-	const chosen = releases.filter(({ version }) => !wanted || version === wanted);
+	// A major version, such as 2, is enough.
+	const chosen = releases.filter(
+		({ version }) => !wanted || `${version}.`.startsWith(`${wanted}.`),
+	);
 	if (chosen.length === 0) {
 		throw new Error(`N8N_VERSION must be ${releases.map(({ version }) => version).join(' or ')}.`);
 	}

@@ -12,9 +12,20 @@ permissions:
 # No job runs `npm ci`: each npm script installs what it needs.
 jobs:
   checks:
-    name: Every check, on Node 20
+    name: ${{ matrix.check }}, on Node 20
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        # The names that .ci/run takes. Publishing waits for all of them.
+        check: [test, static, postgres, crash, n8n-2, n8n-1, release]
+        include:
+          - { check: n8n-2, n8n: 2 }
+          - { check: n8n-1, n8n: 1 }
+          - { check: release, n8n: 1 }
+    env:
+      HERMES_CACHE_DIR: /var/cache/hermes
     # .ci/run expects to be root on Debian.
     container:
       image: node:20-bookworm
@@ -26,7 +37,12 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
-      - run: .ci/run
+      - if: matrix.n8n
+        uses: actions/cache@v5
+        with:
+          path: ${{ env.HERMES_CACHE_DIR }}/n8n-*
+          key: n8n-${{ matrix.n8n }}-${{ hashFiles('scripts/lib/n8n/releases.ts', 'scripts/lib/n8n/install.ts') }}
+      - run: .ci/run ${{ matrix.check }}
 
   node-24:
     name: Tests, on Node 24
@@ -39,8 +55,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: apt-get update && apt-get install -y --no-install-recommends chromium
-      - run: npm test
+      - run: .ci/run test
 
   compose:
     name: Build and start the containers
