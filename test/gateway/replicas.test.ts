@@ -5,7 +5,7 @@ import { holdReplies, keyed, read, useGateway, verdict, write } from './support/
 
 let replica, there;
 afterAll(() => replica.stop('SIGKILL'));
-const world = useGateway();
+const world = useGateway(({ url }) => ({ apis: { patient: { base_url: url, timeout: '2m' } } }));
 const listed = async (status) =>
 	(await world.agent.get(`/v1/executions?status=${status}`)).body.data;
 
@@ -33,7 +33,7 @@ test.each([
 test("a replica's stop and start leave another's call in flight alone", async () => {
 	const { clock } = world.gateway;
 	const release = holdReplies(world.api);
-	const action = keyed(read());
+	const action = keyed(read({ api: 'patient' }));
 	const reply = world.agent.execute(action);
 	await until(() => world.api.requests.length);
 	await replica.stop();
