@@ -1,6 +1,5 @@
 import { forgetTask, rememberTask } from '../../gateway/src/flows/agentTasks/control';
 import { openDatabase } from '../../gateway/src/platform/database/open';
-import { until } from '../support/until';
 import { ask, PATH, submit, useAgent } from './support/agentTasks';
 
 describe('an agent in trouble', () => {
