@@ -4,11 +4,13 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { root } from '../../scripts/lib/paths';
 
+const LEFT_OUT = /(^|\/)(\.[^/]*|node_modules|dist|test|test-results)$/;
+
 /** A copy of the source that a test may edit and build. It shares the installed packages. */
 export function useCopyOfCheckout() {
 	const folder = mkdtempSync(join(tmpdir(), 'hermes-copy-'));
 	beforeAll(() => {
-		const filter = (path) => !/(^|\/)(\.|node_modules|dist|test)/.test(relative(root, path));
+		const filter = (path) => !LEFT_OUT.test(relative(root, path));
 		cpSync(root, folder, { recursive: true, preserveTimestamps: true, filter });
 		for (const path of ['node_modules', 'gateway/node_modules'])
 			symlinkSync(join(root, path), join(folder, path));
