@@ -12,6 +12,9 @@ export type RouteSpec = {
 	isSensitive: (data: JsonObject) => boolean;
 };
 
+const labelOf = (route: string, schema: JsonObject): string =>
+	foldName(textOf(schema['x-label'])) || route;
+
 /** Throws if the schema is broken. `x-sensitive` is true, false, or a schema that `data` may match. */
 export function compileRouteSpec(route: string, schema: unknown): RouteSpec {
 	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
@@ -19,9 +22,22 @@ export function compileRouteSpec(route: string, schema: unknown): RouteSpec {
 	const isSensitive = compileWithAjv(schema['x-sensitive'] ?? false);
 	return {
 		route,
-		label: foldName(textOf(schema['x-label'])) || route,
+		label: labelOf(route, schema),
 		schema,
 		validate: compileSchema(schema),
 		isSensitive,
+	};
+}
+
+/** For a schema that the build has checked. Compiling them all would be a third of each start. */
+export function compileOnFirstUse(route: string, schema: JsonObject): RouteSpec {
+	let compiled: RouteSpec | undefined;
+	const spec = (): RouteSpec => (compiled ??= compileRouteSpec(route, schema));
+	return {
+		route,
+		label: labelOf(route, schema),
+		schema,
+		validate: (value, path) => spec().validate(value, path),
+		isSensitive: (data) => spec().isSensitive(data),
 	};
 }
