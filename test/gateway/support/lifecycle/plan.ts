@@ -16,7 +16,7 @@ const voter = fc.constantFrom(...VOTERS);
 const ask = named('ask', { replica });
 const approve = named('approve', { replica, voter });
 const reject = named('reject', { replica, voter });
-const edit = named('edit', { replica, voter, amount: fc.integer({ min: 1, max: 3 }) });
+const edit = named('edit', { replica, voter, amount: fc.integer({ min: 1, max: 5 }) });
 const run = named('run', { replica, by: fc.constantFrom('key', 'approval', 'both') });
 const mark = named('mark', { replica, voter });
 const list = named('list', { replica });
@@ -25,7 +25,7 @@ const anything = fc.oneof(ask, approve, reject, edit, run, mark, list);
 /** Commands that are sent at once. Most are of the kind that moves the action on. */
 const burst = (usual) =>
 	fc.array(weighted([6, usual], [1, anything]), { minLength: 2, maxLength: 4 });
-const vote = weighted([12, approve], [2, edit], [1, reject]);
+const vote = weighted([12, approve], [5, edit], [1, reject]);
 
 /** One action, what its provider does with each call, and the bursts that are aimed at it. */
 const story = fc.record({
@@ -40,18 +40,23 @@ const story = fc.record({
 	delay: fc.nat(5),
 });
 
-const upset = weighted(
-	[11, named('none')],
-	[2, named('expire')],
-	[2, named('settle')],
-	[2, named('crash', { replica })],
-	[1, named('pause', { rounds: fc.integer({ min: 1, max: 2 }) })],
-);
-
 export const ROUNDS = 11;
+
+const everyUpset = [
+	named('expire'),
+	named('settle'),
+	named('crash', { replica }),
+	named('pause', { rounds: fc.integer({ min: 1, max: 2 }) }),
+];
+const anyUpset = weighted([5, named('none')], [1, fc.oneof(...everyUpset)]);
+
+/** One for each round. Every plan has every kind, so that a short run tries them all. */
+const upsets = fc
+	.tuple(...everyUpset, ...Array(ROUNDS - everyUpset.length).fill(anyUpset))
+	.chain((chosen) => fc.shuffledSubarray(chosen, { minLength: ROUNDS }));
 
 /** In each round, every story sends its next burst while that round's upset happens. */
 export const plans = fc.record({
 	stories: fc.array(story, { minLength: 10, maxLength: 14 }),
-	upsets: fc.array(upset, { minLength: ROUNDS, maxLength: ROUNDS }),
+	upsets,
 });
