@@ -15,6 +15,9 @@ const AIMED_MS = 12_000;
 /** Also outlasts the 20 seconds for which PostgreSQL lets a transaction stand idle. */
 const UNAIMED_MS = 24_000;
 
+/** More than the other replica is likely to have open, so that some are the victim's. */
+const HELD_CALLS = 16;
+
 /** Runs nothing, but its refusal is written to the audit log. */
 const PROBE = {
 	action: 'write',
@@ -33,6 +36,8 @@ async function stopBetweenTransactions(
 ): Promise<void> {
 	const witness = new Client([other.url]);
 	async function tryStopping(): Promise<boolean> {
+		// After a kill, most clients may be waiting for its leases and not sending.
+		for (let look = 0; look < 100 && outside.held < HELD_CALLS; look++) await sleep(100);
 		await sleep(500);
 		victim.child?.kill('SIGSTOP');
 		await sleep(50);

@@ -34,6 +34,8 @@ export class Outside {
 	readonly lapses = new Map<string, Lapse>();
 	/** The APIs answer no call until this has resolved. */
 	holdUntil: Promise<unknown> | undefined;
+	/** How many calls wait for that. */
+	held = 0;
 	lastEventAt = 0;
 	dropped = 0;
 	private readonly calls = new Map<number, number>();
@@ -84,7 +86,9 @@ export class Outside {
 		if (!isKeyed || !this.keys.has(key)) this.effects.push({ n, key });
 		this.keys.add(key);
 		await sleep(10 * chance(this.seed, 'delay', n));
+		this.held++;
 		await this.holdUntil;
+		this.held--;
 		// Seven in a row outlast the gateway's first tries, which leaves an unknown to settle later.
 		const drops = isKeyed && fate < 0.002 ? 7 : fate < 0.02 ? 1 : 0;
 		if (call > drops) response.end(JSON.stringify({ n }));
