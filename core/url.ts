@@ -34,6 +34,14 @@ export function plainPath(path: string): string {
 	return `/${segmentsOf(path.split('?')[0]).join('/').toLowerCase()}`;
 }
 
+/** Without the escapes that every server reads as the letter, digit or mark that they stand for. */
+export function unescapedPath(path: string): string {
+	return path.replace(/%[\da-f]{2}/gi, (escape) => {
+		const character = String.fromCharCode(parseInt(escape.slice(1), 16));
+		return /[\w.~-]/.test(character) ? character : escape.toUpperCase();
+	});
+}
+
 /** Tidies a path, with any query, and refuses one that would leave the base URL it is put under. */
 export function pathBelow(endpoint: string): string | HermesError {
 	const [, path, query] = /^([^?#]*)([^#]*)/.exec(endpoint.trim()) ?? [];

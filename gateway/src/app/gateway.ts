@@ -26,6 +26,9 @@ export function configure(file = readSettings().configFile): Configured {
 	return {
 		config,
 		handlers: buildHandlers(config.services, config.time_zone),
+		faults: Object.entries(SERVICES).flatMap(([name, service]) =>
+			config.services[name] ? (service.faults?.(config.services[name]) ?? []) : [],
+		),
 		redact: redactor(secrets),
 	};
 }

@@ -2,11 +2,13 @@ import { routeOf, type HermesAction } from '../../../core/action';
 import { checkNotRejected } from '../../../core/approval';
 import { splitRoute } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
+import { sha256 } from '../../../core/json';
 import { unsupportedService } from '../../../core/router';
 import { validationError } from '../../../core/schema';
 import type { Reader, Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { judge, specsOf, type Verdict } from '../policy/judge';
+import type { ApprovalRow } from '../records/approvals/row';
 import { auditRequest } from '../records/audit/entries';
 import type { Handler, Prepared } from '../services/service';
 import type { Gateway } from './gateway';
@@ -66,7 +68,7 @@ export async function assess(
 	const specs = specsOf(gateway, route);
 	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, route);
 	const verdict = judge(gateway, caller, action, handler?.isUnlisted);
-	if (verdict.effect === 'block') throw blocked(action, verdict.rule);
+	if (verdict.effect === 'block') throw verdict.fault ?? blocked(action, verdict.rule);
 	if (!isReviewOnly && !handler && specs.length === 0) {
 		throw unsupported([...(await offeredRoutes(reader, gateway)).keys()], action);
 	}
@@ -93,4 +95,28 @@ export async function auditRefusal(
 	const handler = await handlerFor(tx, gateway, routeOf(action));
 	const { effect, rule } = judge(gateway, caller, action, handler?.isUnlisted);
 	auditRequest(tx, 'action.refused', caller, action, { code, effect, rule: details.rule ?? rule });
+}
+
+/** As it is stored: a hash, since an address can hold a token. */
+export function destinationOf(prepared: Prepared | HermesError): string | null {
+	return prepared instanceof HermesError ? null : sha256(prepared.destination ?? '');
+}
+
+/** Whether the config now sends the action elsewhere than when it was put to the approvers. */
+export function hasMoved(approval: ApprovalRow, prepared: Prepared | HermesError): boolean {
+	const isComparable = approval.destination !== null && !(prepared instanceof HermesError);
+	return isComparable && approval.destination !== destinationOf(prepared);
+}
+
+/** What would be sent under today's config, with no judgement of it. */
+export function tryToPrepare(
+	handler: Handler | undefined,
+	action: HermesAction,
+): Prepared | HermesError {
+	try {
+		return prepare(handler, action);
+	} catch (error) {
+		if (error instanceof HermesError) return error;
+		throw error;
+	}
 }

@@ -1,14 +1,15 @@
 import { fingerprintOf, type HermesAction } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { approvalRequired } from '../../../core/approval';
-import type { HermesError } from '../../../core/error';
+import { HermesError } from '../../../core/error';
 import type { Reader } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { shortfalls } from '../policy/quorum';
 import { whyHeld } from '../records/approvals/present';
 import { findApproval, findApprovalFor } from '../records/approvals/read';
 import { approvedAction, votersOf, type ApprovalRow } from '../records/approvals/row';
-import { assess, type Assessment } from './assess';
+import { hasKeyNamed } from '../records/keys';
+import { assess, hasMoved, type Assessment } from './assess';
 import type { Gateway } from './gateway';
 
 export type Authorization = Assessment & {
@@ -36,6 +37,21 @@ export async function approvalBearingOn(
 	throw approvalRequired(request, 'approval_id: no such approval covers this action');
 }
 
+function approvedForElsewhere({ action }: HermesAction): HermesError {
+	const message = `Action "${action}" was approved for another address or method than the gateway's config now has, so it needs a new approval.`;
+	return new HermesError('APPROVAL_REQUIRED', message, { action, rule: 'destination: changed' });
+}
+
+/** For what the gateway does later on a requester's behalf, with no request to check the key of. */
+export async function whyRevoked(reader: Reader, caller: Caller): Promise<HermesError | undefined> {
+	if (await hasKeyNamed(reader, caller)) return undefined;
+	return new HermesError(
+		'FORBIDDEN',
+		`The key of "${caller.name}" has been revoked, so its request was not run.`,
+		{ rule: 'key: revoked' },
+	);
+}
+
 /** Weighs a request together with the approval that bears on it. Policy is checked again. */
 export async function authorize(
 	reader: Reader,
@@ -56,9 +72,11 @@ export async function authorize(
 	const unmet = approval
 		? shortfalls(demands, votersOf(approval))[0]?.rule
 		: effect === 'approve' && rule;
+	const moved =
+		approval && hasMoved(approval, assessment.prepared) ? approvedForElsewhere(action) : undefined;
 	return {
 		...assessment,
 		action,
-		held: held ?? (unmet ? approvalRequired(action, unmet) : undefined),
+		held: held ?? moved ?? (unmet ? approvalRequired(action, unmet) : undefined),
 	};
 }

@@ -1,4 +1,4 @@
-import { fingerprintOf, foldName } from '../../../core/action';
+import { fingerprintOf, foldName, routeOf } from '../../../core/action';
 import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
@@ -11,7 +11,6 @@ import {
 	demandsOn,
 	requesterOf,
 	statusOf,
-	votersOf,
 	type ApprovalRow,
 } from '../records/approvals/row';
 import {
@@ -20,8 +19,11 @@ import {
 	voteOnApproval,
 	type Vote,
 } from '../records/approvals/transitions';
-import { assess, unusedFields } from './assess';
+import { standingVoters } from '../records/approvers';
+import { listRemovedApprovers } from '../records/removedApprovers';
+import { assess, destinationOf, hasMoved, tryToPrepare, unusedFields } from './assess';
 import type { Gateway } from './gateway';
+import { handlerFor } from './routeRegistry';
 
 export type Decision = {
 	decision: 'approve' | 'reject';
@@ -68,7 +70,7 @@ async function voteOf(
 			'This request can only be approved as it is, or rejected.',
 		);
 	}
-	const earlier = isEdit ? [] : votersOf(approval);
+	const earlier = isEdit ? [] : await standingVoters(tx, gateway, approval);
 	if (earlier.map(foldName).includes(foldName(name))) {
 		throw new HermesError(
 			'ALREADY_DECIDED',
@@ -82,6 +84,15 @@ async function voteOf(
 		action,
 		approval.on_approval === 'report',
 	);
+	// An edit may name another record, so it is the action as it stood that shows a changed config.
+	const before = isEdit
+		? tryToPrepare(await handlerFor(tx, gateway, routeOf(current)), current)
+		: assessment.prepared;
+	if (hasMoved(approval, before)) {
+		const message =
+			"The gateway's config now sends this somewhere else than when it was asked for. Reject it, and have it asked for again.";
+		throw new HermesError('VALIDATION_ERROR', message, { rule: 'destination: changed' });
+	}
 	const voters = [...earlier, name];
 	const edited_data =
 		fingerprintOf(action) === approval.fingerprint ? null : JSON.stringify(action.data);
@@ -90,6 +101,7 @@ async function voteOf(
 		voter: name,
 		voters,
 		edited_data,
+		destination: destinationOf(assessment.prepared) ?? approval.destination,
 		unusedFields: unusedFields(assessment),
 		rule: demands.length > 0 ? rule : approval.rule,
 		isDeciding: shortfalls(demandsOn(gateway, { ...approval, edited_data }), voters).length === 0,
@@ -103,8 +115,10 @@ async function applyDecision(
 	approval: ApprovalRow,
 	given: Decision,
 ): Promise<ApprovalRow> {
-	checkMayDecide(gateway, approver, approval);
 	const { name } = approver;
+	if ((await listRemovedApprovers(tx)).includes(foldName(name)))
+		throw new HermesError('FORBIDDEN', `${name} has been removed as an approver.`);
+	checkMayDecide(gateway, approver, approval);
 	const comment = given.comment?.trim() || null;
 	if (given.decision === 'reject')
 		return won(await rejectApproval(tx, gateway, approval, name, comment));

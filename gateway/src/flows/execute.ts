@@ -13,7 +13,7 @@ import { runningLease, startExecution } from '../records/executions/transitions'
 import { sameAction } from '../records/idempotency';
 import { chargeLimits, holdRoom } from '../records/limitUsage';
 import { checkNotPaused } from '../records/pauses';
-import { auditRefusal } from './assess';
+import { auditRefusal, destinationOf } from './assess';
 import { approvalBearingOn, authorize } from './authorize';
 import type { Gateway } from './gateway';
 import { perform, type Reserved } from './perform';
@@ -61,6 +61,7 @@ async function admit(
 		approval_id: approval?.id ?? null,
 		rule: verdict.rule,
 		can_settle,
+		destination: destinationOf(prepared),
 	} as const;
 	const execution = won(await startExecution(tx, caller, action, basis, verdict.effect));
 	if (approval) won(await spendApproval(tx, approval, execution));

@@ -14,6 +14,8 @@ export type Configured = {
 	config: Config;
 	/** By route. */
 	handlers: Map<string, Handler>;
+	/** Mistakes that keep only some calls from working, and so do not stop the gateway. */
+	faults: string[];
 	redact: ReturnType<typeof redactor>;
 };
 

@@ -10,13 +10,15 @@ import { finishExecution, saveExecutionNotes } from '../records/executions/trans
 import { inDoubt } from '../services/outcome';
 import type { Attempt, Prepared } from '../services/service';
 import type { Gateway } from './gateway';
+import { checkMayRepeat, RepeatRefused } from './repeat';
 
 /** An execution that this gateway has the right to work on. */
 export type Reserved = { execution: ExecutionRow; prepared: Prepared; grant: LeaseGrant };
 
 const OUTAGE_SECONDS = 60;
 
-function attemptAt({ db, settings }: Gateway, execution: ExecutionRow, lease: Lease): Attempt {
+function attemptAt(gateway: Gateway, execution: ExecutionRow, lease: Lease): Attempt {
+	const { db, settings } = gateway;
 	const attempt: Attempt = {
 		db,
 		settings,
@@ -30,6 +32,7 @@ function attemptAt({ db, settings }: Gateway, execution: ExecutionRow, lease: Le
 				throw new LeaseLost();
 			attempt.notes = notes;
 		},
+		checkMayRepeat: () => checkMayRepeat(gateway, execution),
 	};
 	return attempt;
 }
@@ -39,28 +42,34 @@ function withUnused(outcome: ExecutionOutcome, unused_fields: string[]): Executi
 	return { ...outcome, result: { ...outcome.result, unused_fields } };
 }
 
-/** Gives the outcome of the first step that can tell, without secrets. */
+/** Gives the outcome of the first step that can tell, without secrets, and whether only a person can. */
 export async function attemptSteps(
 	gateway: Gateway,
 	{ execution, prepared }: Omit<Reserved, 'grant'>,
 	lease: Lease,
 	steps: Array<Prepared['settle']>,
-): Promise<ExecutionOutcome> {
+): Promise<{ outcome: ExecutionOutcome; isForPerson?: boolean }> {
 	const attempt = attemptAt(gateway, execution, lease);
 	let doubt: ExecutionOutcome | undefined;
+	let isForPerson = false;
 	for (const step of steps.filter((given) => given !== undefined)) {
 		try {
 			await lease.confirm();
 			const outcome = await step(attempt);
-			if (outcome.status !== 'unknown') return gateway.redact(withUnused(outcome, prepared.unused));
+			if (outcome.status !== 'unknown')
+				return { outcome: gateway.redact(withUnused(outcome, prepared.unused)) };
 			doubt ??= outcome;
 		} catch (error) {
-			if (!(error instanceof LeaseLost))
+			isForPerson = error instanceof RepeatRefused && !error.isForNow;
+			if (!(error instanceof LeaseLost || error instanceof RepeatRefused))
 				gateway.log.error({ err: error, execution_id: execution.id }, 'A service failed midway');
 			doubt ??= inDoubt('The gateway failed midway.');
 		}
 	}
-	return gateway.redact(doubt ?? inDoubt('The service can no longer be asked.'));
+	return {
+		outcome: gateway.redact(doubt ?? inDoubt('The service can no longer be asked.')),
+		isForPerson,
+	};
 }
 
 /** Gives the record as it now stands, which is another's if the lease was lost. */
@@ -98,7 +107,10 @@ async function storeLater(
 export async function perform(gateway: Gateway, reserved: Reserved): Promise<HermesResult> {
 	const { execution, prepared, grant } = reserved;
 	const lease = keepLease(gateway.db, grant);
-	const outcome = await attemptSteps(gateway, reserved, lease, [prepared.perform, prepared.settle]);
+	const { outcome } = await attemptSteps(gateway, reserved, lease, [
+		prepared.perform,
+		prepared.settle,
+	]);
 	const stored = await storeOutcome(gateway, execution, outcome).catch(() => undefined);
 	if (stored) lease.end();
 	else void storeLater(gateway, execution, outcome).finally(lease.end);

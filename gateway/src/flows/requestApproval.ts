@@ -5,7 +5,7 @@ import { checkCallbackUrl } from '../platform/callbacks';
 import { currentDate } from '../platform/clock';
 import { isRefusal, won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { approvalResult } from '../records/approvals/present';
+import { approvalResult, whyHeld } from '../records/approvals/present';
 import { findApprovalByKey, getApproval } from '../records/approvals/read';
 import { referenceTo, statusOf, unusedFieldsOf, type ApprovalRow } from '../records/approvals/row';
 import { fileApproval } from '../records/approvals/transitions';
@@ -13,7 +13,7 @@ import { auditRequest } from '../records/audit/entries';
 import { findExecutionByKey } from '../records/executions/read';
 import { keyReused, sameAction } from '../records/idempotency';
 import { addWaiter, wakeWaiters } from '../records/waits';
-import { assess, auditRefusal, unusedFields } from './assess';
+import { assess, auditRefusal, destinationOf, unusedFields } from './assess';
 import { replay } from './execute';
 import type { Gateway } from './gateway';
 import { refuse, type Reply } from './reply';
@@ -44,6 +44,7 @@ async function file(
 		await fileApproval(tx, gateway, caller, action, {
 			verdict: assessment.verdict,
 			unusedFields: unusedFields(assessment),
+			destination: destinationOf(assessment.prepared),
 			editable: editable === false ? 0 : 1,
 			on_approval: on_approval ?? null,
 			lastsMs: gateway.config.approvals.expire_after,
@@ -73,7 +74,9 @@ async function ask(
 
 	const approval = earlier ?? (await file(tx, gateway, caller, action, followUp));
 	const outcome = await approvalResult(tx, gateway, approval);
-	if (outcome && on_approval === 'execute') return { result: outcome, isReplay: true };
+	// A request that was turned down or has expired waits for nobody.
+	if (outcome && (on_approval === 'execute' || whyHeld(gateway, approval)))
+		return { result: outcome, isReplay: true };
 	if (callback_url) {
 		await addWaiter(tx, approval.id, callback_url);
 		if (earlier && (await approvalResult(tx, gateway, await getApproval(tx, caller, earlier.id))))

@@ -5,6 +5,8 @@ import { approvedAction, requestedAction, requesterOf } from '../records/approva
 import { spendApproval } from '../records/approvals/transitions';
 import { failUnstarted } from '../records/executions/transitions';
 import { isPaused } from '../records/pauses';
+import { auditRefusal } from './assess';
+import { whyRevoked } from './authorize';
 import { reserve } from './execute';
 import type { Gateway } from './gateway';
 import { perform, type Reserved } from './perform';
@@ -18,10 +20,12 @@ async function reserveApproved(
 	if (!approval || approval.execution_id || (await isPaused(tx))) return undefined;
 	const caller = requesterOf(approval);
 	const request = { ...requestedAction(approval), approval_id: id };
-	const reserved = await reserve(tx, gateway, caller, request);
+	const revoked = await whyRevoked(tx, caller);
+	if (revoked) await auditRefusal(tx, gateway, caller, request, revoked);
+	const reserved = revoked ?? (await reserve(tx, gateway, caller, request));
 	if (reserved instanceof HermesError) {
 		const { fingerprint, rule } = approval;
-		const basis = { fingerprint, approval_id: id, rule, can_settle: 0 } as const;
+		const basis = { fingerprint, approval_id: id, rule, can_settle: 0, destination: null } as const;
 		const failed = await failUnstarted(
 			tx,
 			gateway,

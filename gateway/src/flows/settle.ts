@@ -1,47 +1,42 @@
 import { HermesError } from '../../../core/error';
 import { backoffMs, type Pace } from '../../../core/retry';
 import { now } from '../platform/clock';
-import { won } from '../platform/database/database';
 import { keepLease, type Lease } from '../platform/lease';
-import type { Caller } from '../policy/caller';
-import { findDueToSettle, findExecution, getExecution } from '../records/executions/read';
+import { findDueToSettle, findExecution } from '../records/executions/read';
 import {
 	executedAction,
 	type ExecutionOutcome,
 	type ExecutionRow,
 } from '../records/executions/row';
-import {
-	postponeSettling,
-	resolveExecution,
-	settleExecution,
-} from '../records/executions/transitions';
+import { postponeSettling, settleExecution, stopSettling } from '../records/executions/transitions';
 import { takeLease } from '../records/leases';
 import { isPaused } from '../records/pauses';
-import { done, notDone } from '../services/outcome';
-import type { Prepared } from '../services/service';
+import { destinationOf, tryToPrepare } from './assess';
 import type { Gateway } from './gateway';
 import { attemptSteps } from './perform';
-
-export type Resolution = { outcome: 'done' | 'not_done'; comment?: string };
 
 const HOUR = 3_600_000;
 const PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: HOUR };
 /** Providers keep an idempotency key for a day. After that a repeat would be a second call. */
 const OLDEST_MS = 20 * HOUR;
 
+/** Gives nothing if there is no use in asking again. */
 async function askProvider(
 	gateway: Gateway,
 	execution: ExecutionRow,
 	lease: Lease,
 ): Promise<ExecutionOutcome | undefined> {
 	if (now() - execution.created_at >= OLDEST_MS) return undefined;
-	const prepare = async (): Promise<Prepared | undefined> =>
-		gateway.handlers.get(execution.route)?.prepare(executedAction(execution).data);
-	// The config may have changed so that the action can no longer be prepared.
-	const prepared = await prepare().catch(() => undefined);
-	return (
-		prepared?.settle && attemptSteps(gateway, { execution, prepared }, lease, [prepared.settle])
-	);
+	// The service that made the call, even if a workflow has claimed its route since.
+	const prepared = tryToPrepare(gateway.handlers.get(execution.route), executedAction(execution));
+	if (prepared instanceof HermesError || !prepared.settle) return undefined;
+	// Another host knows nothing of it, and its "no such record" would pass for "not done".
+	if (execution.destination !== null && execution.destination !== destinationOf(prepared))
+		return undefined;
+	const { outcome, isForPerson } = await attemptSteps(gateway, { execution, prepared }, lease, [
+		prepared.settle,
+	]);
+	return isForPerson ? undefined : outcome;
 }
 
 async function settleOne(gateway: Gateway, id: string): Promise<void> {
@@ -64,12 +59,8 @@ async function settleOne(gateway: Gateway, id: string): Promise<void> {
 		const age = now() - execution.created_at;
 		if (outcome && outcome.status !== 'unknown')
 			await settleExecution(tx, gateway, execution, outcome);
-		else
-			await postponeSettling(
-				tx,
-				execution,
-				outcome && age < HOUR ? backoffMs(PACE, age) : undefined,
-			);
+		else if (outcome && age < HOUR) await postponeSettling(tx, execution, backoffMs(PACE, age));
+		else await stopSettling(tx, execution);
 	});
 	gateway.wake();
 }
@@ -79,34 +70,4 @@ export async function settleUnknown(gateway: Gateway): Promise<void> {
 	const due = await findDueToSettle(gateway.db);
 	if (due.length === 0 || (await isPaused(gateway.db))) return;
 	await Promise.all(due.map(({ id }) => settleOne(gateway, id)));
-}
-
-/** A person's word on an unknown outcome. "Not done" frees the key, and runs nothing. */
-export function resolveUnknown(
-	gateway: Gateway,
-	approver: Caller,
-	id: string,
-	{ outcome, comment }: Resolution,
-): Promise<ExecutionRow> {
-	return gateway.db.transaction(async (tx) => {
-		const execution = await getExecution(tx, approver, id);
-		if (execution.status !== 'unknown') {
-			throw new HermesError(
-				'ALREADY_DECIDED',
-				`This execution is ${execution.status}, not unknown.`,
-			);
-		}
-		if (execution.settle_at !== null) {
-			throw new HermesError(
-				'REQUEST_IN_PROGRESS',
-				'The gateway is still asking the provider about it.',
-			);
-		}
-		const word = { marked_by: approver.name, comment: comment?.trim() || null };
-		const found =
-			outcome === 'done'
-				? done(word)
-				: notDone('MARKED_NOT_DONE', `${approver.name} found that it was not done.`, word);
-		return won(await resolveExecution(tx, gateway, execution, found, approver.name));
-	});
 }

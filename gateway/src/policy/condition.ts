@@ -1,82 +1,108 @@
-import { Environment, type ASTNode } from '@marcbachmann/cel-js';
-import type { JsonObject } from '../../../core/json';
+import type { ASTNode, Environment } from '@marcbachmann/cel-js';
+import { keepPattern, unboxed } from './cel';
+import { plainRecipient } from './plainForm';
 
-export type Variables = { data: JsonObject; route: string; requester: string; environment: string };
 /** Gives undefined where CEL cannot work it out, as for a missing field. */
-export type Expression = (variables: Variables) => unknown;
+export type Evaluate = (variables: Record<string, unknown>) => unknown;
 
-class Choices {
-	constructor(readonly values: unknown[]) {}
-}
-
-const cel = new Environment({ homogeneousAggregateLiterals: false })
-	.registerVariable('data', 'map')
-	.registerVariable('route', 'string')
-	.registerVariable('requester', 'string')
-	.registerVariable('environment', 'string')
-	.registerType('Choices', Choices)
-	.registerFunction('choices(list): Choices', (values: unknown[]) => new Choices(values));
-
-function mismatch(): never {
-	throw new Error('The two sides have different types.');
-}
-
-// To CEL, "40" is simply not 40, and ["a"] is not "a". That would let a spelling slip past a rule.
-const SCALARS = ['string', 'bool', 'int', 'double'];
-for (const [index, type] of [...SCALARS, 'list', 'map'].entries()) {
-	for (const other of SCALARS.slice(0, type === 'double' ? 2 : index))
-		cel.registerOperator(`${type} == ${other}`, mismatch);
-}
-const plain = (value: unknown): unknown => (typeof value === 'bigint' ? Number(value) : value);
-for (const type of SCALARS) {
-	cel.registerOperator(`${type} in Choices`, (value: unknown, { values }: Choices) => {
-		const alike = values.map(plain).filter((choice) => typeof choice === typeof plain(value));
-		return alike.length > 0 || values.length === 0 ? alike.includes(plain(value)) : mismatch();
-	});
-}
-
-// JSON numbers are doubles, and people write `data.amount * 2`.
-const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
-	'+': (a, b) => a + b,
-	'-': (a, b) => a - b,
-	'*': (a, b) => a * b,
-	'/': (a, b) => a / b,
+export type Expression = {
+	evaluate: Evaluate;
+	/** The same, with the addresses and phone numbers in its own text put in their plain form. */
+	evaluateOnAddresses: Evaluate;
+	/** The fields, functions and texts that it names. */
+	words: Set<string>;
+	/** One test for each way in which it may look for something in a text. */
+	probes: Probe[];
 };
-for (const [sign, apply] of Object.entries(ARITHMETIC)) {
-	for (const signature of [`double ${sign} int: double`, `int ${sign} double: double`]) {
-		cel.registerOperator(signature, (a: number | bigint, b: number | bigint) =>
-			apply(Number(a), Number(b)),
-		);
-	}
-}
 
-/** The written lists that stand to the right of an `in`. */
-function listsOfChoices(part: unknown): ASTNode[] {
-	if (Array.isArray(part)) return part.flatMap(listsOfChoices);
+export type Probe = { asWritten(text: string): boolean; inPlainForm(text: string): boolean };
+
+type Edit = { start: number; end: number; text: string };
+
+function nodesOf(part: unknown): ASTNode[] {
+	if (Array.isArray(part)) return part.flatMap(nodesOf);
 	if (typeof part !== 'object' || part === null || !('op' in part)) return [];
-	const node = part as ASTNode;
-	return node.op === 'in' && node.args[1].op === 'list'
-		? [...listsOfChoices(node.args[0]), node.args[1]]
-		: listsOfChoices(node.args);
+	return [part as ASTNode, ...nodesOf((part as ASTNode).args)];
 }
 
-/** Throws, with the reason, if the text is not CEL that can give one of the `types`. */
-export function compileExpression(text: string, types: string[]): Expression {
-	const { error, type } = cel.check(text);
+function literalIn(node: ASTNode): string[] {
+	return node.op === 'value' && typeof node.args === 'string' ? [node.args] : [];
+}
+
+function patternIn(node: ASTNode): ASTNode[] {
+	return node.op === 'rcall' && node.args[0] === 'matches' ? node.args[2] : [];
+}
+
+/** Makes `in [...]` strict about types, and `matches` RE2's. */
+function stricterEdits(node: ASTNode, source: string): Edit[] {
+	const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
+	if (node.op === 'in' && node.args[1].op === 'list')
+		return [insert(node.args[1].start, ' choices('), insert(node.args[1].end, ')')];
+	if (node.op !== 'rcall' || node.args[0] !== 'matches') return [];
+	return [insert(source.indexOf('matches', node.args[1].end) + 'matches'.length, 'Re2')];
+}
+
+function evaluatorOf(cel: Environment, source: string, edits: Edit[]): Evaluate {
+	const edited = edits
+		.toSorted((one, other) => other.start - one.start)
+		.reduce((text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end), source);
+	const { error } = cel.check(edited);
 	if (error) throw new Error(error.summary);
-	if (![...types, 'dyn'].includes(String(type)))
-		throw new Error(`it gives ${type}, not ${types[0]}`);
-	const strict = listsOfChoices(cel.parse(text).ast).reduceRight(
-		(source, { start, end }) =>
-			`${source.slice(0, start)} choices(${source.slice(start, end)})${source.slice(end)}`,
-		text,
-	);
-	const evaluate = cel.parse(strict);
+	const evaluate = cel.parse(edited);
 	return (variables) => {
 		try {
-			return plain(evaluate(variables));
+			return unboxed(evaluate(variables));
 		} catch {
 			return undefined;
 		}
+	};
+}
+
+function probesFor(word: string): Probe[] {
+	const tests = [
+		(text: string, part: string) => text === part,
+		(text: string, part: string) => text.startsWith(part),
+		(text: string, part: string) => text.endsWith(part),
+		(text: string, part: string) => text.includes(part),
+	];
+	return tests.map((test) => ({
+		asWritten: (text) => test(text, word),
+		inPlainForm: (text) => test(text, plainRecipient(word)),
+	}));
+}
+
+/** Throws, with the reason, if the text is not CEL that can give one of the `types`. */
+export function compileExpression(cel: Environment, source: string, types: string[]): Expression {
+	const { error, type } = cel.check(source);
+	if (error) throw new Error(error.summary);
+	if (![...types, 'dyn'].includes(String(type)))
+		throw new Error(`it gives ${type}, not ${types[0]}`);
+	const nodes = nodesOf(cel.parse(source).ast);
+	const patterns = nodes.flatMap(patternIn);
+	const inPatterns = nodesOf(patterns);
+	const texts = nodes.filter((node) => !inPatterns.includes(node));
+	const named = texts.flatMap((node) => (node.op === '.' ? [node.args[1]] : literalIn(node)));
+	const functions = nodes.flatMap((node) =>
+		node.op === 'call' || node.op === 'rcall' ? [node.args[0]] : [],
+	);
+	const stricter = nodes.flatMap((node) => stricterEdits(node, source));
+	const plainer = texts.flatMap((node) =>
+		literalIn(node)
+			.filter((text) => plainRecipient(text) !== text)
+			.map((text) => ({
+				start: node.start,
+				end: node.end,
+				text: JSON.stringify(plainRecipient(text)),
+			})),
+	);
+	const matchers = patterns.flatMap(literalIn).map(keepPattern);
+	return {
+		evaluate: evaluatorOf(cel, source, stricter),
+		evaluateOnAddresses: evaluatorOf(cel, source, [...stricter, ...plainer]),
+		words: new Set([...named, ...functions]),
+		probes: [
+			...named.flatMap(probesFor),
+			...matchers.map((test) => ({ asWritten: test, inPlainForm: test })),
+		],
 	};
 }

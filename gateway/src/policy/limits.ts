@@ -1,7 +1,8 @@
 import type { HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
+import { applies } from './applies';
 import type { Caller } from './caller';
-import { applies, variablesOf, type Rulebook } from './judge';
+import { plainData, proposalOf, type Rulebook } from './judge';
 import type { Limit } from './schema';
 
 /** What an action would use of a limit. */
@@ -20,12 +21,16 @@ function exceeded({ name }: Limit, why: string, retry_after?: number): HermesErr
 }
 
 /** Throws if a limit applies to the action and cannot count it. */
-export function chargesFor({ config }: Rulebook, caller: Caller, action: HermesAction): Charge[] {
-	const variables = variablesOf(caller, action);
-	return config.policy.limits
-		.filter((limit) => applies(limit, variables, true))
+export function chargesFor(rulebook: Rulebook, caller: Caller, action: HermesAction): Charge[] {
+	const { limits } = rulebook.config.policy;
+	if (limits.length === 0) return [];
+	const proposal = proposalOf(rulebook, caller, action);
+	return limits
+		.filter((limit) => applies(limit, proposal, true))
 		.map((limit) => {
-			const value = limit.sum ? limit.sum.of(variables) : 0;
+			const value = limit.sum
+				? limit.sum.of.evaluate({ ...proposal.variables, data: plainData(proposal) })
+				: 0;
 			if (typeof value === 'number' && !Number.isNaN(value))
 				return { limit, amount: Math.max(0, value) };
 			throw exceeded(

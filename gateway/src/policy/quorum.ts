@@ -18,3 +18,21 @@ export function shortfalls(demands: Rule[], voters: string[]): Shortfall[] {
 		}))
 		.filter(({ approvals }) => approvals > 0);
 }
+
+/** One sentence for each rule that names someone who is not among `current`, or needs more people. */
+export function missingApprovers(rules: Rule[], current: Set<string>): string[] {
+	return rules.flatMap(({ name, approvers, quorum }) => {
+		if (!approvers && !quorum) return [];
+		const absent = approvers?.filter((person) => !current.has(person)) ?? [];
+		const able = approvers ? new Set(approvers).size - new Set(absent).size : current.size;
+		const names =
+			absent.length > 0
+				? ` It names ${absent.join(', ')}, with no invitation, sign-in or key.`
+				: '';
+		if (able < (quorum ?? 1))
+			return [
+				`The rule "${name}" lacks approvers: it needs ${quorum ?? 1} and has ${able}.${names}`,
+			];
+		return names ? [`The rule "${name}" can still be met.${names}`] : [];
+	});
+}

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../../core/error';
 import { duration, section } from '../platform/config/values';
+import { ruleLanguage } from './cel';
 import { compileExpression, type Expression } from './condition';
 
 export const effect = z
@@ -14,9 +15,13 @@ const listOf = <Entry extends z.ZodType>(entry: Entry): z.ZodType<Array<z.output
 	z.preprocess((value) => value ?? [], z.array(entry));
 
 function expression(...types: string[]): z.ZodType<Expression> {
+	return compiledBy((text) => compileExpression(ruleLanguage, text, types));
+}
+
+export function compiledBy<Compiled>(compile: (text: string) => Compiled): z.ZodType<Compiled> {
 	return z.string('must be a CEL expression in quotes').transform((text, context) => {
 		try {
-			return compileExpression(text, types);
+			return compile(text);
 		} catch (error) {
 			context.addIssue({ code: 'custom', message: `is not usable CEL: ${messageOf(error)}` });
 			return z.NEVER;

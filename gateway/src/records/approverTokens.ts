@@ -1,9 +1,11 @@
+import { foldName } from '../../../core/action';
 import { sha256 } from '../../../core/json';
 import { isoTime, now } from '../platform/clock';
 import { first, type Reader, type Transaction } from '../platform/database/database';
 import { newSecret } from '../platform/ids';
 import type { Caller } from '../policy/caller';
 import { audit, COMMAND_LINE } from './audit/entries';
+import { readmitApprover } from './removedApprovers';
 import { insertRow } from './rows';
 
 const DAY = 24 * 60 * 60 * 1000;
@@ -20,6 +22,7 @@ async function issue(tx: Transaction, kind: Kind, name: string): Promise<string>
 
 export async function invite(tx: Transaction, name: string): Promise<string> {
 	audit(tx, { type: 'approver.invited', actor: COMMAND_LINE, requester: name });
+	await readmitApprover(tx, name);
 	return issue(tx, 'invitation', name);
 }
 
@@ -48,21 +51,32 @@ export async function acceptInvitation(
 	return issue(tx, 'session', approver.name);
 }
 
-/** Everyone who is signed in or holds a link that still works. */
-export async function listApprovers(reader: Reader): Promise<object[]> {
-	const rows = await reader.all<{ access_until: number }>(
-		`SELECT name,
-			count(CASE WHEN kind = 'session' THEN 1 END) AS sessions,
-			count(CASE WHEN kind = 'invitation' THEN 1 END) AS open_invitations,
-			max(expires_at) AS access_until
-		FROM approver_tokens WHERE expires_at > ? GROUP BY name ORDER BY name`,
+type TokenRow = { hash: string; kind: Kind; name: string; expires_at: number };
+
+export function listLiveTokens(reader: Reader): Promise<TokenRow[]> {
+	return reader.all<TokenRow>(
+		'SELECT * FROM approver_tokens WHERE expires_at > ? ORDER BY name',
 		now(),
 	);
-	return rows.map((row) => ({ ...row, access_until: isoTime(row.access_until) }));
 }
 
-export async function removeApprover(tx: Transaction, name: string): Promise<number> {
-	const count = await tx.run('DELETE FROM approver_tokens WHERE name = ?', name);
-	if (count > 0) audit(tx, { type: 'approver.removed', actor: COMMAND_LINE, requester: name });
-	return count;
+/** Everyone who is signed in or holds a link that still works. */
+export async function listApprovers(reader: Reader): Promise<object[]> {
+	const tokens = await listLiveTokens(reader);
+	return [...new Set(tokens.map(({ name }) => foldName(name)))].map((person) => {
+		const own = tokens.filter(({ name }) => foldName(name) === person);
+		return {
+			name: own[0].name,
+			sessions: own.filter(({ kind }) => kind === 'session').length,
+			open_invitations: own.filter(({ kind }) => kind === 'invitation').length,
+			access_until: isoTime(Math.max(...own.map(({ expires_at }) => expires_at))),
+		};
+	});
+}
+
+/** Under any spelling of the name. Gives how many there were. */
+export async function revokeTokensOf(tx: Transaction, person: string): Promise<number> {
+	const own = (await listLiveTokens(tx)).filter(({ name }) => foldName(name) === foldName(person));
+	for (const { hash } of own) await tx.run('DELETE FROM approver_tokens WHERE hash = ?', hash);
+	return own.length;
 }

@@ -4,6 +4,7 @@ import { first, type Reader, type Transaction } from '../platform/database/datab
 import { newId, newSecret } from '../platform/ids';
 import type { Caller } from '../policy/caller';
 import { audit, COMMAND_LINE } from './audit/entries';
+import { readmitApprover } from './removedApprovers';
 import { insertRow } from './rows';
 
 type KeyRow = Caller & { id: string; created_at: number; revoked_at: number | null };
@@ -17,6 +18,7 @@ export async function createKey(
 	// 256 random bits cannot be guessed, so a fast hash is enough.
 	await insertRow(tx, 'api_keys', { id, ...caller, hash: sha256(key), created_at: now() });
 	tx.remembered.clear();
+	if (caller.role === 'approver') await readmitApprover(tx, caller.name);
 	const { name: requester, ...facts } = caller;
 	audit(tx, { type: 'key.created', actor: COMMAND_LINE, requester, record_id: id, facts });
 	return { id, key };
@@ -29,6 +31,18 @@ export function findCaller(reader: Reader, key: string): Promise<Caller | undefi
 
 export async function hasActiveKey(reader: Reader): Promise<boolean> {
 	return Boolean(await first(reader, 'SELECT id FROM api_keys WHERE revoked_at IS NULL LIMIT 1'));
+}
+
+/** A key that replaces another under the same name keeps its authority alive. */
+export async function hasKeyNamed(reader: Reader, { name, role }: Caller): Promise<boolean> {
+	const text = 'SELECT id FROM api_keys WHERE name = ? AND role = ? AND revoked_at IS NULL LIMIT 1';
+	return !!(await first(reader, text, name, role));
+}
+
+export function listApproverKeys(
+	reader: Reader,
+): Promise<Array<Pick<KeyRow, 'id' | 'name' | 'revoked_at'>>> {
+	return reader.all("SELECT id, name, revoked_at FROM api_keys WHERE role = 'approver'");
 }
 
 export async function listKeys(reader: Reader): Promise<object[]> {

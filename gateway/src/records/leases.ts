@@ -1,5 +1,5 @@
 import { monotonic } from '../platform/clock';
-import type { Reader, Transaction } from '../platform/database/database';
+import { first, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
 import type { LeaseGrant } from '../platform/lease';
 import { insertRow } from './rows';
@@ -20,6 +20,15 @@ export function notLeased(kind: LeaseKind, subject: string): string {
 
 export function listLeases(reader: Reader): Promise<LeaseRow[]> {
 	return reader.all<LeaseRow>('SELECT * FROM leases');
+}
+
+export async function isLeased(reader: Reader, kind: LeaseKind, subject: string): Promise<boolean> {
+	return !!(await first(
+		reader,
+		'SELECT id FROM leases WHERE kind = ? AND subject = ?',
+		kind,
+		subject,
+	));
 }
 
 /** Gives nothing if another holds it. Each taking has its own id, so an earlier holder is shut out. */

@@ -3,8 +3,8 @@ import { isoTime } from '../platform/clock';
 import { won } from '../platform/database/database';
 import { addReminder, cancelReminder, findReminder, presentReminder } from '../records/reminders';
 import { done, notDone } from './outcome';
-import { repeatable, type Prepared, type Service } from './service';
-import { readTime } from './time';
+import { reachingNobody, repeatable, withPlainId, type Prepared, type Service } from './service';
+import { plainTime, readTime } from './time';
 
 function create({ text, due, ...rest }: JsonObject, timeZone?: string): Prepared {
 	const moment = readTime(due, 'data.due', timeZone);
@@ -44,7 +44,10 @@ function cancel({ id, ...rest }: JsonObject): Prepared {
 
 export const reminders: Service = {
 	handlers: (_settings, timeZone) => ({
-		'reminders.create': { prepare: (data) => create(data, timeZone) },
-		'reminders.cancel': { prepare: cancel },
+		'reminders.create': {
+			plainForm: (data) => reachingNobody({ ...data, due: plainTime(data.due, timeZone) }),
+			prepare: (data) => create(data, timeZone),
+		},
+		'reminders.cancel': { plainForm: withPlainId, prepare: cancel },
 	}),
 };

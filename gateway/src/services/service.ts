@@ -5,6 +5,7 @@ import type { Reader } from '../platform/database/database';
 import type { Lease } from '../platform/lease';
 import type { Settings } from '../platform/settings';
 import type { RouteTraits } from '../policy/judge';
+import type { PlainForm } from '../policy/plainForm';
 import type { ExecutionOutcome } from '../records/executions/row';
 import { inDoubt } from './outcome';
 
@@ -21,6 +22,8 @@ export type Attempt = {
 	notes: JsonObject;
 	/** Resolves once the notes are on disk. Throws if the lease is lost. */
 	saveNotes(notes: JsonObject): Promise<void>;
+	/** `settle` calls it before it does more than ask. Throws if the action would not be let through now. */
+	checkMayRepeat(): Promise<void>;
 };
 
 type Step = (attempt: Attempt) => Promise<ExecutionOutcome>;
@@ -28,6 +31,8 @@ type Step = (attempt: Attempt) => Promise<ExecutionOutcome>;
 export type Prepared = {
 	/** What will be sent or stored, without secrets. A dry run shows it. */
 	request: Json;
+	/** The method and address of its effect, which an approval is bound to. None for the gateway's own records. */
+	destination?: string;
 	/** The fields of `data` that have no effect. The caller and the approver are told. */
 	unused: string[];
 	/** `failed` only if it certainly did nothing. A throw counts as `unknown`. */
@@ -54,6 +59,8 @@ export type Handler = RouteTraits & {
 export type Service<Section = unknown> = {
 	/** Its part of the config, under `services.<name>`. */
 	settings?: z.ZodType<Section>;
+	/** Mistakes in its settings that keep only some calls from working, for `check`. */
+	faults?(settings: Section): string[];
 	/** By route. */
 	handlers(settings: Section | undefined, timeZone: string | undefined): Record<string, Handler>;
 };
@@ -65,6 +72,7 @@ export function invalidData(message: string): HermesError {
 /** Settles a deduplicated call. A refusal of the repeat says nothing about the first call. */
 export function byRepeating(perform: Step): Step {
 	return async (attempt) => {
+		await attempt.checkMayRepeat();
 		const outcome = await perform(attempt);
 		return outcome.status === 'completed' ? outcome : inDoubt('A repeat was not accepted.');
 	};
@@ -72,5 +80,15 @@ export function byRepeating(perform: Step): Step {
 
 /** For a step that has no second effect, so that running it again settles an unknown. */
 export function repeatable(step: Step): Pick<Prepared, 'perform' | 'settle'> {
-	return { perform: step, settle: step };
+	return { perform: step, settle: (attempt) => attempt.checkMayRepeat().then(() => step(attempt)) };
+}
+
+/** The plain form of an action that reaches nobody. */
+export function reachingNobody(data: JsonObject): PlainForm {
+	return { data, recipients: [] };
+}
+
+/** For an action on one of the gateway's own records. */
+export function withPlainId(data: JsonObject): PlainForm {
+	return reachingNobody({ ...data, id: String(data.id).trim() });
 }

@@ -1,10 +1,18 @@
 import { foldName } from '../../../core/action';
-import { textOf, type JsonObject } from '../../../core/json';
+import { textOf, type Json, type JsonObject } from '../../../core/json';
 import { isoTime } from '../platform/clock';
+import { withoutEmpty } from '../policy/plainForm';
 import { addTodo, completeTodo, listTodos, TODO_STATUSES, type TodoRow } from '../records/tasks';
 import { done, notDone } from './outcome';
-import { invalidData, repeatable, type Prepared, type Service } from './service';
-import { readTime } from './time';
+import {
+	invalidData,
+	reachingNobody,
+	repeatable,
+	withPlainId,
+	type Prepared,
+	type Service,
+} from './service';
+import { plainTime, readTime } from './time';
 
 const DATE_WITH_TIME = /^\s*\d{4}-\d\d-\d\d[T\s]+\d/i;
 
@@ -36,8 +44,12 @@ function complete({ id, ...rest }: JsonObject): Prepared {
 	};
 }
 
+function statusIn(written: Json | undefined): string {
+	return foldName(textOf(written)).replace(/^all$/, '');
+}
+
 function list({ status: written, cursor, ...rest }: JsonObject): Prepared {
-	const status = foldName(textOf(written)).replace(/^all$/, '');
+	const status = statusIn(written);
 	if (status && !TODO_STATUSES.some((known) => known === status))
 		throw invalidData('data.status must be open or completed.');
 	if (typeof (cursor ?? '') !== 'string' || !/^(task_\w+)?$/.test(textOf(cursor)))
@@ -55,8 +67,16 @@ function list({ status: written, cursor, ...rest }: JsonObject): Prepared {
 
 export const tasks: Service = {
 	handlers: (_settings, timeZone) => ({
-		'tasks.create': { prepare: (data) => create(data, timeZone) },
-		'tasks.complete': { prepare: complete },
-		'tasks.list': { prepare: list },
+		'tasks.create': {
+			plainForm: (data) =>
+				reachingNobody(data.due ? { ...data, due: plainTime(data.due, timeZone) } : data),
+			prepare: (data) => create(data, timeZone),
+		},
+		'tasks.complete': { plainForm: withPlainId, prepare: complete },
+		'tasks.list': {
+			plainForm: ({ status, ...rest }) =>
+				reachingNobody({ ...rest, ...withoutEmpty({ status: statusIn(status) }) }),
+			prepare: list,
+		},
 	}),
 };

@@ -34,3 +34,12 @@ export function readTime(
 	}
 	return time;
 }
+
+/** The moment as it is sent. Whatever is no moment stays as written, and `prepare` has the word on it. */
+export function plainTime(value: Json | undefined, timeZone: string | undefined): Json | undefined {
+	try {
+		return readTime(value, '', timeZone).toISO({ suppressMilliseconds: true });
+	} catch {
+		return typeof value === 'string' ? value.trim() : value;
+	}
+}

@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import { HermesError } from '../../../core/error';
-import { textOf, type JsonObject } from '../../../core/json';
+import { textOf, type Json, type JsonObject } from '../../../core/json';
+import { plainPath, unescapedPath } from '../../../core/url';
 import { hostList, isHostAllowed, type AllowedHost } from '../platform/config/hosts';
 import { section } from '../platform/config/values';
 import { isOk, N8N_STARTING } from '../platform/http';
 import { signedHeaders } from '../platform/signature';
+import type { PlainForm } from '../policy/plainForm';
 import type { ExecutionOutcome } from '../records/executions/row';
+import { doubtAbout, noSuccess } from './answer';
 import { done, failureOf, inDoubt, notDone } from './outcome';
 import { callService } from './retry';
 import { invalidData, type Attempt, type Prepared, type Service } from './service';
@@ -35,12 +38,29 @@ function readUrl(address: string, hosts: AllowedHost[]): URL {
 	throw new HermesError('BLOCKED_ACTION', message, { host: url.host });
 }
 
+function methodIn(written: Json | undefined): string {
+	return textOf(written).trim().toUpperCase() || 'POST';
+}
+
+function plainForm(data: JsonObject): PlainForm {
+	const url = URL.parse(textOf(data.url));
+	if (!url) return { data };
+	const plain = url.origin + unescapedPath(url.pathname) + url.search;
+	// A rule may name a site with or without its closing slash.
+	const isSite = url.pathname === '/' && !url.search;
+	return {
+		data: { ...data, url: plain, method: methodIn(data.method) },
+		shapes: isSite ? { url: [[plain], [url.origin]] } : {},
+		mayPassFor: { url: url.origin + plainPath(url.pathname) },
+	};
+}
+
 function prepare(
 	{ allowed_hosts, secret = '' }: Settings,
 	{ url, method, body = {}, ...rest }: JsonObject,
 ): Prepared {
 	const { href, host } = readUrl(textOf(url), allowed_hosts);
-	const verb = textOf(method).trim().toUpperCase() || 'POST';
+	const verb = methodIn(method);
 	if (!METHODS.includes(verb))
 		throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
 	const request = { method: verb, url: href, body };
@@ -56,9 +76,11 @@ function prepare(
 		if (!isOk(answer)) return failureOf(host, verb, answer);
 		if (answer.body === N8N_STARTING)
 			return notDone('SERVICE_ERROR', `n8n at ${host} is still starting. Try again in a moment.`);
+		const doubt = doubtAbout(verb, answer.body);
+		if (doubt) return noSuccess(host, verb, answer, doubt);
 		return done({ webhook_id: executionId, status, body: answer.body, body_error: answer.cause });
 	}
-	return { request, unused: Object.keys(rest), perform };
+	return { request, destination: `${verb} ${href}`, unused: Object.keys(rest), perform };
 }
 
 export const webhooks: Service<Settings> = {
@@ -71,6 +93,7 @@ export const webhooks: Service<Settings> = {
 		return {
 			'webhooks.deliver': {
 				missingSetting: missingSetting || undefined,
+				plainForm,
 				prepare: (data) => prepare(given, data),
 			},
 		};

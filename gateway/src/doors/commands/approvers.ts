@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
+import { removeApprover } from '../../flows/removeApprover';
 import { publicUrlOf } from '../../platform/settings';
-import { invite, listApprovers, removeApprover } from '../../records/approverTokens';
+import { counts, missingApprovers } from '../../policy/quorum';
+import { readApprovers } from '../../records/approvers';
+import { invite, listApprovers } from '../../records/approverTokens';
 import { parseName } from './keys';
 import { printJson, type Shell } from './shell';
 
@@ -31,13 +34,15 @@ export function approverCommands(program: Command, { withGateway }: Shell): void
 
 	approvers
 		.command('remove')
-		.description('sign a person out everywhere, and cancel their links')
+		.description("end a person's sessions, links, approver keys and open votes")
 		.argument('<name>', 'as invited', parseName)
 		.action((name: string) =>
-			withGateway(async ({ db }) => {
-				const count = await db.transaction((tx) => removeApprover(tx, name));
-				if (count === 0) throw new Error(`No approver has the name "${name}".`);
-				console.log(`Removed ${name}.`);
+			withGateway(async (gateway) => {
+				if (!(await removeApprover(gateway, name)))
+					throw new Error(`No approver has the name "${name}".`);
+				const { current } = await readApprovers(gateway.db, gateway);
+				const affected = gateway.config.policy.rules.filter((rule) => counts(rule, name));
+				console.log([`Removed ${name}.`, ...missingApprovers(affected, current)].join('\n'));
 			}),
 		);
 }

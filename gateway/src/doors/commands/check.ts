@@ -1,13 +1,37 @@
 import type { Command } from 'commander';
+import { existsSync } from 'node:fs';
 import { splitRoute } from '../../../../core/catalog';
 import { findPattern } from '../../../../core/patterns';
+import type { Configured } from '../../flows/gateway';
+import { connectDatabase } from '../../platform/database/open';
 import { readSettings } from '../../platform/settings';
+import { missingApprovers } from '../../policy/quorum';
+import { linkedApprovers, readApprovers } from '../../records/approvers';
 import type { Shell } from './shell';
 
-/** Opens no database and calls no service, so it is safe anywhere. */
-function check({ configure }: Shell): void {
+/** Makes and changes no database, so that a config can be checked anywhere and by a newer version. */
+async function approverWarnings(configured: Configured): Promise<string[]> {
+	const { rules } = configured.config.policy;
+	if (!rules.some(({ approvers, quorum }) => approvers ?? quorum)) return [];
+	const { databaseUrl } = readSettings();
+	if (!databaseUrl.includes('://') && !existsSync(databaseUrl))
+		return missingApprovers(rules, new Set(linkedApprovers(configured)));
+	try {
+		const db = await connectDatabase(databaseUrl);
+		return missingApprovers(rules, (await readApprovers(db, configured).finally(db.close)).current);
+	} catch {
+		return [
+			'The approvers were not checked, because the database is unreachable or not yet upgraded.',
+		];
+	}
+}
+
+/** Calls no service. */
+async function check({ configure }: Shell): Promise<void> {
 	const { configFile } = readSettings();
-	const { config, handlers } = configure();
+	const configured = configure();
+	const { config, handlers, faults } = configured;
+	if (faults.length > 0) throw new Error(faults.join('\n'));
 	console.log(
 		configFile ? `${configFile} is valid.\n` : 'HERMES_CONFIG is not set, so the defaults apply.\n',
 	);
@@ -21,6 +45,7 @@ function check({ configure }: Shell): void {
 			console.log(`\n"${name}" names ${pattern}, which is misspelt unless a workflow performs it.`);
 		}
 	}
+	for (const warning of await approverWarnings(configured)) console.log(`\n${warning}`);
 	if (!config.time_zone)
 		console.log('\ntime_zone is not set, so a time with no offset is refused.');
 }

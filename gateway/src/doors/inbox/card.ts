@@ -4,6 +4,7 @@ import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { specsOf } from '../../policy/judge';
 import { shortfalls } from '../../policy/quorum';
+import { sentAs } from '../../records/approvals/present';
 import { findTwin } from '../../records/approvals/read';
 import {
 	approvedAction,
@@ -11,9 +12,9 @@ import {
 	requestedAction,
 	statusOf,
 	unusedFieldsOf,
-	votersOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
+import { standingVoters } from '../../records/approvers';
 import { getExecution } from '../../records/executions/read';
 import { resultOf } from '../../records/executions/row';
 import { changeBetween, countValues, fieldsOf, holdsHidden } from './fields';
@@ -71,7 +72,7 @@ export async function cardOf(
 	place: 'list' | 'page',
 ): Promise<object> {
 	const reader = gateway.db;
-	const voters = votersOf(approval);
+	const voters = await standingVoters(reader, gateway, approval);
 	const summary = await summaryOf(reader, viewer, approval);
 	const requested = requestedAction(approval);
 	const { data } = approvedAction(approval);
@@ -92,6 +93,8 @@ export async function cardOf(
 		isWhole,
 		isTooBig,
 		fields,
+		// Only before it has run, since the config may have been another one then.
+		sentAs: isWhole && !approval.execution_id ? fieldsOf(sentAs(gateway, approval)) : [],
 		unused: unusedFieldsOf(approval),
 		hasHidden: holdsHidden(fields),
 		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],

@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { resolveUnknown } from '../../flows/settle';
+import { resolveUnknown } from '../../flows/resolveUnknown';
 import { listExecutions } from '../../records/executions/read';
 import { executedAction, resultOf, type ExecutionRow } from '../../records/executions/row';
 import type { ById } from '../rest/schemas';

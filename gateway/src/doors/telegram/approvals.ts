@@ -3,6 +3,7 @@ import { fingerprintOf, routeOf } from '../../../../core/action';
 import { decide } from '../../flows/decide';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
+import { sentAs } from '../../records/approvals/present';
 import { findUnsentOrEdited } from '../../records/approvals/read';
 import { approvedAction, referenceTo, type ApprovalRow } from '../../records/approvals/row';
 import { countMessagesAbout, findMessage } from '../../records/telegram';
@@ -27,7 +28,9 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 		approval.unused_fields === '[]' ? [] : [`Without effect: ${approval.unused_fields}`];
 	const link = `Inbox: ${review_url}`;
 	const data = JSON.stringify(action.data, null, 2);
-	const whole = withMarkers([...facts, ...unused, link, '', data].join('\n'));
+	const respelt = JSON.stringify(sentAs(gateway, approval));
+	const sent = respelt === '{}' ? [] : [`Will be sent as: ${respelt}`];
+	const whole = withMarkers([...facts, ...unused, ...sent, link, '', data].join('\n'));
 	if (whole.length <= LONGEST_MESSAGE) return { text: whole, isWhole: true };
 	const brief = facts.map((fact) => gistOf(withMarkers(fact)));
 	return { text: [...brief, link, '', TOO_LONG].join('\n'), isWhole: false };

@@ -123,4 +123,8 @@ export const MIGRATIONS: string[] = [
 		id TEXT PRIMARY KEY, kind TEXT NOT NULL, subject TEXT NOT NULL, beat BIGINT NOT NULL
 	);
 	CREATE UNIQUE INDEX leases_by_subject ON leases (kind, subject)`,
+	`ALTER TABLE approvals ADD COLUMN destination TEXT;
+	ALTER TABLE executions ADD COLUMN destination TEXT;
+	ALTER TABLE executions ADD COLUMN environment TEXT;
+	CREATE TABLE removed_approvers (name TEXT PRIMARY KEY)`,
 ];

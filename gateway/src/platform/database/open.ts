@@ -23,7 +23,8 @@ export function isPostgresUrl(url: string): boolean {
 	return /^postgres(ql)?:\/\//.test(url) && URL.canParse(url);
 }
 
-export async function openDatabase(url: string): Promise<Database> {
+/** Leaves its format as it is. */
+export async function connectDatabase(url: string): Promise<Database> {
 	const isPostgres = isPostgresUrl(url);
 	// Taken for a path, an address would put its password into a folder's name.
 	if (url.includes('://') && !isPostgres) {
@@ -31,7 +32,11 @@ export async function openDatabase(url: string): Promise<Database> {
 			'HERMES_DATABASE_URL must be the path of a SQLite file, or a postgres:// address.',
 		);
 	}
-	const database = isPostgres ? (await import('./postgres')).openPostgres(url) : openSqlite(url);
+	return isPostgres ? (await import('./postgres')).openPostgres(url) : openSqlite(url);
+}
+
+export async function openDatabase(url: string): Promise<Database> {
+	const database = await connectDatabase(url);
 	await database.transaction(migrate);
 	return database;
 }

@@ -6,8 +6,10 @@ import { buildResult, refusalOutcome, type HermesResult } from '../../../../core
 import { isoTime } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
-import type { Rulebook } from '../../policy/judge';
+import { plainFormOf, type Rulebook } from '../../policy/judge';
+import { respeltFields } from '../../policy/plainForm';
 import { shortfalls } from '../../policy/quorum';
+import { standingVoters, type WithTelegram } from '../approvers';
 import { getExecution } from '../executions/read';
 import { resultOf } from '../executions/row';
 import {
@@ -18,12 +20,11 @@ import {
 	requesterOf,
 	statusOf,
 	unusedFieldsOf,
-	votersOf,
 	type ApprovalRow,
 } from './row';
 
 /** What it takes to show an approval: the rules that say who must agree, and the address of the inbox. */
-export type Presenter = Rulebook & { settings: Settings };
+export type Presenter = Rulebook & WithTelegram & { settings: Settings };
 
 /** Why this approval does not let its action run, if it does not. */
 export function whyHeld(gateway: Presenter, approval: ApprovalRow): HermesError | undefined {
@@ -68,6 +69,15 @@ export async function approvalResult(
 	return buildResult(action, { status: 'completed', result }, endedAt);
 }
 
+/** The fields that will not be sent as they are written, in the form in which they will be. */
+export function sentAs(gateway: Rulebook, approval: ApprovalRow): JsonObject {
+	const action = approvedAction(approval);
+	const form = plainFormOf(gateway, action);
+	// What a workflow only has reviewed, it carries out in its own way.
+	if (form instanceof HermesError || approval.on_approval === 'report') return {};
+	return respeltFields(action.data, form);
+}
+
 export async function presentApproval(
 	reader: Reader,
 	gateway: Presenter,
@@ -76,6 +86,7 @@ export async function presentApproval(
 	const { id, requester, rule, on_approval, decided_by, comment, execution_id } = approval;
 	const status = statusOf(approval);
 	const approval_status = status === 'expired' ? 'pending' : status;
+	const voters = await standingVoters(reader, gateway, approval);
 	return {
 		id,
 		status,
@@ -84,15 +95,15 @@ export async function presentApproval(
 		on_approval,
 		// Ready to be given to Execute Approved Action as it is.
 		action: { ...approvedAction(approval), approval_id: id, approval_status },
+		sent_as: sentAs(gateway, approval),
 		original_data: approval.edited_data ? requestedAction(approval).data : null,
 		unused_fields: unusedFieldsOf(approval),
 		...referenceTo(gateway, approval),
 		created_at: isoTime(approval.created_at),
 		decided_at: isoTime(approval.decided_at),
 		decided_by,
-		approved_by: votersOf(approval),
-		still_needs:
-			status === 'pending' ? shortfalls(demandsOn(gateway, approval), votersOf(approval)) : [],
+		approved_by: voters,
+		still_needs: status === 'pending' ? shortfalls(demandsOn(gateway, approval), voters) : [],
 		fingerprint: fingerprintOf(approvedAction(approval)),
 		comment,
 		execution_id,

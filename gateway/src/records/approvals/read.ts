@@ -121,3 +121,7 @@ export function findOldClosedApprovals(
 		ORDER BY expires_at LIMIT ${REMOVAL_BATCH}`;
 	return reader.all(text, before);
 }
+
+export function findPartlyApproved(reader: Reader): Promise<ApprovalRow[]> {
+	return reader.all<ApprovalRow>(`${ALL} WHERE status = 'pending' AND votes <> '[]'`);
+}

@@ -27,6 +27,8 @@ export type ApprovalRow = {
 	decided_by: string | null;
 	decided_at: number | null;
 	comment: string | null;
+	/** A hash of where the action was to go. Null if that was not set up, or was not recorded. */
+	destination: string | null;
 	/** Set when the approval is spent. */
 	execution_id: string | null;
 	created_at: number;

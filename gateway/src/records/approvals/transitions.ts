@@ -1,7 +1,7 @@
-import { fingerprintOf, routeOf, type HermesAction } from '../../../../core/action';
+import { fingerprintOf, foldName, routeOf, type HermesAction } from '../../../../core/action';
 import type { JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
-import type { Transaction } from '../../platform/database/database';
+import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import type { Verdict } from '../../policy/judge';
@@ -12,18 +12,19 @@ import { storedKey } from '../idempotency';
 import { changeRow, insertRow } from '../rows';
 import { forgetWaiters, wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
-import { approvedAction, requestedAction, type ApprovalRow } from './row';
+import { findPartlyApproved } from './read';
+import { approvedAction, requestedAction, votersOf, type ApprovalRow } from './row';
 
 type Announcer = Presenter & Waker;
 
-export type Filing = Pick<ApprovalRow, 'on_approval' | 'editable'> & {
+export type Filing = Pick<ApprovalRow, 'on_approval' | 'editable' | 'destination'> & {
 	verdict: Verdict;
 	unusedFields: string[];
 	lastsMs: number;
 };
 
 /** One person's yes, and the approval as it leaves it. */
-export type Vote = Pick<ApprovalRow, 'edited_data' | 'rule'> & {
+export type Vote = Pick<ApprovalRow, 'edited_data' | 'rule' | 'destination'> & {
 	voter: string;
 	voters: string[];
 	unusedFields: string[];
@@ -127,6 +128,17 @@ export async function rejectApproval(
 	if (!rejected) return undefined;
 	auditApproval(tx, 'approval.rejected', decided_by, rejected, { comment });
 	return announce(tx, gateway, 'approval.decided', rejected);
+}
+
+/** Takes a person's votes off the requests that still wait. */
+export async function withdrawVotes(tx: Transaction, name: string, actor: string): Promise<void> {
+	for (const approval of await findPartlyApproved(tx)) {
+		const others = votersOf(approval).filter((voter) => foldName(voter) !== foldName(name));
+		const votes = JSON.stringify(others);
+		if (votes === approval.votes) continue;
+		won(await changeRow(tx, 'approvals', approval, undecided(approval), { votes }));
+		auditApproval(tx, 'approval.vote_withdrawn', actor, approval, { voter: name });
+	}
 }
 
 export async function expireApproval(

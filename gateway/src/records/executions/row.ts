@@ -18,6 +18,9 @@ export type ExecutionRow = {
 	correlation_id: string | null;
 	action: string;
 	approval_id: string | null;
+	/** A hash of where it was sent, and the environment of the key. Both decide whether it may be repeated. */
+	destination: string | null;
+	environment: string | null;
 	/** The policy rule that let it run, or asked for its approval. */
 	rule: string;
 	status: (typeof EXECUTION_STATUSES)[number];

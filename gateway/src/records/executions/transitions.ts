@@ -17,7 +17,10 @@ import { findExecution, type RunningBeat } from './read';
 import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
 
 /** What an execution rests on. */
-export type Basis = Pick<ExecutionRow, 'fingerprint' | 'approval_id' | 'rule' | 'can_settle'>;
+export type Basis = Pick<
+	ExecutionRow,
+	'fingerprint' | 'approval_id' | 'rule' | 'can_settle' | 'destination'
+>;
 
 const FIRST_SETTLE_MS = 1000;
 
@@ -32,6 +35,7 @@ function insertRunning(
 		requester: caller.name,
 		idempotency_key: storedKey(action),
 		...basis,
+		environment: caller.environment ?? null,
 		route: routeOf(action),
 		correlation_id: action.correlation_id ?? null,
 		action: JSON.stringify(action),
@@ -138,7 +142,7 @@ export function settleExecution(
 	return conclude(tx, gateway, execution, { status: 'unknown' }, outcome);
 }
 
-/** On a person's word, once the provider is no longer asked. */
+/** On a person's word. */
 export function resolveExecution(
 	tx: Transaction,
 	gateway: Waker,
@@ -146,17 +150,25 @@ export function resolveExecution(
 	outcome: ExecutionOutcome,
 	person: string,
 ): Promise<ExecutionRow | undefined> {
-	return conclude(tx, gateway, execution, { status: 'unknown', settle_at: null }, outcome, person);
+	return conclude(tx, gateway, execution, { status: 'unknown' }, outcome, person);
 }
 
-/** With no wait, it is left to a person. */
-export function postponeSettling(
+/** False if the asking has been ended meanwhile. */
+export async function postponeSettling(
+	tx: Transaction,
+	{ id }: ExecutionRow,
+	waitMs: number,
+): Promise<boolean> {
+	const text = 'UPDATE executions SET settle_at = ? WHERE id = ? AND settle_at IS NOT NULL';
+	return (await tx.run(text, now() + waitMs, id)) > 0;
+}
+
+/** Leaves it to a person. */
+export function stopSettling(
 	tx: Transaction,
 	execution: ExecutionRow,
-	waitMs: number | undefined,
 ): Promise<ExecutionRow | undefined> {
-	const settle_at = waitMs === undefined ? null : now() + waitMs;
-	return changeRow(tx, 'executions', execution, { status: 'unknown' }, { settle_at });
+	return changeRow(tx, 'executions', execution, { status: 'unknown' }, { settle_at: null });
 }
 
 export async function retrySettlingNow(tx: Transaction): Promise<void> {

@@ -1,4 +1,6 @@
-import { isObject, textOf, type Json } from '../../../../core/json';
+import { foldName } from '../../../../core/action';
+import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { numbersOrText, withoutEmpty, type PlainForm } from '../../policy/plainForm';
 import { invalidData } from '../service';
 
 export type Properties = Record<string, string>;
@@ -37,4 +39,40 @@ export function readProperties(given: Json | undefined): Properties {
 		properties.set(name, readValue(name, value));
 	}
 	return Object.fromEntries(properties);
+}
+
+/** `isNew` is for a new contact, whose `email` is one of its properties however it was given. */
+export function plainContact(
+	{ email, contact_id, properties: given, ...rest }: JsonObject,
+	isNew = false,
+): PlainForm {
+	const properties = readProperties(given);
+	const address = readEmail(email) ?? (isNew ? properties.email : undefined);
+	if (isNew && address) properties.email ||= address;
+	const id = readId(contact_id);
+	// Numbers keep their type, so that a rule can compare them.
+	const kept = Object.entries(isObject(given) ? given : {}).filter(
+		([, value]) => typeof value === 'number' || typeof value === 'boolean',
+	);
+	const asTyped = {
+		...properties,
+		...Object.fromEntries(kept.map(([name, value]) => [foldName(name), value])),
+	};
+	const hasProperties = isNew || given !== undefined;
+	return {
+		data: {
+			...withoutEmpty({
+				email: address,
+				contact_id: id && (typeof contact_id === 'number' ? contact_id : id),
+			}),
+			...(hasProperties && { properties: asTyped }),
+			...rest,
+		},
+		recipients: [],
+		shapes: {
+			...(hasProperties && { properties: numbersOrText(asTyped) }),
+			...(id && { contact_id: numbersOrText(id) }),
+		},
+		hasAddresses: true,
+	};
 }

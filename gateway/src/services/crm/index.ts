@@ -1,5 +1,6 @@
-import type { Service } from '../service';
+import type { Handler, Service } from '../service';
 import { prepareCreate } from './create';
+import { plainContact } from './fields';
 import { settings, type Account } from './hubspot';
 import { prepareNote } from './note';
 import { prepareUpdate } from './update';
@@ -8,10 +9,15 @@ export const crm: Service<Account> = {
 	settings,
 	handlers(account = settings.parse({})) {
 		const missingSetting = account.access_token ? undefined : 'services.crm.access_token';
+		const handler = (prepare: typeof prepareCreate, isNew = false): Handler => ({
+			missingSetting,
+			plainForm: (data) => plainContact(data, isNew),
+			prepare: (data) => ({ ...prepare(account, data), destination: account.base_url }),
+		});
 		return {
-			'crm.create': { missingSetting, prepare: (data) => prepareCreate(account, data) },
-			'crm.update': { missingSetting, prepare: (data) => prepareUpdate(account, data) },
-			'crm.add_note': { missingSetting, prepare: (data) => prepareNote(account, data) },
+			'crm.create': handler(prepareCreate, true),
+			'crm.update': handler(prepareUpdate),
+			'crm.add_note': handler(prepareNote),
 		};
 	},
 };

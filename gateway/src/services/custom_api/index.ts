@@ -3,8 +3,9 @@ import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { section } from '../../platform/config/values';
 import { invalidData, type Prepared, type Service } from '../service';
-import { apiSettings, METHODS, prepareCall, type Api } from './api';
+import { apiSettings, formHeaderFault, METHODS, prepareCall, type Api } from './api';
 import { namedRoute, routeName, routeSettings } from './namedRoute';
+import { plainRequest } from './plainRequest';
 
 const settings = section({
 	apis: z.preprocess((value) => value ?? {}, z.record(z.string(), apiSettings)),
@@ -44,6 +45,8 @@ function prepare(
 
 export const customApi: Service<z.output<typeof settings>> = {
 	settings,
+	faults: ({ apis }) =>
+		Object.entries(apis).flatMap(([name, api]) => formHeaderFault({ ...api, name }) ?? []),
 	handlers(given) {
 		const apis = new Map(
 			Object.entries(given?.apis ?? {}).map(([name, api]) => [name, { ...api, name }]),
@@ -54,7 +57,11 @@ export const customApi: Service<z.output<typeof settings>> = {
 		);
 		const missingSetting = apis.size === 0 ? 'services.custom_api.apis' : undefined;
 		return {
-			'custom_api.request': { missingSetting, prepare: (data) => prepare(apis, data) },
+			'custom_api.request': {
+				missingSetting,
+				plainForm: plainRequest,
+				prepare: (data) => prepare(apis, data),
+			},
 			...Object.fromEntries(named),
 		};
 	},

@@ -4,7 +4,8 @@ import type { JsonObject } from '../../../../core/json';
 import { compileRouteSpec } from '../../../../core/routeSpec';
 import { pathBelow } from '../../../../core/url';
 import { invalidData, type Handler } from '../service';
-import { METHODS, prepareCall, type Api } from './api';
+import { answerKeys, METHODS, prepareCall, type Api } from './api';
+import { sentInQuery } from './plainRequest';
 
 const PLACEHOLDER = /\{([^{}]+)\}/g;
 const jsonSchema = z.record(z.string(), z.json());
@@ -26,6 +27,7 @@ export const routeSettings = z
 			.union([z.boolean(), jsonSchema], 'must be true, false or a JSON Schema')
 			.optional(),
 		schema: jsonSchema.default({}),
+		...answerKeys,
 	})
 	.transform(({ label, description, sensitive, schema, ...call }, context) => {
 		const notes = { 'x-label': label ?? '', 'x-sensitive': sensitive ?? call.method !== 'GET' };
@@ -43,7 +45,7 @@ function encoded(data: JsonObject, field: string): string {
 	const value = data[field];
 	if (
 		!['string', 'number', 'boolean'].includes(typeof value) ||
-		/^\s*\.*\s*$/.test(String(value))
+		/^\.*$/.test(String(value).trim())
 	) {
 		throw invalidData(
 			`data.${field} goes into the address, so it must be a number or text that is more than dots.`,
@@ -54,20 +56,26 @@ function encoded(data: JsonObject, field: string): string {
 
 export function namedRoute(
 	route: string,
-	{ method, path, schema }: z.output<typeof routeSettings>,
-	api: Api,
+	{ method, path, schema, succeeds_when, fails_when }: z.output<typeof routeSettings>,
+	shared: Api,
 ): Handler {
+	const api = {
+		...shared,
+		...(succeeds_when && { succeeds_when }),
+		...(fails_when && { fails_when }),
+	};
+	const hasBody = method !== 'GET' && method !== 'DELETE';
 	const inPath = [...path.matchAll(PLACEHOLDER)].map(([, field]) => field);
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
 	return {
 		spec: compileRouteSpec(route, schema),
+		plainForm: hasBody ? undefined : (data) => ({ data: sentInQuery(data) }),
 		prepare(data) {
 			const filled = path.replace(PLACEHOLDER, (_, field: string) => encoded(data, field));
 			const rest = Object.fromEntries(
 				Object.entries(data).filter(([field]) => !inPath.includes(field)),
 			);
-			if (method !== 'GET' && method !== 'DELETE')
-				return prepareCall(api, { method, path: filled, query: {}, body: rest }, []);
+			if (hasBody) return prepareCall(api, { method, path: filled, query: {}, body: rest }, []);
 			const clash = Object.keys(rest).find((field) => fixedNames.has(field));
 			if (clash) throw invalidData(`data.${clash} is set by the route itself.`);
 			return prepareCall(api, { method, path: filled, query: rest }, []);

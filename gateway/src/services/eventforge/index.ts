@@ -1,6 +1,7 @@
 import { catalog } from '../../../../core/catalog';
-import type { JsonObject } from '../../../../core/json';
+import { textOf, type JsonObject } from '../../../../core/json';
 import { joinUrl } from '../../../../core/url';
+import type { PlainForm } from '../../policy/plainForm';
 import type { Handler, Prepared, Service } from '../service';
 import { performCall, type PlaneCall } from './call';
 import { listEvents, listPendingActions, listWorkflows, queryMemory } from './reads';
@@ -29,11 +30,24 @@ const PLANS: Record<string, Plan> = {
 	listen_for_webhook: listenForWebhook,
 };
 
+/** These are sent in lower case. */
+const IDS = ['action_id', 'forge_id', 'workflow_id', 'event_id'];
+
+function withPlainIds(data: JsonObject): PlainForm {
+	const ids = IDS.filter((name) => data[name]).map((name) => [
+		name,
+		textOf(data[name]).toLowerCase(),
+	]);
+	return { data: { ...data, ...Object.fromEntries(ids) } };
+}
+
 function prepare(plane: Plane, name: string, data: JsonObject): Prepared {
 	const call = PLANS[name](plane, data);
 	const fields = Object.keys(catalog.get(`eventforge.${name}`)?.schema.properties ?? {});
+	const url = joinUrl(plane.base_url, call.path);
 	return {
-		request: { method: call.method, url: joinUrl(plane.base_url, call.path), body: call.body },
+		request: { method: call.method, url, body: call.body },
+		destination: `${call.method} ${url} ${plane.workspace_id ?? ''}`,
 		unused: Object.keys(data).filter((field) => !fields.includes(field)),
 		perform: (attempt) => performCall(plane, `ef_${name}`, call, attempt),
 	};
@@ -49,6 +63,7 @@ function handlerOf(configured: Plane | undefined, name: string): Handler {
 		// It holds only those that their schema marks as sensitive.
 		needsPerson: true,
 		isAttendedOnly: isRelay,
+		plainForm: withPlainIds,
 		prepare: (data) => prepare(plane, name, data),
 	};
 }

@@ -5,7 +5,7 @@ import { accountKeys, missingKeys } from '../google/account';
 import { googleClient, type Google } from '../google/client';
 import { invalidData, type Prepared, type Service } from '../service';
 import { createDraft, draftsUrl } from './drafts';
-import { readMessage } from './message';
+import { plainMessage, readMessage } from './message';
 import { send, settleSend } from './send';
 
 const settings = section({
@@ -17,7 +17,12 @@ const settings = section({
 function prepareDraft(google: Google, data: JsonObject): Prepared {
 	const { message, unused } = readMessage(data);
 	const request = { method: 'POST', url: draftsUrl(google), message };
-	return { request, unused, perform: (attempt) => createDraft(google, attempt, message) };
+	return {
+		request,
+		destination: `POST ${request.url}`,
+		unused,
+		perform: (attempt) => createDraft(google, attempt, message),
+	};
 }
 
 function prepareSend(google: Google, data: JsonObject, resendAfterMs: number): Prepared {
@@ -26,6 +31,7 @@ function prepareSend(google: Google, data: JsonObject, resendAfterMs: number): P
 	const followed_by = { method: 'POST', url: draftsUrl(google, 'send') };
 	return {
 		request: { method: 'POST', url: draftsUrl(google), message, followed_by },
+		destination: `POST ${followed_by.url}`,
 		unused,
 		perform: (attempt) => send(google, attempt, message),
 		settle: (attempt) => settleSend(google, attempt, resendAfterMs),
@@ -38,7 +44,11 @@ export const gmail: Service<z.output<typeof settings>> = {
 		const google = googleClient({ ...given, label: 'Gmail', section: 'services.gmail' });
 		const missingSetting = missingKeys(google.account);
 		return {
-			'gmail.create_draft': { missingSetting, prepare: (data) => prepareDraft(google, data) },
+			'gmail.create_draft': {
+				missingSetting,
+				plainForm: plainMessage,
+				prepare: (data) => prepareDraft(google, data),
+			},
 			'gmail.send': {
 				missingSetting,
 				prepare: (data) => prepareSend(google, data, given.resend_after),

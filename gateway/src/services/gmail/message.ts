@@ -1,5 +1,6 @@
 import { createTransport } from 'nodemailer';
-import { textOf, type JsonObject } from '../../../../core/json';
+import { textOf, type Json, type JsonObject } from '../../../../core/json';
+import { listOrEach, plainRecipient, type PlainForm } from '../../policy/plainForm';
 import { readAddresses, readLine, type Mailbox } from '../google/addresses';
 import { invalidData } from '../service';
 
@@ -28,6 +29,23 @@ export function readMessage({ to, cc, bcc, subject, body, ...rest }: JsonObject)
 	if (Buffer.byteLength(message.body) > MAX_BODY_BYTES)
 		throw invalidData(`data.body is larger than ${MAX_BODY_BYTES / 1000} kB.`);
 	return { message, unused: Object.keys(rest) };
+}
+
+export function plainMessage({ to, cc, bcc, ...rest }: JsonObject): PlainForm {
+	const plain = (value: Json | undefined, field: string): string[] =>
+		readAddresses(value, field).map(({ address }) => plainRecipient(address));
+	const lists = { to: plain(to, 'data.to'), cc: plain(cc, 'data.cc'), bcc: plain(bcc, 'data.bcc') };
+	const given = Object.entries(lists).filter(([, addresses]) => addresses.length > 0);
+	const texts = {
+		...(typeof rest.subject === 'string' && { subject: rest.subject.trim() }),
+		...(typeof rest.body === 'string' && { body: rest.body.replace(/\r\n?/g, '\n') }),
+	};
+	return {
+		data: { ...Object.fromEntries(given), ...rest, ...texts },
+		recipients: [...new Set(Object.values(lists).flat())],
+		shapes: Object.fromEntries(given.map(([field, addresses]) => [field, listOrEach(addresses)])),
+		hasAddresses: true,
+	};
 }
 
 /** It only builds messages, and keeps the Bcc header, from which Gmail takes those recipients. */

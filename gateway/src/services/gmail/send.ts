@@ -38,7 +38,9 @@ async function sendDraft(
 		await attempt.saveNotes({ ...notes, tried_at: now() });
 		return google.failure(answer);
 	}
-	if (isRepeat && answer.status === 404) return inDoubt('The draft has just gone.');
+	// The first try, or a person, may have sent it, and deleting a draft can then delete the sent mail.
+	if (isRepeat || /not a draft/i.test(JSON.stringify(answer.body)))
+		return inDoubt('Gmail would not send the draft, which may have been sent already.');
 	// Saved first, or after a crash the deleted draft would pass for a sent one.
 	await attempt.saveNotes({ ...notes, was_refused: true });
 	await google.call(attempt.lease, { method: 'DELETE', url: draftsUrl(google, draft.draft_id) });
@@ -76,8 +78,17 @@ export async function settleSend(
 		return done({ status: 'accepted', message_id: null, thread_id: null, inferred: true });
 	const draft = draftIn(answer);
 	if (!draft) return inDoubt('Gmail could not be asked about the draft.');
+	const { labelIds, threadId } = fieldsOf(fieldsOf(answer.body).message);
+	const labels = [labelIds].flat();
+	// Gmail can keep the draft around the message that it has sent.
+	if (labels.includes('SENT'))
+		return done({ status: 'accepted', message_id: draft.message_id, thread_id: textOf(threadId) });
+	if (!labels.includes('DRAFT'))
+		return inDoubt('Gmail shows the message as neither sent nor a draft.');
 	if (now() < notes.tried_at + resendAfterMs) return inDoubt('Gmail may still be sending it.');
+	if (labels.includes('TRASH')) return notSent('Its draft has been discarded in Gmail.');
 	if (draft.message_id !== notes.message_id)
 		return notSent('Its draft has been edited in Gmail, and is left there.');
+	await attempt.checkMayRepeat();
 	return sendDraft(google, attempt, draft);
 }

@@ -1,8 +1,9 @@
 import { DateTime } from 'luxon';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { listOrEach, plainRecipient, type PlainForm } from '../../policy/plainForm';
 import { readAddresses, readLine } from '../google/addresses';
-import { invalidData } from '../service';
-import { isDateOnly, readTime } from '../time';
+import { invalidData, reachingNobody } from '../service';
+import { isDateOnly, plainTime, readTime } from '../time';
 
 type Attendees = { guests: JsonObject[]; unused: string[] };
 
@@ -47,6 +48,34 @@ function readAttendee(entry: Json, field: string): Attendees {
 	};
 }
 
+function readAttendees(attendees: Json | undefined): Attendees[] {
+	return [attendees ?? []]
+		.flat()
+		.map((entry, index) => readAttendee(entry, `data.attendees.${index}`));
+}
+
+export function plainEvent(
+	{ attendees, ...rest }: JsonObject,
+	timeZone: string | undefined,
+): PlainForm {
+	const guests = readAttendees(attendees)
+		.flatMap((entry) => entry.guests)
+		.map(({ email, optional }) => ({ email: plainRecipient(textOf(email)), optional: !!optional }));
+	const addresses = guests.map(({ email }) => email);
+	const data = {
+		...rest,
+		start: plainTime(rest.start, timeZone),
+		end: plainTime(rest.end, timeZone),
+	};
+	if (guests.length === 0) return reachingNobody(data);
+	return {
+		data: { ...data, attendees: addresses },
+		recipients: [...new Set(addresses)],
+		shapes: { attendees: [...listOrEach(addresses), [guests]] },
+		hasAddresses: true,
+	};
+}
+
 /** Google renders a description as HTML. */
 function asText(text: string): string {
 	return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
@@ -56,9 +85,7 @@ export function readEvent(
 	{ title, start = null, end = null, description, attendees, ...rest }: JsonObject,
 	timeZone: string | undefined,
 ): { event: JsonObject; unused: string[] } {
-	const entries = [attendees ?? []]
-		.flat()
-		.map((entry, index) => readAttendee(entry, `data.attendees.${index}`));
+	const entries = readAttendees(attendees);
 	const guests = entries.flatMap((entry) => entry.guests);
 	const event = {
 		summary: textOf(title),

@@ -4,7 +4,7 @@ import { baseUrl, section } from '../../platform/config/values';
 import { accountKeys, missingKeys } from '../google/account';
 import { googleClient } from '../google/client';
 import type { Service } from '../service';
-import { readEvent } from './event';
+import { plainEvent, readEvent } from './event';
 import { prepareInsert } from './insert';
 
 const settings = section({
@@ -22,6 +22,7 @@ export const googleCalendar: Service<z.output<typeof settings>> = {
 		return {
 			'google_calendar.create_event': {
 				missingSetting: missingKeys(google.account),
+				plainForm: (data) => plainEvent(data, timeZone),
 				prepare(data) {
 					const { event, unused } = readEvent(data, timeZone);
 					return { ...prepareInsert(google, joinUrl(given.base_url, path), event), unused };

@@ -49,5 +49,10 @@ export function prepareInsert(
 		return answer.status === 404 ? byRepeating(perform)(attempt) : eventOutcome(answer);
 	}
 
-	return { request: { method: 'POST', url, body: event }, perform, settle };
+	return {
+		request: { method: 'POST', url, body: event },
+		destination: `POST ${eventsUrl}`,
+		perform,
+		settle,
+	};
 }

@@ -12,8 +12,12 @@ export const FORMATS = {
 	csv: { render: toCsv, mediaType: 'text/csv', extension: 'csv' },
 };
 
+export function formatName(value: Json | undefined): string {
+	return foldName(textOf(value)).replace(/^(md)?$/, 'markdown');
+}
+
 export function readFormat(value: Json | undefined): ReportFormat {
-	const name = foldName(textOf(value)).replace(/^(md)?$/, 'markdown');
+	const name = formatName(value);
 	if (!Object.hasOwn(FORMATS, name))
 		throw invalidData('data.format must be markdown, html or csv.');
 	return name as ReportFormat;

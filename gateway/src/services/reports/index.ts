@@ -4,8 +4,8 @@ import { isoTime } from '../../platform/clock';
 import { publicUrlOf } from '../../platform/settings';
 import { addReport } from '../../records/reports';
 import { done } from '../outcome';
-import { repeatable, type Prepared, type Service } from '../service';
-import { FORMATS, readFormat } from './formats';
+import { reachingNobody, repeatable, type Prepared, type Service } from '../service';
+import { formatName, FORMATS, readFormat } from './formats';
 import { tableOf } from './table';
 
 export const REPORTS_ENDPOINT = '/v1/reports';
@@ -35,5 +35,10 @@ function create({ title, body, rows, format: written, ...rest }: JsonObject): Pr
 }
 
 export const reports: Service = {
-	handlers: () => ({ 'reports.create': { prepare: create } }),
+	handlers: () => ({
+		'reports.create': {
+			plainForm: (data) => reachingNobody({ ...data, format: formatName(data.format) }),
+			prepare: create,
+		},
+	}),
 };

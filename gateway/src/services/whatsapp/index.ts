@@ -8,9 +8,12 @@ import { done, inDoubt } from '../outcome';
 import { callService } from '../retry';
 import type { Attempt, Prepared, Service } from '../service';
 import { failure, isThrottled } from './errors';
-import { readMessage } from './message';
+import { plainWhatsApp, readMessage } from './message';
 
 const ID_HINT = "must be the digits of Meta's phone number ID, in quotes";
+
+const NOT_YET_DELIVERED =
+	'WhatsApp accepted the message, which does not mean that it was delivered. Free text fails later if the person has not written in the last 24 hours.';
 
 const settings = section({
 	access_token: z.string().trim().optional(),
@@ -37,9 +40,11 @@ function prepare(account: Settings, data: JsonObject): Prepared {
 		const [message] = isObject(answer.body) ? [answer.body.messages].flat() : [];
 		if (!isObject(message) || !message.id) return inDoubt("WhatsApp's reply named no message.");
 		const message_status = message.message_status ?? 'accepted';
-		return done({ message_id: message.id, to: body.to, message_status });
+		return done({ message_id: message.id, to: body.to, message_status, note: NOT_YET_DELIVERED });
 	}
-	return { request, unused, perform };
+	// Without the API's version, which changes nothing about who sends it.
+	const destination = `POST ${joinUrl(account.base_url, `/${account.phone_number_id}`)}`;
+	return { request, destination, unused, perform };
 }
 
 export const whatsapp: Service<Settings> = {
@@ -52,6 +57,7 @@ export const whatsapp: Service<Settings> = {
 		return {
 			'whatsapp.send': {
 				missingSetting: missingSetting || undefined,
+				plainForm: plainWhatsApp,
 				prepare: (data) => prepare(account, data),
 			},
 		};

@@ -1,4 +1,5 @@
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { withoutEmpty, type PlainForm } from '../../policy/plainForm';
 import { invalidData } from '../service';
 
 type Content = { content: JsonObject; unused: string[] };
@@ -81,5 +82,22 @@ export function readMessage(
 	return {
 		body: { ...envelope, to: readPhone(to), ...content },
 		unused: [...Object.keys(rest), ...unused],
+	};
+}
+
+export function plainWhatsApp({ to, text, template, ...rest }: JsonObject): PlainForm {
+	const number = readPhone(to);
+	const fields: JsonObject = isObject(template) ? template : { name: template };
+	const name = textOf(fields.name).trim();
+	const language = fields.language ? readLanguage(fields.language) : undefined;
+	const whole = withoutEmpty({ ...fields, name, language });
+	const content = template
+		? { template: isObject(template) ? whole : name }
+		: withoutEmpty({ text });
+	return {
+		data: { to: number, ...content, ...rest },
+		recipients: [number],
+		shapes: template ? { template: [[whole], [name]] } : {},
+		hasAddresses: true,
 	};
 }

@@ -42,6 +42,7 @@ export function workflowHandler(
 			return {
 				// Not the address, which an agent has no need to know.
 				request: { worker: claim.owner, ...action },
+				destination: `POST ${claim.url}`,
 				unused: [],
 				perform: (attempt) => callWorkflow(claim, action, attempt, gateway.config.workers.timeout),
 			};

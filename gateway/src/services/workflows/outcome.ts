@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { isOk, mayHaveActed, N8N_STARTING, type HttpAnswer } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
+import { deniesSuccess } from '../answer';
 import { done, inDoubt, notDone } from '../outcome';
 
 const N8N_NOT_READY = 'Database is not ready!';
@@ -45,6 +46,8 @@ export function workflowOutcome(answer: HttpAnswer, call: JsonObject): Execution
 	const output = items.length === 1 ? items[0] : items;
 	if (items.some((item) => item.error))
 		return inDoubt("The workflow's output holds an error.", { output });
+	if (items.some(deniesSuccess))
+		return inDoubt("The workflow's output says that it did not succeed.", { output });
 	// A node that is disabled, or that continued on fail, can pass its input on.
 	if (items.some((item) => isDeepStrictEqual(item, call)))
 		return inDoubt('The workflow ended with the action as its output, unchanged.');

@@ -1,0 +1,101 @@
+import { HermesError } from '../../../core/error';
+import { isObject, type Json, type JsonObject } from '../../../core/json';
+import { matchesPattern } from '../../../core/patterns';
+import type { Expression } from './condition';
+import type { PlainForm } from './plainForm';
+import type { Limit, Rule } from './schema';
+
+/** An action as rules and limits see it. */
+export type Proposal = {
+	variables: { route: string; requester: string; environment: string; recipients?: string[] };
+	written: JsonObject;
+	/** An error if the service cannot tell what it would send. No condition on `data` holds then. */
+	form: PlainForm | HermesError;
+};
+
+/** A condition on several lists of addresses is tried on this many combinations at most. */
+const MOST_COMBINATIONS = 10_000;
+
+function combinations<Value>(choices: Value[][]): Value[][] {
+	return choices.reduce<Value[][]>(
+		(heads, values) => heads.flatMap((head) => values.map((value) => [...head, value])),
+		[[]],
+	);
+}
+
+/** One answer for each shape of the fields in which the condition can be worked out. */
+function answersOn(
+	when: Expression,
+	{ variables }: Proposal,
+	form: PlainForm,
+	isStrict: boolean,
+): boolean[] {
+	const evaluate = form.hasAddresses ? when.evaluateOnAddresses : when.evaluate;
+	const fields = Object.entries(form.shapes ?? {}).filter(([name]) => when.words.has(name));
+	return combinations(fields.map(([, shapes]) => shapes)).flatMap((shape) => {
+		if (shape.reduce((count, values) => count * values.length, 1) > MOST_COMBINATIONS) return [];
+		const answers = combinations(shape).map((values) => {
+			const shaped = Object.fromEntries(fields.map(([name], index) => [name, values[index]]));
+			return evaluate({ ...variables, data: { ...form.data, ...shaped } });
+		});
+		// One address is enough to hold an action back, and every one must pass to let it through.
+		if (answers.includes(isStrict)) return [isStrict];
+		return answers.every((answer) => answer === !isStrict) ? [!isStrict] : [];
+	});
+}
+
+function textsIn(value: Json | undefined): string[] {
+	if (typeof value === 'string') return [value];
+	if (Array.isArray(value)) return value.flatMap(textsIn);
+	return isObject(value)
+		? Object.entries(value).flatMap(([name, entry]) => [name, ...textsIn(entry)])
+		: [];
+}
+
+/** A rule about `"delete"` or `Email` still catches that spelling, although no plain form has it. */
+function catchesSpelling(
+	when: Expression,
+	{ variables }: Proposal,
+	form: PlainForm,
+	spelling: JsonObject,
+	isStrict: boolean,
+): boolean {
+	if (spelling === form.data || when.evaluate({ ...variables, data: spelling }) !== isStrict)
+		return false;
+	const [spelt, plain] = [textsIn(spelling), textsIn(form.data)];
+	return when.probes.some(
+		({ asWritten, inPlainForm }) =>
+			spelt.some(asWritten) && !plain.some(form.hasAddresses ? inPlainForm : asWritten),
+	);
+}
+
+function holds(when: Expression, proposal: Proposal, isStrict: boolean): boolean {
+	const { form, written, variables } = proposal;
+	if (
+		form instanceof HermesError ||
+		(form.data === written && !form.shapes && !form.hasAddresses)
+	) {
+		const answer = when.evaluate(
+			form instanceof HermesError ? variables : { ...variables, data: written },
+		);
+		return typeof answer === 'boolean' ? answer : isStrict;
+	}
+	const answers = answersOn(when, proposal, form, isStrict);
+	// Only `size` means one thing for a list and another for a text.
+	const answer = when.words.has('size') ? answers[0] : (answers.find(Boolean) ?? answers[0]);
+	if ((answer ?? isStrict) === isStrict) return isStrict;
+	const spellings = [written, ...(form.mayPassFor ? [{ ...form.data, ...form.mayPassFor }] : [])];
+	return spellings.some((spelling) => catchesSpelling(when, proposal, form, spelling, isStrict))
+		? isStrict
+		: !isStrict;
+}
+
+/** `isStrict` is for a rule or limit that holds actions back, and so also applies when in doubt. */
+export function applies(
+	{ route, when }: Rule | Limit,
+	proposal: Proposal,
+	isStrict: boolean,
+): boolean {
+	if (!route.some((pattern) => matchesPattern(pattern, proposal.variables.route))) return false;
+	return !when || holds(when, proposal, isStrict);
+}

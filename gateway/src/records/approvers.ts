@@ -1,0 +1,49 @@
+import { foldName } from '../../../core/action';
+import type { GatewaySections } from '../platform/config/sections';
+import type { Reader } from '../platform/database/database';
+import { votersOf, type ApprovalRow } from './approvals/row';
+import { listLiveTokens } from './approverTokens';
+import { listApproverKeys } from './keys';
+import { listRemovedApprovers } from './removedApprovers';
+
+export type WithTelegram = { config: Pick<GatewaySections, 'telegram'> };
+
+/** By folded name, since one person is one identity however they were let in. */
+export type Approvers = {
+	/** Those with a session, an invitation, a key or a link to Telegram. */
+	current: Set<string>;
+	removed: Set<string>;
+	/** Those whose last way in was a key that has been revoked. */
+	revoked: Set<string>;
+};
+
+export function linkedApprovers({ config }: WithTelegram): string[] {
+	return (
+		config.telegram?.users.flatMap(({ approver }) => (approver ? foldName(approver) : [])) ?? []
+	);
+}
+
+export async function readApprovers(reader: Reader, gateway: WithTelegram): Promise<Approvers> {
+	const keys = await listApproverKeys(reader);
+	const removed = new Set(await listRemovedApprovers(reader));
+	const names = [
+		...(await listLiveTokens(reader)).map(({ name }) => name),
+		...keys.filter(({ revoked_at }) => revoked_at === null).map(({ name }) => name),
+		...linkedApprovers(gateway),
+	];
+	const current = new Set(names.map(foldName).filter((name) => !removed.has(name)));
+	const revoked = keys.map(({ name }) => foldName(name)).filter((name) => !current.has(name));
+	return { current, removed, revoked: new Set(revoked) };
+}
+
+/** Whose approval counts. While a request waits, a vote lapses with its voter's authority. */
+export async function standingVoters(
+	reader: Reader,
+	gateway: WithTelegram,
+	approval: ApprovalRow,
+): Promise<string[]> {
+	const voters = votersOf(approval);
+	if (approval.status !== 'pending' || voters.length === 0) return voters;
+	const { removed, revoked } = await readApprovers(reader, gateway);
+	return voters.filter((name) => !removed.has(foldName(name)) && !revoked.has(foldName(name)));
+}
