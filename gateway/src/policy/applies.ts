@@ -62,7 +62,10 @@ function catchesSpelling(
 ): boolean {
 	if (spelling === form.data || when.evaluate({ ...variables, data: spelling }) !== isStrict)
 		return false;
-	const [spelt, plain] = [textsIn(spelling), textsIn(form.data)];
+	const [spelt, plain] = [
+		textsIn(spelling),
+		textsIn([form.data, Object.values(form.shapes ?? {})]),
+	];
 	return when.probes.some(
 		({ asWritten, inPlainForm }) =>
 			spelt.some(asWritten) && !plain.some(form.hasAddresses ? inPlainForm : asWritten),
@@ -81,8 +84,8 @@ function holds(when: Expression, proposal: Proposal, isStrict: boolean): boolean
 		return typeof answer === 'boolean' ? answer : isStrict;
 	}
 	const answers = answersOn(when, proposal, form, isStrict);
-	// Only `size` means one thing for a list and another for a text.
-	const answer = when.words.has('size') ? answers[0] : (answers.find(Boolean) ?? answers[0]);
+	// A rule that asks for a type can be worked out on every shape, and means only one of them.
+	const answer = (when.words.has('type') && answers.includes(true)) || answers[0];
 	if ((answer ?? isStrict) === isStrict) return isStrict;
 	const spellings = [written, ...(form.mayPassFor ? [{ ...form.data, ...form.mayPassFor }] : [])];
 	return spellings.some((spelling) => catchesSpelling(when, proposal, form, spelling, isStrict))

@@ -33,10 +33,15 @@ function patternIn(node: ASTNode): ASTNode[] {
 	return node.op === 'rcall' && node.args[0] === 'matches' ? node.args[2] : [];
 }
 
+/** A query's values are tried as numbers and as text, and only the shape that the rule means may answer. */
+function isListOfChoices({ op, start, end }: ASTNode, source: string): boolean {
+	return op === 'list' || /^data\.query\.\w+$/.test(source.slice(start, end));
+}
+
 /** Makes `in [...]` strict about types, and `matches` RE2's. */
 function stricterEdits(node: ASTNode, source: string): Edit[] {
 	const insert = (at: number, text: string): Edit => ({ start: at, end: at, text });
-	if (node.op === 'in' && node.args[1].op === 'list')
+	if (node.op === 'in' && isListOfChoices(node.args[1], source))
 		return [insert(node.args[1].start, ' choices('), insert(node.args[1].end, ')')];
 	if (node.op !== 'rcall' || node.args[0] !== 'matches') return [];
 	return [insert(source.indexOf('matches', node.args[1].end) + 'matches'.length, 'Re2')];

@@ -51,6 +51,7 @@ export const gmail: Service<z.output<typeof settings>> = {
 			},
 			'gmail.send': {
 				missingSetting,
+				plainForm: plainMessage,
 				prepare: (data) => prepareSend(google, data, given.resend_after),
 			},
 		};
