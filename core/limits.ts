@@ -3,6 +3,8 @@ import { HermesError } from './error';
 export const MAX_BYTES = 1024 * 1024;
 export const MAX_DEPTH = 64;
 export const MAX_ACTIONS = 1000;
+/** More than common servers take, so that no address that could work is refused. */
+const MAX_ADDRESS = 65_536;
 
 export function tooDeep(): HermesError {
 	return new HermesError('INPUT_TOO_LARGE', `The input is nested deeper than ${MAX_DEPTH} levels.`);
@@ -11,6 +13,12 @@ export function tooDeep(): HermesError {
 export function checkLength(text: string): HermesError | undefined {
 	if (Buffer.byteLength(text) <= MAX_BYTES) return undefined;
 	return new HermesError('INPUT_TOO_LARGE', 'The input is larger than 1 MiB.');
+}
+
+export function checkAddress(address: string): HermesError | undefined {
+	if (address.length <= MAX_ADDRESS) return undefined;
+	const message = `The address, with its query, would be longer than ${MAX_ADDRESS} characters.`;
+	return new HermesError('INPUT_TOO_LARGE', message);
 }
 
 /** Refuses what would overflow the stack, or would not survive being written as JSON. */

@@ -1,5 +1,6 @@
 import { HermesError } from './error';
 import type { JsonObject } from './json';
+import { checkAddress } from './limits';
 
 const SENTINEL = 'http://base.invalid/base-of-the-path';
 
@@ -44,6 +45,8 @@ export function unescapedPath(path: string): string {
 
 /** Tidies a path, with any query, and refuses one that would leave the base URL it is put under. */
 export function pathBelow(endpoint: string): string | HermesError {
+	const tooLong = checkAddress(endpoint);
+	if (tooLong) return tooLong;
 	const [, path, query] = /^([^?#]*)([^#]*)/.exec(endpoint.trim()) ?? [];
 	// Resolving under a stand-in catches `..` also when the real base has no path to climb out of.
 	const resolved = new URL(SENTINEL + `/${path}`.replace(/\/+/g, '/') + query);
@@ -52,20 +55,31 @@ export function pathBelow(endpoint: string): string | HermesError {
 		!resolved.href.startsWith(`${SENTINEL}/`) ||
 		segmentsOf(resolved.pathname).includes('..');
 	if (leaves) return new HermesError('INVALID_ENDPOINT', 'The path must stay below the base URL.');
-	return resolved.href.slice(SENTINEL.length);
+	const below = resolved.href.slice(SENTINEL.length);
+	return checkAddress(below) ?? below;
+}
+
+export function withoutEndSlashes(url: string): string {
+	return url.replace(/(?<!\/)\/+$/, '');
 }
 
 export function joinUrl(baseUrl: string, path: string): string {
-	return baseUrl.replace(/\/+$/, '') + path;
+	return withoutEndSlashes(baseUrl) + path;
 }
 
 /** Adds query parameters to a path; a list repeats its name, and an object goes as JSON. */
-export function addQuery(path: string, parameters: JsonObject): string {
-	const query = new URLSearchParams();
+export function addQuery(path: string, parameters: JsonObject): string | HermesError {
+	let address = path;
+	let separator = path.includes('?') ? '&' : '?';
 	for (const [name, values] of Object.entries(parameters)) {
 		for (const value of [values ?? []].flat()) {
-			query.append(name, typeof value === 'string' ? value : JSON.stringify(value));
+			const text = typeof value === 'string' ? value : JSON.stringify(value);
+			address += separator + String(new URLSearchParams([[name, text]]));
+			separator = '&';
+			// At each entry, because a repeated name makes the address far longer than the data.
+			const tooLong = checkAddress(address);
+			if (tooLong) return tooLong;
 		}
 	}
-	return query.size === 0 ? path : `${path}${path.includes('?') ? '&' : '?'}${query}`;
+	return address;
 }

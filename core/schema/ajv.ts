@@ -2,6 +2,7 @@ import Ajv07, { type AnySchemaObject, type Options, type ValidateFunction } from
 import Ajv2020 from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { canonicalJson, isObject, textOf } from '../json';
+import { isUrl } from './urlFormat';
 
 const OPTIONS: Options = {
 	allErrors: true,
@@ -25,7 +26,7 @@ function extend(ajv: Ajv07): Ajv07 {
 		validate: (isWanted: boolean, list: unknown[]) =>
 			!isWanted || new Set(list.map(canonicalJson)).size === list.length,
 	});
-	return addFormats(ajv);
+	return addFormats(ajv).addFormat('url', isUrl);
 }
 
 const draft07 = extend(new Ajv07(OPTIONS));

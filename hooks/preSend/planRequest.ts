@@ -34,11 +34,14 @@ export async function asList(
 	this: IExecuteSingleFunctions,
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
-	const [step] = planOf(request).steps;
+	const plan = planOf(request);
+	const [step] = plan.steps;
 	const planned = step.request as PlannedRequest;
-	planned.path = addQuery(planned.path, {
+	const path = addQuery(planned.path, {
 		status: String(this.getNodeParameter('status', '')) || undefined,
 	});
+	if (path instanceof HermesError) plan.steps = [{ outcome: refusalOutcome(path) }];
+	else planned.path = path;
 	const wantsAll = this.getNodeParameter('returnAll', false);
 	step.mostRecords = wantsAll ? Infinity : Number(this.getNodeParameter('limit', 50));
 	return request;

@@ -1,4 +1,6 @@
+import { HermesError } from '../../core/error';
 import { isObject, textOf, type JsonObject } from '../../core/json';
+import { refusalOutcome } from '../../core/result';
 import { addQuery } from '../../core/url';
 import type { PlannedRequest } from '../plan';
 import type { Attempt } from '../results';
@@ -16,7 +18,9 @@ export async function readPages(
 	let cursor = '';
 	do {
 		const query = { limit: Math.min(PAGE, most - records.length), cursor: cursor || undefined };
-		const attempt = await send({ ...request, path: addQuery(request.path, query) });
+		const path = addQuery(request.path, query);
+		if (path instanceof HermesError) return [{ outcome: refusalOutcome(path) }];
+		const attempt = await send({ ...request, path });
 		const page = attempt.outcome.result as JsonObject;
 		if (attempt.outcome.error || !isObject(page) || !Array.isArray(page.data)) return [attempt];
 		records.push(

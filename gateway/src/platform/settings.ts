@@ -1,3 +1,5 @@
+import { withoutEndSlashes } from '../../../core/url';
+
 export type Settings = {
 	host: string;
 	port: number;
@@ -24,7 +26,7 @@ export function readSettings(): Settings {
 	return {
 		host: env.HERMES_HOST || '127.0.0.1',
 		port,
-		publicUrl: env.HERMES_PUBLIC_URL?.replace(/\/+$/, '') || undefined,
+		publicUrl: withoutEndSlashes(env.HERMES_PUBLIC_URL ?? '') || undefined,
 		databaseUrl: env.HERMES_DATABASE_URL || 'hermes.sqlite',
 		auditKeyFile: env.HERMES_AUDIT_KEY_FILE || auditKeyBeside(env.HERMES_DATABASE_URL),
 		configFile: env.HERMES_CONFIG || undefined,

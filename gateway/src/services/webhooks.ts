@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { HermesError } from '../../../core/error';
 import { textOf, type Json, type JsonObject } from '../../../core/json';
+import { checkAddress } from '../../../core/limits';
 import { plainPath, unescapedPath } from '../../../core/url';
 import { hostList, isHostAllowed, type AllowedHost } from '../platform/config/hosts';
 import { section } from '../platform/config/values';
@@ -33,6 +34,8 @@ function readUrl(address: string, hosts: AllowedHost[]): URL {
 		throw invalidData(
 			'data.url must be an http:// or https:// address with no user name or password.',
 		);
+	const tooLong = checkAddress(url.href);
+	if (tooLong) throw tooLong;
 	if (isHostAllowed(hosts, url)) return url;
 	const message = `The gateway may not call ${url.host}. Add it to services.webhooks.allowed_hosts in the gateway's config.`;
 	throw new HermesError('BLOCKED_ACTION', message, { host: url.host });

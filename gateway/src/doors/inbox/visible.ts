@@ -30,7 +30,7 @@ export function visibleText(value: unknown): string {
 
 /** The same with the markers highlighted, so not for an attribute or a form field. */
 export function highlightedText(value: unknown): string {
-	return visibleText(value).replace(/(?:⟦[^⟧]+⟧)+/g, '<mark>$&</mark>');
+	return visibleText(value).replace(/(?:⟦U\+[\dA-F]{4,6}⟧)+/g, '<mark>$&</mark>');
 }
 
 /** Turns the markers that come back in a form into their characters again. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withoutEndSlashes } from '../../../../core/url';
 import { baseUrl } from './values';
 
 /** Also as text, which is what `${NAME}` gives. */
@@ -24,9 +25,7 @@ export const telegramSettings = z.strictObject({
 		.trim()
 		.regex(/^[\w-]{16,256}$/, 'must be 16 to 256 letters, digits, _ or -')
 		.optional(),
-	api_root: baseUrl
-		.transform((url) => url.replace(/\/+$/, ''))
-		.prefault('https://api.telegram.org'),
+	api_root: baseUrl.transform(withoutEndSlashes).prefault('https://api.telegram.org'),
 });
 
 export type TelegramSettings = z.output<typeof telegramSettings>;

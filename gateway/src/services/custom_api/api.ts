@@ -79,7 +79,9 @@ export function prepareCall(
 ): Prepared {
 	const path = pathBelow(call.path);
 	if (path instanceof HermesError) throw path;
-	const request = { method, url: joinUrl(api.base_url, addQuery(path, query)), body };
+	const address = addQuery(path, query);
+	if (address instanceof HermesError) throw address;
+	const request = { method, url: joinUrl(api.base_url, address), body };
 	const formFault = body !== undefined && formHeaderFault(api);
 	if (formFault) throw new HermesError('SERVICE_NOT_CONFIGURED', formFault);
 	const isDeduplicated = api.honours_idempotency_key;

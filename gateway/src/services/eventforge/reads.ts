@@ -1,3 +1,4 @@
+import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { addQuery } from '../../../../core/url';
 import { now } from '../../platform/clock';
@@ -16,9 +17,11 @@ function list(
 	present: (entries: JsonObject[]) => JsonObject,
 	query: JsonObject = {},
 ): PlaneCall {
+	const address = addQuery(path, { ...query, workspaceId: plane.workspace_id });
+	if (address instanceof HermesError) throw address;
 	return {
 		method: 'GET',
-		path: addQuery(path, { ...query, workspaceId: plane.workspace_id }),
+		path: address,
 		read: (entries) => done(present(entries)),
 	};
 }
