@@ -21,8 +21,10 @@ const configSchema = section({
 });
 
 /** Throws an error that gives the line of every fault. */
-export function configure(file = readSettings().configFile): Configured {
-	const { value: config, secrets } = loadYaml(file, configSchema);
+export function configure(file = readSettings().configFile, mayBeEmpty = true): Configured {
+	const { value: config, secrets, isEmpty } = loadYaml(file, configSchema);
+	if (file && isEmpty && !mayBeEmpty)
+		throw new Error(`${file} is empty. To drop every setting and rule, write {} in it.`);
 	return {
 		config,
 		handlers: buildHandlers(config.services, config.time_zone),
@@ -55,7 +57,8 @@ export async function withGateway(work: (gateway: Gateway) => Promise<void>): Pr
 
 export function reloadConfig(gateway: Gateway): void {
 	try {
-		Object.assign(gateway, configure(gateway.settings.configFile));
+		// A file is empty for a moment while it is being saved, and that must not drop the policy.
+		Object.assign(gateway, configure(gateway.settings.configFile, false));
 		gateway.log.info('The config was reloaded');
 	} catch (error) {
 		gateway.log.error(

@@ -11,10 +11,9 @@ import {
 	type Document,
 } from 'yaml';
 import type { z } from 'zod';
+import { cutShortHint, syntaxProblems, type Problem } from './syntax';
 
 const SECRET_NAME = /auth|key$|token$|secret|cookie|password|signature/i;
-
-type Problem = { offset: number; message: string };
 
 /** Fills in `${NAME}` after parsing, so that a value from the environment stays one value. */
 function interpolate(document: Document, problems: Problem[]): string[] {
@@ -56,21 +55,22 @@ function offsetOf(node: unknown, [step, ...rest]: PropertyKey[], offset = 0): nu
 export function loadYaml<Value>(
 	path: string | undefined,
 	schema: z.ZodType<Value>,
-): { value: Value; secrets: string[] } {
+): { value: Value; secrets: string[]; isEmpty: boolean } {
 	const lineCounter = new LineCounter();
 	const text = path ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)) : '';
 	const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
-	const problems: Problem[] = document.errors.map(({ pos, message }) => ({
-		offset: pos[0],
-		message,
-	}));
+	const problems = syntaxProblems(document, text);
 	const secrets = interpolate(document, problems);
-	const parsed = problems.length === 0 ? schema.safeParse(document.toJS()) : undefined;
-	if (parsed?.success) return { value: parsed.data, secrets };
+	const written: unknown = problems.length === 0 ? document.toJS() : undefined;
+	const parsed = problems.length === 0 ? schema.safeParse(written) : undefined;
+	if (parsed?.success) return { value: parsed.data, secrets, isEmpty: written === null };
 	for (const issue of parsed?.error.issues ?? []) {
 		const isUnknown = issue.code === 'unrecognized_keys';
 		for (const at of isUnknown ? issue.keys.map((key) => [...issue.path, key]) : [issue.path]) {
-			const message = `${at.join('.') || 'the file'}: ${isUnknown ? 'unknown key' : issue.message}`;
+			const fault = isUnknown
+				? 'unknown key'
+				: issue.message + cutShortHint(document.getIn(at, true), text);
+			const message = `${at.join('.') || 'the file'}: ${fault}`;
 			problems.push({ offset: offsetOf(document.contents, at), message });
 		}
 	}

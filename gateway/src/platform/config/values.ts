@@ -10,6 +10,11 @@ export const duration = z
 		message: 'must be a time with a unit, such as 30s, 15m, 24h or 7d',
 		abort: true,
 	})
+	// Elsewhere a capital M is a month, and the library would read a minute.
+	.refine((text) => !/[\d ](?:M|[Mm][Oo][A-Za-z]*)$/.test(text), {
+		message: 'must say minutes with a small m, such as 1m, and months in days, such as 30d',
+		abort: true,
+	})
 	// Times are stored as whole milliseconds.
 	.transform((text) => Math.round(ms(text as StringValue)))
 	.refine(
