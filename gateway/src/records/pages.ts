@@ -1,13 +1,72 @@
+import type { Reader, SqlValue } from '../platform/database/database';
+
 export type PageQuery = { status?: string; limit?: string; cursor?: string };
 export type Page<Row> = { data: Row[]; next_cursor: string | null };
+export type Batch<Row> = { rows: Row[]; hasMore: boolean };
 
 /** How many records one transaction removes, so that neither actions nor a stop wait for long. */
 export const REMOVAL_BATCH = 100;
 
-/** `rows` has one more than the limit if there is another page. */
-export function pageOf<Row extends { id: string }>(rows: Row[], limit: number): Page<Row> {
-	return {
-		data: rows.slice(0, limit),
-		next_cursor: rows.length > limit ? rows[limit - 1].id : null,
-	};
+/** Small, because parsed JSON can take thirty times the room of its text. */
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+/** `bytes` is SQL for how much is loaded to deal with one row. `key` is `id` unless given. */
+export type Table = { name: string; bytes: string; key?: string; columns?: string };
+export type Selection = { where: string; values: SqlValue[]; order: string; limit: number };
+
+/** Neither database reads a text to tell its length. */
+export function bytesOf(...columns: string[]): string {
+	return columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ');
+}
+
+/** The first rows that fit in a batch by number and by size, and at least one. */
+export async function readBatch<Row>(
+	reader: Reader,
+	table: Table,
+	selection: Selection,
+): Promise<Batch<Row>> {
+	const { name, bytes, key = 'id', columns = '*' } = table;
+	const { where, values, order, limit } = selection;
+	const sizes = await reader.all<{ row_key: SqlValue; bytes: number }>(
+		`SELECT ${key} AS row_key, ${bytes} AS bytes FROM ${name} WHERE ${where} ORDER BY ${order} LIMIT ?`,
+		...values,
+		limit + 1,
+	);
+	if (sizes.length === 0) return { rows: [], hasMore: false };
+	const keys: SqlValue[] = [];
+	let total = 0;
+	for (const size of sizes.slice(0, limit)) {
+		total += size.bytes;
+		if (total > BATCH_BYTES && keys.length > 0) break;
+		keys.push(size.row_key);
+	}
+	// Each text is prepared and kept, so the list comes in few lengths.
+	const length = 2 ** Math.ceil(Math.log2(keys.length));
+	const padded = Array.from({ length }, (_, index) => keys[index] ?? keys[0]);
+	const rows = await reader.all<Row>(
+		`SELECT ${columns} FROM ${name} WHERE ${where} AND ${key} IN (${padded.map(() => '?').join()})
+			ORDER BY ${order}`,
+		...values,
+		...padded,
+	);
+	// They may all have changed since they were measured.
+	if (rows.length === 0) return readBatch(reader, table, selection);
+	return { rows, hasMore: sizes.length > keys.length };
+}
+
+/** Newest first. Each filter is a condition with its value, and is left out if that is empty. */
+export async function readPage<Row extends { id: string }>(
+	reader: Reader,
+	table: Table,
+	filters: Record<string, string | undefined>,
+	limit: number,
+): Promise<Page<Row>> {
+	const given = Object.entries(filters).filter(([, value]) => value);
+	const { rows, hasMore } = await readBatch<Row>(reader, table, {
+		where: ['1 = 1', ...given.map(([condition]) => condition)].join(' AND '),
+		values: given.map(([, value]) => value as string),
+		order: 'id DESC',
+		limit,
+	});
+	return { data: rows, next_cursor: hasMore ? rows[rows.length - 1].id : null };
 }

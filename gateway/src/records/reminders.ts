@@ -2,7 +2,10 @@ import type { Json, JsonObject } from '../../../core/json';
 import { isoTime, now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import { emit, type Waker } from './events';
+import { bytesOf, readBatch, type Table } from './pages';
 import { changeRow, findOwn, storeOnce, type Maker, type Owned } from './rows';
+
+const REMINDERS: Table = { name: 'reminders', bytes: bytesOf('fields') };
 
 export type ReminderRow = Owned & {
 	status: 'scheduled' | 'fired' | 'cancelled';
@@ -46,10 +49,10 @@ export function findReminder(
 	return findOwn<ReminderRow>(reader, 'reminders', requester, id);
 }
 
-export function findDueReminders(reader: Reader): Promise<ReminderRow[]> {
-	const text =
-		"SELECT * FROM reminders WHERE status = 'scheduled' AND due_at <= ? ORDER BY due_at, id LIMIT 100";
-	return reader.all<ReminderRow>(text, now());
+export async function findDueReminders(reader: Reader): Promise<ReminderRow[]> {
+	const where = "status = 'scheduled' AND due_at <= ?";
+	const due = { where, values: [now()], order: 'due_at, id', limit: 100 };
+	return (await readBatch<ReminderRow>(reader, REMINDERS, due)).rows;
 }
 
 export function cancelReminder(

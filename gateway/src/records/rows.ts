@@ -3,7 +3,7 @@ import type { Json } from '../../../core/json';
 import { now } from '../platform/clock';
 import { first, won, type Reader, type Sql, type SqlValue } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { pageOf, type Page, type PageQuery } from './pages';
+import { readPage, type Page, type PageQuery, type Table } from './pages';
 
 export type Owned = { id: string; requester: string; created_at: number };
 
@@ -24,26 +24,19 @@ export async function getRecord<Row extends Owned>(
 }
 
 /** Newest first. */
-export async function listRecords<Row extends Owned>(
+export function listRecords<Row extends Owned>(
 	reader: Reader,
-	table: string,
+	table: Table,
 	caller: Caller,
 	query: PageQuery,
-	columns = '*',
 ): Promise<Page<Row>> {
-	const limit = Math.min(Number(query.limit ?? DEFAULT_PAGE), LARGEST_PAGE);
-	const filters = Object.entries({
+	const filters = {
 		'requester = ?': caller.role === 'approver' ? undefined : caller.name,
 		'status = ?': query.status,
 		'id < ?': query.cursor,
-	}).filter(([, value]) => value);
-	const where = ['1 = 1', ...filters.map(([condition]) => condition)].join(' AND ');
-	const rows = await reader.all<Row>(
-		`SELECT ${columns} FROM ${table} WHERE ${where} ORDER BY id DESC LIMIT ?`,
-		...filters.map(([, value]) => value as SqlValue),
-		limit + 1,
-	);
-	return pageOf(rows, limit);
+	};
+	const limit = Math.min(Number(query.limit ?? DEFAULT_PAGE), LARGEST_PAGE);
+	return readPage<Row>(reader, table, filters, limit);
 }
 
 /** Gives nothing if one of the table's unique keys is taken. */

@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from '../../../core/json';
 import type { Reader, Transaction } from '../platform/database/database';
-import type { Page, PageQuery } from './pages';
+import { bytesOf, type Page, type PageQuery, type Table } from './pages';
 import { changeRow, findOwn, listRecords, storeOnce, type Maker, type Owned } from './rows';
+
+const TODOS: Table = { name: 'tasks', bytes: bytesOf('fields') };
 
 export const TODO_STATUSES = ['open', 'completed'] as const;
 
@@ -20,7 +22,7 @@ export function listTodos(
 	requester: string,
 	query: PageQuery,
 ): Promise<Page<TodoRow>> {
-	return listRecords<TodoRow>(reader, 'tasks', { name: requester, role: 'agent' }, query);
+	return listRecords<TodoRow>(reader, TODOS, { name: requester, role: 'agent' }, query);
 }
 
 /** Gives nothing if the requester has no such task. Completing it again changes nothing. */

@@ -36,7 +36,7 @@ export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
 
 	app.get<ById>('/audit/:id', async ({ params }, reply) => {
 		const seq = seqIn(params.id);
-		const [row] = seq ? await readRows(db, seq - 1, 1) : [];
+		const [row] = seq ? (await readRows(db, seq - 1, 1)).rows : [];
 		if (!row || row.seq !== seq) throw new HermesError('NOT_FOUND', 'There is no such entry.');
 		const entry = entryOf(row);
 		const content = isObject(entry.payload) ? entry.payload : { value: entry.payload };

@@ -23,6 +23,8 @@ function serverFor(gateway: Gateway, caller: Caller): Server {
 }
 
 async function respond(gateway: Gateway, request: FastifyRequest): Promise<Response> {
+	if (Array.isArray(request.body))
+		await request.server.checkBatchRate(request, request.body.length);
 	const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
 	await serverFor(gateway, request.caller).connect(transport);
 	const protocol = textOf(request.headers['mcp-protocol-version']);

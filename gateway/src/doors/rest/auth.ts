@@ -13,6 +13,10 @@ declare module 'fastify' {
 	interface FastifyRequest {
 		caller: Caller;
 	}
+	interface FastifyInstance {
+		/** Counts each call of a batch against the key's rate, and throws unless all of them fit. */
+		checkBatchRate(request: FastifyRequest, calls: number): Promise<void>;
+	}
 	interface FastifyContextConfig {
 		/** Without it, an agent or approver key will do. */
 		role?: Role;
@@ -28,6 +32,8 @@ export function rateLimitKey(who: string): string {
 	return `${timesSetBack()} ${who}`;
 }
 
+const RATE_RULE = 'requests.per_minute';
+
 type RateLimiter = ReturnType<FastifyInstance['createRateLimit']>;
 
 async function checkRate(limiter: RateLimiter, request: FastifyRequest): Promise<void> {
@@ -35,7 +41,26 @@ async function checkRate(limiter: RateLimiter, request: FastifyRequest): Promise
 	if (limit.isAllowed || !limit.isExceeded) return;
 	const retry_after = limit.ttlInSeconds;
 	const message = `This key may send ${limit.max} requests a minute, so this one ran nothing. Send it again in ${retry_after} s.`;
-	throw new HermesError('RATE_LIMITED', message, { rule: 'requests.per_minute', retry_after });
+	throw new HermesError('RATE_LIMITED', message, { rule: RATE_RULE, retry_after });
+}
+
+async function checkBatchRate(
+	limiter: RateLimiter,
+	request: FastifyRequest,
+	calls: number,
+): Promise<void> {
+	// The request itself has paid for the first call.
+	for (let counted = 1; counted < calls; counted++) {
+		const limit = await limiter(request);
+		if (limit.isAllowed || !limit.isExceeded) continue;
+		// Nothing runs, so a smaller batch may still have what was left.
+		for (let back = 0; back < counted; back++) await limiter(request, { refund: true });
+		const retry_after = limit.ttlInSeconds;
+		const remedy =
+			calls > limit.max ? 'Send smaller batches.' : `Send it again in ${retry_after} s.`;
+		const message = `This key may make ${limit.max} calls a minute, so this batch of ${calls} ran nothing. ${remedy}`;
+		throw new HermesError('RATE_LIMITED', message, { rule: RATE_RULE, retry_after });
+	}
 }
 
 async function authenticate(
@@ -77,6 +102,9 @@ export async function requireKey(app: FastifyInstance, gateway: Gateway): Promis
 		max: () => gateway.config.requests.per_minute ?? Infinity,
 		timeWindow: 60_000,
 		keyGenerator: (request) => rateLimitKey(keyOf(request)),
+	});
+	app.decorate('checkBatchRate', async (request: FastifyRequest, calls: number) => {
+		if (gateway.config.requests.per_minute) await checkBatchRate(limiter, request, calls);
 	});
 	app.decorateRequest('caller');
 	app.addHook('onRequest', (request) => authenticate(gateway, limiter, request));

@@ -6,14 +6,13 @@ import { readRows } from '../../records/audit/entries';
 /** The log as it is verified and exported: each checkpoint follows the entry it signs. */
 export type Trail = AsyncIterable<{ entry: EntryRow } | { checkpoint: Checkpoint }>;
 
-/** Small, because a payload may be a megabyte. */
 const PAGE = 100;
 
 /** Holds no lock, and goes on until it has caught up with a running gateway. */
 export async function* readTrail(reader: Reader): Trail {
 	// From below 1, so that a row slipped in before the first entry is seen.
 	for (let after = Number.MIN_SAFE_INTEGER; ; ) {
-		const rows = await readRows(reader, after, PAGE);
+		const { rows, hasMore } = await readRows(reader, after, PAGE);
 		const last = rows.at(-1)?.seq ?? after;
 		const checkpoints = await readCheckpoints(reader, after, last);
 		for (const entry of rows) {
@@ -21,7 +20,7 @@ export async function* readTrail(reader: Reader): Trail {
 			const checkpoint = checkpoints.find(({ seq }) => seq === entry.seq);
 			if (checkpoint) yield { checkpoint };
 		}
-		if (rows.length < PAGE) return;
+		if (!hasMore) return;
 		after = last;
 	}
 }

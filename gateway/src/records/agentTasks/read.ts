@@ -2,11 +2,15 @@ import { now } from '../../platform/clock';
 import { first, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { notLeased } from '../leases';
-import type { Page, PageQuery } from '../pages';
+import { bytesOf, type Page, type PageQuery, type Table } from '../pages';
 import { getRecord, listRecords } from '../rows';
 import { IN_CHAT, type Chat } from '../telegram';
 import type { TaskRow } from './row';
 
+const AGENT_TASKS: Table = {
+	name: 'agent_tasks',
+	bytes: bytesOf('prompt', 'answer_schema', 'context', 'history', 'question', 'answer', 'problem'),
+};
 const WAITING = "SELECT * FROM agent_tasks t WHERE status = 'waiting_for_reply'";
 const QUESTION_PARTS = `${IN_CHAT} AND m.record_id = t.id AND m.subject = t.question_id`;
 
@@ -19,7 +23,7 @@ export function listAgentTasks(
 	caller: Caller,
 	query: PageQuery,
 ): Promise<Page<TaskRow>> {
-	return listRecords<TaskRow>(reader, 'agent_tasks', caller, query);
+	return listRecords<TaskRow>(reader, AGENT_TASKS, caller, query);
 }
 
 export function findTaskByKey(reader: Reader, task: TaskRow): Promise<TaskRow | undefined> {

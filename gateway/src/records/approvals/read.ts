@@ -2,8 +2,17 @@ import type { HermesAction } from '../../../../core/action';
 import { now } from '../../platform/clock';
 import { first, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
+import { EXECUTIONS } from '../executions/read';
 import { storedKey } from '../idempotency';
-import { pageOf, REMOVAL_BATCH, type Page, type PageQuery } from '../pages';
+import {
+	bytesOf,
+	readBatch,
+	readPage,
+	REMOVAL_BATCH,
+	type Page,
+	type PageQuery,
+	type Table,
+} from '../pages';
 import { getRecord, listRecords } from '../rows';
 import { IN_CHAT, type Chat } from '../telegram';
 import type { ApprovalRow } from './row';
@@ -11,6 +20,13 @@ import type { ApprovalRow } from './row';
 const PAUSED_SINCE = '(SELECT min(since) FROM pauses)';
 const COLUMNS = `*, ${PAUSED_SINCE} AS paused_since`;
 const ALL = `SELECT ${COLUMNS} FROM approvals`;
+const APPROVALS: Table = {
+	name: 'approvals',
+	columns: COLUMNS,
+	// An approval is shown with the result of its execution.
+	bytes: `${bytesOf('action', 'edited_data', 'unused_fields', 'comment')} + coalesce(
+		(SELECT ${EXECUTIONS.bytes} FROM executions WHERE executions.id = approvals.execution_id), 0)`,
+};
 const BY_KEY = `${ALL} WHERE requester = ? AND idempotency_key`;
 
 export function getApproval(reader: Reader, caller: Caller, id: string): Promise<ApprovalRow> {
@@ -26,17 +42,21 @@ export function pageOfApprovals(
 	caller: Caller,
 	query: PageQuery,
 ): Promise<Page<ApprovalRow>> {
-	return listRecords<ApprovalRow>(reader, 'approvals', caller, query, COLUMNS);
+	return listRecords<ApprovalRow>(reader, APPROVALS, caller, query);
 }
 
 /** Those that no longer wait, newest first. */
-export async function pageOfPastApprovals(
+export function pageOfPastApprovals(
 	reader: Reader,
 	cursor: string,
 	limit: number,
 ): Promise<Page<ApprovalRow>> {
-	const text = `${ALL} WHERE status <> 'pending' ${cursor && 'AND id < ?'} ORDER BY id DESC LIMIT ?`;
-	return pageOf(await reader.all<ApprovalRow>(text, ...(cursor ? [cursor] : []), limit + 1), limit);
+	return readPage<ApprovalRow>(
+		reader,
+		APPROVALS,
+		{ 'status <> ?': 'pending', 'id < ?': cursor },
+		limit,
+	);
 }
 
 export async function countPendingApprovals(reader: Reader): Promise<number> {
@@ -96,12 +116,17 @@ export function findUnsentOrEdited(
 }
 
 /** Those whose `statusOf` is expired, and whose row does not say so yet. */
-export function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
-	const text = `${ALL} WHERE execution_id IS NULL AND status = 'pending' AND expires_at <= ?
-		UNION ALL ${ALL} WHERE execution_id IS NULL AND status = 'approved' AND on_approval IS NULL
-			AND expires_at <= coalesce(${PAUSED_SINCE}, ?)
-		LIMIT 200`;
-	return reader.all<ApprovalRow>(text, now(), now());
+export async function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
+	for (const due of [
+		"status = 'pending' AND expires_at <= ?",
+		`status = 'approved' AND on_approval IS NULL AND expires_at <= coalesce(${PAUSED_SINCE}, ?)`,
+	]) {
+		const where = `execution_id IS NULL AND ${due}`;
+		const selection = { where, values: [now()], order: 'expires_at', limit: 200 };
+		const { rows } = await readBatch<ApprovalRow>(reader, APPROVALS, selection);
+		if (rows.length > 0) return rows;
+	}
+	return [];
 }
 
 /** In the order of approval. */
@@ -122,6 +147,9 @@ export function findOldClosedApprovals(
 	return reader.all(text, before);
 }
 
-export function findPartlyApproved(reader: Reader): Promise<ApprovalRow[]> {
-	return reader.all<ApprovalRow>(`${ALL} WHERE status = 'pending' AND votes <> '[]'`);
+/** Without the actions, since there may be any number of them. */
+export function findPartlyApproved(
+	reader: Reader,
+): Promise<Array<Pick<ApprovalRow, 'id' | 'votes'>>> {
+	return reader.all("SELECT id, votes FROM approvals WHERE status = 'pending' AND votes <> '[]'");
 }

@@ -73,7 +73,7 @@ export function referenceTo(gateway: { settings: Settings }, approval: ApprovalR
 	};
 }
 
-export function votersOf(approval: ApprovalRow): string[] {
+export function votersOf(approval: Pick<ApprovalRow, 'votes'>): string[] {
 	return JSON.parse(approval.votes) as string[];
 }
 

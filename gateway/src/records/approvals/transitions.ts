@@ -12,7 +12,7 @@ import { storedKey } from '../idempotency';
 import { changeRow, insertRow } from '../rows';
 import { forgetWaiters, wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
-import { findPartlyApproved } from './read';
+import { findApproval, findPartlyApproved } from './read';
 import { approvedAction, requestedAction, votersOf, type ApprovalRow } from './row';
 
 type Announcer = Presenter & Waker;
@@ -132,7 +132,8 @@ export async function rejectApproval(
 
 /** Takes a person's votes off the requests that still wait. */
 export async function withdrawVotes(tx: Transaction, name: string, actor: string): Promise<void> {
-	for (const approval of await findPartlyApproved(tx)) {
+	for (const { id } of await findPartlyApproved(tx)) {
+		const approval = won(await findApproval(tx, id));
 		const others = votersOf(approval).filter((voter) => foldName(voter) !== foldName(name));
 		const votes = JSON.stringify(others);
 		if (votes === approval.votes) continue;

@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import { first, type Reader, type Transaction } from '../../platform/database/database';
 import { environmentOf, type Caller } from '../../policy/caller';
+import { bytesOf, readBatch, type Batch } from '../pages';
 import { entryHash, payloadHash, START, type EntryRow, type Head, type Link } from './chain';
 
 export type NewEntry = {
@@ -119,9 +120,13 @@ export function readLinks(
 	return reader.all<Link>(text, afterSeq, lastSeq, limit);
 }
 
-export function readRows(reader: Reader, afterSeq: number, limit: number): Promise<EntryRow[]> {
-	const text = 'SELECT * FROM audit_entries WHERE seq > ? ORDER BY seq LIMIT ?';
-	return reader.all<EntryRow>(text, afterSeq, limit);
+export function readRows(
+	reader: Reader,
+	afterSeq: number,
+	limit: number,
+): Promise<Batch<EntryRow>> {
+	const table = { name: 'audit_entries', key: 'seq', bytes: bytesOf('facts', 'payload') };
+	return readBatch(reader, table, { where: 'seq > ?', values: [afterSeq], order: 'seq', limit });
 }
 
 export function entryOf(row: EntryRow): Entry {
@@ -139,11 +144,11 @@ export function entryOf(row: EntryRow): Entry {
 	};
 }
 
-/** Oldest first. */
+/** Oldest first, and fewer than the limit if they are large. */
 export async function readEntries(
 	reader: Reader,
 	afterSeq: number,
 	limit: number,
 ): Promise<Entry[]> {
-	return (await readRows(reader, afterSeq, limit)).map(entryOf);
+	return (await readRows(reader, afterSeq, limit)).rows.map(entryOf);
 }

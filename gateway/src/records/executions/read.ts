@@ -5,12 +5,16 @@ import { firstIdAt } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import { storedKey } from '../idempotency';
 import { notLeased } from '../leases';
-import { REMOVAL_BATCH, type Page, type PageQuery } from '../pages';
+import { bytesOf, REMOVAL_BATCH, type Page, type PageQuery, type Table } from '../pages';
 import { getRecord, listRecords } from '../rows';
 import type { ExecutionRow } from './row';
 
 export type RunningBeat = { id: string; beat: number };
 
+export const EXECUTIONS: Table = {
+	name: 'executions',
+	bytes: bytesOf('executions.action', 'outcome', 'notes'),
+};
 const BY_KEY = 'SELECT * FROM executions WHERE requester = ? AND idempotency_key';
 
 export function getExecution(reader: Reader, caller: Caller, id: string): Promise<ExecutionRow> {
@@ -26,7 +30,7 @@ export function listExecutions(
 	caller: Caller,
 	query: PageQuery,
 ): Promise<Page<ExecutionRow>> {
-	return listRecords<ExecutionRow>(reader, 'executions', caller, query);
+	return listRecords<ExecutionRow>(reader, EXECUTIONS, caller, query);
 }
 
 export function findExecutionByKey(
