@@ -8,6 +8,10 @@ export const ENDPOINTS = {
 	capabilities: '/v1/capabilities',
 } as const;
 
+export const MCP_ENDPOINT = '/mcp';
+/** Stands for a request for approval that has the API run the action. It is never sent as a path. */
+export const ASK_AND_RUN = `${ENDPOINTS.approvals} with on_approval`;
+
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired'] as const;
 export const EXECUTION_STATUSES = ['running', 'completed', 'failed', 'unknown'] as const;
 
@@ -24,6 +28,11 @@ export const AGENT_TASK_STATUSES = [
 
 export function isExecuteEndpoint(endpoint: string): boolean {
 	return endpoint === ENDPOINTS.execute || endpoint === ENDPOINTS.executeApproved;
+}
+
+/** Whether a request to this endpoint can end with an action being carried out. */
+export function mayCarryOut(endpoint: string): boolean {
+	return isExecuteEndpoint(endpoint) || endpoint === ASK_AND_RUN || endpoint === MCP_ENDPOINT;
 }
 
 /** Percent-encodes what a header cannot hold, so that an id stays text. */

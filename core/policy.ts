@@ -1,5 +1,6 @@
 import { foldName, routeOf, type HermesAction } from './action';
 import { checkNotRejected, sensitivityOf } from './approval';
+import type { ApiRoutes } from './capabilities';
 import { catalog, routeByLabel } from './catalog';
 import type { CustomSchemas, DataRule } from './schema/custom';
 import { HermesError } from './error';
@@ -21,15 +22,18 @@ export type Policy = {
 	schemas: CustomSchemas;
 	useBuiltInCatalog: boolean;
 	router: HermesActionRouter;
+	/** The API's own routes, once they have been asked for. They only ever tighten a decision. */
+	apiRoutes?: ApiRoutes;
 };
 
 /** The action may go on; `approvalRule` names why it first needs a person, if it does. */
 export type Clearance = { approvalRule?: string };
 
 /** Every name under which a list can tighten a decision on this action. */
-function namesOf(action: HermesAction): string[] {
+function namesOf(action: HermesAction, { apiRoutes }: Policy): string[] {
 	const route = routeOf(action);
-	return [foldName(action.action), route, catalog.get(route)?.label ?? route];
+	const ownLabels = [catalog.get(route)?.label, apiRoutes?.get(route)?.label];
+	return [foldName(action.action), route, ...ownLabels.filter((label) => label !== undefined)];
 }
 
 function isSensitive(action: HermesAction, policy: Policy): boolean {
@@ -41,23 +45,50 @@ function refusal(code: string, action: HermesAction, why: string, rule: string):
 	return new HermesError(code, message, { action: action.action, rule });
 }
 
+/** The agent picks the label, so it must not pass for another route or open a sensitive one. */
+function isBorrowed(action: HermesAction, policy: Policy): boolean {
+	const [label, route] = [foldName(action.action), routeOf(action)];
+	if (label === catalog.get(route)?.label) return false;
+	if (routeByLabel.has(label) || label.includes('.') || isSensitive(action, policy)) return true;
+	const own = policy.apiRoutes?.get(route);
+	if (label === own?.label) return false;
+	const others = [...(policy.apiRoutes?.values() ?? [])];
+	return !!own?.schema?.['x-sensitive'] || others.some((other) => other.label === label);
+}
+
 export function checkLists(action: HermesAction, policy: Policy): HermesError | undefined {
-	const blockedBy = findPattern(policy.blocked, namesOf(action));
+	const blockedBy = findPattern(policy.blocked, namesOf(action, policy));
 	if (blockedBy) {
 		return refusal('BLOCKED_ACTION', action, 'is blocked', `blockedActions: ${blockedBy}`);
 	}
 	if (policy.allowed.length === 0) return undefined;
-	const [label, route, ownLabel] = namesOf(action);
-	// The agent picks the label, so it must not pass for another route or open a sensitive one.
-	const isBorrowed = routeByLabel.has(label) || label.includes('.') || isSensitive(action, policy);
-	const names = label === ownLabel || !isBorrowed ? [route, label] : [route];
-	if (findPattern(policy.allowed, names)) return undefined;
+	const labels = isBorrowed(action, policy) ? [] : [foldName(action.action)];
+	if (findPattern(policy.allowed, [routeOf(action), ...labels])) return undefined;
 	return refusal('ACTION_NOT_ALLOWED', action, 'is not on the allow list', 'allowedActions');
+}
+
+/** Whether the API's labels could make the decision on this action stricter. */
+export function needsApiLabels(action: HermesAction, policy: Policy): boolean {
+	const route = routeOf(action);
+	const shipped = catalog.get(route);
+	const isAllowedByLabel =
+		policy.allowed.length > 0 &&
+		!findPattern(policy.allowed, [route]) &&
+		foldName(action.action) !== shipped?.label;
+	const services = policy.router.services();
+	const mayBeApiLabel = (entry: string): boolean =>
+		!services.some((service) => entry.startsWith(`${service}.`)) &&
+		!(shipped && routeByLabel.has(entry));
+	const schemas = policy.schemas.map(({ pattern }) => pattern);
+	const unmatched = [...policy.blocked, ...policy.sensitive, ...schemas].filter(
+		(entry) => !findPattern([entry], namesOf(action, policy)),
+	);
+	return isAllowedByLabel || unmatched.some(mayBeApiLabel);
 }
 
 /** The schemas that this action's `data` must pass. */
 export function dataRulesFor(action: HermesAction, policy: Policy): DataRule[] {
-	const names = namesOf(action);
+	const names = namesOf(action, policy);
 	const shipped = policy.useBuiltInCatalog ? catalog.get(routeOf(action)) : undefined;
 	return [
 		...policy.schemas.filter(({ pattern }) => findPattern([pattern], names)),
@@ -77,7 +108,7 @@ function checkData(action: HermesAction, policy: Policy): HermesError | undefine
 }
 
 function applyMode(action: HermesAction, policy: Policy): Clearance | HermesError {
-	const listed = findPattern(policy.sensitive, namesOf(action));
+	const listed = findPattern(policy.sensitive, namesOf(action, policy));
 	const sensitive = listed
 		? `sensitiveActions: ${listed}`
 		: sensitivityOf(action, isSensitive(action, policy));

@@ -1,6 +1,7 @@
 import type { HermesAction } from './action';
+import { routesIn, type ApiRoute } from './capabilities';
 import { catalog, splitRoute } from './catalog';
-import { isObject, textOf, type Json, type JsonObject } from './json';
+import { isObject, textOf, type JsonObject } from './json';
 import { checkLists, dataRulesFor, type Policy } from './policy';
 import { portableSchema } from './schema/portable';
 
@@ -12,33 +13,11 @@ Take action, target_service and operation from one line of the list below. data 
 Add "requires_approval": true if a person should check the action first. You cannot approve an action yourself.
 If no action fits, or a required value is unknown, do not invent one: say so in plain words.`;
 
-function listAt(value: Json | undefined): Json[] {
-	return Array.isArray(value) ? value : [];
-}
-
-function offerOf(route: string, apiSchema: Json | undefined, policy: Policy): Offer[] {
-	const label = catalog.get(route)?.label ?? (isObject(apiSchema) && textOf(apiSchema['x-label']));
-	const action = { action: label || route, ...splitRoute(route), data: {} };
-	if (checkLists(action, policy) ?? policy.router.checkService(action)) return [];
-	const schemas = [apiSchema, ...dataRulesFor(action, policy).map(({ schema }) => schema)];
+function offerOf(route: string, { label, schema, isSetUp }: ApiRoute, policy: Policy): Offer[] {
+	const action = { action: catalog.get(route)?.label ?? label, ...splitRoute(route), data: {} };
+	if (!isSetUp || (checkLists(action, policy) ?? policy.router.checkService(action))) return [];
+	const schemas = [schema, ...dataRulesFor(action, policy).map((rule) => rule.schema)];
 	return [{ action, schemas: schemas.filter(isObject) }];
-}
-
-function offersOf(
-	{ name, configured, operations, unconfigured, schemas }: JsonObject,
-	policy: Policy,
-): Offer[] {
-	if (configured === false) return [];
-	return listAt(operations)
-		.map((entry) => textOf(isObject(entry) ? entry.name : entry))
-		.filter((operation) => !listAt(unconfigured).includes(operation))
-		.flatMap((operation) =>
-			offerOf(
-				`${textOf(name)}.${operation}`,
-				isObject(schemas) ? schemas[operation] : undefined,
-				policy,
-			),
-		);
 }
 
 function describe({ action: { action, target_service, operation }, schemas }: Offer): string {
@@ -68,9 +47,10 @@ function alternativeOf({ action, schemas }: Offer): JsonObject {
 
 /** What to tell an agent about the routes that the API can perform and the policy lets through. */
 export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject {
-	const offers = listAt(capabilities.services)
-		.filter(isObject)
-		.flatMap((service) => offersOf(service, policy));
+	const apiRoutes = routesIn(capabilities);
+	const offers = [...apiRoutes].flatMap(([route, offered]) =>
+		offerOf(route, offered, { ...policy, apiRoutes }),
+	);
 	const oneOf = (field: keyof HermesAction): JsonObject => ({
 		type: 'string',
 		enum: [...new Set(offers.map(({ action }) => textOf(action[field])))],

@@ -26,6 +26,11 @@ export function errorCodeOf(body: unknown): string {
 	return textOf(isObject(body.error) ? body.error.code : body.code);
 }
 
+/** A sign-in page from a proxy also comes with a 200. */
+export function isStrayText(body: unknown): boolean {
+	return typeof body === 'string' && body.trim() !== '';
+}
+
 function errorOf({ statusCode, body }: HttpReply, otherwise: string): HermesError {
 	const fields: JsonObject = isObject(body) ? body : {};
 	const error: JsonObject = isObject(fields.error) ? fields.error : {};
@@ -81,9 +86,8 @@ function saysUnsuccessful(body: JsonObject, endpoint: string): boolean {
 export function normalizeResponse(reply: HttpReply, endpoint: string): Outcome {
 	const { statusCode, body } = reply;
 	const expected = SUCCESS_AT.get(endpoint) ?? 'completed';
-	// A sign-in page from a proxy also comes with a 200.
-	const isStrayText = endpoint !== '' && typeof body === 'string' && body.trim() !== '';
-	if (statusCode < 200 || statusCode >= 300 || isStrayText) return failureOf(reply, endpoint);
+	const isStray = endpoint !== '' && isStrayText(body);
+	if (statusCode < 200 || statusCode >= 300 || isStray) return failureOf(reply, endpoint);
 	if (!isObject(body)) return { status: expected, result: body === '' ? {} : body };
 	if (saysUnsuccessful(body, endpoint)) {
 		const status = body.status === 'approval_pending' ? 'approval_required' : body.status;

@@ -1,18 +1,39 @@
-import { errorCodeOf, type HttpReply } from './response';
+import { isObject } from './json';
+import { errorCodeOf, isStrayText, type HttpReply } from './response';
 
 const CALL_PACE: Pace = { shortestMs: 250, share: 1, longestMs: Infinity };
 const LONGEST_DELAY_MS = 60_000;
+// These can only come before a request is written, or from a peer that turns a certificate down.
 const NEVER_SENT =
-	/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|ERR_INVALID_|INVALID_ARG|_CERT|CERT_|LEAF_SIGNATURE|EPROTO\b/;
+	/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|ERR_INVALID_|INVALID_ARG|_CERT|CERT_|LEAF_SIGNATURE/;
 
-/** Whether a network error's code shows that the request cannot have arrived. */
-export function neverArrived(code: string): boolean {
-	return NEVER_SENT.test(code);
+/**
+ * Whether a network error shows that the request cannot have arrived. A reset, an unreachable host
+ * or a TLS error can also end an open connection, so it counts only if it came while connecting.
+ */
+export function neverArrived(code: string, wasConnecting: boolean): boolean {
+	return wasConnecting || NEVER_SENT.test(code);
 }
 
 /** A 409 that names no other conflict means that the first request is still running. */
 export function isInFlight({ statusCode, body }: HttpReply): boolean {
 	return statusCode === 409 && /^$|progress|flight|in_use|running/i.test(errorCodeOf(body));
+}
+
+/**
+ * Whether a reply leaves open if the action ran. A proxy's error, page or redirect says nothing
+ * about what the API behind it did, and neither does the API's own crash.
+ */
+export function leavesInDoubt(reply: HttpReply): boolean {
+	const { statusCode, body } = reply;
+	if (statusCode < 300) return isStrayText(body);
+	if (statusCode < 400) return true;
+	if (statusCode < 500) return isInFlight(reply);
+	const isRefusal =
+		isObject(body) &&
+		body.success === false &&
+		(body.status === 'failed' || errorCodeOf(body) !== '');
+	return !isRefusal || errorCodeOf(body) === 'INTERNAL_ERROR';
 }
 
 export function isRetryable(reply: HttpReply): boolean {

@@ -12,7 +12,7 @@ export type RouteSpec = {
 	isSensitive: (data: JsonObject) => boolean;
 };
 
-const labelOf = (route: string, schema: JsonObject): string =>
+export const labelOf = (route: string, schema: JsonObject): string =>
 	foldName(textOf(schema['x-label'])) || route;
 
 /** Throws if the schema is broken. `x-sensitive` is true, false, or a schema that `data` may match. */

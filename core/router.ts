@@ -49,8 +49,12 @@ export class HermesActionRouter {
 		private readonly extraServices: string[] = [],
 	) {}
 
+	services(): string[] {
+		return [...this.registry.services(), ...this.extraServices];
+	}
+
 	checkService({ target_service }: HermesAction): HermesError | undefined {
-		const known = [...this.registry.services(), ...this.extraServices];
+		const known = this.services();
 		return known.includes(target_service) ? undefined : unsupportedService(target_service, known);
 	}
 

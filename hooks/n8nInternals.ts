@@ -67,3 +67,23 @@ export function errorOutputItem(
 	if (!context.getExecuteData().source) return item;
 	return Object.defineProperty(item, 'error', { value: { message } });
 }
+
+/** Node's error, which holds several if it tried several addresses of the host. */
+type SystemError = { syscall?: string; errors?: SystemError[] };
+export type ClientError = {
+	code?: string;
+	cause?: SystemError;
+	request?: { socket?: { secureConnecting?: boolean } | null };
+};
+
+function isFromConnect({ syscall, errors }: SystemError): boolean {
+	return errors?.length ? errors.every(isFromConnect) : syscall === 'connect';
+}
+
+/**
+ * 6. Relies on n8n keeping the HTTP client's error as the `cause` of its own, with Node's error and
+ * the socket. Without them the answer is no, and the result stays in doubt.
+ */
+export function wasConnecting({ cause, request }: ClientError): boolean {
+	return isFromConnect(cause ?? {}) || request?.socket?.secureConnecting === true;
+}

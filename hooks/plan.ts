@@ -5,6 +5,7 @@ import type {
 } from 'n8n-workflow';
 import type { HermesAction } from '../core/action';
 import { ENDPOINTS } from '../core/api';
+import type { ApiRoutes } from '../core/capabilities';
 import type { HermesError } from '../core/error';
 import type { Json, JsonObject } from '../core/json';
 import { refusalOutcome, type Outcome } from '../core/result';
@@ -30,6 +31,8 @@ export type Step = {
 	approvalRule?: string;
 	request?: PlannedRequest;
 	outcome?: Outcome;
+	/** Gives the step that replaces this one once the API's own routes are known. */
+	reconsider?: (apiRoutes: ApiRoutes) => Step;
 	/** The request is for a list, of which at most this many records are wanted. */
 	mostRecords?: number;
 	/** The request makes a record, whose outcome is to be waited for. */
@@ -51,6 +54,8 @@ export type Plan = {
 	/** The Hermes endpoint of the operation, by which answers are read. */
 	endpoint: string;
 	isList: boolean;
+	/** The action is a call of another node's tool, which is none of the API's routes. */
+	isToolCall?: boolean;
 	/** Set if the node asks for approval by itself. */
 	asking?: Asking;
 	/** Set if the execution is to sleep until the API nudges it there. */

@@ -1,6 +1,7 @@
 import type { IExecuteSingleFunctions, INode } from 'n8n-workflow';
 import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
+import type { ApiRoutes } from '../core/capabilities';
 import { readCredential, type HermesCredential } from '../core/credential';
 import { redactor } from '../core/redact';
 import { identityOfRun } from './n8nInternals';
@@ -22,6 +23,7 @@ export type Run = {
 	/** Actions that must not be sent again, by their generated key. */
 	finished: Map<string, Finished[]>;
 	capabilities?: Promise<Attempt>;
+	apiRoutes?: ApiRoutes;
 	pass?: Pass;
 };
 

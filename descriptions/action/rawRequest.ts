@@ -45,7 +45,8 @@ export const rawRequestFields: INodeProperties[] = [
 		name: 'requestBody',
 		type: 'json',
 		default: '',
-		description: 'JSON that is sent as it is. On an execute endpoint it must pass the policy.',
+		description:
+			'JSON that is sent as it is. If it can carry out an action, it must pass the policy.',
 		displayOptions: { show, hide: { httpMethod: ['GET'] } },
 	},
 ];

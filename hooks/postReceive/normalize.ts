@@ -3,7 +3,9 @@ import type {
 	IN8nHttpFullResponse,
 	INodeExecutionData,
 } from 'n8n-workflow';
+import { MCP_ENDPOINT } from '../../core/api';
 import type { Json } from '../../core/json';
+import { normalizeMcpResponse } from '../../core/mcp/reply';
 import { normalizeResponse } from '../../core/response';
 import { planOf } from '../plan';
 import type { Answer } from '../results';
@@ -17,7 +19,8 @@ export async function normalize(
 	const { run, endpoint } = planOf(this);
 	const reply = { statusCode: response.statusCode, body: run.redact(response.body as Json) };
 	const answer: Answer = {
-		outcome: normalizeResponse(reply, endpoint),
+		outcome:
+			endpoint === MCP_ENDPOINT ? normalizeMcpResponse(reply) : normalizeResponse(reply, endpoint),
 		reply,
 		retryAfter: String(response.headers['retry-after'] ?? ''),
 	};

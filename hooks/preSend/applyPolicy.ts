@@ -1,9 +1,9 @@
 import type { IHttpRequestOptions } from 'n8n-workflow';
 import type { HermesAction } from '../../core/action';
-import { ENDPOINTS, isExecuteEndpoint } from '../../core/api';
+import { ASK_AND_RUN, ENDPOINTS, isExecuteEndpoint } from '../../core/api';
 import { approvalRequired } from '../../core/approval';
 import { HermesError } from '../../core/error';
-import { evaluatePolicy, type Policy } from '../../core/policy';
+import { evaluatePolicy, needsApiLabels, type Policy } from '../../core/policy';
 import { refusalOutcome } from '../../core/result';
 import { policyOf } from '../options';
 import { planOf, refusal, type Plan, type Step } from '../plan';
@@ -27,18 +27,21 @@ function asSent(action: HermesAction, endpoint: string, needsApproval: boolean):
 	return { ...sent, requires_approval: true, approval_status: 'pending' };
 }
 
-function decide(action: HermesAction, plan: Plan, policy: Policy): Step {
+function isLocalOnly(plan: Plan): boolean {
+	return plan.endpoint === ENDPOINTS.validate && plan.options.localOnly === true;
+}
+
+/** What becomes of an action that is meant for the endpoint `target`. */
+export function decide(action: HermesAction, target: string, plan: Plan, policy: Policy): Step {
 	const clearance = evaluatePolicy(action, policy);
-	if (clearance instanceof HermesError) return { outcome: refusal(plan, clearance) };
+	if (clearance instanceof HermesError) return { action, outcome: refusal(plan, clearance) };
 	const { approvalRule } = clearance;
-	if (approvalRule && mustHold(action, plan.endpoint)) {
-		return { outcome: refusalOutcome(approvalRequired(action, approvalRule)) };
+	if (approvalRule && mustHold(action, target)) {
+		return { action, outcome: refusalOutcome(approvalRequired(action, approvalRule)) };
 	}
-	const sent = asSent(action, plan.endpoint, approvalRule !== undefined);
-	if (plan.endpoint === ENDPOINTS.validate && plan.options.localOnly) {
-		return { action: sent, outcome: { status: 'valid' } };
-	}
-	const { endpoint, body } = policy.router.route(sent, plan.endpoint);
+	const sent = asSent(action, target, approvalRule !== undefined);
+	if (isLocalOnly(plan)) return { action: sent, outcome: { status: 'valid' } };
+	const { endpoint, body } = policy.router.route(sent, target);
 	return {
 		action: sent,
 		approvalRule,
@@ -46,14 +49,28 @@ function decide(action: HermesAction, plan: Plan, policy: Policy): Step {
 	};
 }
 
+function judge(action: HermesAction, plan: Plan, policy: Policy): Step {
+	const target = plan.endpoint === ASK_AND_RUN ? ENDPOINTS.approvals : plan.endpoint;
+	const step = decide(action, target, plan, policy);
+	const isRefused = step.outcome && step.outcome.status !== 'approval_required';
+	if (isRefused || isLocalOnly(plan) || plan.isToolCall || !needsApiLabels(action, policy)) {
+		return step;
+	}
+	// Asked for when the action's turn comes: waiting here would let later items overtake it.
+	return {
+		action,
+		reconsider: (apiRoutes) => decide(action, target, plan, { ...policy, apiRoutes }),
+	};
+}
+
 /** preSend: applies the lists, the data schemas and the approval mode, and routes what may go. */
 export async function applyPolicy(request: IHttpRequestOptions): Promise<IHttpRequestOptions> {
 	const plan = planOf(request);
 	const policy = policyOf(plan.options, plan.run.credential);
-	for (const step of plan.steps) {
-		if (!step.action) continue;
-		if (policy instanceof HermesError) step.outcome = refusalOutcome(policy);
-		else Object.assign(step, decide(step.action, plan, policy));
-	}
+	plan.steps = plan.steps.map((step) => {
+		if (!step.action) return step;
+		if (policy instanceof HermesError) return { ...step, outcome: refusalOutcome(policy) };
+		return judge(step.action, plan, policy);
+	});
 	return request;
 }

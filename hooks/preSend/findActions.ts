@@ -83,6 +83,7 @@ function toolCallOf(context: IExecuteSingleFunctions): JsonObject | HermesError 
 function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Found['drafts'] {
 	if (isHumanReview(plan.run.node)) {
 		plan.options.extraServices = TOOL_SERVICE;
+		plan.isToolCall = true;
 		return [toolCallOf(context)];
 	}
 	// A tool's input item mixes in whatever came before the agent, which is not this call's action.

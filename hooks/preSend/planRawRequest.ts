@@ -3,14 +3,16 @@ import type {
 	IHttpRequestMethods,
 	IHttpRequestOptions,
 } from 'n8n-workflow';
-import { ENDPOINTS, isExecuteEndpoint } from '../../core/api';
+import { ASK_AND_RUN, ENDPOINTS, MCP_ENDPOINT } from '../../core/api';
 import { HermesError } from '../../core/error';
 import { parseJson } from '../../core/extract/parse';
 import { isObject, type Json } from '../../core/json';
+import { toolCallsIn } from '../../core/mcp/calls';
 import { refusalOutcome } from '../../core/result';
 import { addQuery, pathBelow, plainPath } from '../../core/url';
 import { startPlan, type PlannedRequest, type Step } from '../plan';
 import { applyPolicy } from './applyPolicy';
+import { judgeToolCalls } from './judgeToolCalls';
 import { validateActions } from './validateActions';
 
 function jsonText(context: IExecuteSingleFunctions, parameter: string): string {
@@ -28,22 +30,32 @@ function readPath(context: IExecuteSingleFunctions): string | HermesError {
 	return path instanceof HermesError ? path : addQuery(path, query);
 }
 
-function executeEndpointAt(baseUrl: string, path: string): string | undefined {
+/** The endpoint that the request amounts to if it is one that carries out actions, or else ''. */
+function actingEndpointAt(baseUrl: string, path: string, body: Json): string {
 	// The base URL can supply the first part of the endpoint.
 	const whole = plainPath(`${baseUrl}/${path}`);
-	return [ENDPOINTS.execute, ENDPOINTS.executeApproved].find((endpoint) =>
-		whole.endsWith(endpoint.replace('/v1', '')),
-	);
+	const isAt = (endpoint: string): boolean => whole.endsWith(endpoint.replace('/v1', ''));
+	const followUp = isObject(body) ? body.on_approval : undefined;
+	if (isAt(ENDPOINTS.approvals) && followUp && followUp !== 'report') return ASK_AND_RUN;
+	return [ENDPOINTS.execute, ENDPOINTS.executeApproved, MCP_ENDPOINT].find(isAt) ?? '';
 }
 
 /** The request as written, unless the policy sent it to the dry run or needs the API to verify. */
-function afterPolicy(step: Step, raw: PlannedRequest, body: Json): PlannedRequest | undefined {
-	if (!step.request || !isExecuteEndpoint(step.request.endpoint)) return step.request;
-	if (!step.approvalRule || !isObject(body) || body.requires_approval === true) return raw;
-	return { ...raw, body: JSON.stringify({ ...body, requires_approval: true }) };
+function asWritten(step: Step, raw: PlannedRequest, body: Json): Step {
+	const { request, reconsider } = step;
+	if (reconsider) {
+		return { ...step, reconsider: (apiRoutes) => asWritten(reconsider(apiRoutes), raw, body) };
+	}
+	if (!request || request.endpoint === ENDPOINTS.dryRun) return step;
+	const isAsking = raw.endpoint === ASK_AND_RUN;
+	if (isAsking || !step.approvalRule || !isObject(body) || body.requires_approval === true) {
+		return { ...step, request: raw };
+	}
+	const flagged = JSON.stringify({ ...body, requires_approval: true });
+	return { ...step, request: { ...raw, body: flagged } };
 }
 
-/** preSend: builds the raw request, and puts one for an execute endpoint through the policy. */
+/** preSend: builds the raw request, and puts one that can carry out an action through the policy. */
 export async function planRawRequest(
 	this: IExecuteSingleFunctions,
 	request: IHttpRequestOptions,
@@ -61,11 +73,17 @@ export async function planRawRequest(
 		];
 		return request;
 	}
-	plan.endpoint = executeEndpointAt(plan.run.credential.baseUrl, path) ?? '';
+	plan.endpoint = actingEndpointAt(plan.run.credential.baseUrl, path, body);
 	const raw = { method, path, endpoint: plan.endpoint, body: text || undefined };
-	const step: Step = { draft: body };
-	plan.steps = [step];
-	if (plan.endpoint) await applyPolicy(await validateActions(request));
-	step.request = plan.endpoint ? afterPolicy(step, raw, body) : raw;
+	const calls = plan.endpoint === MCP_ENDPOINT ? toolCallsIn(body) : [];
+	if (calls.length > 0) {
+		plan.steps = [judgeToolCalls(calls, raw, plan)];
+	} else if (plan.endpoint === MCP_ENDPOINT || plan.endpoint === '') {
+		plan.steps = [{ draft: body, request: { ...raw, endpoint: '' } }];
+	} else {
+		plan.steps = [{ draft: body }];
+		await applyPolicy(await validateActions(request));
+		plan.steps = plan.steps.map((step) => asWritten(step, raw, body));
+	}
 	return request;
 }

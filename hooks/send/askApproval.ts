@@ -1,19 +1,18 @@
 import type { HermesAction } from '../../core/action';
-import { ENDPOINTS } from '../../core/api';
+import { ASK_AND_RUN, ENDPOINTS } from '../../core/api';
 import { approvalRequired } from '../../core/approval';
 import { HermesError } from '../../core/error';
 import { isObject, textOf, type JsonObject } from '../../core/json';
 import { refusalOutcome } from '../../core/result';
 import type { Plan } from '../plan';
 import type { Attempt } from '../results';
+import { readCapabilities } from './capabilities';
 import type { Sender } from './send';
 
 /** Another server would ignore our extra fields, and the action would wait for ever. */
 async function checkFeature({ run }: Plan, send: Sender): Promise<Attempt | undefined> {
-	const path = ENDPOINTS.capabilities;
-	const attempt = await (run.capabilities ??= send({ method: 'GET', path, endpoint: path }));
+	const attempt = await readCapabilities(run, send);
 	const { result, error } = attempt.outcome;
-	if (error) run.capabilities = undefined;
 	if (error) return attempt;
 	if (isObject(result) && isObject(result.features) && result.features.on_approval)
 		return undefined;
@@ -40,7 +39,7 @@ export async function askApproval(
 		callback_url: plan.resumeUrl,
 	};
 	const isExecuting = plan.asking?.on_approval === 'execute';
-	const endpoint = isExecuting ? ENDPOINTS.execute : path;
+	const endpoint = isExecuting ? ASK_AND_RUN : path;
 	const attempt = await send({ method: 'POST', path, endpoint, body, isRepeatable: true });
 	const answer = (isObject(attempt.reply?.body) ? attempt.reply.body : {}) as JsonObject;
 	if (answer.status !== 'approval_pending' || !isObject(answer.result)) return attempt;

@@ -1,11 +1,19 @@
 import type { IExecutePaginationFunctions } from 'n8n-workflow';
 import type { HermesAction } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
+import { HermesError } from '../../core/error';
 import { isObject, textOf } from '../../core/json';
-import { buildResult, withProposal, type Outcome } from '../../core/result';
+import {
+	buildResult,
+	refusalOutcome,
+	withProposal,
+	type HermesResult,
+	type Outcome,
+} from '../../core/result';
 import type { Plan, Step } from '../plan';
 import type { Attempt, Finished } from '../results';
 import { askApproval } from './askApproval';
+import { readApiRoutes } from './capabilities';
 import { identify, type Identity } from './identity';
 import { readPages } from './readPages';
 import { send, type Routing, type Sender } from './send';
@@ -43,6 +51,20 @@ function completed(outcome: Outcome, step: Step, { suppliedKey }: Identity): Out
 	return withProposal(outcome, proposal);
 }
 
+async function reconsidered(plan: Plan, step: Step, sendOne: Sender): Promise<Step> {
+	if (!step.reconsider) return step;
+	const apiRoutes = await readApiRoutes(plan.run, sendOne);
+	if (apiRoutes instanceof HermesError) {
+		return { action: step.action, outcome: refusalOutcome(apiRoutes) };
+	}
+	return step.reconsider(apiRoutes);
+}
+
+/** A batch that was refused in part has had an effect too. */
+function mayHaveRun({ status, error }: HermesResult): boolean {
+	return status === 'completed' || status === 'unknown' || !!error?.details.succeeded;
+}
+
 /** Takes one planned step to its results: one, or one for each record of a list. */
 export async function finish(
 	context: IExecutePaginationFunctions,
@@ -50,8 +72,14 @@ export async function finish(
 	plan: Plan,
 	index: number,
 ): Promise<Finished[]> {
-	const step = plan.steps[index];
-	const identity = identify(context, plan, index);
+	const planned = plan.steps[index];
+	const step = await reconsidered(
+		plan,
+		planned,
+		async (request) =>
+			await send(context, routing, request, identify(context, plan, planned, index)),
+	);
+	const identity = identify(context, plan, step, index);
 	const { method = 'POST', endpoint } = step.request ?? {};
 	const changesThings = method !== 'GET' && endpoint !== ENDPOINTS.dryRun;
 	const earlier = changesThings && plan.run.finished.get(identity.generatedKey);
@@ -67,7 +95,7 @@ export async function finish(
 		rawResponse: reply?.body,
 		awaits,
 	}));
-	if (changesThings && ['completed', 'unknown'].includes(results[0].result.status)) {
+	if (changesThings && mayHaveRun(results[0].result)) {
 		plan.run.finished.set(identity.generatedKey, results);
 	}
 	return results;

@@ -25,8 +25,12 @@ function generateKey(plan: Plan, step: Step, position: string): string {
 	return `${plan.run.keyPrefix}-${sha256(content).slice(0, 32)}`;
 }
 
-export function identify(context: IExecuteSingleFunctions, plan: Plan, index: number): Identity {
-	const step = plan.steps[index];
+export function identify(
+	context: IExecuteSingleFunctions,
+	plan: Plan,
+	step: Step,
+	index: number,
+): Identity {
 	const own = step.action ?? (isObject(step.draft) ? tidyDraft(step.draft) : {});
 	const optionKey = String(plan.options.idempotencyKey ?? '').trim();
 	const ownKey = plan.run.isTool ? '' : textOf(own.idempotency_key);
@@ -41,7 +45,8 @@ export function identify(context: IExecuteSingleFunctions, plan: Plan, index: nu
 		subject: {
 			...own,
 			idempotency_key:
-				suppliedKey || (step.request || (plan.asking && step.action) ? generatedKey : ''),
+				suppliedKey ||
+				(step.request || step.reconsider || (plan.asking && step.action) ? generatedKey : ''),
 			correlation_id: correlationId,
 		},
 		generatedKey,

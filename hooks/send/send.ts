@@ -5,16 +5,17 @@ import {
 	type IHttpRequestOptions,
 	type Logger,
 } from 'n8n-workflow';
-import { headerSafe, isExecuteEndpoint } from '../../core/api';
+import { headerSafe, mayCarryOut } from '../../core/api';
 import type { HermesCredential } from '../../core/credential';
 import { HermesError } from '../../core/error';
-import { refusalOutcome } from '../../core/result';
-import { isInFlight, isRetryable, neverArrived, retryDelayMs } from '../../core/retry';
+import { isHermesResult, refusalOutcome } from '../../core/result';
+import { isRetryable, leavesInDoubt, retryDelayMs } from '../../core/retry';
 import { checkBaseUrl, joinUrl } from '../../core/url';
 import type { LogLevel } from '../options';
 import { planOf, type PlannedRequest } from '../plan';
 import type { Answer, Attempt } from '../results';
 import type { Identity } from './identity';
+import { networkFailure } from './networkFailure';
 
 export type Routing = DeclarativeRestApiSettings.ResultOptions;
 export type Sender = (request: PlannedRequest) => Promise<Attempt>;
@@ -52,15 +53,6 @@ function httpOptions(
 			'X-Correlation-ID': headerSafe(correlation_id),
 		},
 	};
-}
-
-/** Only the code is kept: the client's error holds the request, and with it the API key. */
-function networkFailure(error: { httpCode?: string; cause?: { code?: string } }): Attempt {
-	const cause = String(error.cause?.code ?? error.httpCode ?? 'unknown');
-	const fault = /ECONNABORTED|ETIMEDOUT/.test(cause)
-		? new HermesError('TIMEOUT', 'The API did not answer in time.', { cause })
-		: new HermesError('NETWORK_ERROR', `The connection to the API failed (${cause}).`, { cause });
-	return { outcome: refusalOutcome(fault), mayHaveArrived: !neverArrived(cause) };
 }
 
 /** The node's only way to n8n's log, so that no key, header, query or body can get there. */
@@ -105,8 +97,10 @@ export async function send(
 		const { reply, outcome } = answer;
 		const isFinal = reply && (!isRetryable(reply) || outcome.status === 'unknown');
 		// Only the API's own account of the action settles whether an unanswered attempt ran.
-		if (reply && reply.statusCode < 300) isInDoubt = false;
-		else isInDoubt ||= reply ? isInFlight(reply) : answer.mayHaveArrived === true;
+		const isAccount =
+			reply && reply.statusCode < 300 && (!outcome.error || isHermesResult(reply.body));
+		if (isAccount) isInDoubt = false;
+		else isInDoubt ||= reply ? leavesInDoubt(reply) : answer.mayHaveArrived === true;
 		const mayRetry = !isFinal && attempt < attempts && !context.getExecutionCancelSignal()?.aborted;
 		const delay = mayRetry
 			? retryDelayMs(attempt, answer.retryAfter ?? '', Date.now(), Math.random())
@@ -118,7 +112,7 @@ export async function send(
 			reply?.statusCode ?? outcome.error?.code,
 		);
 		if (delay === undefined) {
-			const isUnknown = isInDoubt && isExecuteEndpoint(request.endpoint);
+			const isUnknown = isInDoubt && mayCarryOut(request.endpoint);
 			return isUnknown ? { ...answer, outcome: { ...outcome, status: 'unknown' } } : answer;
 		}
 		await sleep(delay);

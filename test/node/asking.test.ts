@@ -1,6 +1,6 @@
 import { createTask, refund } from '../support/actions';
 import { startGateway } from '../support/gateway';
-import { useApi, verdictOf } from '../support/node';
+import { outputOf, useApi, verdictOf } from '../support/node';
 import { until } from '../support/until';
 
 const api = useApi();
@@ -78,3 +78,49 @@ test.each([
 ])('Get with the id "%s" gives %s', async (id, code) =>
 	expect(verdictOf(await get('approval', id))).toBe(code),
 );
+
+describe.each([
+	['rejected', 'APPROVAL_REJECTED', (id) => gateway.approver.decide(id, 'reject')],
+	['expired', 'APPROVAL_EXPIRED', () => gateway.clock.advance(25 * 60 * 60_000)],
+])('asking again for a request that is %s', (status, code, end) => {
+	const ended = { success: false, status, error: { code } };
+
+	test.each([
+		['Create Approval Request', { operation: 'createApprovalRequest' }],
+		['Request Approval', request],
+		['Request Approval and Wait', { onApprovalRequired: 'requestAndWait' }],
+	])('%s gives that state, and does not sleep', async (name, parameters) => {
+		const idempotency_key = `${name} ${status}`;
+		const action = createTask(idempotency_key, { requires_approval: true, idempotency_key });
+		const first = parameters.operation ? parameters : request;
+		await end((await api.result(first, action, viaGateway)).result.approval_id);
+
+		const run = await api.run(parameters, [action], viaGateway);
+		expect(outputOf(run)).toMatchObject([ended]);
+		expect(run.waitTill).toBeFalsy();
+	});
+
+	// Each review has a new key, so only the retry of a lost answer asks again.
+	test.each([
+		['Send and Wait', 'hermes'],
+		['Human Review', 'hermesHitlTool'],
+	])('%s gives that state with approved: false, and does not sleep', async (name, type) => {
+		let isFirst = true;
+		api.answer(async ({ method, url, body }) => {
+			const answer = await gateway.agent.call(method, url, body);
+			if (method === 'GET' || !isFirst) return { status: answer.status, body: answer.body };
+			isFirst = false;
+			await end(answer.body.result.approval_id);
+			return { status: 502, body: 'Bad Gateway' };
+		});
+		const item = {
+			...createTask(`${name} ${status}`),
+			tool: 'send_mail',
+			toolParameters: { status },
+		};
+		const parameters = { resource: 'approval', operation: 'sendAndWait' };
+		const run = await api.run(parameters, [item], { type: `n8n-nodes-hermes.${type}` });
+		expect(outputOf(run)).toMatchObject([{ ...ended, approved: false }]);
+		expect(run.waitTill).toBeFalsy();
+	});
+});

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { Agent, request } from 'undici';
+import { Agent, buildConnector, request } from 'undici';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import type { Json } from '../../../core/json';
@@ -23,6 +23,8 @@ export type HttpAnswer = {
 	status: number;
 	body: Json;
 	cause?: string;
+	/** No answer came because the request never left. */
+	wasNeverSent?: boolean;
 	retryAfter?: string;
 	/** An earlier try of the same call may have been carried out. */
 	wasInDoubt?: boolean;
@@ -31,9 +33,18 @@ export type HttpAnswer = {
 // Until its database is ready, n8n answers every request with this text and HTTP 200.
 export const N8N_STARTING = 'n8n is starting up. Please wait';
 
+const connector = buildConnector({});
+/** The errors that came before a connection, with its TLS handshake, was ready for a request. */
+const connectErrors = new WeakSet<object>();
+const connect: buildConnector.connector = (options, callback) =>
+	connector(options, (...ending) => {
+		if (ending[0]) connectErrors.add(ending[0]);
+		callback(...ending);
+	});
+
 // It follows no redirect.
-const dispatcher = new Agent({ maxResponseSize: MAX_BYTES });
-const longDispatcher = new Agent({ maxResponseSize: 32 * MAX_BYTES });
+const dispatcher = new Agent({ connect, maxResponseSize: MAX_BYTES });
+const longDispatcher = new Agent({ connect, maxResponseSize: 32 * MAX_BYTES });
 
 /** JSON that could not be stored as it is, such as very deep JSON, is kept as text. */
 function readBody(text: string): Json {
@@ -69,7 +80,8 @@ export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
 		// Only the code: a message can quote the address or a header, and so a secret.
 		const { code, name } = error as { code?: unknown; name: string };
 		const cause = name === 'AbortError' ? 'TimeoutError' : typeof code === 'string' ? code : name;
-		return { status, body: null, cause };
+		const wasNeverSent = !status && neverArrived(cause, connectErrors.has(error as object));
+		return { status, body: null, cause, wasNeverSent };
 	} finally {
 		clearTimeout(timer);
 	}
@@ -80,6 +92,6 @@ export function isOk({ status }: HttpAnswer): boolean {
 }
 
 /** For an answer that is no success. Only a refusal or a request that never left did nothing. */
-export function mayHaveActed({ status, cause = '', wasInDoubt }: HttpAnswer): boolean {
-	return wasInDoubt || !(status ? status >= 400 && status < 500 : neverArrived(cause));
+export function mayHaveActed({ status, wasNeverSent, wasInDoubt }: HttpAnswer): boolean {
+	return wasInDoubt || !(status ? status >= 400 && status < 500 : wasNeverSent);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { neverArrived, retryDelayMs } from '../../../core/retry';
+import { retryDelayMs } from '../../../core/retry';
 import { monotonic, now } from '../platform/clock';
 import { callHttp, isOk, mayHaveActed, type HttpAnswer, type HttpCall } from '../platform/http';
 import type { Lease } from '../platform/lease';
@@ -31,7 +31,7 @@ export async function callService(
 		const answer = { ...(await callHttp(call)), wasInDoubt };
 		if (isOk(answer)) return answer;
 		const wasTurnedAway =
-			answer.status === 429 || neverArrived(answer.cause ?? '') || rules.isThrottled?.(answer);
+			answer.status === 429 || answer.wasNeverSent || rules.isThrottled?.(answer);
 		const isInDoubt = mayHaveActed({ ...answer, wasInDoubt: false });
 		const delay = retryDelayMs(attempt, answer.retryAfter ?? '', now(), Math.random());
 		const mayRepeat = wasTurnedAway || (isInDoubt && rules.isDeduplicated);

@@ -25,6 +25,7 @@ export function nodeTypesWith(more: Record<string, INodeType> = {}): INodeTypes 
 	const types: Record<string, INodeType> = {
 		'n8n-nodes-hermes.hermes': loadHermes(),
 		'n8n-nodes-hermes.hermesTool': loadHermes({ inputs: [], outputs: ['ai_tool'] }),
+		'n8n-nodes-hermes.hermesHitlTool': loadHermes(),
 		input: simpleNode(async function (this: IExecuteFunctions) {
 			return [this.getInputData()];
 		}),

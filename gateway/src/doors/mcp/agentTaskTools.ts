@@ -1,8 +1,8 @@
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { isObject, sha256, textOf, type JsonObject } from '../../../../core/json';
+import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
 import { readResult, type Ending } from '../../flows/agentTasks/answer';
-import { ASK_USER, SUBMIT_RESULT } from '../../flows/agentTasks/briefing';
 import { endTurnByToken } from '../../flows/agentTasks/turn';
 import type { Gateway } from '../../flows/gateway';
 import type { TaskRow } from '../../records/agentTasks/row';

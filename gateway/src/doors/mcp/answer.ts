@@ -1,5 +1,6 @@
 import { approvalRequired } from '../../../../core/approval';
 import type { JsonObject } from '../../../../core/json';
+import { CHECK_APPROVAL } from '../../../../core/mcp/names';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import type { Gateway } from '../../flows/gateway';
 import { currentDate } from '../../platform/clock';
@@ -11,7 +12,6 @@ import {
 	unusedFieldsOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
-import { CHECK_APPROVAL } from './names';
 
 const LATER = `Use ${CHECK_APPROVAL} with result.approval_id later to learn the outcome.`;
 const WAITING = `Nothing has been done yet. A person has been asked at result.review_url, and the gateway runs the action by itself once it is approved. Tell the user that it waits for approval. ${LATER}`;

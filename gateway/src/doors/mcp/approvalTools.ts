@@ -1,10 +1,10 @@
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import { CHECK_APPROVAL } from '../../../../core/mcp/names';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { getApproval } from '../../records/approvals/read';
 import { invalidData } from '../../services/service';
 import { approvalAnswer } from './answer';
-import { CHECK_APPROVAL } from './names';
 import type { Tool } from './tool';
 
 const definition: Tool['definition'] = {

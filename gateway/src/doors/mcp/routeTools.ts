@@ -3,6 +3,8 @@ import { splitRoute } from '../../../../core/catalog';
 import { readAction } from '../../../../core/envelope';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
+import { argumentsOf } from '../../../../core/mcp/arguments';
+import { toolNamer } from '../../../../core/mcp/names';
 import type { RouteSpec } from '../../../../core/routeSpec';
 import { REPEAT_MINUTES } from '../../flows/executeOnce';
 import type { Gateway } from '../../flows/gateway';
@@ -11,8 +13,6 @@ import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { specsOf } from '../../policy/judge';
 import { findOpenTasks } from '../../records/agentTasks/read';
-import { argumentsOf } from './arguments';
-import { toolNamer } from './names';
 import { runOnce } from './run';
 import type { Tool } from './tool';
 
@@ -43,7 +43,7 @@ export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool
 		if (!isSetUp) return [];
 		const isReadOnly =
 			specs.length > 0 && specs.every(({ schema }) => schema['x-read-only'] === true);
-		const { schema: inputSchema, toData } = argumentsOf(specs);
+		const { schema: inputSchema, toData } = argumentsOf(specs.map(({ schema }) => schema));
 		const definition = {
 			name,
 			description: descriptionOf(route, specs, isReadOnly),

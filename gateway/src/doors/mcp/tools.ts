@@ -13,7 +13,7 @@ import { approvalTools } from './approvalTools';
 import { routeTools } from './routeTools';
 import type { Tool } from './tool';
 
-/** A tool that is not a route also reserves its name in names.ts. */
+/** A tool that is not a route also reserves its name in core/mcp/names.ts. */
 const SOURCES: Array<(gateway: Gateway, caller: Caller) => Promise<Tool[]>> = [
 	routeTools,
 	approvalTools,

@@ -2,10 +2,10 @@ import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { scanText } from '../../../../core/extract/scan';
 import { canonicalJson, isObject, textOf, type Json } from '../../../../core/json';
+import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
 import { checkValue } from '../../../../core/limits';
 import { compileSchema, validationError } from '../../../../core/schema';
 import type { TaskRow } from '../../records/agentTasks/row';
-import { ASK_USER, SUBMIT_RESULT } from './briefing';
 
 /** How a turn ended. */
 export type Ending = { answer: Json } | { question: string } | { fault: string; result?: Json };

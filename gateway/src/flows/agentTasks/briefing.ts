@@ -1,7 +1,5 @@
+import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
 import { historyOf, type HistoryEntry, type TaskRow } from '../../records/agentTasks/row';
-
-export const SUBMIT_RESULT = 'submit_result';
-export const ASK_USER = 'ask_user';
 
 function instructionsFor(token: string): string {
 	return `You are working on one task for an automated workflow. Nobody reads your ordinary replies.

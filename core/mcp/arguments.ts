@@ -1,9 +1,11 @@
-import type { Tool as Definition } from '@modelcontextprotocol/sdk/types.js';
-import { isObject } from '../../../../core/json';
-import type { RouteSpec } from '../../../../core/routeSpec';
-import { portableSchema } from '../../../../core/schema/portable';
+import { isObject, type JsonObject } from '../json';
+import { portableSchema } from '../schema/portable';
 
-export type Arguments = { schema: Definition['inputSchema']; toData(args: unknown): unknown };
+/** A tool's input schema, and how its arguments become an action's `data`. */
+export type Arguments = {
+	schema: { type: 'object'; required: string[]; properties: Record<string, object> };
+	toData(args: unknown): unknown;
+};
 
 /** n8n drops the arguments that a schema does not name, so free-form data needs a name. */
 const FREE_FORM: Arguments = {
@@ -21,8 +23,8 @@ const FREE_FORM: Arguments = {
  * Never `additionalProperties: true` at the top: n8n then adds its own toolCallId to the arguments,
  * which would reach the service and make every call differ.
  */
-export function argumentsOf(specs: RouteSpec[]): Arguments {
-	const parts = specs.map(({ schema }) => portableSchema(schema, schema));
+export function argumentsOf(schemas: JsonObject[]): Arguments {
+	const parts = schemas.map((schema) => portableSchema(schema, schema));
 	const required = [...new Set(parts.flatMap((part) => (part.required ?? []) as string[]))];
 	const fields = [
 		...required.map((name) => [name, {}]),
