@@ -1,5 +1,7 @@
 // One test for each numbered point of hooks/n8nInternals.ts. Waiting needs 2, 3 and 4 in that
 // order, so the first of them that fails is the one that broke.
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { createTask, refund } from '../support/actions';
 import { startServer } from '../support/server';
 import { ended, startReviewDesk } from './support/approvals';
@@ -61,5 +63,16 @@ test('5. an item with error, message and details leaves whole by the error outpu
 	expect(execution.output('Hermes', 0)).toEqual([]);
 	expect(execution.output('Hermes', 1)).toMatchObject([
 		{ error: 'INVALID_JSON', details: { status: 'failed', error: { code: 'INVALID_JSON' } } },
+	]);
+});
+
+test("6. a network error has the client's error as its cause, with the socket", async () => {
+	const server = createServer((socket) => socket.once('data', () => socket.resetAndDestroy()));
+	await once(server.listen(0, '127.0.0.1'), 'listening');
+	const cutOff = await hermesCredentials(`https://127.0.0.1:${server.address().port}`);
+	const node = hermes(cutOff, {}, { onError: 'continueRegularOutput' });
+	const execution = await run([node], [createTask()]).finally(() => server.close());
+	expect(execution.output('Hermes')).toMatchObject([
+		{ status: 'failed', error: { details: { cause: 'ECONNRESET' } } },
 	]);
 });
