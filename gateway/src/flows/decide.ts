@@ -1,4 +1,4 @@
-import { fingerprintOf, foldName, routeOf } from '../../../core/action';
+import { fingerprintOf, foldName } from '../../../core/action';
 import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
@@ -21,9 +21,9 @@ import {
 } from '../records/approvals/transitions';
 import { standingVoters } from '../records/approvers';
 import { listRemovedApprovers } from '../records/removedApprovers';
-import { assess, destinationOf, hasMoved, tryToPrepare, unusedFields } from './assess';
+import { assess, destinationOf, unusedFields } from './assess';
+import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
-import { handlerFor } from './routeRegistry';
 
 export type Decision = {
 	decision: 'approve' | 'reject';
@@ -84,15 +84,6 @@ async function voteOf(
 		action,
 		approval.on_approval === 'report',
 	);
-	// An edit may name another record, so it is the action as it stood that shows a changed config.
-	const before = isEdit
-		? tryToPrepare(await handlerFor(tx, gateway, routeOf(current)), current)
-		: assessment.prepared;
-	if (hasMoved(approval, before)) {
-		const message =
-			"The gateway's config now sends this somewhere else than when it was asked for. Reject it, and have it asked for again.";
-		throw new HermesError('VALIDATION_ERROR', message, { rule: 'destination: changed' });
-	}
 	const voters = [...earlier, name];
 	const edited_data =
 		fingerprintOf(action) === approval.fingerprint ? null : JSON.stringify(action.data);
@@ -122,6 +113,11 @@ async function applyDecision(
 	const comment = given.comment?.trim() || null;
 	if (given.decision === 'reject')
 		return won(await rejectApproval(tx, gateway, approval, name, comment));
+	if (await expireIfMoved(tx, gateway, approval)) {
+		const message =
+			"The gateway's config now sends this somewhere else than when it was asked for, so it has expired. Have it asked for again.";
+		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
+	}
 	const vote = await voteOf(tx, gateway, approval, name, given);
 	return won(await voteOnApproval(tx, gateway, approval, { ...vote, comment }));
 }

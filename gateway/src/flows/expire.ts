@@ -1,10 +1,20 @@
+import { routeOf } from '../../../core/action';
 import type { JsonObject } from '../../../core/json';
+import { won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { presentApproval } from '../records/approvals/present';
 import { findDueToExpire, pageOfApprovals } from '../records/approvals/read';
+import {
+	approvedAction,
+	statusOf,
+	waitsToBeSpent,
+	type ApprovalRow,
+} from '../records/approvals/row';
 import { expireApproval } from '../records/approvals/transitions';
 import type { Page, PageQuery } from '../records/pages';
+import { hasMoved, tryToPrepare } from './assess';
 import type { Gateway } from './gateway';
+import { handlerFor } from './routeRegistry';
 
 /** Writes down what has expired, so that lists can filter on it and waiting workflows go on. */
 export async function expireApprovals(gateway: Gateway): Promise<void> {
@@ -13,6 +23,22 @@ export async function expireApprovals(gateway: Gateway): Promise<void> {
 			for (const approval of await findDueToExpire(tx)) await expireApproval(tx, gateway, approval);
 		});
 	}
+}
+
+/**
+ * Ends an open request whose action the config now sends elsewhere, and gives it as expired. Left
+ * open it could never run, and a rejection would hold the action back from being asked for again.
+ */
+export async function expireIfMoved(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+): Promise<ApprovalRow | undefined> {
+	if (statusOf(approval) !== 'pending' && !waitsToBeSpent(approval)) return undefined;
+	const action = approvedAction(approval);
+	const prepared = tryToPrepare(await handlerFor(tx, gateway, routeOf(action)), action);
+	if (!hasMoved(approval, prepared)) return undefined;
+	return won(await expireApproval(tx, gateway, approval));
 }
 
 /** A page in which nothing that has expired is still listed as waiting. */

@@ -15,6 +15,7 @@ import { keyReused, sameAction } from '../records/idempotency';
 import { addWaiter, wakeWaiters } from '../records/waits';
 import { assess, auditRefusal, destinationOf, unusedFields } from './assess';
 import { replay } from './execute';
+import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
 import { refuse, type Reply } from './reply';
 
@@ -72,7 +73,9 @@ async function ask(
 	if (repeated) auditRequest(tx, 'action.replayed', caller, action, {}, repeated.id);
 	if (execution) return replay(execution);
 
-	const approval = earlier ?? (await file(tx, gateway, caller, action, followUp));
+	const approval = earlier
+		? ((await expireIfMoved(tx, gateway, earlier)) ?? earlier)
+		: await file(tx, gateway, caller, action, followUp);
 	const outcome = await approvalResult(tx, gateway, approval);
 	// A request that was turned down or has expired waits for nobody.
 	if (outcome && (on_approval === 'execute' || whyHeld(gateway, approval)))

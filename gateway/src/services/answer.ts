@@ -6,31 +6,45 @@ import { inDoubt, notDone } from './outcome';
 
 const WEB_PAGE =
 	/^\s*<(?:!doctype html|!--|(?:html|head|body|meta|script|title|form|div|h1|p)[\s>])|<html[\s>]/i;
-const FAILED = ['error', 'failed', 'failure', 'declined'];
+const FAILED = ['fail', 'failed', 'failure', 'declined'];
 const ERROR_FIELDS = ['error', 'errors', 'error_description', 'message', 'code', 'status'];
 
-export function deniesSuccess({ ok, success }: JsonObject): boolean {
-	return [ok, success].some((flag) => flag === false || flag === 'false');
+/** Some frameworks write `Success` and `Error`. */
+function withFoldedNames(reply: JsonObject): JsonObject {
+	return Object.fromEntries(Object.entries(reply).map(([name, value]) => [foldName(name), value]));
 }
 
-function namesError({ error, errors, status }: JsonObject): boolean {
-	const isGiven = (value: Json | undefined): boolean =>
-		!!value && (typeof value !== 'object' || Object.keys(value).length > 0);
-	return isGiven(error) || isGiven(errors) || FAILED.includes(foldName(textOf(status)));
+export function deniesSuccess(reply: JsonObject): boolean {
+	const { ok, success } = withFoldedNames(reply);
+	return [ok, success].some((flag) => flag === false || flag === 'false' || flag === 0);
+}
+
+function isGiven(value: Json | undefined): boolean {
+	return !!value && (typeof value !== 'object' || Object.keys(value).length > 0);
+}
+
+function namesError(method: string, reply: JsonObject): boolean {
+	const { ok, success, error, errors, status } = reply;
+	if (ok === true || success === true) return false;
+	const state = foldName(textOf(status));
+	const hasError = isGiven(error) || isGiven(errors) || state === 'error';
+	if (method !== 'GET') return hasError || FAILED.includes(state);
+	// A record that was read without trouble can have an `error` or a `status` of its own.
+	return (
+		hasError &&
+		Object.entries(reply).every(([name, value]) => value === null || ERROR_FIELDS.includes(name))
+	);
 }
 
 /** Why an answer with a 2xx status is still no success, if it is not. */
 export function doubtAbout(method: string, body: Json): string | undefined {
 	if (typeof body === 'string' && WEB_PAGE.test(body.slice(0, 1000)))
 		return 'a web page, such as a sign-in page';
-	if (!isObject(body)) return undefined;
-	if (deniesSuccess(body)) return 'a reply that says it did not succeed';
-	if (body.ok === true || body.success === true || !namesError(body)) return undefined;
-	// A record that was read without trouble can have an `error` or a `status` of its own.
-	const isOnlyAnError =
-		!!(body.error ?? body.errors) &&
-		Object.entries(body).every(([name, value]) => value === null || ERROR_FIELDS.includes(name));
-	return method !== 'GET' || isOnlyAnError ? 'a reply that names an error' : undefined;
+	// A list that was read holds records. One that answers a write holds its results.
+	const replies = (method === 'GET' ? [body] : [body].flat()).filter(isObject);
+	if (replies.some(deniesSuccess)) return 'a reply that says it did not succeed';
+	const hasError = isObject(body) && namesError(method, withFoldedNames(body));
+	return hasError ? 'a reply that names an error' : undefined;
 }
 
 /** A read changes nothing, so it has simply failed. */

@@ -22,7 +22,7 @@ const BY_STATUS: Partial<Record<HermesResult['status'], string>> = {
 	unknown:
 		'Do not say that it worked or that it failed, and do not try it in another way. The same call gives its latest state.',
 	rejected: 'It was not done. Tell the user, and do not try it in another way.',
-	expired: 'Nobody approved it in time, so it was not done.',
+	expired: 'The request for approval has expired, so it was not done.',
 };
 
 /** The result, and in plain words what it means for the model. */

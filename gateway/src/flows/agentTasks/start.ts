@@ -18,6 +18,7 @@ import {
 } from '../../records/agentTasks/transitions';
 import { takeLease, type TakenLease } from '../../records/leases';
 import { isPaused } from '../../records/pauses';
+import { whyRevoked } from '../authorize';
 import { eventsBriefing, type EventsBriefing } from '../eventforge/briefing';
 import type { Gateway } from '../gateway';
 import { briefingFor } from './briefing';
@@ -34,12 +35,25 @@ async function nextTask(reader: Reader): Promise<TaskRow | undefined> {
 	return task && !(await isPaused(reader)) ? task : undefined;
 }
 
+async function cancelIfRevoked(tx: Transaction, gateway: Gateway, task: TaskRow): Promise<boolean> {
+	const revoked = await whyRevoked(tx, { name: task.requester, role: 'agent' });
+	if (!revoked) return false;
+	const move = { status: 'cancelled', problem: revoked.message } as const;
+	await moveTask(tx, gateway, task, move, { what: 'cancelled', actor: 'gateway' });
+	return true;
+}
+
 /** The token is stored first, since the agent can use it before its run id is known. */
-async function openTurn(tx: Transaction, agent: AgentSettings): Promise<Turn | undefined> {
+async function openTurn(
+	tx: Transaction,
+	gateway: Gateway,
+	agent: AgentSettings,
+): Promise<Turn | undefined> {
 	await lockTasks(tx);
 	const task = await nextTask(tx);
-	const grant = task && (await takeLease(tx, 'turn', task.id));
-	if (!task || !grant) return undefined;
+	if (!task || (await cancelIfRevoked(tx, gateway, task))) return undefined;
+	const grant = await takeLease(tx, 'turn', task.id);
+	if (!grant) return undefined;
 	await closeTurns(tx, task.id);
 	// Short, because a small model has to copy it.
 	const token = `turn_${randomBytes(12).toString('hex')}`;
@@ -112,7 +126,7 @@ export async function startTurn(gateway: Gateway): Promise<void> {
 	const { db } = gateway;
 	const { agent } = gateway.config;
 	if (!agent || !(await nextTask(db))) return;
-	const turn = await db.transaction((tx) => openTurn(tx, agent));
+	const turn = await db.transaction((tx) => openTurn(tx, gateway, agent));
 	if (!turn) return;
 	const { run, grant } = turn;
 	const lease = keepLease(db, grant);

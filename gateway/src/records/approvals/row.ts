@@ -37,15 +37,19 @@ export type ApprovalRow = {
 	paused_since: number | null;
 };
 
+/** It has been given, and it is for the requester to use it. */
+export function waitsToBeSpent({ status, on_approval, execution_id }: ApprovalRow): boolean {
+	return status === 'approved' && !on_approval && !execution_id;
+}
+
 /**
  * Expiry holds from the moment itself, not from when it is next written down. An approval that has
  * been given cannot be used during a pause, so its time stands still.
  */
 export function statusOf(approval: ApprovalRow): ApprovalRow['status'] {
-	const { status, on_approval, execution_id, expires_at, paused_since } = approval;
+	const { status, expires_at, paused_since } = approval;
 	if (status === 'pending') return expires_at <= now() ? 'expired' : status;
-	const waitsToBeSpent = status === 'approved' && !on_approval && !execution_id;
-	return waitsToBeSpent && expires_at <= (paused_since ?? now()) ? 'expired' : status;
+	return waitsToBeSpent(approval) && expires_at <= (paused_since ?? now()) ? 'expired' : status;
 }
 
 export function requesterOf(approval: ApprovalRow): Caller {

@@ -142,6 +142,7 @@ export async function withdrawVotes(tx: Transaction, name: string, actor: string
 	}
 }
 
+/** Also before its time, which then ends its hold on the same action. */
 export async function expireApproval(
 	tx: Transaction,
 	gateway: Announcer,
@@ -149,7 +150,8 @@ export async function expireApproval(
 ): Promise<ApprovalRow | undefined> {
 	const { status, votes, expires_at } = approval;
 	const unchanged = { status, votes, expires_at, execution_id: null };
-	const expired = await changeRow(tx, 'approvals', approval, unchanged, { status: 'expired' });
+	const changes = { status: 'expired', expires_at: Math.min(expires_at, now()) } as const;
+	const expired = await changeRow(tx, 'approvals', approval, unchanged, changes);
 	if (!expired) return undefined;
 	auditApproval(tx, 'approval.expired', 'gateway', expired);
 	return announce(tx, gateway, 'approval.expired', expired);
