@@ -1,6 +1,8 @@
 export const common = {
 	testMatch: ['**/*.test.ts'],
-	transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+	// cel-js comes only as an ES module, and tests that import a service load it.
+	transform: { '(\\.ts|cel-js.+\\.js)$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+	transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/cel-js/)'],
 };
 
 export default {

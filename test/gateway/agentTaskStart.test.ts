@@ -43,6 +43,21 @@ describe('the ids of an agent task are read as those of an action', () => {
 	});
 });
 
+test('a queued task is cancelled once the key of its requester is revoked', async () => {
+	const leaver = await gateway.client('leaver', 'agent');
+	const { id } = (await leaver.post('/v1/agent-tasks', { prompt: 'Pick a city', schema: {} })).body;
+	const read = async () => (await gateway.approver.get(`/v1/agent-tasks/${id}`)).body;
+	// The queue waits behind its oldest task.
+	for (const task of (await gateway.agent.get('/v1/agent-tasks')).body.data)
+		await gateway.agent.post(`/v1/agent-tasks/${task.id}/cancel`);
+	await gateway.cli('keys', 'revoke', 'leaver');
+	await gateway.clock.until(async () => (await read()).outcome);
+	expect(await read()).toMatchObject({
+		status: 'cancelled',
+		problem: expect.stringContaining('revoked'),
+	});
+});
+
 test('trying a broken agent again prepares no new statements', async () => {
 	await start();
 	await gateway.stop('SIGKILL');

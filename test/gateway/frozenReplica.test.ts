@@ -27,7 +27,7 @@ function gmail({ method, path, body }) {
 	if (!drafts.has(id)) return { status: 404, body: {} };
 	if (method === 'POST') sent.push(drafts.get(id));
 	if (method !== 'GET') drafts.delete(id);
-	return { body: { id, message: { id: 'm' } } };
+	return { body: { id, message: { id: 'm', labelIds: ['DRAFT'] } } };
 }
 
 function carryOut(request) {

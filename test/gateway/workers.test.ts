@@ -89,6 +89,9 @@ test.each([
 	[{ body: [] }, 'unknown'],
 	[{ body: [{}] }, 'unknown'],
 	[{ body: [{ id: 1 }, { error: 'Refused' }] }, 'unknown'],
+	[{ body: [{ ok: false }] }, 'unknown'],
+	[{ body: [{ id: 1 }, { success: false }] }, 'unknown'],
+	[{ body: '<!DOCTYPE html><title>Sign in</title>' }, 'unknown'],
 	['drop', 'unknown'],
 	['hang', 'unknown'],
 	[{ body: [{ id: 1, error: null }] }, 'completed'],
@@ -97,6 +100,24 @@ test.each([
 	world.api.respond = () => reply;
 	expect((await world.agent.execute(ship)).body.status).toBe(status);
 	expect(world.api.requests).toHaveLength(1);
+});
+
+test('an approval is for the workflow that had claimed the route', async () => {
+	await claim(['shop.ship'], '/sandbox');
+	const order = (number) => world.approved({ ...ship, data: { order: number } });
+	const [same, moved] = [await order(1), await order(2)];
+	await claim(['shop.ship', 'shop.pack'], '/sandbox');
+	expect(await performer(same)).toBe('/sandbox');
+	await claim(['shop.ship'], '/live');
+	expect((await world.agent.execute(moved)).body.error?.details.rule).toBe('destination: changed');
+	expect(world.api.requests).toHaveLength(1);
+});
+
+test('an approval for a built-in service does not run a workflow', async () => {
+	const approved = await world.approved(task());
+	await claim(['tasks.create']);
+	expect((await world.agent.execute(approved)).body.status).toBe('approval_required');
+	expect(world.api.requests).toEqual([]);
 });
 
 test('an n8n that is down is a clean failure', async () => {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { dropAfter, refusal, testGoogleRules, useGoogle } from './support/google';
+import { dropAfter, refusal, testGoogleRules, testRepeats, useGoogle } from './support/google';
 
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 const EVENTS = '/calendar/v3/calendars/team%23a%40example.com/events';
@@ -39,6 +39,7 @@ const event = (data = {}) => ({
 });
 
 testGoogleRules(world, event, 'insert', () => world.events);
+testRepeats(world, event, 'insert', () => world.events);
 
 test('Google gets what the dry run showed, with the description as text', async () => {
 	const action = event({ title: 'Büro', description: '<a href="x">R&D</a>', attendees: [] });

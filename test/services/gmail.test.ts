@@ -1,5 +1,5 @@
 import { email, useGmail } from './support/gmail';
-import { dropAfter, refusal, testGoogleRules } from './support/google';
+import { dropAfter, refusal, testGoogleRules, testRepeats } from './support/google';
 
 const world = useGmail();
 const draft = (data) => email(data, 'create_draft');
@@ -22,7 +22,10 @@ describe('create_draft', () => {
 	});
 });
 
-describe('send', () => testGoogleRules(world, email, 'send', () => world.sent));
+describe('send', () => {
+	testGoogleRules(world, email, 'send', () => world.sent);
+	testRepeats(world, email, 'send', () => world.sent);
+});
 
 test('every recipient reaches Gmail, and the result says accepted', async () => {
 	const to = ' ana@example.com; "Roe, Bo" <bo@example.com>, ';
@@ -131,4 +134,56 @@ test('a draft that was edited in between is not sent', async () => {
 	await world.killDuring(action, 'send', false, edit);
 	expect((await world.settled(action)).error.message).toContain('edited in Gmail');
 	expect([world.sent, world.drafts.size]).toEqual([[], 1]);
+});
+
+describe('a draft that Gmail still shows', () => {
+	const losingSend = (labelIds) => () => {
+		world.drafts.forEach((it) => (it.labelIds = labelIds));
+		return 'drop';
+	};
+
+	test('is sent if it has the label SENT, and is neither deleted nor sent again', async () => {
+		Object.assign(world, { keepsDrafts: true, faults: { send: [dropAfter] } });
+		const action = email();
+		expect((await world.run(action)).result).toMatchObject({
+			status: 'accepted',
+			message_id: 'm1',
+		});
+		expect((await world.run(action)).status).toBe('completed');
+		expect([world.count('send'), world.count('delete'), world.sent.length]).toEqual([1, 0, 1]);
+	});
+
+	test('is not deleted when the first send lands just before the second', async () => {
+		let firstSend;
+		const late = (act) => ((firstSend = act), 'drop');
+		const second = (act) => (firstSend(), act());
+		Object.assign(world, { keepsDrafts: true, faults: { send: [late, second] } });
+		const action = email();
+		await world.run(action);
+		expect((await world.settled(action)).status).toBe('completed');
+		expect([world.count('send'), world.count('delete'), world.sent.length]).toEqual([2, 0, 1]);
+	});
+
+	test('is not deleted when a person sent it first', async () => {
+		Object.assign(world, { keepsDrafts: true, faults: { send: [(act) => (act(), act())] } });
+		expect((await world.run(email())).status).toBe('completed');
+		expect([world.count('delete'), world.sent.length]).toEqual([0, 1]);
+	});
+
+	test('is not sent from the trash', async () => {
+		world.faults.send = [losingSend(['DRAFT', 'TRASH'])];
+		const action = email();
+		await world.run(action);
+		expect((await world.settled(action)).error.message).toContain('discarded');
+		expect([world.count('send'), world.count('delete'), world.sent]).toEqual([1, 0, []]);
+	});
+
+	test('is left alone if it is labelled neither as sent nor as a draft', async () => {
+		world.faults.send = [losingSend(['TRASH'])];
+		const action = email();
+		await world.run(action);
+		world.gateway.clock.advance(3_600_000);
+		expect((await world.afterAsking(action)).status).toBe('unknown');
+		expect([world.count('send'), world.count('delete')]).toEqual([1, 0]);
+	});
 });

@@ -111,12 +111,11 @@ describe('an API that honours keys', () => {
 		expect([api.requests.length, keysSent()]).toEqual([2, ONE_KEY]);
 	});
 
-	test('stays unknown if the repeat is refused, and is not left to a person yet', async () => {
+	test('stays unknown if the repeat is refused, and is asked about again', async () => {
 		api.respond = () => (api.requests.length === 1 ? 'drop' : { status: 401, body: {} });
 		const { status, error } = (await run('careful.pay')).body;
 		const path = `/v1/executions/${error.details.execution_id}`;
-		const marked = await gateway.approver.post(`${path}/resolution`, { outcome: 'not_done' });
-		expect([status, marked.status]).toEqual(['unknown', 409]);
+		expect(status).toBe('unknown');
 
 		api.respond = () => ({ body: {} });
 		await gateway.clock.until(

@@ -1,4 +1,5 @@
 import { keyed, useGateway, verdict } from '../gateway/support/fixture';
+import { afterAsking } from '../support/settling';
 import { rowsOf, runSql } from '../support/store';
 import { action, FAR } from './storedActions';
 
@@ -88,4 +89,21 @@ test('a kill before or after the write settles itself, with one record', async (
 		expect((await world.agent.execute(request)).body.result.id).toBe(id);
 	}
 	expect(storedIds().sort()).toEqual(before.sort());
+});
+
+test('a write that a kill cut off is not made once its route is blocked', async () => {
+	const request = keyed(action('tasks.create', { title: 'Cut off' }));
+	const { id } = (await world.agent.execute(request)).body.result;
+	await world.gateway.stop('SIGKILL');
+	runSql(
+		world.gateway,
+		`UPDATE executions SET status = 'running', outcome = NULL WHERE idempotency_key = '${request.idempotency_key}';
+		DELETE FROM tasks WHERE id = '${id}'`,
+	);
+	world.gateway.writeConfig({
+		policy: { rules: [{ name: 'closed', route: ['tasks.*'], effect: 'block' }] },
+	});
+	await world.gateway.start();
+	expect((await afterAsking(world.gateway, request)).status).toBe('unknown');
+	expect(rowsOf(world.gateway, 'tasks').map((task) => task.id)).not.toContain(id);
 });

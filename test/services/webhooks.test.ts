@@ -73,3 +73,15 @@ test('no host is allowed by default, and a secret must be well formed', () => {
 	const { error } = SERVICES.webhooks.settings.safeParse({ secret: 'password' });
 	expect(error.issues[0].message).toContain('whsec_');
 });
+
+test.each([[{ ok: false }], [{ success: false, error: 'No such list' }], ['<html>Sign in</html>']])(
+	'a 200 with %j is unknown, and the answer is shown',
+	async (body) => {
+		world.faults.push(() => ({ body }));
+		expect(await deliver()).toMatchObject({
+			status: 'unknown',
+			error: { details: { service_body: body } },
+		});
+		expect(world.writes()).toHaveLength(1);
+	},
+);

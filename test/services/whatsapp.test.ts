@@ -44,9 +44,24 @@ test.each([
 	expect((await preview(data)).error.message).toContain(cause);
 });
 
-test('a template by name is sent outside the 24 hours, where text is not', async () => {
+test('text outside the 24 hours is accepted, and the result claims no delivery', async () => {
 	world.fake.isWindowOpen = false;
-	expect((await send({ text: 'Late' })).error.message).toContain('approved template instead');
+	const { status, result } = await send({ text: 'Late' });
+	expect([status, result.message_status, world.fake.effects]).toEqual([
+		'completed',
+		'accepted',
+		[],
+	]);
+	expect(result.note).toMatch(/does not mean that it was delivered.*24 hours/);
+});
+
+test('a closed window that is reported at once comes with a remedy', async () => {
+	world.faults.push(() => refusal(131047));
+	expect((await send({ text: 'Later' })).error.message).toContain('approved template instead');
+});
+
+test('a template by name is sent outside the 24 hours', async () => {
+	world.fake.isWindowOpen = false;
 	expect((await send({ template: 'hello_world' })).status).toBe('completed');
 	expect(world.fake.effects.map(({ template }) => template)).toEqual([
 		{ name: 'hello_world', language: { code: 'en_US' } },

@@ -32,29 +32,41 @@ function parse(raw) {
 	return { ...headers, body: Buffer.from(rest.join('\r\n\r\n'), encoding).toString() };
 }
 
-function gmailApi({ method, path, body }, { drafts, sent }) {
+/** With `keepsDrafts`, a draft stays around its sent message, as Gmail's sometimes does. */
+function gmailApi({ method, path, body }, { drafts, sent, keepsDrafts }) {
 	const [, below] = /^\/gmail\/v1\/users\/me\/drafts\/?(.*)$/.exec(path);
-	const show = (id) => ({ body: { id, message: { id: drafts.get(id).messageId } } });
+	function show(id) {
+		const { messageId, labelIds } = drafts.get(id);
+		return { body: { id, message: { id: messageId, threadId: 't1', labelIds } } };
+	}
 	const withDraft = (id, act) => () => (drafts.has(id) ? act(id) : refusal(404, 'notFound'));
 	function create() {
 		const [id, mail] = [`r-${randomUUID()}`, parse(body.message.raw)];
 		if (!mail) return refusal(400, 'invalidArgument');
-		drafts.set(id, { mail, messageId: randomUUID() });
+		drafts.set(id, { mail, messageId: randomUUID(), labelIds: ['DRAFT'] });
 		return show(id);
 	}
 	function send(id) {
-		const { mail } = drafts.get(id);
+		const { mail, labelIds } = drafts.get(id);
+		if (!labelIds.includes('DRAFT')) return refusal(400, 'invalidArgument', 'Message not a draft');
 		if (!mail.to && !mail.cc && !mail.bcc) return refusal(400, 'invalidArgument');
+		const messageId = `m${sent.push(mail)}`;
+		if (keepsDrafts) drafts.set(id, { mail, messageId, labelIds: ['SENT'] });
+		else drafts.delete(id);
+		return { body: { id: messageId, threadId: 't1', labelIds: ['SENT'] } };
+	}
+	function remove(id) {
+		const { mail, labelIds } = drafts.get(id);
+		if (labelIds.includes('SENT')) sent.splice(sent.indexOf(mail), 1);
 		drafts.delete(id);
-		return { body: { id: `m${sent.push(mail)}`, threadId: 't1', labelIds: ['SENT'] } };
+		return { status: 204 };
 	}
 	if (method === 'GET') return ['get', withDraft(below, show)];
-	if (method === 'DELETE')
-		return ['delete', withDraft(below, (id) => (drafts.delete(id), { status: 204 }))];
+	if (method === 'DELETE') return ['delete', withDraft(below, remove)];
 	return below === 'send' ? ['send', withDraft(body.id, send)] : ['create', create];
 }
 
 export function useGmail() {
-	const emptyState = () => ({ drafts: new Map(), sent: [] });
+	const emptyState = () => ({ drafts: new Map(), sent: [], keepsDrafts: false });
 	return useGoogle('gmail', gmailApi, emptyState, { resend_after: '500ms' });
 }

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { startGateway } from '../../support/gateway';
+import { reload } from '../../support/reload';
 import { startServer } from '../../support/server';
+import { afterAsking } from '../../support/settling';
 
 export const CREDENTIALS = {
 	client_id: 'hermes.apps.googleusercontent.com',
@@ -21,6 +23,7 @@ export const dropAfter = (act) => (act(), 'drop');
  */
 export function useGoogle(service, api, emptyState, settings = {}, config = {}) {
 	const world = { tokens: new Set() };
+	let isReloaded = false;
 	function grant({ text }) {
 		const form = new URLSearchParams(text);
 		if (['client_id', 'client_secret'].some((key) => form.get(key) !== CREDENTIALS[key]))
@@ -61,6 +64,19 @@ export function useGoogle(service, api, emptyState, settings = {}, config = {}) 
 			);
 			return result?.status !== 'unknown' && result;
 		});
+	/** Loses the reply to the call `name`, which Google carries out or not, and reloads meanwhile. */
+	world.reloadDuring = (action, name, isCarriedOut, config) => {
+		world.faults[name] = [
+			async (act) => {
+				if (isCarriedOut) act();
+				await reload(world.gateway, config);
+				return 'drop';
+			},
+		];
+		isReloaded = true;
+		return world.run(action);
+	};
+	world.afterAsking = (action) => afterAsking(world.gateway, action);
 	/** Kills the gateway while it waits for the call `name`, which Google carries out or not. */
 	world.killDuring = async (action, name, isCarriedOut, whileDown = () => {}) => {
 		const reached = new Promise((resolve) => {
@@ -79,6 +95,10 @@ export function useGoogle(service, api, emptyState, settings = {}, config = {}) 
 	});
 	beforeEach(() => void Object.assign(world, { calls: [], faults: {} }, emptyState()));
 	afterEach(() => expect(world.gateway.log).not.toMatch(/ya29|GOCSPX|refresh-7d1c/));
+	afterEach(async () => {
+		if (isReloaded) await reload(world.gateway, world.configWith());
+		isReloaded = false;
+	});
 	afterAll(() => Promise.all([world.gateway?.close(), world.server.close()]));
 	return world;
 }
@@ -89,6 +109,36 @@ export async function runApproved({ agent, approver }, action) {
 	const { approval_id } = (await agent.post('/v1/approvals', action)).body.result;
 	await approver.decide(approval_id, 'approve');
 	return (await agent.execute({ ...action, approval_id })).body;
+}
+
+/** What a route that settles itself must do when the config changes under it. */
+export function testRepeats(world, action, write, effects) {
+	const blocking = () => ({
+		...world.configWith(),
+		policy: { rules: [{ name: 'closed', route: ['*'], effect: 'block' }] },
+	});
+
+	test('a call that was lost is not repeated once its route is blocked', async () => {
+		const lost = action();
+		await world.reloadDuring(lost, write, false, blocking());
+		expect((await world.afterAsking(lost)).status).toBe('unknown');
+		expect([world.count(write), effects()]).toEqual([1, []]);
+	});
+
+	test('Google is still asked about a call whose route is blocked', async () => {
+		const lost = action();
+		world.faults.get = [refusal(400, 'failedPrecondition')];
+		expect((await world.reloadDuring(lost, write, true, blocking())).status).toBe('unknown');
+		expect((await world.afterAsking(lost)).status).toBe('completed');
+		expect([world.count(write), effects().length]).toEqual([1, 1]);
+	});
+
+	test('another host is neither asked nor sent the call', async () => {
+		const [lost, other] = [action(), await startServer(() => refusal(404, 'notFound'))];
+		await world.reloadDuring(lost, write, false, world.configWith({ base_url: other.url }));
+		const { status } = await world.afterAsking(lost).finally(other.close);
+		expect([status, other.requests, effects()]).toEqual(['unknown', [], []]);
+	});
 }
 
 /** What every Google route must do. `write` names the call that has the effect. */
