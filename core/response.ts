@@ -27,7 +27,7 @@ export function errorCodeOf(body: unknown): string {
 }
 
 /** A sign-in page from a proxy also comes with a 200. */
-export function isStrayText(body: unknown): boolean {
+function isStrayText(body: unknown): boolean {
 	return typeof body === 'string' && body.trim() !== '';
 }
 

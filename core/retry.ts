@@ -1,8 +1,10 @@
 import { isObject } from './json';
-import { errorCodeOf, isStrayText, type HttpReply } from './response';
+import { errorCodeOf, type HttpReply } from './response';
 
 const CALL_PACE: Pace = { shortestMs: 250, share: 1, longestMs: Infinity };
 const LONGEST_DELAY_MS = 60_000;
+/** The last two are what Cloudflare answers in place of the first two. */
+const PROXY_GAVE_UP = [502, 504, 520, 524];
 // These can only come before a request is written, or from a peer that turns a certificate down.
 const NEVER_SENT =
 	/ECONNREFUSED|ENOTFOUND|EAI_AGAIN|CONNECT_TIMEOUT|ERR_INVALID_|INVALID_ARG|_CERT|CERT_|LEAF_SIGNATURE/;
@@ -20,20 +22,15 @@ export function isInFlight({ statusCode, body }: HttpReply): boolean {
 	return statusCode === 409 && /^$|progress|flight|in_use|running/i.test(errorCodeOf(body));
 }
 
-/**
- * Whether a reply leaves open if the action ran. A proxy's error, page or redirect says nothing
- * about what the API behind it did, and neither does the API's own crash.
- */
+/** Whether a reply leaves open if the action ran. A proxy that gave up knows nothing of that. */
 export function leavesInDoubt(reply: HttpReply): boolean {
 	const { statusCode, body } = reply;
-	if (statusCode < 300) return isStrayText(body);
-	if (statusCode < 400) return true;
-	if (statusCode < 500) return isInFlight(reply);
-	const isRefusal =
+	if (!PROXY_GAVE_UP.includes(statusCode)) return isInFlight(reply);
+	const isOwnResult =
 		isObject(body) &&
 		body.success === false &&
 		(body.status === 'failed' || errorCodeOf(body) !== '');
-	return !isRefusal || errorCodeOf(body) === 'INTERNAL_ERROR';
+	return !isOwnResult;
 }
 
 export function isRetryable(reply: HttpReply): boolean {

@@ -72,7 +72,7 @@ export function explain(result: HermesResult): { title: string; remedy: string }
 		};
 	}
 	const [title, remedy] = REMEDIES.get(result.error?.code ?? '') ?? [
-		'the API did not carry out the request',
+		'the API did not report a success',
 		`Look for correlation id ${result.correlation_id} in the API's log.`,
 	];
 	return { title, remedy };

@@ -12,7 +12,7 @@ afterEach(() => api.close());
 
 const keysOf = (requests) => new Set(requests.map(({ headers }) => headers['idempotency-key']));
 
-describe('a 500 in which the API says that the action failed', () => {
+describe('a 500', () => {
 	const runWith = (action, onError = 'continueRegularOutput') => {
 		const advancedOptions = { retryCount: 2, logLevel: 'debug', includeRawResponse: true };
 		return run([hermes(credentials, { advancedOptions }, { onError })], [action]);
@@ -22,11 +22,7 @@ describe('a 500 in which the API says that the action failed', () => {
 	beforeEach(() => {
 		api.respond = ({ headers }) => ({
 			status: 500,
-			body: {
-				success: false,
-				status: 'failed',
-				message: `Could not serve ${headers.authorization}`,
-			},
+			body: { message: `Could not serve ${headers.authorization}` },
 		});
 	});
 
@@ -68,8 +64,7 @@ describe.each(['stopWorkflow', 'continueRegularOutput', 'continueErrorOutput'])(
 		const completed = [{ status: 'completed' }, { status: 'completed' }];
 
 		test('sends item 2 once when item 1 fails once', async () => {
-			const refusal = { status: 500, body: { success: false, status: 'failed' } };
-			api.respond = () => (api.requests.length === 1 ? refusal : { body: {} });
+			api.respond = () => ({ status: api.requests.length === 1 ? 500 : 200, body: {} });
 
 			const execution = await runTwoItems();
 

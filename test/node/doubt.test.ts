@@ -40,7 +40,6 @@ describe.each([
 	test.each([
 		[{ status: 502, body: '<h1>Bad Gateway</h1>' }, 'unknown'],
 		[{ status: 504, body: { message: 'Endpoint request timed out' } }, 'unknown'],
-		[{ body: '<form>Sign in</form>' }, 'unknown'],
 		['drop', 'unknown'],
 		[{ status: 503, body: refusal('GATEWAY_PAUSED') }, 'failed'],
 	])('answered with %j is %s', async (answer, status) => {
@@ -49,10 +48,10 @@ describe.each([
 });
 
 test.each([
-	[[{ status: 503, body: 'upstream connect error' }], 'unknown'],
-	[[{ status: 500, body: { error: { code: 'BadGateway' } } }], 'unknown'],
-	[[{ status: 500, body: refusal('INTERNAL_ERROR') }], 'unknown'],
-	[[{ status: 303, headers: { location: '/done' } }], 'unknown'],
+	[[{ status: 524, body: 'A timeout occurred' }], 'unknown'],
+	[[{ status: 502, body: { error: { code: 'BadGateway' } } }], 'unknown'],
+	[[{ status: 502, body: refusal('SERVICE_ERROR') }], 'failed'],
+	[[{ status: 503, body: 'No server is available' }], 'failed'],
 	[[{ status: 503, body: refusal('STORE_UNAVAILABLE') }], 'failed'],
 	[[{ status: 502 }, { status: 503, body: refusal('GATEWAY_PAUSED') }], 'unknown'],
 	[[{ status: 504 }, { status: 403, body: refusal('BLOCKED_ACTION') }], 'unknown'],

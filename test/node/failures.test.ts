@@ -7,7 +7,6 @@ import { closedUrl } from '../support/server';
 
 const api = useApi();
 const keyed = createTask('Pay', { idempotency_key: 'pay-1' });
-const REFUSAL = { success: false, status: 'failed' };
 const keysSent = () => api.requests.map(({ headers }) => headers['idempotency-key']);
 const titlesSent = () => api.requests.map(({ body }) => body.data.title);
 
@@ -43,11 +42,11 @@ describe.each([
 	});
 });
 
-describe('a 500 in which the API says that the action failed', () => {
+describe('a 500', () => {
 	beforeEach(() =>
 		api.answer(({ headers }) => ({
 			status: 500,
-			body: { ...REFUSAL, message: `No ${headers.authorization}` },
+			body: { message: `No ${headers.authorization}` },
 		})),
 	);
 
@@ -81,11 +80,11 @@ describe('a 500 in which the API says that the action failed', () => {
 
 test.each([
 	['an HTML error page', { status: 502, body: '<h1>Bad</h1>' }, 'unknown', 'HERMES_API_ERROR'],
-	['a sign-in page with a 200', { body: '<form>' }, 'unknown', 'HERMES_API_ERROR'],
+	['a sign-in page with a 200', { body: '<form>' }, 'failed', 'HERMES_API_ERROR'],
 	['a 200 that says it failed', { body: { success: false } }, 'failed', 'HERMES_API_ERROR'],
 	['a 401', { status: 401, body: {} }, 'failed', 'AUTHENTICATION_FAILED'],
 	['a 4xx with a code', { status: 422, body: { error: { code: 'TOO_BIG' } } }, 'failed', 'TOO_BIG'],
-	['a redirect', { status: 307, headers: { location: '/x' } }, 'unknown', 'HERMES_API_ERROR'],
+	['a redirect', { status: 307, headers: { location: '/x' } }, 'failed', 'HERMES_API_ERROR'],
 	['no answer', 'hang', 'unknown', 'TIMEOUT'],
 ])('%s is no success, and is sent once', async (_, reply, status, code) => {
 	api.answer(reply);
@@ -118,9 +117,7 @@ describe('order', () => {
 	const items = ['a', 'b', 'c', 'd', 'e', 'f'].map((title) => createTask(title));
 
 	test('no action follows one that stops the node', async () => {
-		api.answer(({ body }) =>
-			body.data.title === 'b' ? { status: 500, body: REFUSAL } : { body: {} },
-		);
+		api.answer(({ body }) => ({ status: body.data.title === 'b' ? 500 : 200, body: {} }));
 		const run = await api.run({}, items, { onError: 'stopWorkflow' });
 		expect(run.data.resultData.error.message).toContain('[item 1]');
 		expect(titlesSent()).toEqual(['a', 'b']);
@@ -156,7 +153,7 @@ describe.each(['stopWorkflow', 'continueRegularOutput', 'continueErrorOutput'])(
 		const items = [createTask('first'), createTask('second')];
 
 		test('sends item 2 once when item 1 fails once', async () => {
-			api.answer(() => (api.requests.length === 1 ? { status: 500, body: REFUSAL } : { body: {} }));
+			api.answer(() => ({ status: api.requests.length === 1 ? 500 : 200, body: {} }));
 			const results = await api.results({}, items, node);
 
 			expect(results.map(verdictOf)).toEqual(['completed', 'completed']);
