@@ -50,6 +50,13 @@ test('an approval shows its real route and whole data, and a press counts for th
 	expect(await answerTo(telegram.press(message, 'Approved by dana'))).toMatch(/already approved/);
 });
 
+test('a field that will be sent otherwise than written is shown in both forms', async () => {
+	const id = await world.ask(write({ path: '/notes/../orders' }));
+	const { text } = await until(() => messagesAbout(id)[0]);
+	expect(text).toMatch(/Will be sent as: {"path":"\/orders"}[^]*"\/notes\/..\/orders"/);
+	await world.approver.decide(id, 'reject');
+});
+
 test('a stranger, another chat, a user who is no approver and made-up data decide nothing', async () => {
 	const [{ id, message }, other] = [await ask(), await ask()];
 	expect(await answerTo(telegram.press(message, 'Approve', 666))).toBeUndefined();
@@ -73,7 +80,7 @@ test('data that does not fit links to the inbox, and can only be rejected', asyn
 
 test('after an edit the old button is refused, and a new message shows the new data', async () => {
 	const { id, message } = await ask();
-	const { data } = write({ body: { amount: 99 } });
+	const data = { ...(await approvalOf(id)).action.data, body: { amount: 99 } };
 	// As a first vote with an edit leaves it, when a rule asks for two.
 	runSql(
 		world.gateway,
