@@ -1,9 +1,9 @@
 // The build gathers schemas/services/ into this file.
 import schemas from './catalog.generated.json';
-import { compileOnFirstUse, type RouteSpec } from './routeSpec';
+import { shippedRouteSpec, type RouteSpec } from './routeSpec';
 
 export const catalog: ReadonlyMap<string, RouteSpec> = new Map(
-	Object.entries(schemas).map(([route, schema]) => [route, compileOnFirstUse(route, schema)]),
+	Object.entries(schemas).map(([route, schema]) => [route, shippedRouteSpec(route, schema)]),
 );
 
 export const routeByLabel: ReadonlyMap<string, string> = new Map(

@@ -4,7 +4,7 @@ import { HermesError } from './error';
 import { parseJson } from './extract/parse';
 import { isObject, type Json, type JsonObject } from './json';
 import { checkLength, checkValue } from './limits';
-import { compileSchema, validationError } from './schema';
+import { shippedSchema, validationError } from './schema';
 
 const FIELDS = Object.keys(envelopeSchema.properties);
 const lettersOf = (key: string): string => key.replace(/[\s_-]/g, '').toLowerCase();
@@ -12,7 +12,7 @@ const FIELD_BY_LETTERS = new Map(FIELDS.map((name) => [lettersOf(name), name]));
 const FOLDED = ['target_service', 'operation', 'approval_status', 'safety_level'];
 const FLAGS = ['requires_approval', 'dry_run'];
 const IDS = ['approval_id', 'idempotency_key', 'correlation_id'];
-const validateEnvelope = compileSchema(envelopeSchema);
+const validateEnvelope = shippedSchema(envelopeSchema);
 
 function tidyField(name: string, value: Json | undefined): Json | undefined {
 	if (typeof value === 'number' && IDS.includes(name)) return String(value);

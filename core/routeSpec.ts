@@ -1,6 +1,6 @@
 import { foldName } from './action';
 import { isObject, textOf, type JsonObject } from './json';
-import { compileSchema, type Validator } from './schema';
+import { compileSchema, shippedSchema, type Validator } from './schema';
 import { compileWithAjv } from './schema/ajv';
 
 /** What a route's schema says about it. */
@@ -29,15 +29,14 @@ export function compileRouteSpec(route: string, schema: unknown): RouteSpec {
 	};
 }
 
-/** For a schema that the build has checked. Compiling them all would be a third of each start. */
-export function compileOnFirstUse(route: string, schema: JsonObject): RouteSpec {
-	let compiled: RouteSpec | undefined;
-	const spec = (): RouteSpec => (compiled ??= compileRouteSpec(route, schema));
+/** For a schema that the build has checked. */
+export function shippedRouteSpec(route: string, schema: JsonObject): RouteSpec {
+	const faultsAsSensitive = shippedSchema(schema['x-sensitive'] ?? false);
 	return {
 		route,
 		label: labelOf(route, schema),
 		schema,
-		validate: (value, path) => spec().validate(value, path),
-		isSensitive: (data) => spec().isSensitive(data),
+		validate: shippedSchema(schema),
+		isSensitive: (data) => faultsAsSensitive(data, '').length === 0,
 	};
 }

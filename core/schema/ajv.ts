@@ -13,6 +13,8 @@ const OPTIONS: Options = {
 	strict: false,
 	strictSchema: true,
 	allowMatchingProperties: true,
+	// Done below, and only where it is needed, since it first compiles the whole meta-schema.
+	validateSchema: false,
 };
 const NOTES = /"(x-[\w-]+|example|errorMessage|markdownDescription|\$anchor)":/g;
 
@@ -32,8 +34,8 @@ function extend(ajv: Ajv07): Ajv07 {
 const draft07 = extend(new Ajv07(OPTIONS));
 const draft2020 = extend(new Ajv2020(OPTIONS));
 
-/** Throws if the schema is broken. */
-export function compileWithAjv(schema: unknown): ValidateFunction {
+/** Throws if the schema is broken. One that `isShipped` has been checked by the build or the tests. */
+export function compileWithAjv(schema: unknown, isShipped = false): ValidateFunction {
 	if (typeof schema === 'boolean') return draft07.compile(schema);
 	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
 	if (schema.$async) throw new Error('$async is not supported');
@@ -49,6 +51,7 @@ export function compileWithAjv(schema: unknown): ValidateFunction {
 		if (!ajv.RULES.keywords[note]) ajv.addKeyword(note);
 	}
 	try {
+		if (!isShipped) ajv.validateSchema(rules, true);
 		return ajv.compile(rules as AnySchemaObject);
 	} finally {
 		// Forgets it, so that two schemas may share an $id and neither can refer to the other.

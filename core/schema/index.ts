@@ -10,8 +10,8 @@ export type Validator = (value: unknown, root: string) => SchemaFault[];
 const MOST_FAULTS = 200;
 
 /** Throws if the schema is broken. */
-export function compileSchema(schema: unknown): Validator {
-	const validate = compileWithAjv(schema);
+export function compileSchema(schema: unknown, isShipped = false): Validator {
+	const validate = compileWithAjv(schema, isShipped);
 	return (value, root) => {
 		if (validate(value)) return [];
 		const errors = validate.errors ?? [];
@@ -23,6 +23,12 @@ export function compileSchema(schema: unknown): Validator {
 		};
 		return errors.length > MOST_FAULTS ? [...faults, more] : faults;
 	};
+}
+
+/** For a schema of our own. It is compiled on first use, since doing all at once doubles a start. */
+export function shippedSchema(schema: unknown): Validator {
+	let validate: Validator | undefined;
+	return (value, root) => (validate ??= compileSchema(schema, true))(value, root);
 }
 
 export function validationError(

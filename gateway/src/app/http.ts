@@ -8,7 +8,7 @@ import Fastify, {
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import { MAX_BYTES } from '../../../core/limits';
-import { compileSchema, validationError } from '../../../core/schema';
+import { shippedSchema, validationError } from '../../../core/schema';
 import { version } from '../../package.json';
 import { inbox } from '../doors/inbox';
 import { mcpRoutes } from '../doors/mcp/routes';
@@ -51,7 +51,7 @@ function useCoreRules(app: FastifyInstance): void {
 		},
 	);
 	app.setValidatorCompiler(({ schema }) => {
-		const validate = compileSchema(schema);
+		const validate = shippedSchema(schema);
 		return (value: unknown) => ({ value, error: validationError(validate(value, '')) });
 	});
 	app.setSerializerCompiler(() => JSON.stringify);

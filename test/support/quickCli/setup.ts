@@ -39,6 +39,8 @@ export default async function prepareQuickCli() {
 		define: { 'import.meta.url': 'originalUrl' },
 		// Telegram's HTTP client knows an AbortSignal by the name of its class.
 		keepNames: true,
+		minifyWhitespace: true,
+		legalComments: 'none',
 		write: false,
 	});
 	const code = outputFiles[0].text.replace(/^#!.*/, '');

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { APPROVAL_STATUSES, ENDPOINTS } from '../../../../core/api';
-import { compileSchema, validationError } from '../../../../core/schema';
+import { shippedSchema, validationError } from '../../../../core/schema';
 import { decide, type Decision } from '../../flows/decide';
 import { listApprovals } from '../../flows/expire';
 import type { Gateway } from '../../flows/gateway';
@@ -43,7 +43,7 @@ const followUpFields = {
 		description: 'Whether the approver may change the data; true by default',
 	},
 };
-const followUpFaults = compileSchema({
+const followUpFaults = shippedSchema({
 	type: 'object',
 	properties: followUpFields,
 	dependentRequired: { callback_url: ['on_approval'] },

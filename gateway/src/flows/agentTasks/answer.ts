@@ -2,8 +2,8 @@ import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { scanText } from '../../../../core/extract/scan';
 import { canonicalJson, isObject, textOf, type Json } from '../../../../core/json';
-import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
 import { checkValue } from '../../../../core/limits';
+import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
 import { compileSchema, validationError } from '../../../../core/schema';
 import type { TaskRow } from '../../records/agentTasks/row';
 
