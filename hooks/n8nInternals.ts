@@ -70,20 +70,26 @@ export function errorOutputItem(
 
 /** Node's error, which holds several if it tried several addresses of the host. */
 type SystemError = { syscall?: string; errors?: SystemError[] };
-export type ClientError = {
+type ClientError = {
 	code?: string;
 	cause?: SystemError;
 	request?: { socket?: { secureConnecting?: boolean } | null };
 };
+
+export type RequestError = { httpCode?: string; messages?: string[]; cause?: ClientError };
+
+const BEFORE_A_CONNECTION =
+	/^connect E[A-Z]+ |before secure TLS connection was established|wrong version number|packet length too long|handshake failure|alert protocol version/;
 
 function isFromConnect({ syscall, errors }: SystemError): boolean {
 	return errors?.length ? errors.every(isFromConnect) : syscall === 'connect';
 }
 
 /**
- * 6. Relies on n8n keeping the HTTP client's error as the `cause` of its own, with Node's error and
- * the socket. Without them the answer is no, and the result stays in doubt.
+ * 6. Relies on n8n 2 keeping the HTTP client's error as the `cause` of its own, with Node's error and
+ * the socket, and on n8n 1 keeping Node's message. Without them the result stays in doubt.
  */
-export function wasConnecting({ cause, request }: ClientError): boolean {
-	return isFromConnect(cause ?? {}) || request?.socket?.secureConnecting === true;
+export function wasConnecting({ cause: client, messages = [] }: RequestError): boolean {
+	if (!client) return messages.some((message) => BEFORE_A_CONNECTION.test(message));
+	return isFromConnect(client.cause ?? {}) || client.request?.socket?.secureConnecting === true;
 }

@@ -66,13 +66,19 @@ test('5. an item with error, message and details leaves whole by the error outpu
 	]);
 });
 
-test("6. a network error has the client's error as its cause, with the socket", async () => {
-	const server = createServer((socket) => socket.once('data', () => socket.resetAndDestroy()));
+const isN8n1 = process.env.N8N_VERSION.startsWith('1.');
+test.each([
+	['closed', (socket) => socket.end(), 'failed'],
+	['answered in plain HTTP', (socket) => socket.end('HTTP/1.1 400 Bad Request\r\n\r\n'), 'failed'],
+	// n8n 1 keeps only the message, which is the same for a reset after the request was sent.
+	['reset', (socket) => socket.resetAndDestroy(), isN8n1 ? 'unknown' : 'failed'],
+])('6. a network error tells of a handshake that was %s', async (_, cut, status) => {
+	const server = createServer((socket) =>
+		socket.on('error', () => {}).once('data', () => cut(socket)),
+	);
 	await once(server.listen(0, '127.0.0.1'), 'listening');
 	const cutOff = await hermesCredentials(`https://127.0.0.1:${server.address().port}`);
 	const node = hermes(cutOff, {}, { onError: 'continueRegularOutput' });
 	const execution = await run([node], [createTask()]).finally(() => server.close());
-	expect(execution.output('Hermes')).toMatchObject([
-		{ status: 'failed', error: { details: { cause: 'ECONNRESET' } } },
-	]);
+	expect(execution.output('Hermes')).toMatchObject([{ status, error: { code: 'NETWORK_ERROR' } }]);
 });
