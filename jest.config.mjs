@@ -8,7 +8,7 @@ export const common = {
 export default {
 	...common,
 	roots: ['test'],
-	testPathIgnorePatterns: ['/test/e2e/', '/test/install/', '/test/postgres/'],
+	testPathIgnorePatterns: ['/test/docs/', '/test/e2e/', '/test/install/', '/test/postgres/'],
 	testTimeout: 60_000,
 	// More than two cores need, since a test spends much of its time waiting for a gateway.
 	maxWorkers: 3,

@@ -19,7 +19,7 @@ jobs:
       fail-fast: false
       matrix:
         # The names that .ci/run takes. Publishing waits for all of them.
-        check: [test, static, postgres, crash, n8n-2, n8n-1, release]
+        check: [test, docs, static, postgres, crash, n8n-2, n8n-1, release]
         include:
           - { check: n8n-2, n8n: 2 }
           - { check: n8n-1, n8n: 1 }

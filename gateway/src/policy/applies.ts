@@ -7,7 +7,14 @@ import type { Limit, Rule } from './schema';
 
 /** An action as rules and limits see it. */
 export type Proposal = {
-	variables: { route: string; requester: string; environment: string; recipients?: string[] };
+	/** `data` is the plain form, and is left out if there is none. */
+	variables: {
+		route: string;
+		requester: string;
+		environment: string;
+		recipients?: string[];
+		data?: JsonObject;
+	};
 	written: JsonObject;
 	/** An error if the service cannot tell what it would send. No condition on `data` holds then. */
 	form: PlainForm | HermesError;
@@ -78,9 +85,7 @@ function holds(when: Expression, proposal: Proposal, isStrict: boolean): boolean
 		form instanceof HermesError ||
 		(form.data === written && !form.shapes && !form.hasAddresses)
 	) {
-		const answer = when.evaluate(
-			form instanceof HermesError ? variables : { ...variables, data: written },
-		);
+		const answer = when.evaluate(variables);
 		return typeof answer === 'boolean' ? answer : isStrict;
 	}
 	const answers = answersOn(when, proposal, form, isStrict);

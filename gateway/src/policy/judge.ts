@@ -51,9 +51,13 @@ export function plainFormOf({ handlers }: Rulebook, action: HermesAction): Propo
 
 export function proposalOf(rulebook: Rulebook, caller: Caller, action: HermesAction): Proposal {
 	const form = plainFormOf(rulebook, action);
-	const recipients = form instanceof HermesError ? undefined : form.recipients;
+	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
 	const who = { requester: caller.name, environment: environmentOf(caller) };
-	return { variables: { route: routeOf(action), ...who, recipients }, written: action.data, form };
+	return {
+		variables: { route: routeOf(action), ...who, recipients, data },
+		written: action.data,
+		form,
+	};
 }
 
 /** What will be sent, as far as the service can tell. */

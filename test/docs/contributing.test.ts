@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { useCopyOfCheckout } from './support/checkout';
-import { readPage } from './support/pages';
-import { startServer } from './support/server';
+import { useCopyOfCheckout } from '../support/checkout';
+import { readPage } from '../support/pages';
+import { startServer } from '../support/server';
 
 const page = readPage('CONTRIBUTING.md').text;
 const copy = useCopyOfCheckout();
