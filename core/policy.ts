@@ -2,11 +2,12 @@ import { foldName, routeOf, type HermesAction } from './action';
 import { checkNotRejected, sensitivityOf } from './approval';
 import type { ApiRoutes } from './capabilities';
 import { catalog, routeByLabel } from './catalog';
-import type { CustomSchemas, DataRule } from './schema/custom';
 import { HermesError } from './error';
 import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
 import { validationError } from './schema';
+import type { CustomSchemas, DataRule } from './schema/custom';
+import { withoutUnset } from './schema/unset';
 
 export type ApprovalMode =
 	| 'require_approval_for_sensitive_actions'
@@ -96,6 +97,12 @@ export function dataRulesFor(action: HermesAction, policy: Policy): DataRule[] {
 	];
 }
 
+/** The action as it is judged and sent. */
+export function withoutUnsetFields(action: HermesAction, policy: Policy): HermesAction {
+	const schemas = dataRulesFor(action, policy).map(({ schema }) => schema);
+	return { ...action, data: withoutUnset(action.data, schemas) };
+}
+
 function checkData(action: HermesAction, policy: Policy): HermesError | undefined {
 	const verdicts = dataRulesFor(action, policy).map(({ rule, validate }) => ({
 		rule,
@@ -109,9 +116,10 @@ function checkData(action: HermesAction, policy: Policy): HermesError | undefine
 
 function applyMode(action: HermesAction, policy: Policy): Clearance | HermesError {
 	const listed = findPattern(policy.sensitive, namesOf(action, policy));
+	const marked = dataRulesFor(action, policy).find((rule) => rule.isSensitive(action.data));
 	const sensitive = listed
 		? `sensitiveActions: ${listed}`
-		: sensitivityOf(action, isSensitive(action, policy));
+		: (marked?.rule ?? sensitivityOf(action, false));
 	const asked = action.requires_approval ? 'requires_approval' : undefined;
 	const rule = sensitive ?? asked;
 	switch (policy.approvalMode) {

@@ -1,7 +1,7 @@
 import type { HermesAction } from './action';
 import { routesIn, type ApiRoute } from './capabilities';
 import { catalog, splitRoute } from './catalog';
-import { isObject, textOf, type JsonObject } from './json';
+import { canonicalJson, isObject, textOf, type Json, type JsonObject } from './json';
 import { checkLists, dataRulesFor, type Policy } from './policy';
 import { portableSchema } from './schema/portable';
 
@@ -27,22 +27,33 @@ function describe({ action: { action, target_service, operation }, schemas }: Of
 	return `- ${JSON.stringify({ action, target_service, operation })}${rules.join('')}`;
 }
 
-function objectOf(properties: JsonObject, more: JsonObject = {}): JsonObject {
-	const required = Object.keys(properties);
-	return {
-		type: 'object',
-		required,
-		properties: { ...properties, ...more },
-		additionalProperties: true,
-	};
+/** The fields of all the routes, unless two of them give one name different meanings. */
+function dataOf(offers: Offer[]): JsonObject {
+	const routes = offers.map(({ schemas }) => portableSchema(schemas));
+	if (routes.length === 1) return routes[0];
+	const fields = new Map<string, JsonObject>();
+	for (const [name, field] of routes.flatMap(({ properties }) =>
+		Object.entries(properties ?? {}),
+	)) {
+		const [own, other = own] = [field as JsonObject, fields.get(name)];
+		const isSame = canonicalJson(own) === canonicalJson(other);
+		if (own.type !== other.type || (!isSame && own.type === 'array')) return { type: 'object' };
+		fields.set(name, isSame ? own : { type: own.type });
+	}
+	return { type: 'object', ...(fields.size > 0 && { properties: Object.fromEntries(fields) }) };
 }
 
-function alternativeOf({ action, schemas }: Offer): JsonObject {
-	const only = (text: string): JsonObject => ({ type: 'string', enum: [text] });
-	const parts = schemas.map((schema) => ({ ...portableSchema(schema, schema), type: 'object' }));
-	const route = { target_service: only(action.target_service), operation: only(action.operation) };
-	const data = parts.length > 1 ? { allOf: parts } : (parts[0] ?? { type: 'object' });
-	return objectOf({ action: only(action.action), ...route, data });
+/** Without this, the Structured Output Parser would drop a flag or a field that is not named. */
+function keepingAll(schema: Json | undefined): JsonObject {
+	const { properties, items, ...rest } = schema as JsonObject;
+	if (items) return { ...rest, items: keepingAll(items) };
+	if (!isObject(properties)) return rest;
+	const fields = Object.entries(properties).map(([name, field]) => [name, keepingAll(field)]);
+	return {
+		...rest,
+		properties: Object.fromEntries(fields) as JsonObject,
+		additionalProperties: true,
+	};
 }
 
 /** What to tell an agent about the routes that the API can perform and the policy lets through. */
@@ -55,23 +66,29 @@ export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject
 		type: 'string',
 		enum: [...new Set(offers.map(({ action }) => textOf(action[field])))],
 	});
-	const envelope = objectOf(
-		{
-			action: oneOf('action'),
-			target_service: oneOf('target_service'),
-			operation: oneOf('operation'),
-			data: { type: 'object' },
-		},
-		{ requires_approval: { type: 'boolean' } },
-	);
+	const fields = {
+		action: oneOf('action'),
+		target_service: oneOf('target_service'),
+		operation: oneOf('operation'),
+		data: dataOf(offers),
+	};
 	if (offers.length === 0) {
 		return {
 			agent_prompt: 'No action is available. Answer in plain words.',
-			action_schema: { not: {} },
+			// The parser drops what is not named, so no action gets through it.
+			action_schema: {
+				type: 'object',
+				required: ['answer'],
+				properties: { answer: { type: 'string' } },
+			},
 		};
 	}
 	return {
 		agent_prompt: `${RULES}\n\n${offers.map(describe).join('\n')}`,
-		action_schema: { ...envelope, anyOf: offers.map(alternativeOf) },
+		action_schema: keepingAll({
+			type: 'object',
+			required: Object.keys(fields),
+			properties: { ...fields, requires_approval: { type: 'boolean' } },
+		}),
 	};
 }

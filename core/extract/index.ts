@@ -25,7 +25,7 @@ import {
 } from './replies';
 import { MENTIONS_ACTION, scanText } from './scan';
 
-const WRAPPERS = ['output', 'action', 'command', 'hermes_action', 'data'];
+const WRAPPERS = ['output', 'action', 'command', 'hermes_action', 'action_input', 'data'];
 // Ordinary items have these too, so prose under them counts as an agent's only in a model's reply.
 const REPLY_KEYS = [
 	'text',
@@ -44,6 +44,17 @@ function hasRoute(draft: JsonObject | HermesError): boolean {
 	return isObject(draft) && 'target_service' in draft && 'operation' in draft;
 }
 
+function keysOfActions(args: Json): string[] {
+	const entries = isObject(args) ? Object.entries(args) : [];
+	return entries.filter(([, value]) => isObject(value) && hasRoute(value)).map(([key]) => key);
+}
+
+/** Between some models' markers stand only the arguments. */
+function asCall(value: Json): Json {
+	const isBare = keysOfActions(value).length > 0 && argumentsOf(value as JsonObject) === undefined;
+	return isBare ? { name: '', arguments: value } : value;
+}
+
 function fromText(text: string, depth: number): Reading {
 	const tooLong = checkLength(text);
 	if (tooLong) return tooLong;
@@ -55,7 +66,7 @@ function fromText(text: string, depth: number): Reading {
 	const others = scan.values.filter(({ isToolCall }) => !isToolCall);
 	const answers = [
 		...others.map(({ value }) => value),
-		...asOneAnswer(calls.map(({ value }) => value)),
+		...asOneAnswer(calls.map(({ value }) => asCall(value))),
 	];
 	const reading = agree(
 		answers.map((answer) => read(answer, depth)),
@@ -119,11 +130,28 @@ function fromPartial(object: JsonObject, own: JsonObject, depth: number): Readin
 	);
 	if (hasDrafts(inner)) return tightenAll(inner, own);
 	if (isFaulty(inner) || (object.output && inner instanceof HermesError)) return inner;
+	// In ReAct, `action` names a tool or the final answer, and is no action's label.
+	if ('action_input' in object && !own.operation) return noActionFound('action_input holds none');
 	const payload = read(object.data, depth);
 	if (!hasDrafts(payload) || !payload.drafts.some(hasRoute)) return { drafts: [own] };
 	const message =
 		'The input is an incomplete action whose data is another action. Give one of them.';
 	return new HermesError('AMBIGUOUS_INPUT', message);
+}
+
+/** A tool may take the action as its arguments, or as one argument of any name. */
+function fromArguments(given: Json, around: JsonObject, depth: number): Reading {
+	const direct = read(given, depth);
+	if (hasDrafts(direct)) return tightenAll(direct, around);
+	if (isFaulty(direct)) return direct;
+	const named = isObject(given) ? given : {};
+	const keys = keysOfActions(named);
+	const inner = agree(
+		keys.map((key) => read(named[key], depth)),
+		(index) => keys[index],
+	);
+	if (hasDrafts(inner)) return tightenAll(tightenAll(inner, tidyDraft(named)), around);
+	return isFaulty(inner) ? inner : noActionFound("the tool call's arguments are none");
 }
 
 /** If the item is a Hermes result, on either output, gives the action that it proposes. */
@@ -152,11 +180,7 @@ function fromObject(object: JsonObject, depth: number): Reading {
 	if (own.action || own.target_service || textOf(own.operation))
 		return fromPartial(object, own, depth);
 	const toolArguments = argumentsOf(object);
-	if (toolArguments !== undefined) {
-		const reading = read(toolArguments, depth);
-		if (hasDrafts(reading)) return tightenAll(reading, own);
-		return isFaulty(reading) ? reading : noActionFound("the tool call's arguments are none");
-	}
+	if (toolArguments !== undefined) return fromArguments(toolArguments, own, depth);
 	if (object.approved === false || /^false$/i.test(textOf(object.approved)))
 		return noActionFound('the item is a review that was declined');
 	const keys = [...WRAPPERS, ...ALTERNATIVES, ...COMMON_KEYS].filter((key) => key in object);

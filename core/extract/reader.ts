@@ -1,10 +1,15 @@
 import { canonicalJson, type Json, type JsonObject } from '../json';
 import { MAX_DEPTH } from '../limits';
+import { isOmission } from './omission';
 
 export type Fault = { code: string; cause: string; position: number; isCutOff: boolean };
 
 const SPACE = /[ \t\r\n]*/y;
-const SPACE_OR_COMMENT = /\s+|\/\/.*|\/\*[^]*?(?:\*\/|$)/y;
+const ANY_SPACE = /\s*/y;
+const COMMENT = /\/\/.*|\/\*[^]*?(?:\*\/|$)/y;
+/** Gemma's, inside which nothing is escaped. */
+const TOKEN_QUOTE = '<|"|>';
+const CLOSING: Record<string, string> = { '{': '}', '[': ']', '(': ')' };
 const WORD = /[\w$+.-]+/y;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const PLAIN_TEXT = { '"': /[^"\\]*/y, "'": /[^'\\]*/y };
@@ -33,6 +38,8 @@ function unescapeOne(escape: string): string {
  */
 export class JsonReader {
 	fault: Fault | undefined;
+	/** Where a comment stands for something that was left out. */
+	private omission: number | undefined;
 
 	constructor(
 		private readonly text: string,
@@ -49,21 +56,33 @@ export class JsonReader {
 	read(depth = 1): Json | undefined {
 		const next = this.peek();
 		if (this.isQuote(next)) return this.readString(next);
-		if (next !== '{' && next !== '[') return this.readWord();
+		if (next === '<' && this.isLenient) return this.readTokenString();
+		const close = next === '(' && !this.isLenient ? undefined : CLOSING[next];
+		if (!close) return this.readWord();
 		if (depth > MAX_DEPTH) {
 			return this.fail(`it is nested deeper than ${MAX_DEPTH} levels`, 'INPUT_TOO_LARGE');
 		}
 		this.position++;
 		const list: Json[] = [];
 		const object: JsonObject = {};
-		const close = next === '[' ? ']' : '}';
+		let hasComma = false;
 		while (this.peek() !== close) {
 			if (next === '{') this.readMember(object, depth + 1);
 			else list.push(this.read(depth + 1) ?? null);
-			if (this.fault || !this.readSeparator(close)) return undefined;
+			if (this.fault) return undefined;
+			hasComma ||= next === '(' && this.peek() === ',';
+			if (!this.readSeparator(close)) return undefined;
 		}
+		if (this.omission !== undefined)
+			return this.fail(
+				'the model left something out, and wrote a comment in its place',
+				undefined,
+				this.omission,
+			);
 		this.position++;
-		return next === '[' ? list : object;
+		// To Python, brackets around one value with no comma are no tuple.
+		if (next === '(' && list.length === 1 && !hasComma) return list[0];
+		return next === '{' ? object : list;
 	}
 
 	private fail(cause: string, code = 'INVALID_JSON', position = this.position): undefined {
@@ -88,9 +107,21 @@ export class JsonReader {
 	}
 
 	private peek(): string {
-		if (!this.isLenient) this.skip(SPACE);
-		else while (this.skip(SPACE_OR_COMMENT));
+		const start = this.position;
+		this.skip(this.isLenient ? ANY_SPACE : SPACE);
+		if (this.isLenient && this.text[this.position] === '/') this.skipComments(start);
 		return this.text.charAt(this.position);
+	}
+
+	private skipComments(start: number): void {
+		const comments = [];
+		let space = this.text.slice(start, this.position);
+		for (let text = this.take(COMMENT); text; text = this.take(COMMENT)) {
+			comments.push({ text, at: this.position - text.length, startsLine: space.includes('\n') });
+			space = this.take(ANY_SPACE);
+		}
+		const around = { before: this.text.charAt(start - 1), after: this.text.charAt(this.position) };
+		this.omission ??= comments.find((comment) => isOmission({ ...comment, ...around }))?.at;
 	}
 
 	private isQuote(character: string): character is '"' | "'" {
@@ -138,10 +169,21 @@ export class JsonReader {
 		if (!NUMBER.test(word)) return this.fail('this is not a JSON value', undefined, start);
 		const number = Number(word);
 		// Rounding an id would address another record.
-		if (!Number.isSafeInteger(number) && /^-?\d+$/.test(word)) return word;
+		const isExact =
+			Math.abs(number) <= 2 ** 53 && (Number.isSafeInteger(number) || `${number}` === word);
+		if (!isExact && /^-?\d+$/.test(word)) return word;
 		return Number.isFinite(number)
 			? number
 			: this.fail('the number is too large', undefined, start);
+	}
+
+	private readTokenString(): string | undefined {
+		if (!this.text.startsWith(TOKEN_QUOTE, this.position))
+			return this.fail('this is not a JSON value');
+		const start = this.position + TOKEN_QUOTE.length;
+		const end = this.text.indexOf(TOKEN_QUOTE, start);
+		this.position = end < 0 ? this.text.length : end + TOKEN_QUOTE.length;
+		return end < 0 ? this.fail('it is cut off') : this.text.slice(start, end);
 	}
 
 	private readString(quote: '"' | "'"): string | undefined {

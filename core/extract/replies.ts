@@ -1,12 +1,14 @@
 // The shapes in which models, and n8n's nodes for them, deliver a reply.
 import { isObject, textOf, type Json, type JsonObject } from '../json';
+import { saysThinking } from './formats';
 
 const STOP_FIELDS = ['finish_reason', 'finishReason', 'stop_reason', 'done_reason'];
 const REPLY_FIELDS = [...STOP_FIELDS, 'merged_response', 'mergedResponse', 'intermediateSteps'];
 const CUT_OFF = /^(length|max_tokens|content_filter|safety|model_context_window_exceeded)$/i;
 const TEXT_TYPES = ['', 'text', 'output_text'];
 const CALL_TYPES = ['tool_use', 'tool_call', 'function_call', 'function'];
-const BLOCK_TYPE = /^(text|output_text|message|refusal|thinking|redacted_thinking|reasoning)$/;
+const BLOCK_TYPE =
+	/^(text|output_text|message|refusal|(redacted_)?(thinking|reasoning)([._]\w+)?)$/;
 
 export function isModelReply(value: Json | undefined): boolean {
 	if (!isObject(value)) return false;
@@ -24,9 +26,10 @@ export function isCutOff(reply: JsonObject): boolean {
 }
 
 /** Reasoning, and what the model was told, are never its answer. */
-export function isAside({ thought, type, role, content }: JsonObject): boolean {
+export function isAside({ thought, type, role, content, channel }: JsonObject): boolean {
 	const wasTold = content !== undefined && /^(user|system|developer|tool)$/.test(textOf(role));
-	return wasTold || thought === true || /^(thinking|reasoning|tool_result)$/.test(textOf(type));
+	const isThought = thought === true || (role === 'assistant' && saysThinking(textOf(channel)));
+	return wasTold || isThought || /^(thinking|reasoning|tool_result)$/.test(textOf(type));
 }
 
 /** The arguments, if this is a tool call. */

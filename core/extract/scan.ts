@@ -1,5 +1,16 @@
-import type { Json } from '../json';
+import { isObject, type Json } from '../json';
+import {
+	callWith,
+	cutOff,
+	faultAt,
+	readPythonCalls,
+	readTaggedArgument,
+	type Arguments,
+	type Read,
+} from './arguments';
+import { endOfReasoning, endOfUnopenedReasoning, findToken, type Marker } from './markers';
 import { JsonReader, type Fault } from './reader';
+import { argumentsOf } from './replies';
 
 /** The JSON in a reply, outside its reasoning. */
 export type Scan = {
@@ -12,29 +23,10 @@ export type Scan = {
 
 export const MENTIONS_ACTION = /target_service|\b(?:action|operation)\\*["'”’]?\s*:/;
 
-const REASONING = 'think|thinking|thoughts?|reasoning|reflection|scratchpad|scratch_pad|analysis';
-const REASONING_END = String.raw`</(?:${REASONING})>|\[/think\]|<\|end_of_thought\|>|<\|channel\|>final`;
-const CLOSING_TAG = new RegExp(REASONING_END, 'gi');
-// After broken JSON we cannot tell what is inside a string, but a tag that ends a line hardly is.
-const CLOSING_LINE = new RegExp(String.raw`(?:${REASONING_END})\r?\n`, 'gi');
-const TOKENS = new RegExp(
-	[
-		String.raw`(?<opens><(?:${REASONING})>|\[think\]|<\|begin_of_thought\|>|<\|channel\|>analysis)`,
-		`(?<closes>${REASONING_END})`,
-		'(?<tag></?(?:tool_call|function_call|tool_use)>)',
-		// The starts of an object, a list, and either of them encoded as a string.
-		String.raw`\{\s*(?:["'“‘\\}]|/[/*]?|\w+\s*(?::|$)|$)`,
-		String.raw`\[\s*(?:[{[\]"'\\\d-]|/[/*]?|(?:null|none|true|false)\b|$)`,
-		String.raw`"(?=[[{](?:\s|\\n|\{){0,40}\\)`,
-	].join('|'),
-	'gi',
-);
 // Signs that a value ended early: at a quote that was not escaped, or at one bracket too many.
 const LEFT_OVER = /\s*[}\]]|\s*,\s*["']?\w+["']\s*:|\s*,\s*\w+\s*:\s*["'{[\dtf]/y;
-
-function faultAt(position: number, cause: string, isCutOff = false): Fault {
-	return { code: 'INVALID_JSON', cause, position, isCutOff };
-}
+/** Signs, after a call, that another had begun: half a marker, half a header or a separator. */
+const UNFINISHED = /[<[][^\s>\]]*$|^\s*;\s*$|<\|start\|>(?![^]*<\|message\|>)|^assistant(?!final)/;
 
 /** Where the bracket at `start` closes, ignoring quotes, or -1. */
 function endOfBrackets(text: string, start: number): number {
@@ -45,7 +37,7 @@ function endOfBrackets(text: string, start: number): number {
 	return -1;
 }
 
-function readValue(text: string, start: number): { value: Json; end: number; fault?: Fault } {
+function readValue(text: string, start: number): Read {
 	const reader = new JsonReader(text, start, true);
 	const value = reader.read() ?? null;
 	const end = (LEFT_OVER.lastIndex = reader.position);
@@ -54,60 +46,118 @@ function readValue(text: string, start: number): { value: Json; end: number; fau
 	return { value, end, fault: isLeftOver ? faultAt(end, cause) : reader.fault };
 }
 
-function endOfMatch(text: string, from: number, pattern: RegExp): number {
-	pattern.lastIndex = from;
-	return pattern.test(text) ? pattern.lastIndex : -1;
+const isCall = (value: Json | undefined): boolean =>
+	isObject(value) && argumentsOf(value) !== undefined;
+
+/** One pass. JSON is read where it starts, so fences and markers inside its strings stay data. */
+class Scanner {
+	private scan: Scan = { values: [], hasProse: false };
+	private position = 0;
+	private endOfLastValue = 0;
+	/** `filled` once the open call has had its JSON. */
+	private call: 'none' | 'opened' | 'filled' = 'none';
+	private tagged: Arguments = new Map();
+	private isListOpen = false;
+	/** Some models write no opening marker, so text is reasoning if a closing one comes later. */
+	private mayBeReasoning = true;
+
+	constructor(private readonly text: string) {}
+
+	run(): Scan | Fault {
+		for (;;) {
+			const token = findToken(this.text, this.position);
+			const gap = this.text
+				.slice(this.position, token?.start)
+				.replace(/```\w*/g, '')
+				.trim();
+			this.scan.hasProse ||= gap !== '';
+			if (!token) return this.isCutOff() ? cutOff(this.text) : this.scan;
+			const next = 'format' in token ? this.pass(token) : this.read(token.start, gap);
+			if (typeof next !== 'number') return next;
+			this.position = next;
+		}
+	}
+
+	private isCutOff(): boolean {
+		if (this.call === 'opened' || this.isListOpen) return true;
+		const last = this.scan.values.at(-1);
+		const tail = this.text.slice(this.endOfLastValue).slice(-200);
+		return !!last && (last.isToolCall || isCall(last.value)) && UNFINISHED.test(tail);
+	}
+
+	private keep(value: Json, position: number, end: number, isToolCall: boolean): number {
+		this.scan.values.push({ value, position, isToolCall });
+		return (this.endOfLastValue = end);
+	}
+
+	/** All that came before was reasoning. Where reasoning is a channel, a call is never part of it. */
+	private forget(isChannel = false): void {
+		const values = this.scan.values.filter(({ isToolCall }) => isChannel && isToolCall);
+		this.scan = { values, hasProse: false };
+		[this.call, this.tagged] = ['none', new Map()];
+		[this.isListOpen, this.mayBeReasoning] = [false, false];
+	}
+
+	/** Gives where to go on after the marker and what it holds. */
+	private pass(marker: Marker): number | Fault {
+		const { format, opens, start, end } = marker;
+		if (format.kind === 'reasoning' || format.kind === 'channel') {
+			if (!opens && (format.kind === 'reasoning' || this.mayBeReasoning))
+				this.forget(format.kind === 'channel');
+			if (!opens) return end;
+			this.mayBeReasoning = false;
+			const over = endOfReasoning(this.text, marker);
+			return over < 0
+				? faultAt(this.text.length, 'it is cut off inside its reasoning', true)
+				: over;
+		}
+		if (format.kind === 'argument') {
+			if (!opens) return end;
+			this.call = 'opened';
+			const read = readTaggedArgument(this.text, marker, this.tagged);
+			return typeof read === 'number' ? read : this.skipIfReasoning(start, read);
+		}
+		if (opens && this.tagged.size > 0)
+			return this.skipIfReasoning(start, faultAt(start, 'a call starts before the last has ended'));
+		// Also a call with nothing readable in it, which must not drop out of a list unseen.
+		if (!opens && this.call === 'opened') this.keep(callWith(this.tagged), start, end, true);
+		if (format.kind === 'calls') this.isListOpen = opens;
+		[this.call, this.tagged] = [opens ? 'opened' : 'none', new Map()];
+		return end;
+	}
+
+	private skipIfReasoning(start: number, fault: Fault): number | Fault {
+		const mayBe = this.mayBeReasoning && this.scan.hasProse;
+		const over = mayBe ? endOfUnopenedReasoning(this.text, start) : -1;
+		if (over < 0) return fault;
+		this.forget();
+		return over;
+	}
+
+	private read(start: number, gap: string): number | Fault {
+		const { text, scan } = this;
+		const { value, end, fault } = readPythonCalls(text, start) ?? readValue(text, start);
+		if (!fault) {
+			if (this.tagged.size > 0) return faultAt(start, 'there is JSON between the arguments');
+			const last = scan.values.at(-1);
+			// Llama puts a semicolon between its calls, and a server may drop the marker before them.
+			const isNextCall = gap === ';' && !!last && isCall(last.value) && isCall(value);
+			if (isNextCall) last.isToolCall = true;
+			const isInCall = this.call === 'opened' || (this.call === 'filled' && /^[;,]?$/.test(gap));
+			this.call = isInCall ? 'filled' : 'none';
+			return this.keep(value, start, end, isInCall || isNextCall);
+		}
+		if (fault.isCutOff || fault.code === 'INPUT_TOO_LARGE') return fault;
+		const after = endOfBrackets(text, start);
+		const fragment = text.slice(start, after);
+		if (after < end || this.call !== 'none' || MENTIONS_ACTION.test(fragment))
+			return this.skipIfReasoning(start, fault);
+		scan.hasProse = true;
+		if (/^[[{\s]*["']/.test(fragment)) scan.brokenAside ??= fault;
+		return after;
+	}
 }
 
-/** One pass. JSON is read where it starts, so fences and tags inside its strings stay data. */
 export function scanText(text: string): Scan | Fault {
-	let scan: Scan = { values: [], hasProse: false };
-	let position = 0;
-	let call: 'none' | 'opened' | 'filled' = 'none';
-	// Some models write no opening tag, so text is reasoning if a closing tag comes later.
-	let mayBeReasoning = true;
-	for (;;) {
-		TOKENS.lastIndex = position;
-		const token = TOKENS.exec(text);
-		const gap = text.slice(position, token?.index);
-		scan.hasProse ||= gap.replace(/```\w*/g, '').trim() !== '';
-		if (!token) {
-			const endsInTag = scan.values.at(-1)?.isToolCall && /<\w*$/.test(gap.slice(-20));
-			return call === 'opened' || endsInTag ? faultAt(text.length, 'it is cut off', true) : scan;
-		}
-		const start = token.index;
-		const { opens, closes, tag } = token.groups ?? {};
-		position = TOKENS.lastIndex;
-		if (opens) {
-			mayBeReasoning = false;
-			position = endOfMatch(text, position, CLOSING_TAG);
-			if (position < 0) return faultAt(text.length, 'it is cut off inside its reasoning', true);
-			continue;
-		}
-		if (tag) {
-			call = tag[1] === '/' ? 'none' : 'opened';
-			continue;
-		}
-		if (!closes) {
-			const { value, end, fault } = readValue(text, start);
-			if (!fault) {
-				scan.values.push({ value, position: start, isToolCall: call !== 'none' });
-				if (call === 'opened') call = 'filled';
-				position = end;
-				continue;
-			}
-			if (fault.isCutOff || fault.code === 'INPUT_TOO_LARGE') return fault;
-			position = endOfBrackets(text, start);
-			const fragment = text.slice(start, position);
-			if (position >= end && call === 'none' && !MENTIONS_ACTION.test(fragment)) {
-				scan.hasProse = true;
-				if (/^[[{\s]*["']/.test(fragment)) scan.brokenAside ??= fault;
-				continue;
-			}
-			position = mayBeReasoning && scan.hasProse ? endOfMatch(text, start, CLOSING_LINE) : -1;
-			if (position < 0) return fault;
-		}
-		// All that came before was reasoning.
-		[scan, call, mayBeReasoning] = [{ values: [], hasProse: false }, 'none', false];
-	}
+	return new Scanner(text).run();
 }

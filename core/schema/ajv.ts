@@ -1,22 +1,28 @@
-import Ajv07, { type AnySchemaObject, type Options, type ValidateFunction } from 'ajv';
+import Ajv07, { _, type AnySchemaObject, type Options, type ValidateFunction } from 'ajv';
+import Ajv2019 from 'ajv/dist/2019.js';
 import Ajv2020 from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { canonicalJson, isObject, textOf } from '../json';
-import { isUrl } from './urlFormat';
+import { canonicalJson, isObject, textOf, type JsonObject } from '../json';
+import { FORMATS } from './formats';
+import { schemaIn, standardized } from './pasted';
+import { compilePattern } from './pattern';
 
 const OPTIONS: Options = {
 	allErrors: true,
 	ownProperties: true,
-	// So that 19.99 is a multiple of 0.01.
-	multipleOfPrecision: 6,
-	// A misspelt keyword or format would check nothing, so it is an error.
+	// `standardized` finds what is misspelt. Strict mode would also refuse what is merely needless.
 	strict: false,
-	strictSchema: true,
-	allowMatchingProperties: true,
+	logger: false,
 	// Done below, and only where it is needed, since it first compiles the whole meta-schema.
 	validateSchema: false,
+	code: { regExp: Object.assign((pattern: string) => compilePattern(pattern), { code: '' }) },
 };
-const NOTES = /"(x-[\w-]+|example|errorMessage|markdownDescription|\$anchor)":/g;
+
+/** Allows for rounding, so that 19.99 is a multiple of 0.01. */
+function isMultiple(unit: number, value: number): boolean {
+	const times = value / unit;
+	return Math.abs(times - Math.round(times)) <= Math.abs(times) * 1e-14;
+}
 
 function extend(ajv: Ajv07): Ajv07 {
 	// ajv compares every pair of entries, which an agent's long list would turn into minutes.
@@ -28,33 +34,62 @@ function extend(ajv: Ajv07): Ajv07 {
 		validate: (isWanted: boolean, list: unknown[]) =>
 			!isWanted || new Set(list.map(canonicalJson)).size === list.length,
 	});
-	return addFormats(ajv).addFormat('url', isUrl);
+	ajv.removeKeyword('multipleOf').addKeyword({
+		keyword: 'multipleOf',
+		type: 'number',
+		schemaType: 'number',
+		errors: false,
+		error: { message: '', params: ({ schemaCode }) => _`{multipleOf: ${schemaCode}}` },
+		validate: isMultiple,
+	});
+	addFormats(ajv);
+	for (const [name, format] of Object.entries(FORMATS)) ajv.addFormat(name, format);
+	return ajv;
 }
 
-const draft07 = extend(new Ajv07(OPTIONS));
-const draft2020 = extend(new Ajv2020(OPTIONS));
+const DRAFTS = { old: Ajv07, '2019': Ajv2019, '2020': Ajv2020 };
+const instances: Partial<Record<keyof typeof DRAFTS, Ajv07>> = {};
 
-/** Throws if the schema is broken. One that `isShipped` has been checked by the build or the tests. */
-export function compileWithAjv(schema: unknown, isShipped = false): ValidateFunction {
-	if (typeof schema === 'boolean') return draft07.compile(schema);
-	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
+function draftOf(schema: JsonObject): keyof typeof DRAFTS {
+	if (!schema.$schema) {
+		// 2019-09 has the keywords of draft-07, and most of those of 2020-12.
+		const isOlder = /"(?:items":\[|additionalItems"|\$recursive)/.test(JSON.stringify(schema));
+		return isOlder ? '2019' : '2020';
+	}
+	const name = textOf(schema.$schema);
+	if (/draft-0[467]|json-schema\.org\/schema/.test(name)) return 'old';
+	if (name.includes('2019-09')) return '2019';
+	if (/2020-12|oas\/3\.\d\/dialect/.test(name)) return '2020';
+	throw new Error('$schema must name draft-04, draft-06, draft-07, 2019-09 or 2020-12');
+}
+
+function compile(pasted: JsonObject, isShipped: boolean): ValidateFunction {
+	const schema = schemaIn(pasted);
 	if (schema.$async) throw new Error('$async is not supported');
-	const { $schema, ...rules } = schema;
-	const text = JSON.stringify(rules);
-	if ($schema && !/draft-0[67]|2020-12/.test(textOf($schema))) {
-		throw new Error('$schema must name draft-07 or 2020-12');
-	}
-	// With no $schema, only a list under `items` is a reason not to read it as the newer draft.
-	const isOld = $schema ? !textOf($schema).includes('2020') : text.includes('"items":[');
-	const ajv = isOld ? draft07 : draft2020;
-	for (const [, note] of text.matchAll(NOTES)) {
-		if (!ajv.RULES.keywords[note]) ajv.addKeyword(note);
-	}
+	const draft = draftOf(schema);
+	const ajv = (instances[draft] ??= extend(new DRAFTS[draft](OPTIONS)));
+	const vocabulary = {
+		keywords: Object.keys(ajv.RULES.keywords),
+		formats: Object.keys(ajv.formats),
+	};
+	const rules = standardized(schema, vocabulary) as AnySchemaObject;
 	try {
 		if (!isShipped) ajv.validateSchema(rules, true);
-		return ajv.compile(rules as AnySchemaObject);
+		return ajv.compile(rules);
 	} finally {
 		// Forgets it, so that two schemas may share an $id and neither can refer to the other.
 		ajv.removeSchema();
 	}
+}
+
+const compiled = new WeakMap<object, ValidateFunction>();
+const [ANYTHING, NOTHING] = [{}, { allOf: [false] }];
+
+/** Throws if the schema is broken. One that `isShipped` has been checked by the build or the tests. */
+export function compileWithAjv(given: unknown, isShipped = false): ValidateFunction {
+	const schema = given === true ? ANYTHING : given === false ? NOTHING : given;
+	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
+	const validate = compiled.get(schema) ?? compile(schema, isShipped || schema !== given);
+	compiled.set(schema, validate);
+	return validate;
 }

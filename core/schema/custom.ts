@@ -1,10 +1,11 @@
 import { foldName } from '../action';
 import { HermesError, messageOf } from '../error';
 import { parseJson } from '../extract/parse';
-import { isObject, type Json } from '../json';
-import { compileSchema, type Validator } from './index';
+import { isObject } from '../json';
+import { compileRouteSpec, type RouteSpec } from '../routeSpec';
+import { looksLikeSchema } from './pasted';
 
-export type DataRule = { rule: string; schema: Json | undefined; validate: Validator };
+export type DataRule = Pick<RouteSpec, 'schema' | 'validate' | 'isSensitive'> & { rule: string };
 /** By route, label or pattern. */
 export type CustomSchemas = Array<DataRule & { pattern: string }>;
 
@@ -18,11 +19,20 @@ function compileAll(text: string): CustomSchemas | HermesError {
 		const message = 'The Schemas option must be an object of route or label to JSON Schema.';
 		return new HermesError('INVALID_SCHEMA', message);
 	}
+	if (looksLikeSchema(schemas)) {
+		const message =
+			'The Schemas option holds a schema, but does not say for which route. Put it under the route, as in {"billing.refund": { your schema }}.';
+		return new HermesError('INVALID_SCHEMA', message);
+	}
 	const compiled: CustomSchemas = [];
 	for (const [name, schema] of Object.entries(schemas)) {
 		const rule = `schemas: ${name}`;
 		try {
-			compiled.push({ pattern: foldName(name), rule, schema, validate: compileSchema(schema) });
+			const spec = compileRouteSpec(
+				name,
+				typeof schema === 'boolean' ? { allOf: [schema] } : schema,
+			);
+			compiled.push({ ...spec, pattern: foldName(name), rule });
 		} catch (error) {
 			const message = `The schema for "${name}" is broken: ${messageOf(error)}`;
 			return new HermesError('INVALID_SCHEMA', message, { rule });

@@ -1,33 +1,160 @@
+// What a model is shown of a schema. Gemini, OpenAI and Claude each refuse some keywords, and n8n's
+// converters follow no $ref and fill in defaults. The whole schema still does the checking.
 import { isObject, textOf, type Json, type JsonObject } from '../json';
 
-const KEPT =
-	/^(type|description|enum|const|required|pattern|(min|max)(imum|Length|Items)|exclusiveM..imum)$/;
+/** What must hold together. */
+type Parts = Array<{ schema: JsonObject; root: JsonObject; isAlternative: boolean }>;
+
 const DEEPEST = 6;
+const MOST_STEPS = 8;
+const BOUNDS: Record<string, string[]> = {
+	string: ['minLength', 'maxLength'],
+	number: ['minimum', 'maximum'],
+	integer: ['minimum', 'maximum'],
+	array: ['minItems', 'maxItems'],
+};
+const IN_WORDS: Record<string, string> = {
+	exclusiveMinimum: 'More than',
+	exclusiveMaximum: 'Less than',
+	format: 'Format:',
+	pattern: 'Pattern:',
+};
 
 function resolve(reference: string, root: JsonObject): Json | undefined {
-	const steps = reference.split('/').slice(1);
-	return steps.reduce<Json | undefined>(
-		(part, step) => (isObject(part) ? part[step] : undefined),
-		root,
+	return reference
+		.split('/')
+		.slice(1)
+		.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
+		.reduce<Json | undefined>((part, step) => (isObject(part) ? part[step] : undefined), root);
+}
+
+const listOf = (value: Json | undefined): Json[] => [value ?? []].flat();
+
+/** The schema and all that it refers to or combines, but not the alternative `null`. */
+function partsOf(
+	schema: Json | undefined,
+	root: JsonObject,
+	isAlternative = false,
+	steps = 0,
+): Parts {
+	if (!isObject(schema) || steps > MOST_STEPS) return [];
+	const referred = schema.$ref ? [resolve(textOf(schema.$ref), root)] : [];
+	const choices = listOf(schema.anyOf ?? schema.oneOf).filter(
+		(choice) => !isObject(choice) || choice.type !== 'null',
+	);
+	return [
+		{ schema, root, isAlternative },
+		...[...referred, ...listOf(schema.allOf)].flatMap((part) =>
+			partsOf(part, root, isAlternative, steps + 1),
+		),
+		...choices.flatMap((part) =>
+			partsOf(part, root, isAlternative || choices.length > 1, steps + 1),
+		),
+	];
+}
+
+function valuesOf(schema: JsonObject): Json[] {
+	return ('const' in schema ? [schema.const ?? null] : listOf(schema.enum)).filter(
+		(value) => value !== null,
 	);
 }
 
-/**
- * A schema for n8n's Structured Output Parser, which follows no $ref, fills in defaults and drops
- * keys that a schema does not name. It may accept more than the original, never less.
- */
-export function portableSchema(schema: Json | undefined, root: JsonObject, depth = 0): JsonObject {
-	if (!isObject(schema) || depth > DEEPEST) return {};
-	const inner = (part: Json | undefined): JsonObject => portableSchema(part, root, depth + 1);
-	const portable = {
-		...(schema.$ref ? inner(resolve(textOf(schema.$ref), root)) : {}),
-		...Object.fromEntries(Object.entries(schema).filter(([keyword]) => KEPT.test(keyword))),
+function namedType({ type }: JsonObject): string | undefined {
+	return listOf(type)
+		.map(textOf)
+		.find((name) => name !== 'null');
+}
+
+function impliedType(schema: JsonObject): string | undefined {
+	const has = (...keywords: string[]): boolean => keywords.some((keyword) => keyword in schema);
+	const [value] = valuesOf(schema);
+	if (value !== undefined) return Array.isArray(value) ? 'array' : typeof value;
+	if (has('properties', 'required', 'additionalProperties')) return 'object';
+	if (has('items', 'prefixItems', 'minItems', 'maxItems')) return 'array';
+	const isNumber = has(...BOUNDS.number, 'exclusiveMinimum', 'exclusiveMaximum', 'multipleOf');
+	return isNumber ? 'number' : undefined;
+}
+
+function below(parts: Parts, pick: (schema: JsonObject) => Json | undefined): Parts {
+	const holders = parts.filter(({ schema }) => pick(schema) !== undefined);
+	return holders.flatMap(({ schema, root, isAlternative }) =>
+		partsOf(pick(schema), root, isAlternative && holders.length > 1),
+	);
+}
+
+function fieldsOf(parts: Parts, depth: number): JsonObject {
+	const sure = parts.filter(({ isAlternative }) => !isAlternative);
+	const required = [...new Set(sure.flatMap(({ schema }) => listOf(schema.required).map(textOf)))];
+	const rules = parts.flatMap(({ schema }) => Object.entries(schema.properties ?? {}));
+	const names = new Set([...required, ...rules.filter(([, rule]) => rule).map(([name]) => name)]);
+	// n8n drops the keys that an object with fields does not name.
+	const isMap = parts.some(
+		({ schema }) => schema.patternProperties || isObject(schema.additionalProperties),
+	);
+	if (names.size === 0 || (depth > 0 && isMap) || depth >= DEEPEST) return {};
+	const field = (name: string): JsonObject =>
+		plain(
+			below(parts, ({ properties }) => (isObject(properties) ? properties[name] : undefined)),
+			depth + 1,
+		);
+	return {
+		required,
+		properties: Object.fromEntries([...names].map((name) => [name, field(name)])),
 	};
-	if (isObject(schema.items) && !schema.prefixItems) portable.items = inner(schema.items);
-	if (isObject(schema.properties)) {
-		const fields = Object.entries(schema.properties).map(([name, field]) => [name, inner(field)]);
-		portable.properties = Object.fromEntries(fields) as JsonObject;
-		portable.additionalProperties = true;
-	}
-	return portable;
+}
+
+function plain(all: Parts, depth: number): JsonObject {
+	const type =
+		all.map(({ schema }) => namedType(schema)).find(Boolean) ??
+		all.map(({ schema }) => impliedType(schema)).find(Boolean) ??
+		(depth === 0 ? 'object' : 'string');
+	const parts = all.filter(({ schema }) => !schema.type || listOf(schema.type).includes(type));
+	const sure: JsonObject = Object.assign(
+		{},
+		...parts
+			.filter(({ isAlternative }) => !isAlternative)
+			.map(({ schema }) => schema)
+			.reverse(),
+	);
+	const isOpen = parts.some(
+		({ schema, isAlternative }) => isAlternative && schema.type && valuesOf(schema).length === 0,
+	);
+	const values = isOpen ? [] : [...new Set(parts.flatMap(({ schema }) => valuesOf(schema)))];
+	// Gemini takes only text in an enum.
+	const isEnum =
+		values.length > 0 && values.every((value) => typeof value === 'string' && value !== '');
+	const description = [
+		all.map(({ schema }) => textOf(schema.description)).find(Boolean),
+		values.length > 0 &&
+			!isEnum &&
+			`One of ${values.map((value) => JSON.stringify(value)).join(', ')}`,
+		...Object.entries(IN_WORDS).map(([keyword, words]) => {
+			const value =
+				sure[keyword] === true ? sure[keyword.replace('exclusiveM', 'm')] : sure[keyword];
+			return value !== undefined && value !== false && `${words} ${value}`;
+		}),
+	]
+		.filter(Boolean)
+		.join('. ');
+	const bounds = (BOUNDS[type] ?? []).filter((keyword) => typeof sure[keyword] === 'number');
+	const entries = (): Parts =>
+		below(parts, ({ items, prefixItems }) =>
+			prefixItems || Array.isArray(items)
+				? { anyOf: [...listOf(prefixItems), ...listOf(items)] }
+				: items,
+		);
+	return {
+		type,
+		...(description && { description }),
+		...(isEnum && { enum: values }),
+		...Object.fromEntries(bounds.map((keyword) => [keyword, sure[keyword]])),
+		...(type === 'array' && { items: plain(depth < DEEPEST ? entries() : [], depth + 1) }),
+		...(type === 'object' && fieldsOf(parts, depth)),
+	};
+}
+
+/** One schema for `data` that must pass them all. Every field has one plain type, the first that it allows. */
+export function portableSchema(schemas: JsonObject[]): JsonObject {
+	const parts = schemas.flatMap((schema) => partsOf(schema, schema));
+	return { type: 'object', ...fieldsOf(parts, 0) };
 }

@@ -3,7 +3,7 @@ import type { HermesAction } from '../../core/action';
 import { ASK_AND_RUN, ENDPOINTS, isExecuteEndpoint } from '../../core/api';
 import { approvalRequired } from '../../core/approval';
 import { HermesError } from '../../core/error';
-import { evaluatePolicy, needsApiLabels, type Policy } from '../../core/policy';
+import { evaluatePolicy, needsApiLabels, withoutUnsetFields, type Policy } from '../../core/policy';
 import { refusalOutcome } from '../../core/result';
 import { policyOf } from '../options';
 import { planOf, refusal, type Plan, type Step } from '../plan';
@@ -32,7 +32,8 @@ function isLocalOnly(plan: Plan): boolean {
 }
 
 /** What becomes of an action that is meant for the endpoint `target`. */
-export function decide(action: HermesAction, target: string, plan: Plan, policy: Policy): Step {
+export function decide(given: HermesAction, target: string, plan: Plan, policy: Policy): Step {
+	const action = withoutUnsetFields(given, policy);
 	const clearance = evaluatePolicy(action, policy);
 	if (clearance instanceof HermesError) return { action, outcome: refusal(plan, clearance) };
 	const { approvalRule } = clearance;

@@ -11,6 +11,11 @@ const TEXTS: Record<string, (size: number) => string> = {
 	'Prose, then an action': (size) => fill('See {this} and [that]. ', size) + action('{}'),
 	'Broken JSON in prose': (size) => fill('Like {"a": ...} ', size),
 	'Reasoning blocks': (size) => fill('<think>{"a</think>', size),
+	'Unclosed tags': (size) => fill('<a:think x <|channel| [TOOL_', size),
+	'Tool calls': (size) => fill('[TOOL_CALLS]h[ARGS]{"a": 1}', size),
+	'Arguments in tags': (size) =>
+		`<tool_call>${fill('<parameter=a>{"b": 1}</parameter>', size)}</tool_call>`,
+	Comments: (size) => action(`{"rows": [${fill('1, /* one */ ', size)} 1]}`),
 	'Opening braces': (size) => fill('{', size),
 	Backticks: (size) => fill('`', size),
 };

@@ -1,10 +1,17 @@
 import fc from 'fast-check';
 import { built } from '../../scripts/lib/engine/built';
-import { anyAction, anyItem, anySpelling, anySurroundings } from './wrappings';
+import {
+	anyAction,
+	anyCalls,
+	anyItem,
+	anyReasoning,
+	anySpelling,
+	anySurroundings,
+} from './wrappings';
 
 const { extractActions, HermesError, readAction } = built;
 
-// FUZZ_SECONDS=150 gives each property that long, with a new seed.
+// FUZZ_SECONDS=100 gives each property that long, with a new seed.
 const fuzzMs = Number(process.env.FUZZ_SECONDS ?? 0) * 1000;
 const check = (property) =>
 	fc.assert(
@@ -44,12 +51,38 @@ test('no cut-off prefix gives an action, or lets fallbacks make one', () => {
 	);
 });
 
+const anyList = fc.array(anyAction, { minLength: 1, maxLength: 3 });
+
+test("any list, as any model's own tool calls, reads back equal", () => {
+	check(
+		fc.property(anyList, anyCalls, anyReasoning, anyItem, (list, write, reasoning, item) => {
+			// A tag that says null or None is an unset argument, not a name.
+			fc.pre(!/"(action|target_service|operation)":"null"/.test(JSON.stringify(list)));
+			const found = extractActions(item(reasoning + write(list)));
+			const actions = found.drafts?.map(readAction) ?? found.message;
+			expect(JSON.stringify(actions)).toBe(JSON.stringify(list));
+		}),
+	);
+});
+
+test('calls that are cut off anywhere inside the last one give no action', () => {
+	check(
+		fc.property(anyList, anyAction, anyCalls, fc.nat(), (list, last, write, cut) => {
+			const [shorter, whole] = [write(list), write([...list, { ...last, idempotency_key: 'END' }])];
+			let from = 1;
+			while (shorter[from - 1] === whole[from - 1]) from++;
+			const length = from + (cut % (whole.lastIndexOf('END') + 4 - from));
+			expect(extractActions({ output: whole.slice(0, length) })).toBeInstanceOf(HermesError);
+		}),
+	);
+});
+
 test('damaged text and arbitrary items give drafts or a typed refusal, and never throw', () => {
 	const damage = fc.array(
 		fc.tuple(fc.nat(), fc.nat(6), fc.constantFrom(...'{}[]"\'\\,:`</*\n1e', '</think>', '')),
 	);
 	const damaged = fc
-		.tuple(anyPlan, anySpelling, anyItem, damage)
+		.tuple(anyList, fc.oneof(anySpelling, anyCalls), anyItem, damage)
 		.map(([plan, spell, item, edits]) =>
 			item(
 				edits.reduce(

@@ -1,10 +1,17 @@
 import fc from 'fast-check';
+import { NATIVE_CALLS, REASONING } from '../support/nativeCalls';
 
 const TRAPS = [
 	'```',
 	'<think>',
 	'</think>',
 	'</tool_call>',
+	'</parameter>',
+	'<channel|>',
+	'[TOOL_CALLS]',
+	'<|tool_call_end|>',
+	'assistantfinal',
+	'/* ... */',
 	'"',
 	"'",
 	'\\',
@@ -75,6 +82,14 @@ export const anySurroundings = fc.constantFrom(
 	[`<think>Perhaps ${decoy}</think>\n`, ''],
 	['I might write {"action": send... no.\n</think>\n', ''],
 	['<tool_call>\n', '\n</tool_call>'],
+	...REASONING.map(([opens, closes]) => [`${opens}Perhaps ${decoy}${closes}`, '']),
+);
+
+/** A way to write a list of actions as a model's own tool calls, and reasoning to put before them. */
+export const anyCalls = fc.constantFrom(...Object.values(NATIVE_CALLS));
+export const anyReasoning = fc.constantFrom(
+	'',
+	...REASONING.map(([opens, closes]) => `${opens}Perhaps ${decoy}${closes}`),
 );
 
 const halves = (reply) => [reply.slice(0, 9), reply.slice(9)];

@@ -48,6 +48,9 @@ test('the Structured Output Parser takes action_schema as it is, and drops nothi
 	expect(execution.output('Hermes')).toMatchObject([{ status: 'completed' }]);
 });
 
-test.each([sendEmail(), createTask('', { data: {} })])('the parser refuses %j', async (action) => {
-	expect((await runChainThatAnswers(action)).error.message).toMatch(/required format/);
-});
+test.each([sendEmail(), createTask('', { data: 'Plan' })])(
+	'the parser refuses %j',
+	async (action) => {
+		expect((await runChainThatAnswers(action)).error.message).toMatch(/required format/);
+	},
+);

@@ -1,5 +1,6 @@
 import { built } from '../../scripts/lib/engine/built';
 import { createTask, sendEmail } from '../support/actions';
+import { unportable } from '../support/modelSchemas';
 import { useApi, verdictOf } from '../support/node';
 
 const api = useApi();
@@ -103,5 +104,10 @@ test('prompt help covers what the API offers and the lists allow', async () => {
 	expect(labels).toEqual(['create_task', 'list_tasks']);
 	const passes = (action) => built.compileSchema(result.action_schema)(action, '').length === 0;
 	const withDue = createTask('', { data: { title: 'x', due: 'soon' } });
-	expect([withDue, createTask(), sendEmail()].map(passes)).toEqual([true, false, false]);
+	expect([withDue, sendEmail()].map(passes)).toEqual([true, false]);
+	expect(unportable(result.action_schema, '', ['additionalProperties'])).toEqual([]);
+
+	const only = { ...advancedOptions, allowedActions: 'tasks.create' };
+	const single = await api.result({ operation: 'getCapabilities', advancedOptions: only });
+	expect(single.result.action_schema.properties.data.required).toEqual(['due', 'title']);
 });

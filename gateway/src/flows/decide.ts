@@ -1,5 +1,4 @@
 import { fingerprintOf, foldName } from '../../../core/action';
-import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
 import { isRefusal, won, type Transaction } from '../platform/database/database';
@@ -24,6 +23,7 @@ import { listRemovedApprovers } from '../records/removedApprovers';
 import { assess, destinationOf, unusedFields } from './assess';
 import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
+import { readRequest } from './readRequest';
 
 export type Decision = {
 	decision: 'approve' | 'reject';
@@ -61,8 +61,7 @@ async function voteOf(
 			'Someone has edited this since you saw it. Read it again.',
 		);
 	}
-	const action = data ? readAction({ ...current, data }) : current;
-	if (action instanceof HermesError) throw action;
+	const action = data ? readRequest(gateway, { ...current, data }) : current;
 	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
 	if (isEdit && !approval.editable) {
 		throw new HermesError(

@@ -1,13 +1,12 @@
 import { z } from 'zod';
 import { splitRoute } from '../../../core/catalog';
-import { readAction } from '../../../core/envelope';
-import { HermesError } from '../../../core/error';
 import { validationError } from '../../../core/schema';
 import { loadYaml } from '../platform/config/load';
 import { ENVIRONMENTS } from '../policy/caller';
 import { judge, specsOf } from '../policy/judge';
 import { effect } from '../policy/schema';
 import type { Configured } from './gateway';
+import { readRequest } from './readRequest';
 
 const table = z
 	.array(
@@ -32,8 +31,7 @@ export function runCases(
 ): Array<{ passed: boolean; line: string }> {
 	return loadYaml(file, table).value.map(
 		({ name, route, requester, environment, expect, rule, ...fields }, index) => {
-			const action = readAction({ action: route, ...splitRoute(route), ...fields });
-			if (action instanceof HermesError) throw action;
+			const action = readRequest(configured, { action: route, ...splitRoute(route), ...fields });
 			const verdict = judge(configured, { name: requester, role: 'agent', environment }, action);
 			const passed = verdict.effect === expect && (rule ?? verdict.rule) === verdict.rule;
 			const wanted = passed ? '' : `, expected ${expect}${rule ? ` by ${rule}` : ''}`;

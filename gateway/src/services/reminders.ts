@@ -5,6 +5,7 @@ import { addReminder, cancelReminder, findReminder, presentReminder } from '../r
 import { done, notDone } from './outcome';
 import { reachingNobody, repeatable, withPlainId, type Prepared, type Service } from './service';
 import { plainTime, readTime } from './time';
+import { honouringZones } from './timeZones';
 
 function create({ text, due, ...rest }: JsonObject, timeZone?: string): Prepared {
 	const moment = readTime(due, 'data.due', timeZone);
@@ -44,10 +45,10 @@ function cancel({ id, ...rest }: JsonObject): Prepared {
 
 export const reminders: Service = {
 	handlers: (_settings, timeZone) => ({
-		'reminders.create': {
+		'reminders.create': honouringZones(['due'], {
 			plainForm: (data) => reachingNobody({ ...data, due: plainTime(data.due, timeZone) }),
 			prepare: (data) => create(data, timeZone),
-		},
+		}),
 		'reminders.cancel': { plainForm: withPlainId, prepare: cancel },
 	}),
 };

@@ -13,6 +13,7 @@ import {
 	type Service,
 } from './service';
 import { plainTime, readTime } from './time';
+import { honouringZones } from './timeZones';
 
 const DATE_WITH_TIME = /^\s*\d{4}-\d\d-\d\d[T\s]+\d/i;
 
@@ -67,11 +68,11 @@ function list({ status: written, cursor, ...rest }: JsonObject): Prepared {
 
 export const tasks: Service = {
 	handlers: (_settings, timeZone) => ({
-		'tasks.create': {
+		'tasks.create': honouringZones(['due'], {
 			plainForm: (data) =>
 				reachingNobody(data.due ? { ...data, due: plainTime(data.due, timeZone) } : data),
 			prepare: (data) => create(data, timeZone),
-		},
+		}),
 		'tasks.complete': { plainForm: withPlainId, prepare: complete },
 		'tasks.list': {
 			plainForm: ({ status, ...rest }) =>

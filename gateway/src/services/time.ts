@@ -1,4 +1,4 @@
-import { DateTime } from 'luxon';
+import { DateTime, type Zone } from 'luxon';
 import { textOf, type Json } from '../../../core/json';
 import { invalidData } from './service';
 
@@ -14,7 +14,7 @@ export function isDateOnly(value: Json | undefined): boolean {
 export function readTime(
 	value: Json | undefined,
 	field: string,
-	timeZone: string | undefined,
+	timeZone: Zone | string | undefined,
 ): DateTime<true> {
 	const [, date, clock, offset] = DATE_AND_TIME.exec(textOf(value).trim()) ?? [];
 	const written = `${date}T${clock}${offset?.replace(/utc|z/i, 'Z') ?? ''}`;
@@ -29,7 +29,7 @@ export function readTime(
 	}
 	if (time.toFormat('HH:mm') !== clock.slice(0, 5) || time.getPossibleOffsets().length > 1) {
 		throw invalidData(
-			`${field} is skipped or repeated when the clocks change in ${timeZone}. Add an offset.`,
+			`${field} is skipped or repeated when the clocks change in ${time.zoneName}. Add an offset.`,
 		);
 	}
 	return time;

@@ -53,7 +53,12 @@ export async function agentTaskTools(gateway: Gateway): Promise<Tool[]> {
 		turnTool(
 			gateway,
 			[SUBMIT_RESULT, 'Give the final answer to your task. This ends your turn.'],
-			{ result: { description: "The answer, matching the task's JSON Schema" } },
+			{
+				result: {
+					type: 'string',
+					description: "The answer as JSON, matching the task's JSON Schema",
+				},
+			},
 			(task, args) => readResult(task, args.result),
 		),
 		turnTool(

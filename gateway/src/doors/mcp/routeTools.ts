@@ -1,6 +1,5 @@
 import type { HermesAction } from '../../../../core/action';
 import { splitRoute } from '../../../../core/catalog';
-import { readAction } from '../../../../core/envelope';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { argumentsOf } from '../../../../core/mcp/arguments';
@@ -8,6 +7,7 @@ import { toolNamer } from '../../../../core/mcp/names';
 import type { RouteSpec } from '../../../../core/routeSpec';
 import { REPEAT_MINUTES } from '../../flows/executeOnce';
 import type { Gateway } from '../../flows/gateway';
+import { readRequest } from '../../flows/readRequest';
 import { offeredRoutes } from '../../flows/routeRegistry';
 import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
@@ -51,8 +51,11 @@ export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool
 			annotations: { readOnlyHint: isReadOnly },
 		};
 		async function call(args: unknown): Promise<JsonObject> {
-			const action = readAction({ action: label, ...splitRoute(route), data: toData(args) });
-			if (action instanceof HermesError) throw action;
+			const action = readRequest(gateway, {
+				action: label,
+				...splitRoute(route),
+				data: toData(args),
+			});
 			if (gateway.handlers.get(route)?.isAttendedOnly) await checkAttended(gateway.db, action);
 			const isGet = route === CUSTOM_API && textOf(action.data.method).toUpperCase() === 'GET';
 			return runOnce(gateway, caller, action, isReadOnly || isGet);

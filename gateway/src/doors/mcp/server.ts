@@ -1,6 +1,11 @@
-import { Server } from '@modelcontextprotocol/sdk/server/index.js';
-import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
-import { ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
+import {
+	createMcpHandler,
+	isLegacyRequest,
+	ProtocolError,
+	ProtocolErrorCode,
+	Server,
+	WebStandardStreamableHTTPServerTransport,
+} from '@modelcontextprotocol/server';
 import type { FastifyRequest } from 'fastify';
 import { textOf } from '../../../../core/json';
 import { name, version } from '../../../package.json';
@@ -10,12 +15,13 @@ import { callTool, listTools } from './tools';
 
 function serverFor(gateway: Gateway, caller: Caller): Server {
 	const server = new Server({ name, version }, { capabilities: { tools: {} } });
-	server.setRequestHandler(ListToolsRequestSchema, async () => ({
+	server.setRequestHandler('tools/list', async () => ({
 		tools: (await listTools(gateway, caller)).map(({ definition }) => definition),
 	}));
 	// A registered handler never sees arguments that are not an object: they become a protocol error.
 	server.fallbackRequestHandler = async ({ method, params }) => {
-		if (method !== 'tools/call') throw new McpError(ErrorCode.MethodNotFound, 'Method not found');
+		if (method !== 'tools/call')
+			throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found');
 		const answer = await callTool(gateway, caller, textOf(params?.name), params?.arguments);
 		return { content: [{ type: 'text', text: JSON.stringify(answer) }] };
 	};
@@ -25,17 +31,22 @@ function serverFor(gateway: Gateway, caller: Caller): Server {
 export async function respond(gateway: Gateway, request: FastifyRequest): Promise<Response> {
 	if (Array.isArray(request.body))
 		await request.server.checkBatchRate(request, request.body.length);
-	const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-	await serverFor(gateway, request.caller).connect(transport);
-	const protocol = textOf(request.headers['mcp-protocol-version']);
+	const own = Object.entries(request.headers).filter(([header]) => header.startsWith('mcp-'));
 	const headers = {
 		// The SDK insists on both, although every answer is JSON.
 		accept: 'application/json, text/event-stream',
 		'content-type': 'application/json',
-		...(protocol && { 'mcp-protocol-version': protocol }),
+		...Object.fromEntries(own.map(([header, value]) => [header, textOf(value)])),
 	};
+	const call = new Request('http://gateway/mcp', { method: 'POST', headers });
 	// Our own parser has read the body, so long integers have kept their digits.
-	return transport.handleRequest(new Request('http://gateway/mcp', { method: 'POST', headers }), {
-		parsedBody: request.body,
-	});
+	const options = { parsedBody: request.body };
+	const server = serverFor(gateway, request.caller);
+	if (!(await isLegacyRequest(call, request.body)))
+		// The tools' list sends no notices, so there is nothing to subscribe to.
+		return createMcpHandler(() => server, { maxSubscriptions: 0 }).fetch(call, options);
+	// The SDK's own way of serving revisions before 2026 would answer with a stream.
+	const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+	await server.connect(transport);
+	return transport.handleRequest(call, options);
 }

@@ -1,4 +1,4 @@
-import type { Tool as Definition } from '@modelcontextprotocol/sdk/types.js';
+import type { Tool as Definition } from '@modelcontextprotocol/server';
 import type { JsonObject } from '../../../../core/json';
 
 export type Tool = {

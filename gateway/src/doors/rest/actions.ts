@@ -1,13 +1,13 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { HermesAction } from '../../../../core/action';
 import { ENDPOINTS, headerSafe } from '../../../../core/api';
-import { readAction, tidyDraft } from '../../../../core/envelope';
-import { HermesError } from '../../../../core/error';
+import { tidyDraft } from '../../../../core/envelope';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome } from '../../../../core/result';
 import { executeAction } from '../../flows/execute';
 import type { Gateway } from '../../flows/gateway';
 import { dryRunAction, validateAction } from '../../flows/preview';
+import { readRequest } from '../../flows/readRequest';
 import { currentDate } from '../../platform/clock';
 import { isRefusal } from '../../platform/database/database';
 import { capabilitiesOf } from './capabilities';
@@ -44,9 +44,10 @@ export function subjectOf(request: FastifyRequest): JsonObject {
 }
 
 export function actionOf(request: FastifyRequest): HermesAction {
-	const action = readAction(isObject(request.body) ? subjectOf(request) : request.body);
-	if (action instanceof HermesError) throw action;
-	return action;
+	return readRequest(
+		request.server.gateway,
+		isObject(request.body) ? subjectOf(request) : request.body,
+	);
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {

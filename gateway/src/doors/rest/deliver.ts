@@ -40,6 +40,7 @@ export function deliver(
 		const status = HTTP_STATUS[refusalCode] ?? 422;
 		const { caller, routeOptions } = reply.request;
 		reply.code(status);
+		if (status === 401) reply.header('WWW-Authenticate', 'Bearer realm="hermes"');
 		logRefusal(reply.server.gateway, result, {
 			endpoint: routeOptions.url,
 			status,

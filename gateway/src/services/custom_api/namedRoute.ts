@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { HermesError, messageOf } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { compileRouteSpec } from '../../../../core/routeSpec';
+import { schemaIn } from '../../../../core/schema/pasted';
 import { pathBelow } from '../../../../core/url';
 import { invalidData, type Handler } from '../service';
 import { answerKeys, METHODS, prepareCall, type Api } from './api';
@@ -32,7 +33,7 @@ export const routeSettings = z
 	.transform(({ label, description, sensitive, schema, ...call }, context) => {
 		const notes = { 'x-label': label ?? '', 'x-sensitive': sensitive ?? call.method !== 'GET' };
 		const reads = call.method === 'GET' && { 'x-read-only': true };
-		const whole = { description, ...notes, ...reads, ...schema };
+		const whole = { ...notes, ...reads, ...schemaIn(schema), ...(description && { description }) };
 		try {
 			compileRouteSpec('', whole);
 		} catch (error) {

@@ -1,10 +1,14 @@
+import { parseJson } from '../../../../core/extract/parse';
 import { textOf, type Json } from '../../../../core/json';
 import { invalidData } from '../service';
 
 export type Mailbox = { name: string; address: string };
 
 const LONGEST_ENTRY = 500;
-const ENTRY = /(?:"[^"]*"|[^,;])+/g;
+const GROUP = /(?:"[^"]*"|[^;])+/g;
+const ENTRY = /(?:"[^"]*"|[^,])+/g;
+const SURNAME = /^\s*\p{L}[\p{L}\p{M} '’-]*(?:\.\s*)?$/u;
+const GIVEN_NAME = /^\s*\p{L}[^"<>@]*</u;
 const WITH_NAME = /^(?:"([^"]*)"\s*|([^"<>]*))<([^<>]*)>$/;
 const ADDRESS = /^[\w#$&'*+/=^`{|}~-]+(\.[\w#$&'*+/=^`{|}~-]+)*@[\p{L}\d-]+(\.[\p{L}\d-]+)+$/u;
 
@@ -33,11 +37,32 @@ function readMailbox(entry: string, field: string): Mailbox {
 	return { name: name === address ? '' : name, address };
 }
 
+/** A model that is told to write text may write its list as JSON. */
+export function listIn(value: Json | undefined): Json[] {
+	const parsed = /^\s*\[/.test(textOf(value)) ? parseJson(textOf(value), '', true) : value;
+	return Array.isArray(parsed) ? parsed : [value ?? []].flat();
+}
+
+/** The comma in `Silva, Ana <ana@example.com>` is part of the name. */
+function entriesIn(line: string): string[] {
+	return (line.match(GROUP) ?? []).flatMap((group) => {
+		const entries = group.match(ENTRY) ?? [];
+		const isSurname = (index: number): boolean =>
+			SURNAME.test(entries[index] ?? '') && GIVEN_NAME.test(entries[index + 1] ?? '');
+		return entries.flatMap((entry, index) => {
+			if (isSurname(index)) return [];
+			return isSurname(index - 1) ? `${entries[index - 1]},${entry}` : entry;
+		});
+	});
+}
+
 /** Reads a string or a list of strings, each with any number of addresses. */
 export function readAddresses(value: Json | undefined, field: string): Mailbox[] {
-	return [value ?? []]
-		.flat()
-		.flatMap((text) => readLine(text, field).match(ENTRY) ?? [])
+	return listIn(value)
+		.flatMap((text) => {
+			if (typeof text === 'string') return entriesIn(readLine(text, field));
+			throw invalidData(`${field} must be a list of addresses, each as text.`);
+		})
 		.map((entry) => entry.trim())
 		.filter((entry) => entry !== '')
 		.map((entry) => readMailbox(entry, field));

@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { listOrEach, plainRecipient, type PlainForm } from '../../policy/plainForm';
-import { readAddresses, readLine } from '../google/addresses';
+import { listIn, readAddresses, readLine } from '../google/addresses';
 import { invalidData, reachingNobody } from '../service';
 import { isDateOnly, plainTime, readTime } from '../time';
 
@@ -49,9 +49,7 @@ function readAttendee(entry: Json, field: string): Attendees {
 }
 
 function readAttendees(attendees: Json | undefined): Attendees[] {
-	return [attendees ?? []]
-		.flat()
-		.map((entry, index) => readAttendee(entry, `data.attendees.${index}`));
+	return listIn(attendees).map((entry, index) => readAttendee(entry, `data.attendees.${index}`));
 }
 
 export function plainEvent(

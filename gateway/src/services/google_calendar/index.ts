@@ -4,6 +4,7 @@ import { baseUrl, section } from '../../platform/config/values';
 import { accountKeys, missingKeys } from '../google/account';
 import { googleClient } from '../google/client';
 import type { Service } from '../service';
+import { honouringZones } from '../timeZones';
 import { plainEvent, readEvent } from './event';
 import { prepareInsert } from './insert';
 
@@ -20,14 +21,14 @@ export const googleCalendar: Service<z.output<typeof settings>> = {
 		const google = googleClient({ ...given, ...names });
 		const path = `/calendar/v3/calendars/${encodeURIComponent(given.calendar_id)}/events`;
 		return {
-			'google_calendar.create_event': {
+			'google_calendar.create_event': honouringZones(['start', 'end'], {
 				missingSetting: missingKeys(google.account),
 				plainForm: (data) => plainEvent(data, timeZone),
 				prepare(data) {
 					const { event, unused } = readEvent(data, timeZone);
 					return { ...prepareInsert(google, joinUrl(given.base_url, path), event), unused };
 				},
-			},
+			}),
 		};
 	},
 };

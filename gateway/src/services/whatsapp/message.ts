@@ -1,3 +1,4 @@
+import parsePhoneNumber from 'libphonenumber-js/min';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { withoutEmpty, type PlainForm } from '../../policy/plainForm';
 import { invalidData } from '../service';
@@ -10,13 +11,10 @@ const LONGEST_TEXT = 4096;
 function readPhone(value: Json | undefined): string {
 	const compact = textOf(value)
 		.normalize('NFKC')
-		.replace(/[\s\p{Cf}]/gu, '')
-		.replace(/^(tel|whatsapp):/i, '')
-		// As in +44 (0)20: dialled only from inside the country.
-		.replace(/^((?:\+|00)\d{1,3})\(0\)/, '$1')
-		.replace(/[\p{Pd}()./]/gu, '');
-	const digits = /^(?:\+|00)([1-9]\d{6,14})$/.exec(compact)?.[1];
-	if (digits) return `+${digits}`;
+		.replace(/[\s\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, '')
+		.replace(/^(?:tel:|whatsapp:)?\(?(?:\+|00)/i, '+');
+	const { number = '', ext } = parsePhoneNumber(compact, { extract: false }) ?? {};
+	if (/^\+\d{7,15}$/.test(number) && !ext) return number;
 	throw invalidData(
 		'data.to must be one phone number that starts with + and its country code, such as +44 7700 900123.',
 	);
