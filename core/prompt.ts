@@ -3,7 +3,7 @@ import { routesIn, type ApiRoute } from './capabilities';
 import { catalog, splitRoute } from './catalog';
 import { canonicalJson, isObject, textOf, type Json, type JsonObject } from './json';
 import { checkLists, dataRulesFor, type Policy } from './policy';
-import { portableSchema } from './schema/portable';
+import { choiceOf, portableSchema } from './schema/portable';
 
 type Offer = { action: HermesAction; schemas: JsonObject[] };
 
@@ -64,7 +64,7 @@ export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject
 	);
 	const oneOf = (field: keyof HermesAction): JsonObject => ({
 		type: 'string',
-		enum: [...new Set(offers.map(({ action }) => textOf(action[field])))],
+		...choiceOf([...new Set(offers.map(({ action }) => textOf(action[field])))]),
 	});
 	const fields = {
 		action: oneOf('action'),

@@ -75,6 +75,21 @@ function impliedType(schema: JsonObject): string | undefined {
 	return isNumber ? 'number' : undefined;
 }
 
+/** Gemini takes only text in an enum, and n8n turns an enum of one value into a const. */
+export function choiceOf(values: Json[]): { enum?: Json[]; description?: string } {
+	if (values.length > 1 && values.every((value) => textOf(value) !== '')) return { enum: values };
+	const written = values.map((value) => JSON.stringify(value)).join(', ');
+	return written ? { description: `${values.length > 1 ? 'One of' : 'Always'} ${written}` } : {};
+}
+
+function rulesInWords(schema: JsonObject): string[] {
+	return Object.entries(IN_WORDS).flatMap(([keyword, words]) => {
+		const value =
+			schema[keyword] === true ? schema[keyword.replace('exclusiveM', 'm')] : schema[keyword];
+		return value === undefined || value === false ? [] : `${words} ${value}`;
+	});
+}
+
 function below(parts: Parts, pick: (schema: JsonObject) => Json | undefined): Parts {
 	const holders = parts.filter(({ schema }) => pick(schema) !== undefined);
 	return holders.flatMap(({ schema, root, isAlternative }) =>
@@ -120,19 +135,11 @@ function plain(all: Parts, depth: number): JsonObject {
 		({ schema, isAlternative }) => isAlternative && schema.type && valuesOf(schema).length === 0,
 	);
 	const values = isOpen ? [] : [...new Set(parts.flatMap(({ schema }) => valuesOf(schema)))];
-	// Gemini takes only text in an enum.
-	const isEnum =
-		values.length > 0 && values.every((value) => typeof value === 'string' && value !== '');
+	const { enum: choices, description: choicesInWords } = choiceOf(values);
 	const description = [
 		all.map(({ schema }) => textOf(schema.description)).find(Boolean),
-		values.length > 0 &&
-			!isEnum &&
-			`One of ${values.map((value) => JSON.stringify(value)).join(', ')}`,
-		...Object.entries(IN_WORDS).map(([keyword, words]) => {
-			const value =
-				sure[keyword] === true ? sure[keyword.replace('exclusiveM', 'm')] : sure[keyword];
-			return value !== undefined && value !== false && `${words} ${value}`;
-		}),
+		choicesInWords,
+		...rulesInWords(sure),
 	]
 		.filter(Boolean)
 		.join('. ');
@@ -146,7 +153,7 @@ function plain(all: Parts, depth: number): JsonObject {
 	return {
 		type,
 		...(description && { description }),
-		...(isEnum && { enum: values }),
+		...(choices && { enum: choices }),
 		...Object.fromEntries(bounds.map((keyword) => [keyword, sure[keyword]])),
 		...(type === 'array' && { items: plain(depth < DEEPEST ? entries() : [], depth + 1) }),
 		...(type === 'object' && fieldsOf(parts, depth)),

@@ -36,6 +36,7 @@ export const AWKWARD_SCHEMA = {
 	properties: {
 		amount: { type: 'number', exclusiveMinimum: 0, maximum: 500 },
 		count: { anyOf: [{ type: 'integer', minimum: 1 }, { type: 'null' }], default: null },
+		currency: { const: 'EUR' },
 		level: { enum: [1, 2, 3] },
 		via: { oneOf: [{ $ref: '#/$defs/Card' }, { $ref: '#/$defs/Bank' }] },
 		tags: { type: 'array' },
