@@ -27,6 +27,11 @@ function describe({ action: { action, target_service, operation }, schemas }: Of
 	return `- ${JSON.stringify({ action, target_service, operation })}${rules.join('')}`;
 }
 
+function nameAmong(names: string[]): JsonObject {
+	const only = names.length === 1 && `^${names[0].replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`;
+	return { type: 'string', ...choiceOf(names), ...(only && { pattern: only }) };
+}
+
 /** The fields of all the routes, unless two of them give one name different meanings. */
 function dataOf(offers: Offer[]): JsonObject {
 	const routes = offers.map(({ schemas }) => portableSchema(schemas));
@@ -62,10 +67,8 @@ export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject
 	const offers = [...apiRoutes].flatMap(([route, offered]) =>
 		offerOf(route, offered, { ...policy, apiRoutes }),
 	);
-	const oneOf = (field: keyof HermesAction): JsonObject => ({
-		type: 'string',
-		...choiceOf([...new Set(offers.map(({ action }) => textOf(action[field])))]),
-	});
+	const oneOf = (field: keyof HermesAction): JsonObject =>
+		nameAmong([...new Set(offers.map(({ action }) => textOf(action[field])))]);
 	const fields = {
 		action: oneOf('action'),
 		target_service: oneOf('target_service'),

@@ -54,10 +54,11 @@ export function readTaggedArgument(
 	return add(known, name.trim().replace(/^["']|["']$/g, ''), value, opening.start) ?? closing.end;
 }
 
-/** Reads `[name(key=value), ...]`, as Llama writes its calls. Gives nothing for any other list. */
+/** Reads `name(key=value)`, or a list of those, as Llama writes calls. Gives nothing for anything else. */
 export function readPythonCalls(text: string, start: number): Read | undefined {
-	if (text[start] !== '[' || !matchAt(PYTHON_CALL, text, start + 1)) return undefined;
-	const reader = new JsonReader(text, start + 1, true);
+	const isList = text[start] === '[';
+	const reader = new JsonReader(text, start + Number(isList), true);
+	if (!matchAt(PYTHON_CALL, text, reader.position)) return undefined;
 	const take = (pattern: RegExp): string | undefined => {
 		const match = matchAt(pattern, text, reader.position);
 		if (match) reader.position = pattern.lastIndex;
@@ -77,6 +78,7 @@ export function readPythonCalls(text: string, start: number): Read | undefined {
 			if (fault) return broken(fault);
 		}
 		if (!take(/\s*\)/y)) return broken();
+		if (!isList) return { value: callWith(known), end: reader.position };
 		calls.push(callWith(known));
 		take(/\s*,/y);
 	}

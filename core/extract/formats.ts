@@ -19,25 +19,30 @@ const THINKING =
 	/(?<!no[_-]?)think|thought|reasoning|reflect|scratch[_-]?pad|monologue|deliberat|ponder|思考/
 		.source;
 /** Any name that says so, such as `think`, `seed:think` or `inner_thoughts`. */
-const NAME = String.raw`(?:[\w:▁-]{0,30}?(?:${THINKING})[\w:▁-]{0,50}|(?:\w{1,20}:)?(?:analysis|cot))`;
-const ENDS = String.raw`(?:end|stop|close)(?![a-z])|[\w:▁-]{1,60}[_▁-](?:end|stop|close)\b`;
+const NAME = String.raw`(?:[\w.:▁-]{0,30}?(?:${THINKING})[\w.:▁-]{0,50}|(?:\w{1,20}:)?(?:analysis|cot))`;
+const ENDS = String.raw`(?:end|stop|close)(?![a-z])|[\w.:▁-]{1,60}[_▁-](?:end|stop|close)\b`;
 const pattern = (parts: TemplateStringsArray, ...values: string[]): RegExp =>
 	new RegExp(String.raw(parts, ...values));
 
 /** Capitals make no difference. Where two match at one place, the earlier entry counts. */
 export const FORMATS: Format[] = [
+	// Tags in Gemma's style
+	{ kind: 'reasoning', opens: pattern`<\|${NAME}>`, closes: pattern`<${NAME}\|>` },
 	// <think>, <mm:think>, ◁think▷, <|begin_of_thought|>, <|START_THINKING|> and their like
 	{
 		kind: 'reasoning',
-		opens: pattern`[<◁][|｜]?(?!${ENDS})${NAME}(?: \w+=[^<>]{1,200})?[|｜]?(?<!/)[>▷]`,
-		closes: pattern`[<◁](?:[|｜]?/[|｜]?|[|｜]?(?=${ENDS}))${NAME}[|｜]?[>▷]`,
+		opens: pattern`[<◁【⟨][|｜]?(?!${ENDS})${NAME}(?:\s\w+=[^<>]{1,200})?\s?[|｜]?(?<!/)[>▷】⟩]`,
+		// A name of several words only closes, since prose can hold a blank such as <your thoughts>.
+		closes: pattern`[<◁【⟨](?:[ |｜]?/[ |｜]?(?:\w{1,20} ){0,3}|[|｜]?(?=${ENDS}))${NAME}(?: \w{0,20})?[|｜]?[>▷】⟩]`,
 	},
-	// Mistral
+	// Mistral's [THINK] and its like
 	{
 		kind: 'reasoning',
-		opens: /\[(?:think|thinking|thoughts?|reasoning)\](?!\()/,
-		closes: /\[\/(?:think|thinking|thoughts?|reasoning)\]/,
+		opens: pattern`\[(?!${ENDS}|analysis)${NAME}\](?!\()`,
+		closes: pattern`\[(?:/|(?=${ENDS}))${NAME}\]`,
 	},
+	// A code fence
+	{ kind: 'reasoning', opens: pattern`\x60{3}${NAME}\n[^]*?(?:\n\x60{3}(?!\w)|$)` },
 	// Gemma, also from a server that drops the first marker
 	{
 		kind: 'reasoning',

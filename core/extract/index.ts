@@ -46,7 +46,8 @@ function hasRoute(draft: JsonObject | HermesError): boolean {
 
 function keysOfActions(args: Json): string[] {
 	const entries = isObject(args) ? Object.entries(args) : [];
-	return entries.filter(([, value]) => isObject(value) && hasRoute(value)).map(([key]) => key);
+	const isAction = (value: Json | undefined): boolean => isObject(value) && hasRoute(value);
+	return entries.filter(([, value]) => [value].flat().some(isAction)).map(([key]) => key);
 }
 
 /** Between some models' markers stand only the arguments. */

@@ -7,7 +7,8 @@ type Finder = (text: string, from: number) => Marker | { start: number } | undef
 const JSON_STARTS = [
 	/\{\s*(?:["'“‘\\}]|\/[/*]?|\w+\s*(?::|$)|$)/,
 	/\[\s*(?:[{[(\]"'\\\d-]|\/[/*]?|(?:null|none|true|false)\b|[\w.]+\(\s*\w+\s*=|$)/,
-	// A tuple of objects, and JSON that is encoded as a string.
+	// A Python call with an object in it, a tuple of objects, and JSON that is encoded as a string.
+	/\b\w{1,64}\((?:\w{1,64}=[^\s,()]{1,20}, ?){0,5}\w{1,64}=\{["']/,
 	/(?<![^\n])\((?=\s*\{)/,
 	/"(?=[[{](?:\s|\\n|\{){0,40}\\)/,
 ];

@@ -35,7 +35,7 @@ export function isAside({ thought, type, role, content, channel }: JsonObject): 
 /** The arguments, if this is a tool call. */
 export function argumentsOf(block: JsonObject): Json | undefined {
 	const call = [block.function, block.functionCall].find(isObject) ?? block;
-	if (typeof call.name !== 'string') return undefined;
+	if (typeof (call.name ?? call.tool_name) !== 'string') return undefined;
 	const input = block.type === 'tool_use' ? call.input : undefined;
 	return call.arguments ?? call.args ?? call.parameters ?? input;
 }

@@ -26,7 +26,8 @@ export const MENTIONS_ACTION = /target_service|\b(?:action|operation)\\*["'‚Äù‚Ä
 // Signs that a value ended early: at a quote that was not escaped, or at one bracket too many.
 const LEFT_OVER = /\s*[}\]]|\s*,\s*["']?\w+["']\s*:|\s*,\s*\w+\s*:\s*["'{[\dtf]/y;
 /** Signs, after a call, that another had begun: half a marker, half a header or a separator. */
-const UNFINISHED = /[<[][^\s>\]]*$|^\s*;\s*$|<\|start\|>(?![^]*<\|message\|>)|^assistant(?!final)/;
+const UNFINISHED =
+	/[<[][^\s>\]]{0,60}$|^\s*;\s*$|<\|start\|>(?![^]*<\|message\|>)|^assistant(?!final)/;
 
 /** Where the bracket at `start` closes, ignoring quotes, or -1. */
 function endOfBrackets(text: string, start: number): number {
@@ -127,7 +128,7 @@ class Scanner {
 	}
 
 	private skipIfReasoning(start: number, fault: Fault): number | Fault {
-		const mayBe = this.mayBeReasoning && this.scan.hasProse;
+		const mayBe = this.mayBeReasoning && this.scan.hasProse && !fault.isCutOff;
 		const over = mayBe ? endOfUnopenedReasoning(this.text, start) : -1;
 		if (over < 0) return fault;
 		this.forget();

@@ -15,7 +15,9 @@ const OPTIONS: Options = {
 	logger: false,
 	// Done below, and only where it is needed, since it first compiles the whole meta-schema.
 	validateSchema: false,
-	code: { regExp: Object.assign((pattern: string) => compilePattern(pattern), { code: '' }) },
+	code: {
+		regExp: Object.assign((pattern: string) => compilePattern(pattern) as RegExp, { code: '' }),
+	},
 };
 
 /** Allows for rounding, so that 19.99 is a multiple of 0.01. */

@@ -1,6 +1,5 @@
 // Turns a schema as people paste it into the standard one that it means.
 import { distance } from 'fastest-levenshtein';
-import { messageOf } from '../error';
 import { isObject, textOf, type Json, type JsonObject } from '../json';
 import { compilePattern } from './pattern';
 
@@ -67,11 +66,9 @@ function checkSpelling(schema: JsonObject, path: string, { keywords, formats }: 
 	const { format, pattern } = schema;
 	const meant = typeof format === 'string' && !formats.includes(format) && nearest(format, formats);
 	if (meant) throw new Error(`${path}format "${format}" is not known. Did you mean "${meant}"?`);
-	try {
-		compilePattern(textOf(pattern));
-	} catch (error) {
-		throw new Error(`${path}pattern cannot be read: ${messageOf(error)}`);
-	}
+	const patterns = [textOf(pattern), ...Object.keys(schema.patternProperties ?? {})];
+	const broken = patterns.find((source) => !compilePattern(source));
+	if (broken) throw new Error(`${path}pattern cannot be read as a regular expression: ${broken}`);
 }
 
 /** In draft-04 and OpenAPI 3.0, `exclusiveMinimum` is a switch for `minimum`. */

@@ -9,15 +9,21 @@ function respelt(pattern: string): string {
 	);
 }
 
-/** Throws if the pattern is valid neither with the `u` flag nor without it. */
-export function compilePattern(pattern: string): RegExp {
+function tryPattern(source: string, flags: string): RegExp | undefined {
 	try {
-		return new RegExp(respelt(pattern), 'u');
-	} catch (error) {
-		// Without the flag, \p{L} would stand for those very letters.
-		if (/\\p\{/i.test(pattern)) throw error;
-		return new RegExp(
-			pattern.replace(/\\(.)/gs, (escape, sign: string) => ANCHORS[sign] ?? escape),
-		);
+		return new RegExp(source, flags);
+	} catch {
+		return undefined;
 	}
+}
+
+/** Gives nothing if the pattern is valid neither with the `u` flag nor without it. */
+export function compilePattern(pattern: string): RegExp | undefined {
+	const withFlag = tryPattern(respelt(pattern), 'u');
+	// Without the flag, \p{L} would stand for those very letters.
+	if (withFlag || /\\p\{/i.test(pattern)) return withFlag;
+	return tryPattern(
+		pattern.replace(/\\(.)/gs, (escape, sign: string) => ANCHORS[sign] ?? escape),
+		'',
+	);
 }

@@ -9,13 +9,15 @@ import { hermes } from './support/workflow';
 
 /** Takes each schema the way that n8n takes it to Vertex, Gemini and OpenAI, in n8n's own Node. */
 const CONVERT = `
-const load = require('node:module').createRequire(process.argv[1]);
-const { dirname, join } = require('node:path');
-const inside = (name, file) => load(join(dirname(load.resolve(name + '/package.json')), file));
-const { convertJsonSchemaToZod } = inside('@n8n/n8n-nodes-langchain', 'dist/utils/schemaParsing.js');
-const { schemaToGeminiParameters } = load('@langchain/google-common/utils');
-const genai = inside('@langchain/google-genai', 'dist/utils/zod_to_genai_parameters.cjs');
-const { toJsonSchema } = load('@langchain/core/utils/json_schema');
+const { createRequire } = require('node:module');
+const follow = (...names) => createRequire(names.reduce(
+	(from, name) => createRequire(from).resolve(name + '/package.json'), process.argv[1]));
+const nodes = '@n8n/n8n-nodes-langchain';
+const { convertJsonSchemaToZod } = follow(nodes)('./dist/utils/schemaParsing.js');
+const vertex = follow(nodes, '@langchain/google-vertexai', '@langchain/google-gauth');
+const { schemaToGeminiParameters } = vertex('@langchain/google-common/utils');
+const genai = follow(nodes, '@langchain/google-genai')('./dist/utils/zod_to_genai_parameters.cjs');
+const { toJsonSchema } = follow(nodes)('@langchain/core/utils/json_schema');
 const schemas = JSON.parse(require('node:fs').readFileSync(0, 'utf8')).map(convertJsonSchemaToZod);
 console.log(JSON.stringify(schemas.map((schema) => ({
 	vertex: schemaToGeminiParameters(schema),

@@ -148,7 +148,7 @@ describe("a named route's label", () => {
 			includeAgentPrompt: true,
 		};
 		const { result } = await api.result({ operation: 'getCapabilities', ...options(lists) });
-		expect(result.action_schema.properties.action.enum).toEqual(['give credit']);
+		expect(result.action_schema.properties.action.pattern).toBe('^give credit$');
 	});
 });
 

@@ -49,10 +49,16 @@ test.each([
 	['ReAct as text', `Thought: perhaps ${two}\nAction: hermes\nAction Input: ${one}`],
 	['a tag that is no reasoning', `<no_think><reason>Asked for</reason> ${one}`],
 	['prose that starts with the word analysis', `Analysis done: ${one}`],
+	['the answer after a fence of thinking', `\`\`\`thinking\n${two}\n\`\`\`\n${one}`],
+	['the answer after a tag of two words', `<inner monologue>${two}</inner monologue>${one}`],
 	['a link', `See my [reasoning](https://example.com): ${one}`],
 	['an unset argument', NATIVE_CALLS.Qwen([{ ...tasks[0], idempotency_key: 'None' }])],
 ])('the action is read from %s', async (_, output) => {
 	expect(await read(output)).toEqual([tasks[0]]);
+});
+
+test('a flag in a Python call holds', async () => {
+	expect(await read(`hermes(dry_run=True, it=${one})`)).toEqual([{ ...tasks[0], dry_run: true }]);
 });
 
 test('calls with only a semicolon between them, and a tuple, are lists', async () => {
@@ -66,6 +72,11 @@ test.each([
 	['AMBIGUOUS_INPUT', 'two around the words final answer', `${one}\nFinal answer: ${two}`],
 	['AMBIGUOUS_INPUT', 'prose after a call', `[TOOL_CALLS]hermes[ARGS]${one} or else ${two}`],
 	['NO_ACTION_FOUND', "ReAct's question", '{"action": "Final Answer", "action_input": "When?"}'],
+	[
+		'INVALID_JSON',
+		'a cut-off argument that holds a marker',
+		`<tool_call>h<arg_key>data</arg_key><arg_value>{"a": "assistantfinal${one.replaceAll('"', "'")}`,
+	],
 	['INVALID_JSON', 'half a marker', `[TOOL_CALLS]hermes[ARGS]${one}[TOOL_`],
 	['INVALID_JSON', 'arguments that never end', NATIVE_CALLS.GLM([tasks[0]]).slice(0, -12)],
 	[

@@ -1,5 +1,6 @@
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
-const KEYWORDS = /^(type|description|enum|properties|required|items|(min|max)(imum|Length|Items))$/;
+const KEYWORDS =
+	/^(type|description|enum|pattern|properties|required|items|(min|max)(imum|Length|Items))$/;
 
 /** What Gemini, OpenAI or Claude would refuse in a schema, by path. */
 export function unportable(schema, path = '', allowed = []) {

@@ -76,5 +76,8 @@ export const REASONING = [
 	['analysis', 'assistantfinal'],
 	['<|channel|>pondering<|message|>', '<|end|><|channel|>final<|message|>'],
 	['<acme:innerThoughts level="2">', '</acme:innerThoughts>'],
+	['<|musing.thoughts>', '<musing.thoughts|>'],
+	['[BEGIN_THINKING]', '[END_THINKING]'],
+	['【think】', '【/think】'],
 	['<｜reasoning▁start｜>', '<｜reasoning▁end｜>'],
 ];

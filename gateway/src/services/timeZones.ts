@@ -69,6 +69,7 @@ function split(
  */
 function withZonesApplied(data: JsonObject, names: string[]): JsonObject {
 	const applied = { ...data };
+	const used = new Set<string>();
 	for (const name of names.filter((key) => data[key] !== undefined)) {
 		const field = `data.${name}`;
 		const { time, zones } = split(data[name], field);
@@ -77,14 +78,14 @@ function withZonesApplied(data: JsonObject, names: string[]): JsonObject {
 		if (!/^\s*[\d-]{10}[T\s]+\d/i.test(textOf(time))) continue;
 		for (const key of zoneKeys(data, name)) {
 			zones.push([`data.${key}`, data[key]]);
-			delete applied[key];
+			used.add(key);
 		}
 		for (const [where, zone] of zones.filter(([, given]) => given !== null && given !== '')) {
 			const moment = inZone(textOf(applied[name]), field, readZone(zone, where));
 			applied[name] = moment.toISO({ suppressMilliseconds: true });
 		}
 	}
-	return applied;
+	return Object.fromEntries(Object.entries(applied).filter(([key]) => !used.has(key)));
 }
 
 /** For a route whose fields `names` are times. */
