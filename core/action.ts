@@ -2,6 +2,10 @@ import { canonicalJson, sha256, type JsonObject } from './json';
 
 export const SAFETY_LEVELS = ['low', 'medium', 'high', 'critical'] as const;
 
+/** What may happen to a repeat of an earlier action, the strictest last. */
+export const REPEAT_EFFECTS = ['approve', 'replay', 'block'] as const;
+export type RepeatEffect = (typeof REPEAT_EFFECTS)[number];
+
 export type HermesAction = {
 	action: string;
 	target_service: string;
@@ -15,6 +19,10 @@ export type HermesAction = {
 	dry_run?: boolean;
 	idempotency_key?: string;
 	correlation_id?: string;
+	on_repeat?: RepeatEffect;
+	repeat_within?: string;
+	/** From the workflow. It is no field of the envelope, so reading an agent's action drops it. */
+	context?: JsonObject;
 };
 
 /** Names are compared without regard to case or outer spaces. */

@@ -1,5 +1,5 @@
 import { routeOf, type HermesAction } from './action';
-import { HermesError } from './error';
+import { HermesError, ruleError } from './error';
 
 /** Names what makes an action sensitive apart from any list, if anything does. */
 export function sensitivityOf(action: HermesAction, isSensitive: boolean): string | undefined {
@@ -8,9 +8,14 @@ export function sensitivityOf(action: HermesAction, isSensitive: boolean): strin
 	return level === 'high' || level === 'critical' ? `safety_level: ${level}` : undefined;
 }
 
-export function approvalRequired(action: HermesAction, rule: string): HermesError {
+/** `why` is what the rule's author wants the agent and the approver to be told. */
+export function approvalRequired(
+	action: HermesAction,
+	rule: string,
+	why?: string | null,
+): HermesError {
 	const message = `Action "${action.action}" requires approval before execution.`;
-	return new HermesError('APPROVAL_REQUIRED', message, { action: action.action, rule });
+	return ruleError('APPROVAL_REQUIRED', message, { action: action.action, rule }, why);
 }
 
 export function checkNotRejected(action: HermesAction): HermesError | undefined {

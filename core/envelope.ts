@@ -1,5 +1,5 @@
 import envelopeSchema from '../schemas/action.json';
-import { foldName, SAFETY_LEVELS, type HermesAction } from './action';
+import { foldName, SAFETY_LEVELS, type HermesAction, REPEAT_EFFECTS } from './action';
 import { HermesError } from './error';
 import { parseJson } from './extract/parse';
 import { isObject, type Json, type JsonObject } from './json';
@@ -9,7 +9,7 @@ import { shippedSchema, validationError } from './schema';
 const FIELDS = Object.keys(envelopeSchema.properties);
 const lettersOf = (key: string): string => key.replace(/[\s_-]/g, '').toLowerCase();
 const FIELD_BY_LETTERS = new Map(FIELDS.map((name) => [lettersOf(name), name]));
-const FOLDED = ['target_service', 'operation', 'approval_status', 'safety_level'];
+const FOLDED = ['target_service', 'operation', 'approval_status', 'safety_level', 'on_repeat'];
 const FLAGS = ['requires_approval', 'dry_run'];
 const IDS = ['approval_id', 'idempotency_key', 'correlation_id'];
 const validateEnvelope = shippedSchema(envelopeSchema);
@@ -49,6 +49,14 @@ export function tighten(draft: JsonObject, other: JsonObject): JsonObject {
 	const isReadable = draft.safety_level === undefined || rank(draft.safety_level) >= 0;
 	if (isReadable && rank(other.safety_level) > rank(draft.safety_level)) {
 		tightened.safety_level = other.safety_level;
+	}
+	if (other.on_repeat !== undefined) {
+		const effects: unknown[] = [other.on_repeat, draft.on_repeat];
+		tightened.on_repeat =
+			REPEAT_EFFECTS.findLast((known) => effects.includes(known)) ?? other.on_repeat;
+		// Or a draft could ask for a window of one second.
+		delete tightened.repeat_within;
+		if (other.repeat_within !== undefined) tightened.repeat_within = other.repeat_within;
 	}
 	if (other.approval_status === 'rejected') tightened.approval_status = 'rejected';
 	return tightened;

@@ -20,3 +20,15 @@ export class HermesError extends Error {
 export function messageOf(error: unknown): string {
 	return error instanceof Error ? error.message : String(error);
 }
+
+/** A refusal by a rule, with the rule's own message if it has one. */
+export function ruleError(
+	code: string,
+	message: string,
+	details: JsonObject,
+	why?: string | null,
+): HermesError {
+	return why
+		? new HermesError(code, `${message} ${why}`, { ...details, message: why })
+		: new HermesError(code, message, details);
+}

@@ -66,7 +66,11 @@ function failureOf(reply: HttpReply, endpoint: string): Outcome {
 		isInvalid && (!trusted || trusted === 'failed') ? 'invalid' : (trusted ?? 'failed');
 	const isDenied = reply.statusCode === 401 || reply.statusCode === 403;
 	const code = codes[status] ?? (isDenied ? 'AUTHENTICATION_FAILED' : 'HERMES_API_ERROR');
-	return { ...refusalOutcome(errorOf(reply, code), status), result: body.result };
+	return {
+		...refusalOutcome(errorOf(reply, code), status),
+		result: body.result,
+		replayed: body.replayed === true,
+	};
 }
 
 function saysUnsuccessful(body: JsonObject, endpoint: string): boolean {
@@ -100,5 +104,6 @@ export function normalizeResponse(reply: HttpReply, endpoint: string): Outcome {
 		result: isShaped ? body.result : body,
 		approval_required: body.approval_required === true,
 		executed_at: (isShaped && textOf(body.executed_at)) || undefined,
+		replayed: isShaped && body.replayed === true,
 	};
 }

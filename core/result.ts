@@ -20,16 +20,19 @@ export type Outcome = {
 	error?: ErrorBody | null;
 	approval_required?: boolean;
 	executed_at?: string;
+	/** Nothing ran: this is the result of an earlier, identical action. */
+	replayed?: boolean;
 };
 
-export type HermesResult = Required<Outcome> & {
-	success: boolean;
-	action: string;
-	target_service: string;
-	operation: string;
-	correlation_id: string;
-	idempotency_key: string;
-};
+export type HermesResult = Required<Omit<Outcome, 'replayed'>> &
+	Pick<Outcome, 'replayed'> & {
+		success: boolean;
+		action: string;
+		target_service: string;
+		operation: string;
+		correlation_id: string;
+		idempotency_key: string;
+	};
 
 const STATUS_BY_CODE = new Map<string, ResultStatus>([
 	['APPROVAL_REQUIRED', 'approval_required'],
@@ -61,6 +64,7 @@ export function buildResult(subject: JsonObject, outcome: Outcome, now: Date): H
 		correlation_id: textOf(subject.correlation_id),
 		idempotency_key: textOf(subject.idempotency_key),
 		executed_at: outcome.executed_at ?? now.toISOString(),
+		...(outcome.replayed && { replayed: true }),
 	};
 }
 

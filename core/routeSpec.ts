@@ -1,4 +1,4 @@
-import { foldName } from './action';
+import { foldName, type HermesAction, routeOf } from './action';
 import { isObject, textOf, type JsonObject } from './json';
 import { compileSchema, shippedSchema, type Validator } from './schema';
 import { compileWithAjv } from './schema/ajv';
@@ -41,4 +41,17 @@ export function shippedRouteSpec(route: string, schema: JsonObject): RouteSpec {
 		validate: shippedSchema(schema),
 		isSensitive: (data) => faultsAsSensitive(data, '').length === 0,
 	};
+}
+
+export const CUSTOM_API_ROUTE = 'custom_api.request';
+
+export function isReadOnly(schemas: JsonObject[]): boolean {
+	return schemas.length > 0 && schemas.every((schema) => schema['x-read-only'] === true);
+}
+
+/** Whether the action changes nothing. `schemas` are those of its route. */
+export function isRead(action: HermesAction, schemas: JsonObject[]): boolean {
+	const isGet =
+		routeOf(action) === CUSTOM_API_ROUTE && foldName(textOf(action.data.method)) === 'get';
+	return isGet || isReadOnly(schemas);
 }

@@ -3,6 +3,7 @@ import { actionProperties } from './action';
 import { advancedOptions } from './advancedOptions';
 import { agentTaskProperties } from './agentTask';
 import { approvalProperties } from './approval';
+import { context } from './context';
 import { executionProperties } from './execution';
 
 const resource: INodeProperties = {
@@ -37,5 +38,6 @@ export const hermesProperties: INodeProperties[] = [
 	...agentTaskProperties,
 	...approvalProperties,
 	...executionProperties,
+	context,
 	advancedOptions,
 ];

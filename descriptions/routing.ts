@@ -1,9 +1,10 @@
 import type { IHttpRequestMethods, INodePropertyRouting, PreSendAction } from 'n8n-workflow';
-import { applyPolicy } from '../hooks/preSend/applyPolicy';
-import { dispatch } from '../hooks/send/dispatch';
-import { findActions } from '../hooks/preSend/findActions';
 import { normalize } from '../hooks/postReceive/normalize';
+import { addContext } from '../hooks/preSend/addContext';
+import { applyPolicy } from '../hooks/preSend/applyPolicy';
+import { findActions } from '../hooks/preSend/findActions';
 import { validateActions } from '../hooks/preSend/validateActions';
+import { dispatch } from '../hooks/send/dispatch';
 
 /**
  * A preSend hook can only change a request or throw. Refusing with a full result, retrying and
@@ -23,5 +24,5 @@ export function routing(
 }
 
 export function actionRouting(url: string, ...more: PreSendAction[]): INodePropertyRouting {
-	return routing('POST', url, [findActions, validateActions, applyPolicy, ...more]);
+	return routing('POST', url, [findActions, addContext, validateActions, applyPolicy, ...more]);
 }

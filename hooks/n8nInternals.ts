@@ -7,6 +7,7 @@ import {
 	type IExecuteSingleFunctions,
 	type INodeExecutionData,
 	type IWebhookFunctions,
+	type IRunExecutionData,
 } from 'n8n-workflow';
 import type { HermesResult } from '../core/result';
 import type { Finished } from './results';
@@ -92,4 +93,38 @@ function isFromConnect({ syscall, errors }: SystemError): boolean {
 export function wasConnecting({ cause: client, messages = [] }: RequestError): boolean {
 	if (!client) return messages.some((message) => BEFORE_A_CONNECTION.test(message));
 	return isFromConnect(client.cause ?? {}) || client.request?.socket?.secureConnecting === true;
+}
+
+type WithRunData = {
+	runExecutionData?: IRunExecutionData;
+	runIndex?: number;
+	connectionInputData?: unknown[];
+};
+
+/**
+ * 7. Under Agent 3 a tool's input item is the agent's own, with the model's arguments laid over it.
+ * Relies on the run data keeping those arguments apart. Without that, every field counts as the model's.
+ */
+export function fieldsWrittenByModel(context: IExecuteSingleFunctions, nodeName: string): string[] {
+	const { json } = context.getInputData();
+	if (!('toolCallId' in json)) return [];
+	const { runExecutionData, runIndex = 0 } = context as IExecuteSingleFunctions & WithRunData;
+	const call =
+		runExecutionData?.resultData.runData[nodeName]?.[runIndex]?.inputOverride?.ai_tool?.[0]?.[0];
+	return [...Object.keys(call?.json ?? json), 'toolCallId'];
+}
+
+/**
+ * 8. How many items a tool's agent was given. Relies on Agent 3 waiting on the engine's stack while
+ * its tools run, and on older agents handing their own input to the tool's context.
+ */
+export function countAgentItems(context: IExecuteSingleFunctions): number {
+	const { runExecutionData, connectionInputData } = context as IExecuteSingleFunctions &
+		WithRunData;
+	const stack = runExecutionData?.executionData?.nodeExecutionStack ?? [];
+	const agents = stack.filter(({ metadata }) => metadata?.nodeWasResumed);
+	return Math.max(
+		connectionInputData?.length ?? 1,
+		...agents.map(({ data }) => data.main[0]?.length ?? 1),
+	);
 }

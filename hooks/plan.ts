@@ -54,6 +54,8 @@ export type Plan = {
 	/** The Hermes endpoint of the operation, by which answers are read. */
 	endpoint: string;
 	isList: boolean;
+	/** What the workflow says about the item's actions. */
+	context?: JsonObject;
 	/** The action is a call of another node's tool, which is none of the API's routes. */
 	isToolCall?: boolean;
 	/** Set if the node asks for approval by itself. */

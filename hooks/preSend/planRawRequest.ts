@@ -10,7 +10,8 @@ import { isObject, type Json } from '../../core/json';
 import { toolCallsIn } from '../../core/mcp/calls';
 import { refusalOutcome } from '../../core/result';
 import { addQuery, pathBelow, plainPath } from '../../core/url';
-import { startPlan, type PlannedRequest, type Step } from '../plan';
+import { startPlan, type PlannedRequest, type Step, type Plan } from '../plan';
+import { contextOf } from './addContext';
 import { applyPolicy } from './applyPolicy';
 import { judgeToolCalls } from './judgeToolCalls';
 import { validateActions } from './validateActions';
@@ -30,14 +31,32 @@ function readPath(context: IExecuteSingleFunctions): string | HermesError {
 	return path instanceof HermesError ? path : addQuery(path, query);
 }
 
+function isAt(baseUrl: string, path: string, endpoint: string): boolean {
+	// The base URL can supply the first part of the endpoint.
+	return plainPath(`${baseUrl}/${path}`).endsWith(endpoint.replace('/v1', ''));
+}
+
+/** An action's body has the node's own context or none, since an agent may have written the body. */
+function withOwnContext(
+	{ run, context }: Plan,
+	path: string,
+	text: string,
+	body: Json,
+): [string, Json] {
+	const isAction = Object.values(ENDPOINTS).some((endpoint) =>
+		isAt(run.credential.baseUrl, path, endpoint),
+	);
+	if (!isAction || !text || !isObject(body) || !(context || 'context' in body)) return [text, body];
+	const own = { ...body, context };
+	return [JSON.stringify(own), own];
+}
+
 /** The endpoint that the request amounts to if it is one that carries out actions, or else ''. */
 function actingEndpointAt(baseUrl: string, path: string, body: Json): string {
-	// The base URL can supply the first part of the endpoint.
-	const whole = plainPath(`${baseUrl}/${path}`);
-	const isAt = (endpoint: string): boolean => whole.endsWith(endpoint.replace('/v1', ''));
+	const isHere = (endpoint: string): boolean => isAt(baseUrl, path, endpoint);
 	const followUp = isObject(body) ? body.on_approval : undefined;
-	if (isAt(ENDPOINTS.approvals) && followUp && followUp !== 'report') return ASK_AND_RUN;
-	return [ENDPOINTS.execute, ENDPOINTS.executeApproved, MCP_ENDPOINT].find(isAt) ?? '';
+	if (isHere(ENDPOINTS.approvals) && followUp && followUp !== 'report') return ASK_AND_RUN;
+	return [ENDPOINTS.execute, ENDPOINTS.executeApproved, MCP_ENDPOINT].find(isHere) ?? '';
 }
 
 /** The request as written, unless the policy sent it to the dry run or needs the API to verify. */
@@ -64,15 +83,22 @@ export async function planRawRequest(
 	const method = String(
 		this.getNodeParameter('httpMethod', 'GET'),
 	).toUpperCase() as IHttpRequestMethods;
-	const text = method === 'GET' ? '' : jsonText(this, 'requestBody');
-	const body = parseJson(text || '{}', 'Request Body');
+	const written = method === 'GET' ? '' : jsonText(this, 'requestBody');
+	const parsed = parseJson(written || '{}', 'Request Body');
 	const path = readPath(this);
-	if (path instanceof HermesError || body instanceof HermesError) {
-		plan.steps = [
-			{ outcome: refusalOutcome((path instanceof HermesError ? path : body) as HermesError) },
-		];
+	const context = contextOf(this, plan.run);
+	if (
+		path instanceof HermesError ||
+		parsed instanceof HermesError ||
+		context instanceof HermesError
+	) {
+		const fault = [path, parsed, context].find((part) => part instanceof HermesError);
+		plan.steps = [{ outcome: refusalOutcome(fault as HermesError) }];
 		return request;
 	}
+
+	plan.context = context;
+	const [text, body] = withOwnContext(plan, path, written, parsed);
 	plan.endpoint = actingEndpointAt(plan.run.credential.baseUrl, path, body);
 	const raw = { method, path, endpoint: plan.endpoint, body: text || undefined };
 	const calls = plan.endpoint === MCP_ENDPOINT ? toolCallsIn(body) : [];

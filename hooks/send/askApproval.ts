@@ -43,7 +43,8 @@ export async function askApproval(
 	const attempt = await send({ method: 'POST', path, endpoint, body, isRepeatable: true });
 	const answer = (isObject(attempt.reply?.body) ? attempt.reply.body : {}) as JsonObject;
 	if (answer.status !== 'approval_pending' || !isObject(answer.result)) return attempt;
-	const outcome = { ...refusalOutcome(approvalRequired(action, rule)), result: answer.result };
+	const held = approvalRequired(action, rule, textOf(answer.result.message));
+	const outcome = { ...refusalOutcome(held), result: answer.result };
 	const record = `${path}/${encodeURIComponent(textOf(answer.result.approval_id))}`;
 	return { ...attempt, outcome, awaits: plan.resumeUrl && record };
 }

@@ -1,7 +1,7 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import { fingerprintOf } from '../../core/action';
 import { tidyDraft } from '../../core/envelope';
-import { isObject, sha256, textOf, type JsonObject } from '../../core/json';
+import { isObject, sha256, textOf, type JsonObject, canonicalJson } from '../../core/json';
 import type { Plan, Step } from '../plan';
 
 export type Identity = {
@@ -22,7 +22,8 @@ function generateKey(plan: Plan, step: Step, position: string): string {
 	if (!plan.run.isTool) return `${plan.run.keyPrefix}-${position}`;
 	// An agent that repeats a call means the same action, so the key follows the content.
 	const content = step.action ? fingerprintOf(step.action) : JSON.stringify(step.request ?? null);
-	return `${plan.run.keyPrefix}-${sha256(content).slice(0, 32)}`;
+	const context = plan.context ? canonicalJson(plan.context) : '';
+	return `${plan.run.keyPrefix}-${sha256(content + context).slice(0, 32)}`;
 }
 
 export function identify(

@@ -13,6 +13,11 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'Add the field, or set its fallback in the node.',
 		],
 		VALIDATION_ERROR: ['the action is not valid', FIX_THE_ACTION],
+		INVALID_CONTEXT: ['Context cannot be used', "Change that row of the node's Context."],
+		LOOKUP_FAILED: [
+			'the gateway could not look up a record',
+			'Check that the system which has the record is running, then try again.',
+		],
 		INVALID_SCHEMA: ['a schema is broken', 'Fix the schema that the message names.'],
 		UNSUPPORTED_SERVICE: [
 			'the service is not known',

@@ -5,7 +5,8 @@ import {
 	type IHttpRequestOptions,
 	type Logger,
 } from 'n8n-workflow';
-import { headerSafe, mayCarryOut } from '../../core/api';
+import { headerSafe, mayCarryOut, MCP_ENDPOINT } from '../../core/api';
+import { CONTEXT_HEADER, contextHeader } from '../../core/context';
 import type { HermesCredential } from '../../core/credential';
 import { HermesError } from '../../core/error';
 import { isHermesResult, refusalOutcome } from '../../core/result';
@@ -32,12 +33,12 @@ function httpOptions(
 	request: PlannedRequest,
 	{ subject }: Identity,
 ): IHttpRequestOptions {
-	const { run, options } = planOf(routing.options as IHttpRequestOptions);
+	const { run, options, context } = planOf(routing.options as IHttpRequestOptions);
 	const { idempotency_key, correlation_id } = subject;
 	// Always text: the HTTP client drops keys such as `constructor` when it copies an object.
 	const body =
 		typeof request.body === 'object'
-			? JSON.stringify({ ...request.body, idempotency_key, correlation_id })
+			? JSON.stringify({ context, ...request.body, idempotency_key, correlation_id })
 			: request.body;
 	return {
 		...(routing.options as IHttpRequestOptions),
@@ -51,6 +52,8 @@ function httpOptions(
 			...(body !== undefined && { 'Content-Type': 'application/json' }),
 			'Idempotency-Key': headerSafe(idempotency_key),
 			'X-Correlation-ID': headerSafe(correlation_id),
+			...(context &&
+				request.endpoint === MCP_ENDPOINT && { [CONTEXT_HEADER]: contextHeader(context) }),
 		},
 	};
 }

@@ -1,3 +1,4 @@
+import { benchAirline } from './airline';
 import { benchExtract } from './extract';
 import { benchGateway } from './gateway';
 import { benchGrowth } from './growth';
@@ -13,8 +14,10 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
 };
 
 async function main(names: string[]): Promise<void> {
+	if (names[0] === 'airline') return benchAirline(names[1]);
 	for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
-		if (!BENCHMARKS[name]) throw new Error(`Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+		if (!BENCHMARKS[name])
+			throw new Error(`Choose from: ${Object.keys(BENCHMARKS).join(', ')}, airline FILE.`);
 		console.log(`\n${name}\n`);
 		await BENCHMARKS[name]();
 	}

@@ -1,5 +1,5 @@
-import { policySchema } from '../../gateway/src/policy/schema';
 import { judge, type Rulebook } from '../../gateway/src/policy/judge';
+import { policySchema } from '../../gateway/src/policy/schema';
 import { interleave, millisecondsOf } from './measure';
 
 const DECISIONS = 2000;
@@ -26,7 +26,12 @@ function trial(routeOf: (index: number) => string, amount: number | string): () 
 	return () =>
 		millisecondsOf(() => {
 			for (let count = 0; count < DECISIONS; count++)
-				judge(rulebook, { name: 'bench', role: 'agent' }, action);
+				judge(rulebook, {
+					caller: { name: 'bench', role: 'agent' },
+					action,
+					facts: {},
+					now: new Date(),
+				});
 		});
 }
 

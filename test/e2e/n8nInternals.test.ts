@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { createTask, refund } from '../support/actions';
 import { startServer } from '../support/server';
+import { startModel, agentNodes, hermesTool } from './support/agent';
 import { ended, startReviewDesk } from './support/approvals';
 import { hermesCredentials, n8n, run } from './support/n8n';
 import { hermes } from './support/workflow';
@@ -64,6 +65,33 @@ test('5. an item with error, message and details leaves whole by the error outpu
 	expect(execution.output('Hermes', 1)).toMatchObject([
 		{ error: 'INVALID_JSON', details: { status: 'failed', error: { code: 'INVALID_JSON' } } },
 	]);
+});
+
+test("7. under Agent 3 the run data tells the model's arguments from the item's fields", async () => {
+	const action = JSON.stringify(createTask());
+	const calls = [{ action }, { action, customer: 'eve' }, { action, customer: null }];
+	const model = await startModel([...calls.map((args) => ({ tool: 'Hermes', args })), 'Done.']);
+	const context = { assignments: [{ id: '1', name: 'customer', value: '={{ $json.customer }}' }] };
+	const nodes = await agentNodes(3, model, [hermesTool(credentials, { context })]);
+	await run(nodes, [{ customer: 'ana' }]).finally(model.close);
+	const results = model.toolReplies().map((reply) => JSON.parse(reply)[0]);
+	expect(results.map(({ status, error }) => error?.code ?? status)).toEqual([
+		'completed',
+		'INVALID_CONTEXT',
+		'INVALID_CONTEXT',
+	]);
+});
+
+test.each([2.2, 3])('8. a tool can tell that Agent %s was given several items', async (version) => {
+	const model = await startModel([
+		{ tool: 'Hermes', args: { action: JSON.stringify(createTask()) } },
+		'Done.',
+	]);
+	const value = "={{ $('Input').item.json.customer }}";
+	const context = { assignments: [{ id: '1', name: 'customer', value }] };
+	const nodes = await agentNodes(version, model, [hermesTool(credentials, { context })]);
+	await run(nodes, [{ customer: 'ana' }, { customer: 'eve' }]).finally(model.close);
+	expect(JSON.parse(model.toolReplies()[0])[0].error.message).toContain('several items');
 });
 
 const isN8n1 = process.env.N8N_VERSION.startsWith('1.');

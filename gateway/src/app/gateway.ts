@@ -1,5 +1,6 @@
 import { messageOf } from '../../../core/error';
 import { redactor } from '../../../core/redact';
+import { CUSTOM_API_ROUTE, isReadOnly } from '../../../core/routeSpec';
 import type { Configured, Gateway } from '../flows/gateway';
 import { loadYaml } from '../platform/config/load';
 import { gatewaySections } from '../platform/config/sections';
@@ -7,6 +8,7 @@ import { section } from '../platform/config/values';
 import { openDatabase } from '../platform/database/open';
 import { openLog } from '../platform/log';
 import { readSettings } from '../platform/settings';
+import { schemasOf } from '../policy/judge';
 import { policySchema } from '../policy/schema';
 import { buildHandlers, SERVICES } from './services';
 
@@ -25,9 +27,17 @@ export function configure(file = readSettings().configFile, mayBeEmpty = true): 
 	const { value: config, secrets, isEmpty } = loadYaml(file, configSchema);
 	if (file && isEmpty && !mayBeEmpty)
 		throw new Error(`${file} is empty. To drop every setting and rule, write {} in it.`);
+	const handlers = buildHandlers(config.services, config.time_zone);
+	for (const { name, route } of config.policy.lookups) {
+		const schemas = schemasOf({ config, handlers }, route);
+		if (schemas.length > 0 && route !== CUSTOM_API_ROUTE && !isReadOnly(schemas))
+			throw new Error(
+				`policy.lookups.${name}.route must be read-only, and ${route} can change things.`,
+			);
+	}
 	return {
 		config,
-		handlers: buildHandlers(config.services, config.time_zone),
+		handlers,
 		faults: Object.entries(SERVICES).flatMap(([name, service]) =>
 			config.services[name] ? (service.faults?.(config.services[name]) ?? []) : [],
 		),

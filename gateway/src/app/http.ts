@@ -5,6 +5,7 @@ import Fastify, {
 	type FastifyReply,
 	type FastifyRequest,
 } from 'fastify';
+import { MAX_CONTEXT_BYTES } from '../../../core/context';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import { MAX_BYTES } from '../../../core/limits';
@@ -67,7 +68,12 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 	const requestTimeout = Math.ceil(gateway.config.requests.timeout);
 	const app = Fastify({
 		requestTimeout,
-		http: { requestTimeout, connectionsCheckingInterval: 1000 },
+		http: {
+			requestTimeout,
+			connectionsCheckingInterval: 1000,
+			// A context can come in a header, with each letter escaped.
+			maxHeaderSize: 4 * MAX_CONTEXT_BYTES,
+		},
 		bodyLimit: MAX_BYTES,
 		frameworkErrors: onError,
 		routerOptions: { ignoreDuplicateSlashes: true, ignoreTrailingSlash: true },

@@ -1,22 +1,26 @@
 import { routeOf, type HermesAction } from '../../../core/action';
 import { checkNotRejected } from '../../../core/approval';
 import { splitRoute } from '../../../core/catalog';
-import { HermesError } from '../../../core/error';
+import { HermesError, ruleError } from '../../../core/error';
 import { sha256 } from '../../../core/json';
 import { unsupportedService } from '../../../core/router';
 import { validationError } from '../../../core/schema';
+import { currentDate } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { judge, specsOf, type Verdict } from '../policy/judge';
+import { lookupsFor, withFacts } from '../policy/facts';
+import { judge, specsOf, type Verdict, type Situation, type Hold } from '../policy/judge';
 import type { ApprovalRow } from '../records/approvals/row';
 import { auditRequest } from '../records/audit/entries';
-import type { Handler, Prepared } from '../services/service';
+import type { Prepared } from '../services/service';
 import type { Gateway } from './gateway';
-import { handlerFor, offeredRoutes } from './routeRegistry';
+import type { Research } from './lookUp';
+import { handlerFor, offeredRoutes, prepare } from './routeRegistry';
 
 export type Assessment = {
 	/** Never `block`, which is thrown. */
 	verdict: Verdict;
+	situation: Situation;
 	/** An error if the service is not set up. That is no fault of the action, so it can be approved. */
 	prepared: Prepared | HermesError;
 };
@@ -34,23 +38,9 @@ function unsupported(routes: string[], action: HermesAction): HermesError {
 	return new HermesError('UNSUPPORTED_OPERATION', message);
 }
 
-function blocked(action: HermesAction, rule: string): HermesError {
+export function blocked(action: HermesAction, { rule, message: why }: Hold): HermesError {
 	const message = `Action "${action.action}" (${routeOf(action)}) is blocked by the gateway's rule "${rule}".`;
-	return new HermesError('BLOCKED_ACTION', message, { action: action.action, rule });
-}
-
-function prepare(handler: Handler | undefined, action: HermesAction): Prepared | HermesError {
-	if (!handler || handler.missingSetting) {
-		const setting = handler?.missingSetting ?? 'services.custom_api.routes';
-		const remedy = `Set ${setting} in the gateway's config, or activate an n8n workflow that performs it.`;
-		return new HermesError('SERVICE_NOT_CONFIGURED', `${routeOf(action)} is not set up. ${remedy}`);
-	}
-	try {
-		return handler.prepare(action.data);
-	} catch (error) {
-		if (error instanceof HermesError && error.code === 'SERVICE_NOT_CONFIGURED') return error;
-		throw error;
-	}
+	return ruleError('BLOCKED_ACTION', message, { action: action.action, rule }, why);
 }
 
 /**
@@ -62,21 +52,24 @@ export async function assess(
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
+	{ factsFor }: Pick<Research, 'factsFor'>,
 	isReviewOnly = false,
 ): Promise<Assessment> {
 	const route = routeOf(action);
 	const specs = specsOf(gateway, route);
+	const fault = validationError(specs.flatMap((spec) => spec.validate(action.data, 'data')));
+	// A rule that lacks its facts would block, and hide what the agent can put right.
+	if (fault && lookupsFor(gateway.config.policy, route).length > 0) throw fault;
 	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, route);
-	const verdict = judge(gateway, caller, action, handler?.isUnlisted);
-	if (verdict.effect === 'block') throw verdict.fault ?? blocked(action, verdict.rule);
+	const situation = { caller, action, facts: factsFor(caller, action), now: currentDate() };
+	const verdict = judge(gateway, situation, handler?.isUnlisted);
+	if (verdict.effect === 'block') throw verdict.fault ?? blocked(action, verdict);
 	if (!isReviewOnly && !handler && specs.length === 0) {
 		throw unsupported([...(await offeredRoutes(reader, gateway)).keys()], action);
 	}
-	const refusal =
-		validationError(specs.flatMap((spec) => spec.validate(action.data, 'data'))) ??
-		checkNotRejected(action);
+	const refusal = fault ?? checkNotRejected(action);
 	if (refusal) throw refusal;
-	return { verdict, prepared: prepare(handler, action) };
+	return { verdict, situation, prepared: prepare(handler, action) };
 }
 
 /** The fields of `data` that will have no effect. */
@@ -91,10 +84,14 @@ export async function auditRefusal(
 	caller: Caller,
 	action: HermesAction,
 	{ code, details }: HermesError,
+	research: Research,
 ): Promise<void> {
+	const facts = research.foundFor(action);
 	const handler = await handlerFor(tx, gateway, routeOf(action));
-	const { effect, rule } = judge(gateway, caller, action, handler?.isUnlisted);
-	auditRequest(tx, 'action.refused', caller, action, { code, effect, rule: details.rule ?? rule });
+	const verdict =
+		facts && judge(gateway, { caller, action, facts, now: currentDate() }, handler?.isUnlisted);
+	const ruling = { code, effect: verdict?.effect, rule: details.rule ?? verdict?.rule };
+	auditRequest(tx, 'action.refused', caller, withFacts(action, facts ?? {}), ruling);
 }
 
 /** As it is stored: a hash, since an address can hold a token. */
@@ -106,17 +103,4 @@ export function destinationOf(prepared: Prepared | HermesError): string | null {
 export function hasMoved(approval: ApprovalRow, prepared: Prepared | HermesError): boolean {
 	const isComparable = approval.destination !== null && !(prepared instanceof HermesError);
 	return isComparable && approval.destination !== destinationOf(prepared);
-}
-
-/** What would be sent under today's config, with no judgement of it. */
-export function tryToPrepare(
-	handler: Handler | undefined,
-	action: HermesAction,
-): Prepared | HermesError {
-	try {
-		return prepare(handler, action);
-	} catch (error) {
-		if (error instanceof HermesError) return error;
-		throw error;
-	}
 }

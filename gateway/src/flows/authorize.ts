@@ -8,9 +8,11 @@ import { shortfalls } from '../policy/quorum';
 import { whyHeld } from '../records/approvals/present';
 import { findApproval, findApprovalFor } from '../records/approvals/read';
 import { approvedAction, votersOf, type ApprovalRow } from '../records/approvals/row';
+import { contextHashOf } from '../records/idempotency';
 import { hasKeyNamed } from '../records/keys';
 import { assess, hasMoved, type Assessment } from './assess';
 import type { Gateway } from './gateway';
+import type { Research } from './lookUp';
 
 export type Authorization = Assessment & {
 	/** What would run: the stored action if a person approved it, else the request. */
@@ -24,17 +26,19 @@ export async function approvalBearingOn(
 	reader: Reader,
 	caller: Caller,
 	request: HermesAction,
-	fingerprint: string,
 ): Promise<ApprovalRow | undefined> {
-	if (!request.approval_id) return findApprovalFor(reader, caller, fingerprint);
+	if (!request.approval_id) return findApprovalFor(reader, caller, request);
 	const approval = await findApproval(reader, headerSafe(request.approval_id));
 	// The workflow carries out what it had reviewed, so running it here would be the second time.
 	const isUsable =
 		approval?.requester === caller.name &&
 		!(approval.on_approval === 'report' && approval.status === 'approved');
 	const covered = isUsable ? [approval.fingerprint, fingerprintOf(approvedAction(approval))] : [];
-	if (covered.includes(fingerprint)) return approval;
-	throw approvalRequired(request, 'approval_id: no such approval covers this action');
+	if (!covered.includes(fingerprintOf(request)))
+		throw approvalRequired(request, 'approval_id: no such approval covers this action');
+	if (approval?.context_hash === contextHashOf(request)) return approval;
+	const why = 'The approval that it names was asked for under another context.';
+	throw approvalRequired(request, 'context: changed', why);
 }
 
 function approvedForElsewhere({ action }: HermesAction): HermesError {
@@ -59,6 +63,7 @@ export async function authorize(
 	caller: Caller,
 	request: HermesAction,
 	approval: ApprovalRow | undefined,
+	research: Research,
 ): Promise<Authorization> {
 	const held = approval && whyHeld(gateway, approval);
 	const { idempotency_key, correlation_id, approval_status } = request;
@@ -66,8 +71,8 @@ export async function authorize(
 		approval && !held
 			? { ...approvedAction(approval), idempotency_key, correlation_id, approval_status }
 			: request;
-	const assessment = await assess(reader, gateway, caller, action);
-	const { effect, rule, demands } = assessment.verdict;
+	const assessment = await assess(reader, gateway, caller, action, research);
+	const { effect, rule, message, demands } = assessment.verdict;
 	// The rules may ask for more people now than they did when the approval was given.
 	const unmet = approval
 		? shortfalls(demands, votersOf(approval))[0]?.rule
@@ -77,6 +82,6 @@ export async function authorize(
 	return {
 		...assessment,
 		action,
-		held: held ?? moved ?? (unmet ? approvalRequired(action, unmet) : undefined),
+		held: held ?? moved ?? (unmet ? approvalRequired(action, unmet, message) : undefined),
 	};
 }

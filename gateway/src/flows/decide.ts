@@ -1,9 +1,10 @@
-import { fingerprintOf, foldName } from '../../../core/action';
+import { fingerprintOf, foldName, type HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { isRefusal, won, type Transaction } from '../platform/database/database';
+import { isRefusal, won, type Transaction, asRefusal } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { counts, shortfalls } from '../policy/quorum';
+import { repeatKeyOf } from '../policy/repeats';
 import { getApproval } from '../records/approvals/read';
 import {
 	approvedAction,
@@ -11,6 +12,8 @@ import {
 	requesterOf,
 	statusOf,
 	type ApprovalRow,
+	factsOf,
+	storedFacts,
 } from '../records/approvals/row';
 import {
 	auditApproval,
@@ -20,9 +23,10 @@ import {
 } from '../records/approvals/transitions';
 import { standingVoters } from '../records/approvers';
 import { listRemovedApprovers } from '../records/removedApprovers';
-import { assess, destinationOf, unusedFields } from './assess';
+import { assess, destinationOf, unusedFields, type Assessment } from './assess';
 import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
+import { type Research, researchedTransaction } from './lookUp';
 import { readRequest } from './readRequest';
 
 export type Decision = {
@@ -46,6 +50,23 @@ function checkMayDecide(gateway: Gateway, approver: Caller, approval: ApprovalRo
 	});
 }
 
+/** A yes goes by the facts that the approver saw, unless those would refuse it: they may have changed. */
+async function assessAgain(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+	action: HermesAction,
+	research: Research,
+): Promise<Assessment> {
+	const assessBy = (source: Pick<Research, 'factsFor'>): Promise<Assessment> =>
+		assess(tx, gateway, requesterOf(approval), action, source, approval.on_approval === 'report');
+	const isAsShown = fingerprintOf(action) === fingerprintOf(approvedAction(approval));
+	// What a workflow only has reviewed runs on this yes, with no later look at the records.
+	if (!isAsShown || approval.on_approval === 'report') return assessBy(research);
+	const asShown = await assessBy({ factsFor: () => factsOf(approval) }).catch(asRefusal);
+	return asShown instanceof HermesError ? assessBy(research) : asShown;
+}
+
 /** What is approved passes every check again. An edit starts the count of approvals again. */
 async function voteOf(
 	tx: Transaction,
@@ -53,6 +74,7 @@ async function voteOf(
 	approval: ApprovalRow,
 	name: string,
 	{ data, seen }: Decision,
+	research: Research,
 ): Promise<Omit<Vote, 'comment'>> {
 	const current = approvedAction(approval);
 	if (seen && seen !== fingerprintOf(current)) {
@@ -61,7 +83,7 @@ async function voteOf(
 			'Someone has edited this since you saw it. Read it again.',
 		);
 	}
-	const action = data ? readRequest(gateway, { ...current, data }) : current;
+	const action = data ? readRequest(gateway, { ...current, data }, current.context) : current;
 	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
 	if (isEdit && !approval.editable) {
 		throw new HermesError(
@@ -76,25 +98,26 @@ async function voteOf(
 			'You have already approved this. It needs someone else too.',
 		);
 	}
-	const assessment = await assess(
-		tx,
-		gateway,
-		requesterOf(approval),
-		action,
-		approval.on_approval === 'report',
-	);
+	const assessment = await assessAgain(tx, gateway, approval, action, research);
 	const voters = [...earlier, name];
-	const edited_data =
-		fingerprintOf(action) === approval.fingerprint ? null : JSON.stringify(action.data);
-	const { demands, rule } = assessment.verdict;
+	const edit =
+		fingerprintOf(action) === approval.fingerprint
+			? { edited_data: null, edited_facts: null, edited_repeat_key: null }
+			: {
+					edited_data: JSON.stringify(action.data),
+					edited_facts: storedFacts(assessment.situation.facts),
+					edited_repeat_key: repeatKeyOf(gateway, action),
+				};
+	const { demands, rule, message } = assessment.verdict;
 	return {
 		voter: name,
 		voters,
-		edited_data,
+		...edit,
 		destination: destinationOf(assessment.prepared) ?? approval.destination,
 		unusedFields: unusedFields(assessment),
 		rule: demands.length > 0 ? rule : approval.rule,
-		isDeciding: shortfalls(demandsOn(gateway, { ...approval, edited_data }), voters).length === 0,
+		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
+		isDeciding: shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
 	};
 }
 
@@ -104,6 +127,7 @@ async function applyDecision(
 	approver: Caller,
 	approval: ApprovalRow,
 	given: Decision,
+	research: Research,
 ): Promise<ApprovalRow> {
 	const { name } = approver;
 	if ((await listRemovedApprovers(tx)).includes(foldName(name)))
@@ -117,7 +141,7 @@ async function applyDecision(
 			"The gateway's config now sends this somewhere else than when it was asked for, so it has expired. Have it asked for again.";
 		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
 	}
-	const vote = await voteOf(tx, gateway, approval, name, given);
+	const vote = await voteOf(tx, gateway, approval, name, given, research);
 	return won(await voteOnApproval(tx, gateway, approval, { ...vote, comment }));
 }
 
@@ -128,10 +152,10 @@ export async function decide(
 	id: string,
 	decision: Decision,
 ): Promise<ApprovalRow> {
-	const result = await gateway.db.transaction(async (tx) => {
+	const result = await researchedTransaction(gateway, async (tx, research) => {
 		const approval = await getApproval(tx, approver, id);
 		try {
-			return await applyDecision(tx, gateway, approver, approval, decision);
+			return await applyDecision(tx, gateway, approver, approval, decision, research);
 		} catch (error) {
 			if (!isRefusal(error)) throw error;
 			auditApproval(tx, 'decision.refused', approver.name, approval, {

@@ -1,69 +1,86 @@
 import { fingerprintOf, type HermesAction } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { HermesError } from '../../../core/error';
-import { isRefusal, won, type Transaction } from '../platform/database/database';
+import { isObject } from '../../../core/json';
+import { won, type Transaction, asRefusal } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { chargesFor } from '../policy/limits';
+import { repeatKeyOf, type RepeatRule } from '../policy/repeats';
 import { findApproval } from '../records/approvals/read';
+import { receiptOf } from '../records/approvals/row';
 import { spendApproval } from '../records/approvals/transitions';
 import { auditRequest } from '../records/audit/entries';
 import { findExecution, findExecutionByKey, getExecution } from '../records/executions/read';
 import { executedAction, resultOf, type ExecutionRow } from '../records/executions/row';
-import { runningLease, startExecution } from '../records/executions/transitions';
-import { sameAction } from '../records/idempotency';
-import { chargeLimits, holdRoom } from '../records/limitUsage';
+import { runningLease, startExecution, type Basis } from '../records/executions/transitions';
+import { sameAction, isSameRequest } from '../records/idempotency';
+import { chargeLimits } from '../records/limitUsage';
 import { checkNotPaused } from '../records/pauses';
 import { auditRefusal, destinationOf } from './assess';
-import { approvalBearingOn, authorize } from './authorize';
+import { approvalBearingOn } from './authorize';
 import type { Gateway } from './gateway';
+import { researchedTransaction } from './lookUp';
 import { perform, type Reserved } from './perform';
 import { dryRunAction } from './preview';
 import { refuse, type Reply } from './reply';
+import { type Occasion, weigh } from './weigh';
 
-export function replay(execution: ExecutionRow): Reply {
-	if (execution.status !== 'running') return { result: resultOf(execution), isReplay: true };
-	const message = 'This action is still running. Ask again shortly, with the same key.';
-	const error = new HermesError('REQUEST_IN_PROGRESS', message, {
-		execution_id: execution.id,
-		retry_after: 1,
-	});
-	return refuse(executedAction(execution), error);
+/** An execution that answers a request in place of a new one. A repeat is under another key, or none. */
+export type Earlier = { earlier: ExecutionRow; isRepeat?: boolean };
+export type Admission = Reserved | Earlier | HermesError;
+
+export function replay({ earlier, isRepeat }: Earlier): Reply {
+	if (earlier.status === 'running') {
+		const message = 'This action is still running. Ask again shortly, with the same key.';
+		const error = new HermesError('REQUEST_IN_PROGRESS', message, {
+			execution_id: earlier.id,
+			retry_after: 1,
+		});
+		return refuse(executedAction(earlier), error);
+	}
+	const result = resultOf(earlier);
+	if (isRepeat) result.replayed = true;
+	if (isRepeat && isObject(result.result)) result.result.replayed = true;
+	return { result, isReplay: true, approvalId: earlier.approval_id };
 }
 
 async function admit(
 	tx: Transaction,
 	gateway: Gateway,
-	caller: Caller,
+	occasion: Occasion,
 	request: HermesAction,
-): Promise<Reserved | ExecutionRow> {
-	const fingerprint = fingerprintOf(request);
-	const earlier = sameAction(await findExecutionByKey(tx, caller, request), fingerprint);
-	if (earlier) return earlier;
-	const approval = await approvalBearingOn(tx, caller, request, fingerprint);
-	if (approval?.execution_id) return getExecution(tx, caller, approval.execution_id);
+): Promise<Reserved | Earlier> {
+	const { caller } = occasion;
+	const earlier = sameAction(await findExecutionByKey(tx, caller, request), request);
+	if (earlier) return { earlier };
+	const bearing = await approvalBearingOn(tx, caller, request);
+	if (bearing?.execution_id)
+		return { earlier: await getExecution(tx, caller, bearing.execution_id) };
 
-	const { action, held, prepared, verdict } = await authorize(
-		tx,
-		gateway,
-		caller,
-		request,
-		approval,
-	);
+	const weighed = await weigh(tx, gateway, occasion, request, bearing);
+	if ('id' in weighed) return { earlier: weighed, isRepeat: true };
+	const { action, held, prepared, verdict, situation, approval, charges } = weighed;
 	if (held) throw held;
 	if (prepared instanceof HermesError) throw prepared;
 	await checkNotPaused(tx);
-	const charges = chargesFor(gateway, caller, action);
-	await holdRoom(tx, charges);
 
-	const can_settle = prepared.settle ? 1 : 0;
-	const basis = {
+	const fingerprint = fingerprintOf(request);
+	const repeatKey = repeatKeyOf(gateway, action);
+	const basis: Basis = {
 		fingerprint,
+		repeat_key: repeatKey === fingerprint ? null : repeatKey,
 		approval_id: approval?.id ?? null,
-		rule: verdict.rule,
-		can_settle,
+		approval: approval ? JSON.stringify(receiptOf(approval)) : null,
+		// A limit or a repeat can hold what the rules allow.
+		rule:
+			approval && verdict.effect === 'allow' && approval.rule !== 'requires_approval'
+				? approval.rule
+				: verdict.rule,
+		can_settle: prepared.settle ? 1 : 0,
 		destination: destinationOf(prepared),
-	} as const;
-	const execution = won(await startExecution(tx, caller, action, basis, verdict.effect));
+	};
+	const execution = won(
+		await startExecution(tx, caller, action, basis, { ...verdict, ...situation }),
+	);
 	if (approval) won(await spendApproval(tx, approval, execution));
 	await chargeLimits(tx, charges, execution.id);
 	return { execution, prepared, grant: runningLease(execution) };
@@ -74,15 +91,15 @@ async function findTwinJustStarted(
 	tx: Transaction,
 	caller: Caller,
 	request: HermesAction,
-): Promise<ExecutionRow | undefined> {
+): Promise<Earlier | undefined> {
 	const approval = request.approval_id && (await findApproval(tx, headerSafe(request.approval_id)));
 	const twin =
 		(await findExecutionByKey(tx, caller, request)) ??
 		(approval && approval.execution_id
 			? await findExecution(tx, approval.execution_id)
 			: undefined);
-	return twin?.requester === caller.name && twin.fingerprint === fingerprintOf(request)
-		? twin
+	return twin?.requester === caller.name && isSameRequest(twin, request)
+		? { earlier: twin }
 		: undefined;
 }
 
@@ -93,16 +110,21 @@ async function findTwinJustStarted(
 export async function reserve(
 	tx: Transaction,
 	gateway: Gateway,
-	caller: Caller,
+	occasion: Occasion,
 	request: HermesAction,
-): Promise<Reserved | ExecutionRow | HermesError> {
-	const admitted = await admit(tx, gateway, caller, request).catch(async (error: unknown) => {
-		if (!isRefusal(error)) throw error;
-		const mayBeTwins = ['APPROVAL_REQUIRED', 'LIMIT_EXCEEDED'].includes(error.code);
-		return (mayBeTwins && (await findTwinJustStarted(tx, caller, request))) || error;
+): Promise<Admission> {
+	const { caller, research } = occasion;
+	const admitted = await admit(tx, gateway, occasion, request).catch(async (error: unknown) => {
+		const refusal = asRefusal(error);
+		const mayBeTwins = ['APPROVAL_REQUIRED', 'LIMIT_EXCEEDED', 'BLOCKED_ACTION'].includes(
+			refusal.code,
+		);
+		return (mayBeTwins && (await findTwinJustStarted(tx, caller, request))) || refusal;
 	});
-	if (admitted instanceof HermesError) await auditRefusal(tx, gateway, caller, request, admitted);
-	else if ('id' in admitted) auditRequest(tx, 'action.replayed', caller, request, {}, admitted.id);
+	if (admitted instanceof HermesError)
+		await auditRefusal(tx, gateway, caller, request, admitted, research);
+	else if ('earlier' in admitted)
+		auditRequest(tx, 'action.replayed', caller, request, {}, admitted.earlier.id);
 	return admitted;
 }
 
@@ -111,18 +133,13 @@ export async function executeAction(
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
+	repeatDefault?: RepeatRule,
 ): Promise<Reply> {
 	if (action.dry_run) return dryRunAction(gateway, caller, action);
-	const reserved = await gateway.db.transaction((tx) => reserve(tx, gateway, caller, action));
-	return carryOut(gateway, action, reserved);
-}
-
-/** What follows once the transaction of `reserve` is on disk. */
-export async function carryOut(
-	gateway: Gateway,
-	action: HermesAction,
-	reserved: Reserved | ExecutionRow | HermesError,
-): Promise<Reply> {
-	if (reserved instanceof HermesError) return refuse(action, reserved);
-	return 'prepared' in reserved ? { result: await perform(gateway, reserved) } : replay(reserved);
+	const admitted = await researchedTransaction(gateway, (tx, research) =>
+		reserve(tx, gateway, { caller, research, repeatDefault }, action),
+	);
+	if (admitted instanceof HermesError) return refuse(action, admitted);
+	if ('earlier' in admitted) return replay(admitted);
+	return { result: await perform(gateway, admitted), approvalId: admitted.execution.approval_id };
 }

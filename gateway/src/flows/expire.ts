@@ -12,9 +12,9 @@ import {
 } from '../records/approvals/row';
 import { expireApproval } from '../records/approvals/transitions';
 import type { Page, PageQuery } from '../records/pages';
-import { hasMoved, tryToPrepare } from './assess';
+import { hasMoved } from './assess';
 import type { Gateway } from './gateway';
-import { handlerFor } from './routeRegistry';
+import { handlerFor, tryToPrepare } from './routeRegistry';
 
 /** Writes down what has expired, so that lists can filter on it and waiting workflows go on. */
 export async function expireApprovals(gateway: Gateway): Promise<void> {
@@ -49,6 +49,8 @@ export async function listApprovals(
 ): Promise<Page<JsonObject>> {
 	await expireApprovals(gateway);
 	const page = await pageOfApprovals(gateway.db, caller, query);
-	const data = await Promise.all(page.data.map((row) => presentApproval(gateway.db, gateway, row)));
+	const data = await Promise.all(
+		page.data.map((row) => presentApproval(gateway.db, gateway, row, caller)),
+	);
 	return { ...page, data };
 }

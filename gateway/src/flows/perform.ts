@@ -10,7 +10,7 @@ import { finishExecution, saveExecutionNotes } from '../records/executions/trans
 import { inDoubt } from '../services/outcome';
 import type { Attempt, Prepared } from '../services/service';
 import type { Gateway } from './gateway';
-import { checkMayRepeat, RepeatRefused } from './repeat';
+import { checkMayResend, ResendRefused } from './resend';
 
 /** An execution that this gateway has the right to work on. */
 export type Reserved = { execution: ExecutionRow; prepared: Prepared; grant: LeaseGrant };
@@ -32,7 +32,7 @@ function attemptAt(gateway: Gateway, execution: ExecutionRow, lease: Lease): Att
 				throw new LeaseLost();
 			attempt.notes = notes;
 		},
-		checkMayRepeat: () => checkMayRepeat(gateway, execution),
+		checkMayResend: () => checkMayResend(gateway, execution),
 	};
 	return attempt;
 }
@@ -60,8 +60,8 @@ export async function attemptSteps(
 				return { outcome: gateway.redact(withUnused(outcome, prepared.unused)) };
 			doubt ??= outcome;
 		} catch (error) {
-			isForPerson = error instanceof RepeatRefused && !error.isForNow;
-			if (!(error instanceof LeaseLost || error instanceof RepeatRefused))
+			isForPerson = error instanceof ResendRefused && !error.isForNow;
+			if (!(error instanceof LeaseLost || error instanceof ResendRefused))
 				gateway.log.error({ err: error, execution_id: execution.id }, 'A service failed midway');
 			doubt ??= inDoubt('The gateway failed midway.');
 		}

@@ -1,27 +1,30 @@
-import { fingerprintOf, routeOf, type HermesAction } from '../../../core/action';
+import { routeOf, type HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
-import { buildResult } from '../../../core/result';
+import { buildResult, type Outcome } from '../../../core/result';
 import { currentDate } from '../platform/clock';
 import type { Caller } from '../policy/caller';
-import { chargesFor } from '../policy/limits';
-import { checkLimits } from '../records/limitUsage';
+import type { ExecutionRow } from '../records/executions/row';
 import { checkNotPaused } from '../records/pauses';
-import { approvalBearingOn, authorize, type Authorization } from './authorize';
+import { approvalBearingOn } from './authorize';
 import type { Gateway } from './gateway';
+import { withResearch } from './lookUp';
 import type { Reply } from './reply';
+import { type Weighed, weigh } from './weigh';
 
+/** Gives the earlier execution if the action would be answered with its result. */
 async function foresee(
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
-): Promise<Authorization> {
-	return authorize(
-		gateway.db,
-		gateway,
-		caller,
-		action,
-		await approvalBearingOn(gateway.db, caller, action, fingerprintOf(action)),
+): Promise<Weighed | ExecutionRow> {
+	const bearing = await approvalBearingOn(gateway.db, caller, action);
+	return withResearch(gateway, (research) =>
+		weigh(gateway.db, gateway, { caller, research }, action, bearing),
 	);
+}
+
+function replyWith(action: HermesAction, outcome: Outcome): Reply {
+	return { result: buildResult(action, outcome, currentDate()) };
 }
 
 /** Throws whatever would keep the action from running now. */
@@ -30,21 +33,21 @@ export async function validateAction(
 	caller: Caller,
 	action: HermesAction,
 ): Promise<Reply> {
-	const { held, prepared, verdict, action: authorized } = await foresee(gateway, caller, action);
+	const weighed = await foresee(gateway, caller, action);
+	if ('id' in weighed) {
+		// A workflow may take "valid" as its leave to carry the action out by itself.
+		const message =
+			'The same action was already carried out, so it would get that result and not run.';
+		throw new HermesError('ALREADY_DONE', message, { execution_id: weighed.id });
+	}
+	const { held, prepared, verdict } = weighed;
 	if (held) throw held;
 	if (prepared instanceof HermesError) throw prepared;
 	await checkNotPaused(gateway.db);
-	await checkLimits(gateway.db, chargesFor(gateway, caller, authorized));
-	return {
-		result: buildResult(
-			action,
-			{
-				status: 'valid',
-				result: { valid: true, rule: verdict.rule, unused_fields: prepared.unused },
-			},
-			currentDate(),
-		),
-	};
+	return replyWith(action, {
+		status: 'valid',
+		result: { valid: true, rule: verdict.rule, unused_fields: prepared.unused },
+	});
 }
 
 export async function dryRunAction(
@@ -52,13 +55,19 @@ export async function dryRunAction(
 	caller: Caller,
 	action: HermesAction,
 ): Promise<Reply> {
-	const { held, prepared, verdict, action: authorized } = await foresee(gateway, caller, action);
+	const weighed = await foresee(gateway, caller, action);
+	if ('id' in weighed)
+		return replyWith(action, {
+			status: 'dry_run',
+			result: { decision: 'replay', execution_id: weighed.id },
+		});
+	const { held, prepared, verdict, action: authorized } = weighed;
 	if (held?.code === 'APPROVAL_REJECTED') throw held;
-	await checkLimits(gateway.db, chargesFor(gateway, caller, authorized));
 	const isReady = !(prepared instanceof HermesError);
 	const result = {
 		decision: held ? 'approve' : 'allow',
 		rule: held?.details.rule ?? verdict.rule,
+		message: held?.details.message,
 		configured: isReady,
 		setup: isReady ? undefined : prepared.message,
 		unused_fields: isReady ? prepared.unused : [],
@@ -66,11 +75,5 @@ export async function dryRunAction(
 			? gateway.redact(prepared.request)
 			: { route: routeOf(action), data: authorized.data },
 	};
-	return {
-		result: buildResult(
-			action,
-			{ status: 'dry_run', result, approval_required: !!held },
-			currentDate(),
-		),
-	};
+	return replyWith(action, { status: 'dry_run', result, approval_required: !!held });
 }

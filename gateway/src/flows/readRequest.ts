@@ -1,13 +1,21 @@
 import { routeOf, type HermesAction } from '../../../core/action';
+import { readContext } from '../../../core/context';
 import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import { withoutUnset } from '../../../core/schema/unset';
-import { specsOf, type Rulebook } from '../policy/judge';
+import { type Rulebook, schemasOf } from '../policy/judge';
+import { requestedRepeatRule } from '../policy/repeats';
 
-/** The one reading of an action, for every door. Throws a HermesError if it is none. */
-export function readRequest(rulebook: Rulebook, source: unknown): HermesAction {
+/**
+ * The one reading of an action, for every door. Throws a HermesError if it is none. `given` is its
+ * context, which a door must take from where no model can write.
+ */
+export function readRequest(rulebook: Rulebook, source: unknown, given: unknown): HermesAction {
 	const action = readAction(source);
 	if (action instanceof HermesError) throw action;
-	const schemas = specsOf(rulebook, routeOf(action)).map(({ schema }) => schema);
-	return { ...action, data: withoutUnset(action.data, schemas) };
+	const context = readContext(given);
+	if (context instanceof HermesError) throw context;
+	requestedRepeatRule(action);
+	const data = withoutUnset(action.data, schemasOf(rulebook, routeOf(action)));
+	return { ...action, data, ...(context && { context }) };
 }

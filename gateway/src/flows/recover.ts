@@ -3,6 +3,7 @@ import type { Transaction } from '../platform/database/database';
 import { lapseWatcher } from '../platform/lease';
 import { pollRunsNow } from '../records/agentRuns';
 import { retryTasksNow } from '../records/agentTasks/transitions';
+import { retryRunsNow } from '../records/approvals/transitions';
 import { listRunning } from '../records/executions/read';
 import { abandonExecution, retrySettlingNow } from '../records/executions/transitions';
 import { breakLease, listLeases } from '../records/leases';
@@ -53,7 +54,13 @@ export function clockRecovery(): (gateway: Gateway) => Promise<void> {
 		const steps = timesSetBack();
 		if (steps === handled) return;
 		await db.transaction(async (tx) => {
-			for (const retryNow of [retryMessagesNow, retrySettlingNow, retryTasksNow, pollRunsNow])
+			for (const retryNow of [
+				retryMessagesNow,
+				retryRunsNow,
+				retrySettlingNow,
+				retryTasksNow,
+				pollRunsNow,
+			])
 				await retryNow(tx);
 		});
 		handled = steps;

@@ -3,6 +3,7 @@ import { textOf } from '../../../core/json';
 import { isoTime } from '../platform/clock';
 import type { Reader } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
+import type { Facts } from '../policy/facts';
 import { judge } from '../policy/judge';
 import { reasonInStoredRule } from '../policy/reason';
 import { readEntries } from '../records/audit/entries';
@@ -21,10 +22,10 @@ export async function replayPolicy(reader: Reader, candidate: Configured): Promi
 			report[payload ? 'judged' : 'purged']++;
 			if (!payload) continue;
 			const caller = { name: requester, role: 'agent', environment: facts.environment } as Caller;
+			const action = payload as HermesAction & { facts?: Facts };
 			const { effect, rule } = judge(
 				candidate,
-				caller,
-				payload as HermesAction,
+				{ caller, action, facts: action.facts ?? {}, now: new Date(at) },
 				reasonInStoredRule(textOf(facts.rule)).kind === 'unlisted',
 			);
 			const was = { effect: facts.effect, rule: facts.rule };

@@ -4,7 +4,13 @@ import { buildResult, refusalOutcome, type HermesResult } from '../../../core/re
 import { currentDate } from '../platform/clock';
 
 /** A result, and what a door needs to know to deliver it. */
-export type Reply = { result: HermesResult; refusalCode?: string; isReplay?: boolean };
+export type Reply = {
+	result: HermesResult;
+	refusalCode?: string;
+	isReplay?: boolean;
+	/** The approval that the action ran on. */
+	approvalId?: string | null;
+};
 
 export function refuse(subject: JsonObject, error: HermesError): Reply {
 	const outcome = refusalOutcome(

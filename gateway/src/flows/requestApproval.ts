@@ -1,23 +1,27 @@
-import { fingerprintOf, type HermesAction } from '../../../core/action';
+import type { HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import { buildResult } from '../../../core/result';
 import { checkCallbackUrl } from '../platform/callbacks';
 import { currentDate } from '../platform/clock';
-import { isRefusal, won, type Transaction } from '../platform/database/database';
+import { won, type Transaction, asRefusal } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { approvalResult, whyHeld } from '../records/approvals/present';
-import { findApprovalByKey, getApproval } from '../records/approvals/read';
-import { referenceTo, statusOf, unusedFieldsOf, type ApprovalRow } from '../records/approvals/row';
-import { fileApproval } from '../records/approvals/transitions';
+import { repeatKeyOf, repeatRulesFor, type RepeatRule } from '../policy/repeats';
+import { approvalResult, whyHeld, waitingResult } from '../records/approvals/present';
+import { findApprovalByKey, getApproval, findWaitingTwin } from '../records/approvals/read';
+import type { ApprovalRow } from '../records/approvals/row';
+import { fileApproval, runOnApproval } from '../records/approvals/transitions';
 import { auditRequest } from '../records/audit/entries';
 import { findExecutionByKey } from '../records/executions/read';
 import { keyReused, sameAction } from '../records/idempotency';
 import { addWaiter, wakeWaiters } from '../records/waits';
 import { assess, auditRefusal, destinationOf, unusedFields } from './assess';
-import { replay } from './execute';
+import { replay, type Earlier } from './execute';
 import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
+import { type Repeat, weighHistory, combinedHold, lockTwins, findRepeat } from './history';
+import { researchedTransaction } from './lookUp';
 import { refuse, type Reply } from './reply';
+import type { Occasion } from './weigh';
 
 /** What may come beside the action in a request for approval. */
 export type FollowUp = {
@@ -29,23 +33,23 @@ export type FollowUp = {
 async function file(
 	tx: Transaction,
 	gateway: Gateway,
-	caller: Caller,
+	{ caller, research }: Occasion,
 	action: HermesAction,
 	{ on_approval, editable }: FollowUp,
+	repeat: Repeat | undefined,
 ): Promise<ApprovalRow> {
-	if (action.dry_run) {
-		// An approver would take it for a rehearsal, yet the approval would cover the real thing.
-		throw new HermesError(
-			'VALIDATION_ERROR',
-			'A dry run needs no approval. Remove dry_run to ask for one.',
-		);
-	}
-	const assessment = await assess(tx, gateway, caller, action, on_approval === 'report');
+	const isReview = on_approval === 'report';
+	const assessment = await assess(tx, gateway, caller, action, research, isReview);
+	const { verdict, situation, prepared } = assessment;
+	const { holds } = isReview ? { holds: [] } : await weighHistory(tx, gateway, situation, repeat);
 	return won(
 		await fileApproval(tx, gateway, caller, action, {
-			verdict: assessment.verdict,
+			verdict,
+			facts: situation.facts,
+			hold: combinedHold(verdict, holds),
+			repeat_key: repeatKeyOf(gateway, action),
 			unusedFields: unusedFields(assessment),
-			destination: destinationOf(assessment.prepared),
+			destination: destinationOf(prepared),
 			editable: editable === false ? 0 : 1,
 			on_approval: on_approval ?? null,
 			lastsMs: gateway.config.approvals.expire_after,
@@ -53,47 +57,91 @@ async function file(
 	);
 }
 
+/** The approval or execution that the request's idempotency key already stands for. */
+async function findByKey(
+	tx: Transaction,
+	caller: Caller,
+	action: HermesAction,
+	{ on_approval }: FollowUp,
+): Promise<ApprovalRow | Earlier | undefined> {
+	const approval = sameAction(await findApprovalByKey(tx, caller, action), action);
+	// A twin may since have had the gateway take over the running.
+	const fits =
+		approval?.on_approval === (on_approval ?? null) ||
+		(!on_approval && approval?.on_approval === 'execute');
+	if (approval && !fits) throw keyReused();
+	if (approval || on_approval !== 'execute') return approval;
+	const earlier = sameAction(await findExecutionByKey(tx, caller, action), action);
+	return earlier && { earlier };
+}
+
+/** Gives the record that answers the request, and whether it was there before. */
+async function findOrFile(
+	tx: Transaction,
+	gateway: Gateway,
+	occasion: Occasion,
+	action: HermesAction,
+	followUp: FollowUp,
+): Promise<{ record: ApprovalRow | Earlier; isNew?: boolean }> {
+	const { caller, repeatDefault } = occasion;
+	const { on_approval } = followUp;
+	const keyed = await findByKey(tx, caller, action, followUp);
+	if (keyed)
+		return {
+			record: 'earlier' in keyed ? keyed : ((await expireIfMoved(tx, gateway, keyed)) ?? keyed),
+		};
+
+	const rules = on_approval === 'report' ? [] : repeatRulesFor(gateway, action, repeatDefault);
+	// With no key to go by, even a read is put to a person only once.
+	const twin =
+		(rules.length > 0 || repeatDefault) &&
+		(await findWaitingTwin(tx, caller, await lockTwins(tx, gateway, action)));
+	if (twin) {
+		const expired = await expireIfMoved(tx, gateway, twin);
+		const takesOver = !expired && on_approval === 'execute' && !twin.on_approval;
+		return { record: expired ?? (takesOver ? won(await runOnApproval(tx, twin)) : twin) };
+	}
+	const repeat = await findRepeat(tx, gateway, caller, action, rules);
+	if (repeat?.rule.effect === 'replay' && on_approval)
+		return { record: { earlier: repeat.execution, isRepeat: true } };
+	return { record: await file(tx, gateway, occasion, action, followUp, repeat), isNew: true };
+}
+
 async function ask(
 	tx: Transaction,
 	gateway: Gateway,
-	caller: Caller,
+	occasion: Occasion,
 	action: HermesAction,
 	followUp: FollowUp,
 ): Promise<Reply> {
-	const { on_approval = null, callback_url } = followUp;
+	const { caller } = occasion;
+	const { on_approval, callback_url } = followUp;
 	if (callback_url) checkCallbackUrl(gateway, callback_url);
-	const fingerprint = fingerprintOf(action);
-	const earlier = sameAction(await findApprovalByKey(tx, caller, action), fingerprint);
-	if (earlier && earlier.on_approval !== on_approval) throw keyReused();
-	const mayHaveRun = !earlier && on_approval === 'execute';
-	const execution = mayHaveRun
-		? sameAction(await findExecutionByKey(tx, caller, action), fingerprint)
-		: undefined;
-	const repeated = earlier ?? execution;
-	if (repeated) auditRequest(tx, 'action.replayed', caller, action, {}, repeated.id);
-	if (execution) return replay(execution);
+	if (action.dry_run) {
+		// An approver would take it for a rehearsal, yet the approval would cover the real thing.
+		throw new HermesError(
+			'VALIDATION_ERROR',
+			'A dry run needs no approval. Remove dry_run to ask for one.',
+		);
+	}
+	const { record, isNew } = await findOrFile(tx, gateway, occasion, action, followUp);
+	const { id } = 'earlier' in record ? record.earlier : record;
+	if (!isNew) auditRequest(tx, 'action.replayed', caller, action, {}, id);
+	if ('earlier' in record) return replay(record);
 
-	const approval = earlier
-		? ((await expireIfMoved(tx, gateway, earlier)) ?? earlier)
-		: await file(tx, gateway, caller, action, followUp);
-	const outcome = await approvalResult(tx, gateway, approval);
+	const outcome = await approvalResult(tx, gateway, record);
 	// A request that was turned down or has expired waits for nobody.
-	if (outcome && (on_approval === 'execute' || whyHeld(gateway, approval)))
+	if (outcome && (on_approval === 'execute' || whyHeld(gateway, record)))
 		return { result: outcome, isReplay: true };
 	if (callback_url) {
-		await addWaiter(tx, approval.id, callback_url);
-		if (earlier && (await approvalResult(tx, gateway, await getApproval(tx, caller, earlier.id))))
-			await wakeWaiters(tx, approval.id);
+		await addWaiter(tx, id, callback_url);
+		if (!isNew && (await approvalResult(tx, gateway, await getApproval(tx, caller, id))))
+			await wakeWaiters(tx, id);
 	}
-	const result = {
-		...referenceTo(gateway, approval),
-		approval_status: statusOf(approval),
-		rule: approval.rule,
-		unused_fields: unusedFieldsOf(approval),
-	};
+	const result = waitingResult(gateway, record);
 	return {
 		result: buildResult(action, { status: 'approval_pending', result }, currentDate()),
-		isReplay: !!earlier,
+		isReplay: !isNew,
 	};
 }
 
@@ -102,12 +150,15 @@ export function requestApproval(
 	caller: Caller,
 	action: HermesAction,
 	followUp: FollowUp = {},
+	repeatDefault?: RepeatRule,
 ): Promise<Reply> {
-	return gateway.db.transaction((tx) =>
-		ask(tx, gateway, caller, action, followUp).catch(async (error: unknown) => {
-			if (!isRefusal(error)) throw error;
-			await auditRefusal(tx, gateway, caller, action, error);
-			return refuse(action, error);
-		}),
+	return researchedTransaction(gateway, (tx, research) =>
+		ask(tx, gateway, { caller, research, repeatDefault }, action, followUp).catch(
+			async (error: unknown) => {
+				const refusal = asRefusal(error);
+				await auditRefusal(tx, gateway, caller, action, refusal, research);
+				return refuse(action, refusal);
+			},
+		),
 	);
 }

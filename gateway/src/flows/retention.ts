@@ -28,7 +28,8 @@ async function removeBatch(tx: Transaction, { find, remove }: Sweep): Promise<nu
 
 /** Removes one batch of each kind, and says whether there may be more. */
 export async function removeOldRecords({ db, config }: Gateway): Promise<boolean> {
-	const before = now() - config.retention;
+	const before =
+		now() - Math.max(config.retention, ...config.policy.repeats.map(({ within }) => within));
 	const longest = Math.max(config.retention, ...config.policy.limits.map(({ per }) => per));
 	const sweeps: Sweep[] = [
 		{

@@ -1,8 +1,10 @@
+import { type HermesAction, routeOf } from '../../../core/action';
 import { catalog } from '../../../core/catalog';
+import { HermesError } from '../../../core/error';
 import type { Reader } from '../platform/database/database';
-import { specsOf } from '../policy/judge';
+import { specsOf, isLookupOnly } from '../policy/judge';
 import { liveClaims, type Claim } from '../records/subscriptions';
-import type { Handler } from '../services/service';
+import type { Handler, Prepared } from '../services/service';
 import { workflowHandler } from '../services/workflows';
 import { isExact, winningClaim } from '../services/workflows/claims';
 import type { Gateway } from './gateway';
@@ -23,7 +25,7 @@ export async function handlerFor(
 	return choose(gateway, await liveClaims(reader), route);
 }
 
-/** Every route that the gateway can name, and whether it is set up. */
+/** Every route that the gateway can name to an agent, and whether it is set up. */
 export async function offeredRoutes(
 	reader: Reader,
 	gateway: Gateway,
@@ -32,8 +34,40 @@ export async function offeredRoutes(
 	const claimed = claims.flatMap(({ patterns }) => patterns.filter(isExact));
 	const offered = new Map<string, boolean>();
 	for (const route of new Set([...catalog.keys(), ...gateway.handlers.keys(), ...claimed])) {
+		if (isLookupOnly(gateway, route)) continue;
 		const handler = choose(gateway, claims, route);
 		offered.set(route, !!handler && !handler.missingSetting);
 	}
 	return offered;
+}
+
+/** Gives an error if the service is not set up, and throws one for data that it cannot carry out. */
+export function prepare(
+	handler: Handler | undefined,
+	action: HermesAction,
+): Prepared | HermesError {
+	if (!handler || handler.missingSetting) {
+		const setting = handler?.missingSetting ?? 'services.custom_api.routes';
+		const remedy = `Set ${setting} in the gateway's config, or activate an n8n workflow that performs it.`;
+		return new HermesError('SERVICE_NOT_CONFIGURED', `${routeOf(action)} is not set up. ${remedy}`);
+	}
+	try {
+		return handler.prepare(action.data);
+	} catch (error) {
+		if (error instanceof HermesError && error.code === 'SERVICE_NOT_CONFIGURED') return error;
+		throw error;
+	}
+}
+
+/** What would be sent under today's config, with no judgement of it. */
+export function tryToPrepare(
+	handler: Handler | undefined,
+	action: HermesAction,
+): Prepared | HermesError {
+	try {
+		return prepare(handler, action);
+	} catch (error) {
+		if (error instanceof HermesError) return error;
+		throw error;
+	}
 }

@@ -1,55 +1,92 @@
+import { routeOf } from '../../../core/action';
 import { HermesError } from '../../../core/error';
+import { type Pace, backoffMs } from '../../../core/retry';
+import { now } from '../platform/clock';
 import { won, type Transaction } from '../platform/database/database';
+import { logFailure } from '../platform/log';
+import { lookupsFor } from '../policy/facts';
 import { findApproval, findReadyToRun } from '../records/approvals/read';
-import { approvedAction, requestedAction, requesterOf } from '../records/approvals/row';
-import { spendApproval } from '../records/approvals/transitions';
-import { failUnstarted } from '../records/executions/transitions';
+import { approvedAction, requestedAction, requesterOf, receiptOf } from '../records/approvals/row';
+import { spendApproval, postponeRun } from '../records/approvals/transitions';
+import { failUnstarted, type Basis } from '../records/executions/transitions';
 import { isPaused } from '../records/pauses';
 import { auditRefusal } from './assess';
 import { whyRevoked } from './authorize';
 import { reserve } from './execute';
 import type { Gateway } from './gateway';
+import { type Research, LOOKUP_FAILED, researchedTransaction } from './lookUp';
 import { perform, type Reserved } from './perform';
+
+const LOOKUP_PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: 5 * 60_000 };
 
 async function reserveApproved(
 	tx: Transaction,
 	gateway: Gateway,
 	id: string,
+	research: Research,
 ): Promise<Reserved | undefined> {
 	const approval = await findApproval(tx, id);
 	if (!approval || approval.execution_id || (await isPaused(tx))) return undefined;
 	const caller = requesterOf(approval);
 	const request = { ...requestedAction(approval), approval_id: id };
 	const revoked = await whyRevoked(tx, caller);
-	if (revoked) await auditRefusal(tx, gateway, caller, request, revoked);
-	const reserved = revoked ?? (await reserve(tx, gateway, caller, request));
-	if (reserved instanceof HermesError) {
-		const { fingerprint, rule } = approval;
-		const basis = { fingerprint, approval_id: id, rule, can_settle: 0, destination: null } as const;
-		const failed = await failUnstarted(
-			tx,
-			gateway,
-			caller,
-			approvedAction(approval),
-			basis,
-			reserved,
-		);
-		won(await spendApproval(tx, approval, failed));
-	} else if ('prepared' in reserved) {
-		return reserved;
-	} else if (reserved.status !== 'running') {
-		// Its idempotency key has run in the meantime, and that outcome stands.
-		await spendApproval(tx, approval, reserved);
+	if (revoked) await auditRefusal(tx, gateway, caller, request, revoked, research);
+	const admitted = revoked ?? (await reserve(tx, gateway, { caller, research }, request));
+	if (!(admitted instanceof HermesError)) {
+		if ('prepared' in admitted) return admitted;
+		// Its idempotency key or a twin has run in the meantime, and that outcome stands.
+		if (admitted.earlier.status !== 'running') await spendApproval(tx, approval, admitted.earlier);
+		return undefined;
 	}
+	const waited = now() - (approval.decided_at ?? 0);
+	if (admitted.code === LOOKUP_FAILED && waited < gateway.config.approvals.expire_after) {
+		await postponeRun(tx, approval, backoffMs(LOOKUP_PACE, waited));
+		return undefined;
+	}
+	const { fingerprint, rule } = approval;
+	const basis: Basis = {
+		fingerprint,
+		repeat_key: null,
+		approval_id: id,
+		approval: JSON.stringify(receiptOf(approval)),
+		rule,
+		can_settle: 0,
+		destination: null,
+	};
+	const failed = await failUnstarted(
+		tx,
+		gateway,
+		caller,
+		approvedAction(approval),
+		basis,
+		admitted,
+	);
+	won(await spendApproval(tx, approval, failed));
 	return undefined;
+}
+
+async function start(gateway: Gateway, id: string): Promise<void> {
+	const reserved = await researchedTransaction(gateway, (tx, research) =>
+		reserveApproved(tx, gateway, id, research),
+	);
+	// Not awaited, so that a slow service holds up no other.
+	if (reserved) void perform(gateway, reserved);
 }
 
 /** Starts the approved actions that the gateway was asked to run, in the order of approval. */
 export async function runApproved(gateway: Gateway): Promise<void> {
-	if (await isPaused(gateway.db)) return;
-	for (const { id } of await findReadyToRun(gateway.db)) {
-		const reserved = await gateway.db.transaction((tx) => reserveApproved(tx, gateway, id));
-		// Not awaited, so that a slow service holds up no other.
-		if (reserved) void perform(gateway, reserved);
+	const { db } = gateway;
+	if (await isPaused(db)) return;
+	for (const { id } of await findReadyToRun(db)) {
+		const approval = await findApproval(db, id);
+		if (!approval || (approval.retry_at ?? 0) > now()) continue;
+		const lookups = lookupsFor(gateway.config.policy, routeOf(requestedAction(approval)));
+		const longestMs = lookups.reduce((total, { timeout }) => total + timeout, 0);
+		if (lookups.length === 0) await start(gateway, id);
+		// Put off for as long as its lookups can take, which then hold up no other action.
+		else if (await db.transaction((tx) => postponeRun(tx, approval, longestMs)))
+			start(gateway, id).catch((error: unknown) =>
+				logFailure(gateway, error, { approval_id: id }, 'An approved action was not started'),
+			);
 	}
 }

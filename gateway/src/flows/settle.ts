@@ -11,9 +11,10 @@ import {
 import { postponeSettling, settleExecution, stopSettling } from '../records/executions/transitions';
 import { takeLease } from '../records/leases';
 import { isPaused } from '../records/pauses';
-import { destinationOf, tryToPrepare } from './assess';
+import { destinationOf } from './assess';
 import type { Gateway } from './gateway';
 import { attemptSteps } from './perform';
+import { tryToPrepare } from './routeRegistry';
 
 const HOUR = 3_600_000;
 const PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: HOUR };

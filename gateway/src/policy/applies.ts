@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../../core/json';
 import { matchesPattern } from '../../../core/patterns';
 import type { Expression } from './condition';
 import type { PlainForm } from './plainForm';
-import type { Limit, Rule } from './schema';
+import type { Rule } from './schema';
 
 /** An action as rules and limits see it. */
 export type Proposal = {
@@ -12,6 +12,9 @@ export type Proposal = {
 		route: string;
 		requester: string;
 		environment: string;
+		context: JsonObject;
+		facts: JsonObject;
+		now: Date;
 		recipients?: string[];
 		data?: JsonObject;
 	};
@@ -98,12 +101,16 @@ function holds(when: Expression, proposal: Proposal, isStrict: boolean): boolean
 		: !isStrict;
 }
 
+export function covers(patterns: string[], route: string): boolean {
+	return patterns.some((pattern) => matchesPattern(pattern, route));
+}
+
 /** `isStrict` is for a rule or limit that holds actions back, and so also applies when in doubt. */
 export function applies(
-	{ route, when }: Rule | Limit,
+	{ route, when }: Pick<Rule, 'route' | 'when'>,
 	proposal: Proposal,
 	isStrict: boolean,
 ): boolean {
-	if (!route.some((pattern) => matchesPattern(pattern, proposal.variables.route))) return false;
+	if (!covers(route, proposal.variables.route)) return false;
 	return !when || holds(when, proposal, isStrict);
 }

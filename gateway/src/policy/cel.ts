@@ -61,6 +61,9 @@ cel.registerFunction('string.matchesRe2(string): bool', (text: string, pattern: 
 export const ruleLanguage = cel
 	.clone()
 	.registerVariable('data', 'map')
+	.registerVariable('context', 'map')
+	.registerVariable('facts', 'map')
+	.registerVariable('now', 'google.protobuf.Timestamp')
 	.registerVariable('recipients', 'list<string>')
 	.registerVariable('route', 'string')
 	.registerVariable('requester', 'string')

@@ -11,6 +11,8 @@ export type Expression = {
 	evaluateOnAddresses: Evaluate;
 	/** The fields, functions and texts that it names. */
 	words: Set<string>;
+	/** The names of the facts that it reads. */
+	facts: string[];
 	/** One test for each way in which it may look for something in a text. */
 	probes: Probe[];
 };
@@ -27,6 +29,13 @@ function nodesOf(part: unknown): ASTNode[] {
 
 function literalIn(node: ASTNode): string[] {
 	return node.op === 'value' && typeof node.args === 'string' ? [node.args] : [];
+}
+
+function factIn(node: ASTNode): string[] {
+	const isFacts = (part: ASTNode): boolean => part.op === 'id' && part.args === 'facts';
+	if (node.op === '.' && isFacts(node.args[0])) return [node.args[1]];
+	if (node.op === 'in' && isFacts(node.args[1])) return literalIn(node.args[0]);
+	return node.op === '[]' && isFacts(node.args[0]) ? literalIn(node.args[1]) : [];
 }
 
 function patternIn(node: ASTNode): ASTNode[] {
@@ -76,11 +85,11 @@ function probesFor(word: string): Probe[] {
 	}));
 }
 
-/** Throws, with the reason, if the text is not CEL that can give one of the `types`. */
+/** Throws, with the reason, if the text is not CEL that can give one of the `types`, if any are named. */
 export function compileExpression(cel: Environment, source: string, types: string[]): Expression {
 	const { error, type } = cel.check(source);
 	if (error) throw new Error(error.summary);
-	if (![...types, 'dyn'].includes(String(type)))
+	if (types.length > 0 && ![...types, 'dyn'].includes(String(type)))
 		throw new Error(`it gives ${type}, not ${types[0]}`);
 	const nodes = nodesOf(cel.parse(source).ast);
 	const patterns = nodes.flatMap(patternIn);
@@ -105,6 +114,7 @@ export function compileExpression(cel: Environment, source: string, types: strin
 		evaluate: evaluatorOf(cel, source, stricter),
 		evaluateOnAddresses: evaluatorOf(cel, source, [...stricter, ...plainer]),
 		words: new Set([...named, ...functions]),
+		facts: [...new Set(nodes.flatMap(factIn))],
 		probes: [
 			...named.flatMap(probesFor),
 			...matchers.map((test) => ({ asWritten: test, inPlainForm: test })),

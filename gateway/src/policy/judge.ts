@@ -3,9 +3,10 @@ import { sensitivityOf } from '../../../core/approval';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import type { RouteSpec } from '../../../core/routeSpec';
+import { type RouteSpec, CUSTOM_API_ROUTE } from '../../../core/routeSpec';
 import { applies, type Proposal } from './applies';
 import { environmentOf, type Caller } from './caller';
+import { type Facts, forConditions } from './facts';
 import type { PlainForm } from './plainForm';
 import { unlistedRule } from './reason';
 import type { Effect, GatewayPolicy, Rule } from './schema';
@@ -16,6 +17,10 @@ export type RouteTraits = {
 	spec?: RouteSpec;
 	/** If it is sensitive, no `allow` rule lifts that. */
 	needsPerson?: boolean;
+	/** Only lookups may use it. */
+	isLookupOnly?: boolean;
+	/** Whether this `data` of `custom_api.request` would make the same call as the route. */
+	isReachedBy?(data: JsonObject): boolean;
 	/** Pure. Throws a HermesError for data that it cannot read. Without it, `data` is sent as written. */
 	plainForm?(data: JsonObject): PlainForm;
 };
@@ -25,10 +30,18 @@ export type Rulebook = {
 	handlers: ReadonlyMap<string, RouteTraits>;
 };
 
+/** An action, who asks for it, and what is known at that moment. */
+export type Situation = { caller: Caller; action: HermesAction; facts: Facts; now: Date };
+
+/** A reason to ask a person. */
+export type Hold = { rule: string; message?: string };
+
 export type Verdict = {
 	effect: Effect;
 	/** The name of what decided. */
 	rule: string;
+	/** What the deciding rules want the agent and the approver to be told. */
+	message?: string;
 	/** Every `approve` rule that matched. An approval must satisfy them all. */
 	demands: Rule[];
 	/** Why the condition of the rule that blocks could not be worked out, if the data is to blame. */
@@ -40,6 +53,33 @@ export function specsOf({ handlers }: Rulebook, route: string): RouteSpec[] {
 	return [catalog.get(route), handlers.get(route)?.spec].filter((spec) => spec !== undefined);
 }
 
+export function schemasOf(rulebook: Rulebook, route: string): JsonObject[] {
+	return specsOf(rulebook, route).map(({ schema }) => schema);
+}
+
+export function isLookupOnly({ config, handlers }: Rulebook, route: string): boolean {
+	return (
+		!!handlers.get(route)?.isLookupOnly ||
+		config.policy.lookups.some((lookup) => lookup.lookup_only && lookup.route === route)
+	);
+}
+
+/** Also when the agent spells out the route's address as a request of its own. */
+function isClosedToAgents(rulebook: Rulebook, action: HermesAction): boolean {
+	const route = routeOf(action);
+	if (route !== CUSTOM_API_ROUTE) return isLookupOnly(rulebook, route);
+	return (
+		isLookupOnly(rulebook, route) ||
+		[...rulebook.handlers].some(
+			([other, { isReachedBy }]) => isLookupOnly(rulebook, other) && isReachedBy?.(action.data),
+		)
+	);
+}
+
+export function joinMessages(messages: Array<string | undefined>): string | undefined {
+	return [...new Set(messages)].filter(Boolean).join(' ') || undefined;
+}
+
 export function plainFormOf({ handlers }: Rulebook, action: HermesAction): Proposal['form'] {
 	try {
 		return handlers.get(routeOf(action))?.plainForm?.(action.data) ?? { data: action.data };
@@ -49,19 +89,30 @@ export function plainFormOf({ handlers }: Rulebook, action: HermesAction): Propo
 	}
 }
 
-export function proposalOf(rulebook: Rulebook, caller: Caller, action: HermesAction): Proposal {
+export function proposalOf(
+	rulebook: Rulebook,
+	{ caller, action, facts, now }: Situation,
+): Proposal {
 	const form = plainFormOf(rulebook, action);
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
-	const who = { requester: caller.name, environment: environmentOf(caller) };
 	return {
-		variables: { route: routeOf(action), ...who, recipients, data },
+		variables: {
+			route: routeOf(action),
+			requester: caller.name,
+			environment: environmentOf(caller),
+			context: action.context ?? {},
+			facts: forConditions(facts),
+			now,
+			recipients,
+			data,
+		},
 		written: action.data,
 		form,
 	};
 }
 
 /** What will be sent, as far as the service can tell. */
-export function plainData({ form, written }: Proposal): JsonObject {
+export function plainData({ form, written }: Pick<Proposal, 'form' | 'written'>): JsonObject {
 	return form instanceof HermesError ? written : form.data;
 }
 
@@ -70,14 +121,12 @@ export function plainData({ form, written }: Proposal): JsonObject {
  * `data` reach the rules.
  * `isUnlisted` marks a route that only a workflow's wildcard knows.
  */
-export function judge(
-	rulebook: Rulebook,
-	caller: Caller,
-	action: HermesAction,
-	isUnlisted = false,
-): Verdict {
+export function judge(rulebook: Rulebook, situation: Situation, isUnlisted = false): Verdict {
+	const { action } = situation;
+	if (isClosedToAgents(rulebook, action))
+		return { effect: 'block', rule: 'lookup_only', demands: [] };
 	const { rules, default: fallback } = rulebook.config.policy;
-	const proposal = proposalOf(rulebook, caller, action);
+	const proposal = proposalOf(rulebook, situation);
 	const { route } = proposal.variables;
 	const matches =
 		(effect: Effect) =>
@@ -86,11 +135,15 @@ export function judge(
 
 	const block = rules.find(matches('block'));
 	const fault = block?.when && proposal.form instanceof HermesError ? proposal.form : undefined;
-	if (block) return { effect: 'block', rule: block.name, demands: [], fault };
+	if (block)
+		return { effect: 'block', rule: block.name, message: block.message, demands: [], fault };
 	const demands = rules.filter(matches('approve'));
 	const weight = ({ quorum = 1, approvers }: Rule): number => quorum + (approvers ? 0.5 : 0);
 	const [strictest] = demands.toSorted((a, b) => weight(b) - weight(a));
-	if (strictest) return { effect: 'approve', rule: strictest.name, demands };
+	if (strictest) {
+		const message = joinMessages(demands.map((demand) => demand.message));
+		return { effect: 'approve', rule: strictest.name, message, demands };
+	}
 	const allow = rules.find(matches('allow'));
 	if (!allow && fallback === 'block') return { effect: 'block', rule: 'default', demands };
 

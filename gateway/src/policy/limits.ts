@@ -1,55 +1,76 @@
-import type { HermesAction } from '../../../core/action';
-import { HermesError } from '../../../core/error';
+import { foldName } from '../../../core/action';
+import { HermesError, ruleError } from '../../../core/error';
+import { sha256 } from '../../../core/json';
 import { applies } from './applies';
-import type { Caller } from './caller';
-import { plainData, proposalOf, type Rulebook } from './judge';
+import { plainData, proposalOf, type Rulebook, type Situation } from './judge';
 import type { Limit } from './schema';
 
-/** What an action would use of a limit. */
-export type Charge = { limit: Limit; amount: number };
+/** What an action would use of a limit. `account` is the name under which its use is kept. */
+export type Charge = { limit: Limit; account: string; amount: number };
 /** What a limit's current period holds. `oldest` is when its first entry was made. */
 export type Usage = { count: number; total: number | null; oldest: number | null };
 
 /** So that ten payments of 0.1 fit a limit of 1. */
 const ROUNDING = 1e-7;
 
-function exceeded({ name }: Limit, why: string, retry_after?: number): HermesError {
-	return new HermesError('LIMIT_EXCEEDED', `The limit "${name}" ${why}.`, {
-		rule: name,
-		retry_after,
-	});
+function exceeded({ name, message }: Limit, why: string, retry_after?: number): HermesError {
+	return ruleError(
+		'LIMIT_EXCEEDED',
+		`The limit "${name}" ${why}.`,
+		{ rule: name, retry_after },
+		message,
+	);
+}
+
+function uncountable({ name }: Limit, why: string): HermesError {
+	return new HermesError(
+		'LIMIT_EXCEEDED',
+		`The limit "${name}" cannot count this action, because ${why}.`,
+		{ rule: name },
+	);
+}
+
+/** 7 and "7", or Ana and ana, share an account, so that another spelling gives no fresh room. */
+function accountFor(limit: Limit, variables: Record<string, unknown>): string {
+	if (!limit.by) return limit.name;
+	const value = limit.by.evaluate(variables);
+	const isPlain = ['string', 'number', 'boolean'].includes(typeof value);
+	const folded = isPlain ? foldName(String(value).normalize('NFKC')) : '';
+	if (folded === '') throw uncountable(limit, 'the value that it is kept by is missing');
+	return `${limit.name}:${sha256(folded).slice(0, 32)}`;
 }
 
 /** Throws if a limit applies to the action and cannot count it. */
-export function chargesFor(rulebook: Rulebook, caller: Caller, action: HermesAction): Charge[] {
+export function chargesFor(rulebook: Rulebook, situation: Situation): Charge[] {
 	const { limits } = rulebook.config.policy;
 	if (limits.length === 0) return [];
-	const proposal = proposalOf(rulebook, caller, action);
+	const proposal = proposalOf(rulebook, situation);
+	const variables = { ...proposal.variables, data: plainData(proposal) };
 	return limits
 		.filter((limit) => applies(limit, proposal, true))
 		.map((limit) => {
-			const value = limit.sum
-				? limit.sum.of.evaluate({ ...proposal.variables, data: plainData(proposal) })
-				: 0;
-			if (typeof value === 'number' && !Number.isNaN(value))
-				return { limit, amount: Math.max(0, value) };
-			throw exceeded(
-				limit,
-				'cannot count this action, because its amount is missing or is not a number',
-			);
+			const value = limit.sum ? limit.sum.of.evaluate(variables) : 0;
+			if (typeof value !== 'number' || Number.isNaN(value))
+				throw uncountable(limit, 'its amount is missing or is not a number');
+			return { limit, account: accountFor(limit, variables), amount: Math.max(0, value) };
 		});
 }
 
-/** Throws if the charge does not fit into the period that began at `since`. */
-export function checkRoom({ limit, amount }: Charge, used: Usage, since: number): void {
+/** Why the charge does not fit into the period that began at `since`, if it does not. */
+export function lackOfRoom(
+	{ limit, amount }: Charge,
+	used: Usage,
+	since: number,
+): HermesError | undefined {
 	const { count = Infinity, sum } = limit;
 	const wait = used.oldest === null ? undefined : Math.ceil((used.oldest - since) / 1000);
 	if (used.count >= count)
-		throw exceeded(limit, `allows ${count} in its period, and they are used up`, wait);
+		return exceeded(limit, `allows ${count} in its period, and they are used up`, wait);
 	if (sum && (used.total ?? 0) + amount > sum.max + ROUNDING)
-		throw exceeded(
+		return exceeded(
 			limit,
 			`allows a total of ${sum.max} in its period, and this would pass it`,
 			wait,
 		);
+	return undefined;
 }

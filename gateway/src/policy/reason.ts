@@ -1,4 +1,11 @@
-const BUILT_IN = ['catalog', 'safety_level', 'requires_approval', 'unlisted', 'default'] as const;
+const BUILT_IN = [
+	'catalog',
+	'safety_level',
+	'requires_approval',
+	'unlisted',
+	'repeat',
+	'default',
+] as const;
 
 /** Why policy decided as it did: one of its own grounds, or a rule that the config names. */
 export type Reason = { kind: (typeof BUILT_IN)[number] | 'named_rule'; detail: string };

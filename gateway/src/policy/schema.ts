@@ -1,14 +1,18 @@
 import { z } from 'zod';
+import { REPEAT_EFFECTS } from '../../../core/action';
 import { messageOf } from '../../../core/error';
 import { duration, section } from '../platform/config/values';
 import { ruleLanguage } from './cel';
 import { compileExpression, type Expression } from './condition';
 
-export const effect = z
-	.string('must be allow, approve or block')
-	.trim()
-	.toLowerCase()
-	.pipe(z.enum(['allow', 'approve', 'block']));
+export const DEFAULT_REPEAT_WINDOW = '12h';
+
+function effectAmong<Name extends string>(...names: Name[]): z.ZodType<Name> {
+	const message = `must be ${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
+	return z.string(message).trim().toLowerCase().pipe(z.enum(names));
+}
+
+export const effect = effectAmong('allow', 'approve', 'block');
 export type Effect = z.output<typeof effect>;
 
 const listOf = <Entry extends z.ZodType>(entry: Entry): z.ZodType<Array<z.output<Entry>>> =>
@@ -38,14 +42,17 @@ const pattern = z
 		'must be a route such as billing.refund, a pattern such as "billing.*", or "*"',
 	);
 
+const routes = z.preprocess((value) => [value].flat(), z.array(pattern).min(1));
+
 const scope = {
 	name: z
 		.string()
 		.trim()
 		.regex(/^[^:\p{C}]{1,100}$/u, 'must have 1 to 100 characters and no colon')
 		.refine((name) => !['default', 'requires_approval'].includes(name), 'is a reserved name'),
-	route: z.preprocess((value) => [value].flat(), z.array(pattern).min(1)),
+	route: routes,
 	when: expression('bool').optional(),
+	message: z.string('must be text').trim().max(1000).optional(),
 };
 
 const rule = z
@@ -79,10 +86,59 @@ const limit = z
 		per: duration,
 		count: z.int().min(0).optional(),
 		sum: z.strictObject({ of: expression('double', 'int'), max: z.number().min(0) }).optional(),
+		by: expression('string', 'int', 'double', 'bool').optional(),
+		when_exceeded: effectAmong('block', 'approve').default('block'),
 	})
 	.refine(({ count, sum }) => count !== undefined || sum, 'needs count or sum');
 
+const repeat = z.strictObject({
+	name: scope.name.optional(),
+	route: routes,
+	within: duration.prefault(DEFAULT_REPEAT_WINDOW),
+	effect: effectAmong(...REPEAT_EFFECTS),
+	message: scope.message,
+});
+
+const lookup = z.strictObject({
+	for: routes,
+	route: pattern.refine((route) => !route.includes('*'), 'must be one route, with no *'),
+	// YAML reads 10 and true for itself, and CEL would read them the same.
+	data: z.preprocess(
+		(value) => value ?? {},
+		z.record(
+			z.string(),
+			z.preprocess(
+				(value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
+				expression(),
+			),
+		),
+	),
+	timeout: duration.prefault('5s'),
+	lookup_only: z.boolean().default(false),
+});
+
+const lookups = z
+	.preprocess(
+		(value) => value ?? {},
+		z.record(z.string().regex(/^[a-z]\w*$/i, 'must be one word, as in facts.order'), lookup),
+	)
+	.transform((byName, context) =>
+		Object.entries(byName).map(([name, entry], index) => {
+			const needs = Object.values(entry.data).flatMap(({ facts }) => facts);
+			const stray = needs.find((fact) => !Object.keys(byName).slice(0, index).includes(fact));
+			if (stray)
+				context.addIssue({
+					code: 'custom',
+					path: [name, 'data'],
+					message: `uses facts.${stray}, which no lookup above it gives`,
+				});
+			return { name, ...entry, needs };
+		}),
+	);
+
 export const policySchema = section({
+	lookups,
+	repeats: listOf(repeat),
 	default: effect.default('allow'),
 	rules: listOf(rule),
 	limits: listOf(limit),
@@ -100,4 +156,5 @@ export const policySchema = section({
 export type Rule = z.output<typeof rule>;
 export type Limit = z.output<typeof limit>;
 
+export type Lookup = z.output<typeof lookups>[number];
 export type GatewayPolicy = z.output<typeof policySchema>;

@@ -1,6 +1,7 @@
-import type { HermesAction } from '../../../core/action';
+import { type HermesAction, fingerprintOf } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { HermesError } from '../../../core/error';
+import { sha256, canonicalJson } from '../../../core/json';
 
 /** One spelling, whether the key came in the header or in the body. */
 export function storedKey(action: HermesAction): string | null {
@@ -13,11 +14,25 @@ export function keyReused(): HermesError {
 	return new HermesError('IDEMPOTENCY_KEY_REUSED', message);
 }
 
-/** Throws if the record that has a request's key is for another action. */
-export function sameAction<Row extends { fingerprint: string }>(
+export function contextHashOf({ context }: HermesAction): string | null {
+	return context ? sha256(canonicalJson(context)) : null;
+}
+
+/** Throws if the record that has a request's key is for another action, or another context. */
+export function sameAction<Row extends { fingerprint: string; action: string }>(
 	row: Row | undefined,
-	fingerprint: string,
+	request: HermesAction,
 ): Row | undefined {
-	if (!row || row.fingerprint === fingerprint) return row;
+	if (!row || isSameRequest(row, request)) return row;
 	throw keyReused();
+}
+
+export function isSameRequest(
+	row: { fingerprint: string; action: string },
+	request: HermesAction,
+): boolean {
+	return (
+		row.fingerprint === fingerprintOf(request) &&
+		contextHashOf(JSON.parse(row.action) as HermesAction) === contextHashOf(request)
+	);
 }

@@ -1,26 +1,32 @@
+import { HermesError } from '../../../core/error';
 import { now } from '../platform/clock';
-import type { Reader, Transaction } from '../platform/database/database';
+import type { Reader, Transaction, MayLock } from '../platform/database/database';
 import { firstIdAt } from '../platform/ids';
-import { checkRoom, type Charge, type Usage } from '../policy/limits';
+import { type Charge, type Usage, lackOfRoom } from '../policy/limits';
+import type { Limit } from '../policy/schema';
 import { REMOVAL_BATCH } from './pages';
 import { insertRow } from './rows';
 
 const USAGE =
 	'SELECT count(*) AS count, sum(amount) AS total, min(at) AS oldest FROM limit_usage WHERE name = ? AND at > ?';
 
-/** Throws if one of the charges does not fit. */
-export async function checkLimits(reader: Reader, charges: Charge[]): Promise<void> {
+/**
+ * Gives the charges that do not fit. In a transaction, no other action can take the room until it
+ * ends.
+ */
+export async function findExceeded(
+	reader: MayLock,
+	charges: Charge[],
+): Promise<Array<{ limit: Limit; error: HermesError }>> {
+	const exceeded = [];
 	for (const charge of charges) {
+		await reader.lock?.(`limit ${charge.account}`);
 		const since = now() - charge.limit.per;
-		const [used] = await reader.all<Usage>(USAGE, charge.limit.name, since);
-		checkRoom(charge, used, since);
+		const [used] = await reader.all<Usage>(USAGE, charge.account, since);
+		const error = lackOfRoom(charge, used, since);
+		if (error) exceeded.push({ limit: charge.limit, error });
 	}
-}
-
-/** As `checkLimits`, and no other action can take the room until this transaction ends. */
-export async function holdRoom(tx: Transaction, charges: Charge[]): Promise<void> {
-	for (const { limit } of charges) await tx.lock(`limit ${limit.name}`);
-	await checkLimits(tx, charges);
+	return exceeded;
 }
 
 export async function chargeLimits(
@@ -28,8 +34,8 @@ export async function chargeLimits(
 	charges: Charge[],
 	execution_id: string,
 ): Promise<void> {
-	for (const { limit, amount } of charges)
-		await insertRow(tx, 'limit_usage', { name: limit.name, amount, execution_id, at: now() });
+	for (const { account, amount } of charges)
+		await insertRow(tx, 'limit_usage', { name: account, amount, execution_id, at: now() });
 }
 
 export async function refundLimits(tx: Transaction, executionId: string): Promise<void> {

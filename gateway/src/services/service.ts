@@ -23,7 +23,7 @@ export type Attempt = {
 	/** Resolves once the notes are on disk. Throws if the lease is lost. */
 	saveNotes(notes: JsonObject): Promise<void>;
 	/** `settle` calls it before it does more than ask. Throws if the action would not be let through now. */
-	checkMayRepeat(): Promise<void>;
+	checkMayResend(): Promise<void>;
 };
 
 type Step = (attempt: Attempt) => Promise<ExecutionOutcome>;
@@ -33,6 +33,8 @@ export type Prepared = {
 	request: Json;
 	/** The method and address of its effect, which an approval is bound to. None for the gateway's own records. */
 	destination?: string;
+	/** Its result is the `status` and `body` of an HTTP answer. */
+	isApiCall?: boolean;
 	/** The fields of `data` that have no effect. The caller and the approver are told. */
 	unused: string[];
 	/** `failed` only if it certainly did nothing. A throw counts as `unknown`. */
@@ -72,7 +74,7 @@ export function invalidData(message: string): HermesError {
 /** Settles a deduplicated call. A refusal of the repeat says nothing about the first call. */
 export function byRepeating(perform: Step): Step {
 	return async (attempt) => {
-		await attempt.checkMayRepeat();
+		await attempt.checkMayResend();
 		const outcome = await perform(attempt);
 		return outcome.status === 'completed' ? outcome : inDoubt('A repeat was not accepted.');
 	};
@@ -80,7 +82,7 @@ export function byRepeating(perform: Step): Step {
 
 /** For a step that has no second effect, so that running it again settles an unknown. */
 export function repeatable(step: Step): Pick<Prepared, 'perform' | 'settle'> {
-	return { perform: step, settle: (attempt) => attempt.checkMayRepeat().then(() => step(attempt)) };
+	return { perform: step, settle: (attempt) => attempt.checkMayResend().then(() => step(attempt)) };
 }
 
 /** The plain form of an action that reaches nobody. */

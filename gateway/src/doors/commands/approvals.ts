@@ -38,6 +38,7 @@ export function approvalCommands(program: Command, { withGateway }: Shell): void
 							gateway.db,
 							gateway,
 							await decide(gateway, approver, id, { decision, comment }),
+							approver,
 						),
 					);
 				}),

@@ -1,10 +1,12 @@
-import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
+import type { Command } from 'commander';
 import { splitRoute } from '../../../../core/catalog';
 import { findPattern } from '../../../../core/patterns';
 import type { Configured } from '../../flows/gateway';
 import { connectDatabase } from '../../platform/database/open';
 import { readSettings } from '../../platform/settings';
+import { missingFacts } from '../../policy/facts';
+import { isLookupOnly } from '../../policy/judge';
 import { missingApprovers } from '../../policy/quorum';
 import { linkedApprovers, readApprovers } from '../../records/approvers';
 import type { Shell } from './shell';
@@ -40,12 +42,24 @@ async function check({ configure }: Shell): Promise<void> {
 			`${splitRoute(route).target_service.padEnd(18)}${missingSetting ? `lacks ${missingSetting}` : 'ready'}`,
 	);
 	console.log([...new Set(states)].sort().join('\n'));
-	for (const { name, route } of [...config.policy.rules, ...config.policy.limits]) {
+	const { rules, limits, lookups, repeats } = config.policy;
+	const named = [
+		...rules,
+		...limits,
+		...lookups.map((lookup) => ({ ...lookup, route: [...lookup.for, lookup.route] })),
+		...repeats,
+	];
+	for (const { name = 'repeats', route } of named) {
 		for (const pattern of route.filter((each) => !findPattern([each], [...handlers.keys()]))) {
 			console.log(`\n"${name}" names ${pattern}, which is misspelt unless a workflow performs it.`);
 		}
 	}
-	for (const warning of await approverWarnings(configured)) console.log(`\n${warning}`);
+	const askable = [...handlers.keys()].filter((route) => !isLookupOnly(configured, route));
+	for (const warning of [
+		...missingFacts(config.policy, askable),
+		...(await approverWarnings(configured)),
+	])
+		console.log(`\n${warning}`);
 	if (!config.time_zone)
 		console.log('\ntime_zone is not set, so a time with no offset is refused.');
 }

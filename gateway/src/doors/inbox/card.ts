@@ -1,7 +1,9 @@
 import { fingerprintOf, foldName, routeOf } from '../../../../core/action';
+import type { JsonObject, Json } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
+import { lookupsFor } from '../../policy/facts';
 import { specsOf } from '../../policy/judge';
 import { shortfalls } from '../../policy/quorum';
 import { sentAs } from '../../records/approvals/present';
@@ -13,6 +15,7 @@ import {
 	statusOf,
 	unusedFieldsOf,
 	type ApprovalRow,
+	factsOf,
 } from '../../records/approvals/row';
 import { standingVoters } from '../../records/approvers';
 import { getExecution } from '../../records/executions/read';
@@ -64,6 +67,20 @@ export async function summaryOf(
 	return { ...approval, status: statusOf(approval), route, title: titleOf(route), gist, outcome };
 }
 
+/** With a word for each lookup that gave nothing, or too much for a page. */
+function shownFacts(gateway: Gateway, approval: ApprovalRow): JsonObject {
+	const facts = factsOf(approval);
+	const lookups = lookupsFor(gateway.config.policy, routeOf(requestedAction(approval)));
+	const names = new Set([...lookups.map(({ name }) => name), ...Object.keys(facts)]);
+	const shown = (fact: Json | undefined): Json =>
+		fact === undefined
+			? '(not found)'
+			: countValues(fact) > MOST_VALUES
+				? '(too long to show; the audit log has it)'
+				: (fact ?? '(not looked up)');
+	return Object.fromEntries([...names].map((name) => [name, shown(facts[name])]));
+}
+
 /** All that a person needs to decide. */
 export async function cardOf(
 	gateway: Gateway,
@@ -78,7 +95,9 @@ export async function cardOf(
 	const { data } = approvedAction(approval);
 	const isTooBig =
 		place === 'page' && Math.max(countValues(requested), countValues(data)) > MOST_VALUES;
-	const isWhole = place === 'page' ? !isTooBig : approval.action.length <= LONGEST_IN_LIST;
+	const facts = factsOf(approval);
+	const length = approval.action.length + JSON.stringify(facts).length;
+	const isWhole = place === 'page' ? !isTooBig : length <= LONGEST_IN_LIST;
 	const fields = isWhole ? fieldsOf(data) : [];
 	const ownNames = [summary.route, ...specsOf(gateway, summary.route).map(({ label }) => label)];
 	const twin = await findTwin(reader, approval);
@@ -97,6 +116,8 @@ export async function cardOf(
 		sentAs: isWhole && !approval.execution_id ? fieldsOf(sentAs(gateway, approval)) : [],
 		unused: unusedFieldsOf(approval),
 		hasHidden: holdsHidden(fields),
+		context: isWhole ? fieldsOf(requested.context ?? {}) : [],
+		facts: isWhole ? fieldsOf(shownFacts(gateway, approval)) : [],
 		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
 		twin: twin && (await summaryOf(reader, viewer, twin)),
 		change: isWhole && approval.edited_data && changeBetween(requested.data, data),

@@ -4,14 +4,8 @@ import { CHECK_APPROVAL } from '../../../../core/mcp/names';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import type { Gateway } from '../../flows/gateway';
 import { currentDate } from '../../platform/clock';
-import { approvalResult } from '../../records/approvals/present';
-import {
-	approvedAction,
-	referenceTo,
-	statusOf,
-	unusedFieldsOf,
-	type ApprovalRow,
-} from '../../records/approvals/row';
+import { approvalResult, waitingResult } from '../../records/approvals/present';
+import { approvedAction, type ApprovalRow } from '../../records/approvals/row';
 
 const LATER = `Use ${CHECK_APPROVAL} with result.approval_id later to learn the outcome.`;
 const WAITING = `Nothing has been done yet. A person has been asked at result.review_url, and the gateway runs the action by itself once it is approved. Tell the user that it waits for approval. ${LATER}`;
@@ -42,14 +36,11 @@ export async function approvalAnswer(
 	if (outcome && approval.edited_data)
 		return { ...answerOf(outcome, replayed, EDITED), approved_data: action.data };
 	if (outcome) return answerOf(outcome, replayed);
-	const approval_status = statusOf(approval);
-	const result = {
-		...referenceTo(gateway, approval),
-		approval_status,
-		rule: approval.rule,
-		unused_fields: unusedFieldsOf(approval),
+	const result = waitingResult(gateway, approval);
+	const held = {
+		...refusalOutcome(approvalRequired(action, approval.rule, approval.message)),
+		result,
 	};
-	const held = { ...refusalOutcome(approvalRequired(action, approval.rule)), result };
-	const remark = approval_status === 'approved' ? APPROVED : WAITING;
+	const remark = result.approval_status === 'approved' ? APPROVED : WAITING;
 	return answerOf(buildResult(action, held, currentDate()), replayed, remark);
 }

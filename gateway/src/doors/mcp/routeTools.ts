@@ -4,26 +4,26 @@ import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { argumentsOf } from '../../../../core/mcp/arguments';
 import { toolNamer } from '../../../../core/mcp/names';
-import type { RouteSpec } from '../../../../core/routeSpec';
-import { REPEAT_MINUTES } from '../../flows/executeOnce';
+import { type RouteSpec, CUSTOM_API_ROUTE, isReadOnly } from '../../../../core/routeSpec';
+import { REPEAT_MINUTES } from '../../flows/executeOrAsk';
 import type { Gateway } from '../../flows/gateway';
 import { readRequest } from '../../flows/readRequest';
 import { offeredRoutes } from '../../flows/routeRegistry';
 import type { Reader } from '../../platform/database/database';
+import { covers } from '../../policy/applies';
 import type { Caller } from '../../policy/caller';
-import { specsOf } from '../../policy/judge';
+import { specsOf, schemasOf } from '../../policy/judge';
 import { findOpenTasks } from '../../records/agentTasks/read';
 import { runOnce } from './run';
 import type { Tool } from './tool';
 
-const CUSTOM_API = 'custom_api.request';
 const ONCE = `An identical call is not carried out again until ${REPEAT_MINUTES} minutes after the first one's outcome.`;
 
-function descriptionOf(route: string, specs: RouteSpec[], isReadOnly: boolean): string {
+function descriptionOf(route: string, specs: RouteSpec[], isSaidOnce: boolean): string {
 	const own = specs.map(({ schema }) => textOf(schema.description).trim()).filter(Boolean);
 	const purpose = (own.pop() ?? `Perform ${route}`).replace(/(?<![.!?])$/, '.');
-	const except = route === CUSTOM_API && 'A GET always gives fresh data.';
-	return [purpose, !isReadOnly && ONCE, except].filter(Boolean).join(' ');
+	const except = route === CUSTOM_API_ROUTE && 'A GET always gives fresh data.';
+	return [purpose, isSaidOnce && ONCE, except].filter(Boolean).join(' ');
 }
 
 /** An MCP call does not say which run made it, so it may come from any task that is open. */
@@ -41,24 +41,27 @@ export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool
 		// Named even if it is not set up, so that setting it up takes no name from another tool.
 		const name = nameOf(route, label);
 		if (!isSetUp) return [];
-		const isReadOnly =
-			specs.length > 0 && specs.every(({ schema }) => schema['x-read-only'] === true);
+		const onlyReads = isReadOnly(schemasOf(gateway, route));
+		const hasOwnRule = gateway.config.policy.repeats.some((rule) => covers(rule.route, route));
 		const { schema: inputSchema, toData } = argumentsOf(specs.map(({ schema }) => schema));
 		const definition = {
 			name,
-			description: descriptionOf(route, specs, isReadOnly),
+			description: descriptionOf(route, specs, !onlyReads && !hasOwnRule),
 			inputSchema,
-			annotations: { readOnlyHint: isReadOnly },
+			annotations: { readOnlyHint: onlyReads },
 		};
-		async function call(args: unknown): Promise<JsonObject> {
-			const action = readRequest(gateway, {
-				action: label,
-				...splitRoute(route),
-				data: toData(args),
-			});
+		async function call(args: unknown, context: JsonObject | undefined): Promise<JsonObject> {
+			const action = readRequest(
+				gateway,
+				{
+					action: label,
+					...splitRoute(route),
+					data: toData(args),
+				},
+				context,
+			);
 			if (gateway.handlers.get(route)?.isAttendedOnly) await checkAttended(gateway.db, action);
-			const isGet = route === CUSTOM_API && textOf(action.data.method).toUpperCase() === 'GET';
-			return runOnce(gateway, caller, action, isReadOnly || isGet);
+			return runOnce(gateway, caller, action);
 		}
 		return [{ definition, call }];
 	});

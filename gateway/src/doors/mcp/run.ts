@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HermesAction } from '../../../../core/action';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
-import { executeOnce } from '../../flows/executeOnce';
+import { replay } from '../../flows/execute';
+import { executeOrAsk } from '../../flows/executeOrAsk';
 import type { Gateway } from '../../flows/gateway';
 import type { Reply } from '../../flows/reply';
 import { monotonic } from '../../platform/clock';
@@ -9,7 +10,6 @@ import { logRefusal } from '../../platform/log';
 import type { Caller } from '../../policy/caller';
 import { getApproval } from '../../records/approvals/read';
 import { getExecution } from '../../records/executions/read';
-import { resultOf } from '../../records/executions/row';
 import { answerOf, approvalAnswer } from './answer';
 
 /** Below the 60 seconds that MCP clients wait by default. */
@@ -20,30 +20,23 @@ async function awaitTwin(gateway: Gateway, caller: Caller, busy: Reply): Promise
 	const id = textOf(busy.result.error?.details.execution_id);
 	for (const deadline = monotonic() + LONGEST_WAIT_MS; monotonic() < deadline; await sleep(100)) {
 		const execution = await getExecution(gateway.db, caller, id);
-		if (execution.status !== 'running') return { result: resultOf(execution), isReplay: true };
+		if (execution.status !== 'running') return replay({ earlier: execution, isRepeat: true });
 	}
 	return { ...busy, isReplay: true };
-}
-
-async function answerReply(gateway: Gateway, caller: Caller, reply: Reply): Promise<JsonObject> {
-	const isBusy = reply.refusalCode === 'REQUEST_IN_PROGRESS';
-	const { result, isReplay } = isBusy ? await awaitTwin(gateway, caller, reply) : reply;
-	if (result.status !== 'approval_pending' || !isObject(result.result))
-		return answerOf(result, isReplay);
-	const id = textOf(result.result.approval_id);
-	const approval = await getApproval(gateway.db, caller, id);
-	return approvalAnswer(gateway, approval, isReplay);
 }
 
 export async function runOnce(
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
-	isRead: boolean,
 ): Promise<JsonObject> {
-	const reply = await executeOnce(gateway, caller, action, isRead);
-	if ('id' in reply) return approvalAnswer(gateway, reply, true);
+	const reply = await executeOrAsk(gateway, caller, action);
 	if (reply.refusalCode)
 		logRefusal(gateway, reply.result, { endpoint: '/mcp', caller: caller.name });
-	return answerReply(gateway, caller, reply);
+	const isBusy = reply.refusalCode === 'REQUEST_IN_PROGRESS';
+	const { result, isReplay, approvalId } = isBusy ? await awaitTwin(gateway, caller, reply) : reply;
+	const isWaiting = result.status === 'approval_pending' && isObject(result.result);
+	const id = isWaiting ? textOf((result.result as JsonObject).approval_id) : approvalId;
+	if (!id) return answerOf(result, isReplay);
+	return approvalAnswer(gateway, await getApproval(gateway.db, caller, id), isReplay);
 }

@@ -7,13 +7,30 @@ import {
 	WebStandardStreamableHTTPServerTransport,
 } from '@modelcontextprotocol/server';
 import type { FastifyRequest } from 'fastify';
-import { textOf } from '../../../../core/json';
+import { CONTEXT_HEADER, readContext } from '../../../../core/context';
+import { HermesError } from '../../../../core/error';
+import { parseJson } from '../../../../core/extract/parse';
+import { textOf, type JsonObject } from '../../../../core/json';
 import { name, version } from '../../../package.json';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { callTool, listTools } from './tools';
 
-function serverFor(gateway: Gateway, caller: Caller): Server {
+/** From a header, since the model writes all of a call's arguments. */
+function contextOf({ headers }: FastifyRequest): JsonObject | undefined {
+	// Node reads a header's bytes as Latin-1.
+	const text = Buffer.from(textOf(headers[CONTEXT_HEADER.toLowerCase()]), 'latin1').toString();
+	const given = parseJson(text || '{}', CONTEXT_HEADER);
+	const context = given instanceof HermesError ? given : readContext(given);
+	if (context instanceof HermesError)
+		throw new HermesError(
+			context.code === 'INPUT_TOO_LARGE' ? context.code : 'BAD_REQUEST',
+			context.message,
+		);
+	return context;
+}
+
+function serverFor(gateway: Gateway, caller: Caller, context: JsonObject | undefined): Server {
 	const server = new Server({ name, version }, { capabilities: { tools: {} } });
 	server.setRequestHandler('tools/list', async () => ({
 		tools: (await listTools(gateway, caller)).map(({ definition }) => definition),
@@ -22,7 +39,13 @@ function serverFor(gateway: Gateway, caller: Caller): Server {
 	server.fallbackRequestHandler = async ({ method, params }) => {
 		if (method !== 'tools/call')
 			throw new ProtocolError(ProtocolErrorCode.MethodNotFound, 'Method not found');
-		const answer = await callTool(gateway, caller, textOf(params?.name), params?.arguments);
+		const answer = await callTool(
+			gateway,
+			caller,
+			textOf(params?.name),
+			params?.arguments,
+			context,
+		);
 		return { content: [{ type: 'text', text: JSON.stringify(answer) }] };
 	};
 	return server;
@@ -41,7 +64,7 @@ export async function respond(gateway: Gateway, request: FastifyRequest): Promis
 	const call = new Request('http://gateway/mcp', { method: 'POST', headers });
 	// Our own parser has read the body, so long integers have kept their digits.
 	const options = { parsedBody: request.body };
-	const server = serverFor(gateway, request.caller);
+	const server = serverFor(gateway, request.caller, contextOf(request));
 	if (!(await isLegacyRequest(call, request.body)))
 		// The tools' list sends no notices, so there is nothing to subscribe to.
 		return createMcpHandler(() => server, { maxSubscriptions: 0 }).fetch(call, options);

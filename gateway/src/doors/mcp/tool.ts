@@ -4,5 +4,5 @@ import type { JsonObject } from '../../../../core/json';
 export type Tool = {
 	definition: Definition;
 	/** `args` is unchecked. The model is given the answer as JSON, or a thrown HermesError as a result. */
-	call(args: unknown): Promise<JsonObject>;
+	call(args: unknown, context: JsonObject | undefined): Promise<JsonObject>;
 };

@@ -30,12 +30,13 @@ export async function callTool(
 	caller: Caller,
 	name: string,
 	args: unknown,
+	context: JsonObject | undefined,
 ): Promise<JsonObject> {
 	const subject = { action: name };
 	try {
 		const tools = await listTools(gateway, caller);
 		const tool = tools.find(({ definition }) => definition.name === name);
-		if (tool) return await tool.call(args);
+		if (tool) return await tool.call(args, context);
 		const names = tools.map(({ definition }) => definition.name).join(', ');
 		const message = `No tool "${name}" is set up. The tools are: ${names}.`;
 		throw new HermesError('UNSUPPORTED_OPERATION', message);

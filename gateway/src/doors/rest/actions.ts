@@ -44,10 +44,10 @@ export function subjectOf(request: FastifyRequest): JsonObject {
 }
 
 export function actionOf(request: FastifyRequest): HermesAction {
-	return readRequest(
-		request.server.gateway,
-		isObject(request.body) ? subjectOf(request) : request.body,
-	);
+	const { body, server } = request;
+	return isObject(body)
+		? readRequest(server.gateway, subjectOf(request), body.context)
+		: readRequest(server.gateway, body, undefined);
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {

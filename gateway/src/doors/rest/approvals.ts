@@ -71,13 +71,13 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 	);
 
 	app.get<ById>('/v1/approvals/:id', recordRoute('Get an approval'), async ({ caller, params }) =>
-		presentApproval(gateway.db, gateway, await getApproval(gateway.db, caller, params.id)),
+		presentApproval(gateway.db, gateway, await getApproval(gateway.db, caller, params.id), caller),
 	);
 
 	app.post<ById & { Body: Decision }>(
 		'/v1/approvals/:id/decision',
 		{ ...recordRoute('Approve or reject', decisionSchema), config: { role: 'approver' } },
 		async ({ caller, params, body }) =>
-			presentApproval(gateway.db, gateway, await decide(gateway, caller, params.id, body)),
+			presentApproval(gateway.db, gateway, await decide(gateway, caller, params.id, body), caller),
 	);
 }

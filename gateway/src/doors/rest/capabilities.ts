@@ -13,7 +13,14 @@ type ServiceEntry = {
 	schemas?: JsonObject;
 };
 
-const FEATURES = { approvals: true, dry_run: true, idempotency: true, on_approval: true };
+const FEATURES = {
+	approvals: true,
+	dry_run: true,
+	idempotency: true,
+	on_approval: true,
+	context: true,
+	on_repeat: true,
+};
 
 export async function capabilitiesOf(
 	gateway: Gateway,

@@ -35,7 +35,7 @@ async function auditUnread(
 		);
 }
 
-function asRefusal(gateway: Gateway, error: FastifyError, request: FastifyRequest): HermesError {
+function refusalFor(gateway: Gateway, error: FastifyError, request: FastifyRequest): HermesError {
 	if (error instanceof HermesError) return error;
 	if (error.statusCode === 413)
 		return new HermesError('INPUT_TOO_LARGE', 'The body is larger than 1 MiB.');
@@ -55,7 +55,7 @@ export async function answerError(
 	request: FastifyRequest,
 	reply: FastifyReply,
 ): Promise<FastifyReply> {
-	const refusal = asRefusal(gateway, error, request);
+	const refusal = refusalFor(gateway, error, request);
 	await auditUnread(gateway, request, refusal);
 	return deliver(reply, refuse(subjectOf(request), refusal));
 }

@@ -24,6 +24,11 @@ const resultFields = {
 const result = { type: 'object', required: Object.keys(resultFields), properties: resultFields };
 const refusals = { '4xx': { description: 'A refusal', ...result } };
 
+const context = {
+	type: 'object',
+	description: 'What the workflow knows, up to 64 kB. Never let a model write it',
+};
+
 export function actionRoute(summary: string, status = 200, moreFields = {}): RouteShorthandOptions {
 	return {
 		config: { role: 'agent' },
@@ -31,7 +36,7 @@ export function actionRoute(summary: string, status = 200, moreFields = {}): Rou
 		validatorCompiler: () => () => true,
 		schema: {
 			summary,
-			body: { ...envelope, properties: { ...envelope.properties, ...moreFields } },
+			body: { ...envelope, properties: { ...envelope.properties, context, ...moreFields } },
 			headers: {
 				type: 'object',
 				properties: { 'idempotency-key': text, 'x-correlation-id': text },

@@ -5,7 +5,12 @@ import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
 import { sentAs } from '../../records/approvals/present';
 import { findUnsentOrEdited } from '../../records/approvals/read';
-import { approvedAction, referenceTo, type ApprovalRow } from '../../records/approvals/row';
+import {
+	approvedAction,
+	referenceTo,
+	type ApprovalRow,
+	factsOf,
+} from '../../records/approvals/row';
 import { countMessagesAbout, findMessage } from '../../records/telegram';
 import { withMarkers } from '../inbox/visible';
 import { logTrouble, type Bot } from './bot';
@@ -30,7 +35,13 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 	const data = JSON.stringify(action.data, null, 2);
 	const respelt = JSON.stringify(sentAs(gateway, approval));
 	const sent = respelt === '{}' ? [] : [`Will be sent as: ${respelt}`];
-	const whole = withMarkers([...facts, ...unused, ...sent, link, '', data].join('\n'));
+	const known = [
+		approval.message && `Why: ${approval.message}`,
+		action.context && `From the workflow: ${JSON.stringify(action.context)}`,
+		(approval.edited_facts ?? approval.facts) &&
+			`From the system: ${JSON.stringify(factsOf(approval))}`,
+	].filter(Boolean);
+	const whole = withMarkers([...facts, ...known, ...unused, ...sent, link, '', data].join('\n'));
 	if (whole.length <= LONGEST_MESSAGE) return { text: whole, isWhole: true };
 	const brief = facts.map((fact) => gistOf(withMarkers(fact)));
 	return { text: [...brief, link, '', TOO_LONG].join('\n'), isWhole: false };

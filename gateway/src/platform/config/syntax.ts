@@ -4,7 +4,7 @@ export type Problem = { offset: number; message: string };
 
 const QUOTE_IT = 'put it in quotes';
 /** The keys whose values are CEL. */
-const CONDITION_KEY = /^(?:when|of|\w+_when)$/;
+const CONDITION_KEY = /^(?:when|of|by|\w+_when)$/;
 const CEL_TEXT = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\/\/.*/g;
 const TAG_FAULT = `YAML would drop the start of this value, from the "!" on; ${QUOTE_IT}`;
 

@@ -6,6 +6,7 @@ import {
 	type Sql,
 	type SqlValue,
 	type Transaction,
+	Interrupted,
 } from './database';
 
 /** A connection that holds the store's one write lock between `begin` and `commit`. */
@@ -75,7 +76,8 @@ async function commitTogether(writer: Writer, jobs: Job[]): Promise<Job[]> {
 				answers.push(() => job.resolve(value));
 			} catch (error) {
 				// A refusal before any write leaves nothing to undo. Savepoints would cost every job.
-				if (tx.writes === writesBefore && isRefusal(error)) answers.push(() => job.reject(error));
+				const isHarmless = isRefusal(error) || error instanceof Interrupted;
+				if (tx.writes === writesBefore && isHarmless) answers.push(() => job.reject(error));
 				else {
 					blamed = [job];
 					throw error;

@@ -46,6 +46,12 @@ export function isRefusal(error: unknown): error is HermesError {
 	return error instanceof HermesError && error.code !== STORE_UNAVAILABLE;
 }
 
+/** For `catch`: gives a refusal as a value, and throws anything else on. */
+export function asRefusal(error: unknown): HermesError {
+	if (isRefusal(error)) return error;
+	throw error;
+}
+
 export async function first<Row>(
 	reader: Reader,
 	text: string,
@@ -64,6 +70,12 @@ export async function remember<Value>(
 	reader.remembered?.set(key, value);
 	return value;
 }
+
+/** Ends a transaction before its first write, so that its caller can fetch something and try again. */
+export class Interrupted extends Error {}
+
+/** What may be a transaction, and then takes the locks that it is asked for. */
+export type MayLock = Reader & Partial<Pick<Transaction, 'lock'>>;
 
 /** Another transaction got there first. This one is undone and run again, and then sees that. */
 export class LostRace extends Error {}

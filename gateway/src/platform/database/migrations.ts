@@ -127,4 +127,18 @@ export const MIGRATIONS: string[] = [
 	ALTER TABLE executions ADD COLUMN destination TEXT;
 	ALTER TABLE executions ADD COLUMN environment TEXT;
 	CREATE TABLE removed_approvers (name TEXT PRIMARY KEY)`,
+
+	`ALTER TABLE approvals ADD COLUMN context_hash TEXT;
+	ALTER TABLE approvals ADD COLUMN repeat_key TEXT;
+	ALTER TABLE approvals ADD COLUMN edited_repeat_key TEXT;
+	ALTER TABLE approvals ADD COLUMN facts TEXT;
+	ALTER TABLE approvals ADD COLUMN edited_facts TEXT;
+	ALTER TABLE approvals ADD COLUMN message TEXT;
+	ALTER TABLE approvals ADD COLUMN retry_at BIGINT;
+	UPDATE approvals SET repeat_key = fingerprint;
+	CREATE INDEX approvals_by_repeat ON approvals (repeat_key);
+	CREATE INDEX approvals_by_edit ON approvals (edited_repeat_key) WHERE edited_repeat_key IS NOT NULL;
+	ALTER TABLE executions ADD COLUMN repeat_key TEXT;
+	ALTER TABLE executions ADD COLUMN approval TEXT;
+	CREATE INDEX executions_by_repeat ON executions ((coalesce(repeat_key, fingerprint)), id)`,
 ];

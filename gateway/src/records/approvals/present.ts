@@ -6,6 +6,7 @@ import { buildResult, refusalOutcome, type HermesResult } from '../../../../core
 import { isoTime } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
+import type { Caller } from '../../policy/caller';
 import { plainFormOf, type Rulebook } from '../../policy/judge';
 import { respeltFields } from '../../policy/plainForm';
 import { shortfalls } from '../../policy/quorum';
@@ -21,6 +22,7 @@ import {
 	statusOf,
 	unusedFieldsOf,
 	type ApprovalRow,
+	factsOf,
 } from './row';
 
 /** What it takes to show an approval: the rules that say who must agree, and the address of the inbox. */
@@ -31,7 +33,7 @@ export function whyHeld(gateway: Presenter, approval: ApprovalRow): HermesError 
 	const status = statusOf(approval);
 	if (status === 'approved') return undefined;
 	const action = requestedAction(approval);
-	const pending = approvalRequired(action, approval.rule);
+	const pending = approvalRequired(action, approval.rule, approval.message);
 	const details = { ...pending.details, ...referenceTo(gateway, approval) };
 	if (status === 'pending') return new HermesError(pending.code, pending.message, details);
 	if (status === 'expired') {
@@ -78,10 +80,22 @@ export function sentAs(gateway: Rulebook, approval: ApprovalRow): JsonObject {
 	return respeltFields(action.data, form);
 }
 
+/** What a requester is told while the request waits. */
+export function waitingResult(gateway: Presenter, approval: ApprovalRow): JsonObject {
+	return {
+		...referenceTo(gateway, approval),
+		approval_status: statusOf(approval),
+		rule: approval.rule,
+		message: approval.message ?? undefined,
+		unused_fields: unusedFieldsOf(approval),
+	};
+}
+
 export async function presentApproval(
 	reader: Reader,
 	gateway: Presenter,
 	approval: ApprovalRow,
+	viewer?: Caller,
 ): Promise<JsonObject> {
 	const { id, requester, rule, on_approval, decided_by, comment, execution_id } = approval;
 	const status = statusOf(approval);
@@ -92,6 +106,9 @@ export async function presentApproval(
 		status,
 		requester,
 		rule,
+		message: approval.message,
+		// An agent may be asking about someone else's record.
+		...(viewer?.role === 'approver' && { facts: factsOf(approval) }),
 		on_approval,
 		// Ready to be given to Execute Approved Action as it is.
 		action: { ...approvedAction(approval), approval_id: id, approval_status },

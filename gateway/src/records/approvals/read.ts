@@ -1,9 +1,9 @@
-import type { HermesAction } from '../../../../core/action';
+import { type HermesAction, fingerprintOf } from '../../../../core/action';
 import { now } from '../../platform/clock';
 import { first, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { EXECUTIONS } from '../executions/read';
-import { storedKey } from '../idempotency';
+import { storedKey, contextHashOf } from '../idempotency';
 import {
 	bytesOf,
 	readBatch,
@@ -24,10 +24,11 @@ const APPROVALS: Table = {
 	name: 'approvals',
 	columns: COLUMNS,
 	// An approval is shown with the result of its execution.
-	bytes: `${bytesOf('action', 'edited_data', 'unused_fields', 'comment')} + coalesce(
+	bytes: `${bytesOf('action', 'edited_data', 'facts', 'edited_facts', 'unused_fields', 'comment')} + coalesce(
 		(SELECT ${EXECUTIONS.bytes} FROM executions WHERE executions.id = approvals.execution_id), 0)`,
 };
 const BY_KEY = `${ALL} WHERE requester = ? AND idempotency_key`;
+const IN_DATE = `expires_at > coalesce(CASE WHEN status = 'approved' THEN ${PAUSED_SINCE} END, ?)`;
 
 export function getApproval(reader: Reader, caller: Caller, id: string): Promise<ApprovalRow> {
 	return getRecord<ApprovalRow>(reader, 'approvals', caller, id, COLUMNS);
@@ -73,26 +74,43 @@ export function findApprovalByKey(
 	return first<ApprovalRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
 }
 
-export function lastApprovalInKeyRange(
-	reader: Reader,
-	caller: Caller,
-	range: [string, string],
-): Promise<ApprovalRow | undefined> {
-	const text = `${BY_KEY} BETWEEN ? AND ? ORDER BY idempotency_key DESC LIMIT 1`;
-	return first<ApprovalRow>(reader, text, caller.name, ...range);
-}
-
-/** Unspent and in date. Of several, a person's latest word counts; one that still waits comes last. */
+/**
+ * Unspent and in date. Of several, a person's latest word counts; one that still waits comes last.
+ * A yes holds only under its own context. A no, or an open question, holds the action back under any.
+ */
 export function findApprovalFor(
 	reader: Reader,
 	caller: Caller,
-	fingerprint: string,
+	action: HermesAction,
 ): Promise<ApprovalRow | undefined> {
-	const text = `${ALL} WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL
-		AND expires_at > coalesce(CASE WHEN status = 'approved' THEN ${PAUSED_SINCE} END, ?)
-		AND NOT (status = 'approved' AND coalesce(on_approval, '') = 'report')
-		ORDER BY coalesce(decided_at, 0) DESC, id LIMIT 1`;
-	return first<ApprovalRow>(reader, text, fingerprint, caller.name, now());
+	const text = `${ALL} WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL AND ${IN_DATE}
+		AND NOT (status = 'approved' AND (coalesce(on_approval, '') = 'report' OR coalesce(context_hash, '') <> ?))
+		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN coalesce(context_hash, '') = ? THEN 0 ELSE 1 END, id
+		LIMIT 1`;
+	const context = contextHashOf(action) ?? '';
+	return first<ApprovalRow>(
+		reader,
+		text,
+		fingerprintOf(action),
+		caller.name,
+		now(),
+		context,
+		context,
+	);
+}
+
+/** One for the same action and context that is still to be decided, or to be run. */
+export function findWaitingTwin(
+	reader: Reader,
+	caller: Caller,
+	repeatKey: string,
+): Promise<ApprovalRow | undefined> {
+	const text = `${ALL} WHERE id IN (SELECT id FROM approvals WHERE repeat_key = ?
+			UNION ALL SELECT id FROM approvals WHERE edited_repeat_key = ?)
+		AND requester = ? AND execution_id IS NULL AND coalesce(on_approval, '') <> 'report'
+		AND ((status = 'approved' AND on_approval = 'execute') OR (status IN ('pending', 'approved') AND ${IN_DATE}))
+		ORDER BY id LIMIT 1`;
+	return first<ApprovalRow>(reader, text, repeatKey, repeatKey, caller.name, now());
 }
 
 /** An earlier request for the same action. Of several, one that was run matters most. */
@@ -131,9 +149,12 @@ export async function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
 
 /** In the order of approval. */
 export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
-	return reader.all(`SELECT id FROM approvals
+	return reader.all(
+		`SELECT id FROM approvals
 		WHERE status = 'approved' AND on_approval = 'execute' AND execution_id IS NULL
-		ORDER BY decided_at LIMIT 100`);
+		AND coalesce(retry_at, 0) <= ? ORDER BY decided_at LIMIT 100`,
+		now(),
+	);
 }
 
 /** Counted from the expiry, because until then a rejection holds its action back. */

@@ -1,9 +1,10 @@
 import type { HermesAction } from '../../../../core/action';
 import type { APPROVAL_STATUSES } from '../../../../core/api';
 import type { JsonObject } from '../../../../core/json';
-import { isoTime, now } from '../../platform/clock';
+import { isoTime, now, currentDate } from '../../platform/clock';
 import { publicUrlOf, type Settings } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
+import type { Facts } from '../../policy/facts';
 import { judge, type Rulebook } from '../../policy/judge';
 import type { Rule } from '../../policy/schema';
 
@@ -14,6 +15,17 @@ export type ApprovalRow = {
 	fingerprint: string;
 	action: string;
 	edited_data: string | null;
+	context_hash: string | null;
+	/** By which a repeat finds the request as it was made, and as it was edited. */
+	repeat_key: string;
+	edited_repeat_key: string | null;
+	/** What was looked up for the request, and for its edit. Never for an agent's eyes. */
+	facts: string | null;
+	edited_facts: string | null;
+	/** Why it was held, in the words of the rules that held it. */
+	message: string | null;
+	/** The gateway does not try to run it before this. */
+	retry_at: number | null;
 	editable: 0 | 1;
 	/** Once approved, the gateway runs it, or only reports the decision, or (null) waits to be asked. */
 	on_approval: 'execute' | 'report' | null;
@@ -81,15 +93,43 @@ export function votersOf(approval: Pick<ApprovalRow, 'votes'>): string[] {
 	return JSON.parse(approval.votes) as string[];
 }
 
+export function storedFacts(facts: Facts): string | null {
+	return Object.keys(facts).length > 0 ? JSON.stringify(facts) : null;
+}
+
+/** The facts that the approver is shown. */
+export function factsOf({ edited_data, edited_facts, facts }: ApprovalRow): Facts {
+	return JSON.parse((edited_data ? edited_facts : facts) ?? '{}') as Facts;
+}
+
 /** Also those on the request as it was made, so that an edit is no way round a quorum. */
 export function demandsOn(gateway: Rulebook, approval: ApprovalRow): Rule[] {
-	const actions = [
-		requestedAction(approval),
-		...(approval.edited_data ? [approvedAction(approval)] : []),
-	];
-	return [
-		...new Set(actions.flatMap((action) => judge(gateway, requesterOf(approval), action).demands)),
-	];
+	const versions = approval.edited_data
+		? [{ ...approval, edited_data: null }, approval]
+		: [approval];
+	const caller = requesterOf(approval);
+	const demands = versions.flatMap(
+		(version) =>
+			judge(gateway, {
+				caller,
+				action: approvedAction(version),
+				facts: factsOf(version),
+				now: currentDate(),
+			}).demands,
+	);
+	return [...new Set(demands)];
+}
+
+/** What the result of the action says about its approval. */
+export function receiptOf(approval: ApprovalRow): JsonObject {
+	const { id, decided_by, comment, edited_data } = approval;
+	const voters = votersOf(approval);
+	return {
+		id,
+		approved_by: voters.length > 0 ? voters : [decided_by],
+		comment,
+		edited: edited_data !== null,
+	};
 }
 
 export function unusedFieldsOf(approval: ApprovalRow): string[] {

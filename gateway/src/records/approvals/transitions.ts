@@ -4,27 +4,44 @@ import { now } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
-import type { Verdict } from '../../policy/judge';
+import { type Facts, withFacts } from '../../policy/facts';
+import type { Verdict, Hold } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
 import { emit, type Waker } from '../events';
 import type { ExecutionRow } from '../executions/row';
-import { storedKey } from '../idempotency';
+import { storedKey, contextHashOf } from '../idempotency';
 import { changeRow, insertRow } from '../rows';
 import { forgetWaiters, wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
 import { findApproval, findPartlyApproved } from './read';
-import { approvedAction, requestedAction, votersOf, type ApprovalRow } from './row';
+import {
+	approvedAction,
+	requestedAction,
+	votersOf,
+	type ApprovalRow,
+	storedFacts,
+	factsOf,
+} from './row';
 
 type Announcer = Presenter & Waker;
 
-export type Filing = Pick<ApprovalRow, 'on_approval' | 'editable' | 'destination'> & {
+export type Filing = Pick<
+	ApprovalRow,
+	'on_approval' | 'editable' | 'destination' | 'repeat_key'
+> & {
 	verdict: Verdict;
+	facts: Facts;
+	/** Why it needs a person, unless only the request says so. */
+	hold: Hold | undefined;
 	unusedFields: string[];
 	lastsMs: number;
 };
 
 /** One person's yes, and the approval as it leaves it. */
-export type Vote = Pick<ApprovalRow, 'edited_data' | 'rule' | 'destination'> & {
+export type Vote = Pick<
+	ApprovalRow,
+	'edited_data' | 'edited_facts' | 'edited_repeat_key' | 'rule' | 'message' | 'destination'
+> & {
 	voter: string;
 	voters: string[];
 	unusedFields: string[];
@@ -63,7 +80,7 @@ export async function fileApproval(
 	gateway: Announcer,
 	caller: Caller,
 	action: HermesAction,
-	{ verdict: { effect, rule }, unusedFields, lastsMs, ...followUp }: Filing,
+	{ verdict: { effect, rule }, facts, hold, unusedFields, lastsMs, ...followUp }: Filing,
 ): Promise<ApprovalRow | undefined> {
 	const created_at = now();
 	const row = await insertRow<Omit<ApprovalRow, 'paused_since'>>(tx, 'approvals', {
@@ -73,9 +90,15 @@ export async function fileApproval(
 		fingerprint: fingerprintOf(action),
 		action: JSON.stringify({ ...action, approval_status: undefined, approval_id: undefined }),
 		edited_data: null,
+		context_hash: contextHashOf(action),
+		edited_repeat_key: null,
+		facts: storedFacts(facts),
+		edited_facts: null,
+		retry_at: null,
 		...followUp,
 		unused_fields: JSON.stringify(unusedFields),
-		rule: effect === 'approve' ? rule : 'requires_approval',
+		rule: hold?.rule ?? 'requires_approval',
+		message: hold?.message ?? null,
 		environment: caller.environment ?? null,
 		votes: '[]',
 		status: 'pending',
@@ -87,7 +110,14 @@ export async function fileApproval(
 		expires_at: created_at + lastsMs,
 	});
 	if (!row) return undefined;
-	auditRequest(tx, 'approval.requested', caller, action, { effect, rule }, row.id);
+	auditRequest(
+		tx,
+		'approval.requested',
+		caller,
+		withFacts(action, facts),
+		{ effect, rule },
+		row.id,
+	);
 	return announce(tx, gateway, 'approval.requested', { ...row, paused_since: null });
 }
 
@@ -111,7 +141,13 @@ export async function voteOnApproval(
 	});
 	if (!voted) return undefined;
 	if (voted.edited_data !== approval.edited_data)
-		auditApproval(tx, 'approval.edited', voter, voted, approvedAction(voted));
+		auditApproval(
+			tx,
+			'approval.edited',
+			voter,
+			voted,
+			withFacts(approvedAction(voted), factsOf(voted)),
+		);
 	auditApproval(tx, isDeciding ? 'approval.approved' : 'approval.voted', voter, voted, { comment });
 	return isDeciding ? announce(tx, gateway, 'approval.decided', voted) : voted;
 }
@@ -167,6 +203,41 @@ export async function spendApproval(
 	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
 	if (spent && execution.status !== 'running') await wakeWaiters(tx, approval.id);
 	return spent;
+}
+
+/** A twin of the request wants the gateway to run it, where the first would have come back for it. */
+export function runOnApproval(
+	tx: Transaction,
+	approval: ApprovalRow,
+): Promise<ApprovalRow | undefined> {
+	const { status } = approval;
+	return changeRow(
+		tx,
+		'approvals',
+		approval,
+		{ status, on_approval: null, execution_id: null },
+		{ on_approval: 'execute' },
+	);
+}
+
+/** Gives nothing if another gateway has put it off meanwhile, and so is the one to try. */
+export function postponeRun(
+	tx: Transaction,
+	approval: ApprovalRow,
+	waitMs: number,
+): Promise<ApprovalRow | undefined> {
+	return changeRow(
+		tx,
+		'approvals',
+		approval,
+		{ retry_at: approval.retry_at },
+		{ retry_at: now() + waitMs },
+	);
+}
+
+export async function retryRunsNow(tx: Transaction): Promise<void> {
+	await tx.run(`UPDATE approvals SET retry_at = NULL
+		WHERE status = 'approved' AND on_approval = 'execute' AND execution_id IS NULL`);
 }
 
 /** Gives the unspent approvals back the time that a pause took from them. */

@@ -92,7 +92,7 @@ export function auditRequest(
 	tx: Transaction,
 	type: string,
 	caller: Caller,
-	action: HermesAction,
+	action: HermesAction & { facts?: JsonObject },
 	facts: JsonObject,
 	recordId?: string,
 ): void {

@@ -41,13 +41,23 @@ export function findExecutionByKey(
 	return first<ExecutionRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
 }
 
-export function lastExecutionInKeyRange(
+/**
+ * The latest that did or may have done the same, as it was asked for or as an approver edited it.
+ * One without a known end comes first, since no window closes on it. The `|| ''` keeps the planner
+ * from going through all of the requester's executions.
+ */
+export function findRepeated(
 	reader: Reader,
 	caller: Caller,
-	range: [string, string],
+	repeatKey: string,
 ): Promise<ExecutionRow | undefined> {
-	const text = `${BY_KEY} BETWEEN ? AND ? ORDER BY idempotency_key DESC LIMIT 1`;
-	return first<ExecutionRow>(reader, text, caller.name, ...range);
+	const text = `SELECT * FROM executions WHERE id = (SELECT id FROM (
+			SELECT id, requester, status, finished_at FROM executions WHERE coalesce(repeat_key, fingerprint) = ?
+			UNION ALL SELECT e.id, e.requester, e.status, e.finished_at FROM approvals a
+				JOIN executions e ON e.id = a.execution_id WHERE a.repeat_key = ?) twins
+		WHERE requester || '' = ? AND status <> 'failed'
+		ORDER BY CASE WHEN status = 'completed' THEN 1 ELSE 0 END, finished_at DESC LIMIT 1)`;
+	return first<ExecutionRow>(reader, text, repeatKey, repeatKey, caller.name);
 }
 
 export function listRunning(reader: Reader): Promise<RunningBeat[]> {

@@ -14,10 +14,14 @@ export type ExecutionRow = {
 	idempotency_key: string | null;
 	/** Of the request, which an approver's edit can make differ from `action`. */
 	fingerprint: string;
+	/** Of what ran, by which a repeat finds it. Null if it is the same as `fingerprint`. */
+	repeat_key: string | null;
 	route: string;
 	correlation_id: string | null;
 	action: string;
 	approval_id: string | null;
+	/** As JSON: who approved it, their comment, and whether they edited it. */
+	approval: string | null;
 	/** A hash of where it was sent, and the environment of the key. Both decide whether it may be repeated. */
 	destination: string | null;
 	environment: string | null;
@@ -45,7 +49,13 @@ export function resultOf(execution: ExecutionRow): HermesResult {
 	const { id, rule } = execution;
 	if (outcome.error) outcome.error.details = { rule, ...outcome.error.details, execution_id: id };
 	else if (isObject(outcome.result)) outcome.result.policy_rule = rule;
-	return buildResult(executedAction(execution), outcome, new Date(execution.finished_at ?? 0));
+	const action = executedAction(execution);
+	const result = outcome.result ?? {};
+	if (execution.approval && isObject(result)) {
+		const approval = { ...(JSON.parse(execution.approval) as JsonObject), data: action.data };
+		outcome.result = { ...result, approval };
+	}
+	return buildResult(action, outcome, new Date(execution.finished_at ?? 0));
 }
 
 export function presentExecution(execution: ExecutionRow): JsonObject {

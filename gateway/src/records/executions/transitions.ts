@@ -6,6 +6,7 @@ import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { LeaseGrant } from '../../platform/lease';
 import type { Caller } from '../../policy/caller';
+import { type Facts, withFacts } from '../../policy/facts';
 import type { Effect } from '../../policy/schema';
 import { audit, auditRequest } from '../audit/entries';
 import { emit, type Waker } from '../events';
@@ -19,7 +20,7 @@ import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './ro
 /** What an execution rests on. */
 export type Basis = Pick<
 	ExecutionRow,
-	'fingerprint' | 'approval_id' | 'rule' | 'can_settle' | 'destination'
+	'fingerprint' | 'repeat_key' | 'approval_id' | 'approval' | 'rule' | 'can_settle' | 'destination'
 >;
 
 const FIRST_SETTLE_MS = 1000;
@@ -55,11 +56,12 @@ export async function startExecution(
 	caller: Caller,
 	action: HermesAction,
 	basis: Basis,
-	effect: Effect,
+	{ effect, facts: lookedUp }: { effect: Effect; facts: Facts },
 ): Promise<ExecutionRow | undefined> {
 	const execution = await insertRunning(tx, caller, action, basis);
 	const facts = { effect, rule: basis.rule, approval_id: basis.approval_id };
-	if (execution) auditRequest(tx, 'execution.started', caller, action, facts, execution.id);
+	if (execution)
+		auditRequest(tx, 'execution.started', caller, withFacts(action, lookedUp), facts, execution.id);
 	return execution;
 }
 

@@ -106,6 +106,7 @@ export function prepareCall(
 	return {
 		request,
 		destination: `${method} ${joinUrl(api.base_url, path)}`,
+		isApiCall: true,
 		unused,
 		perform,
 		settle: isDeduplicated ? byRepeating(perform) : undefined,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import { CUSTOM_API_ROUTE } from '../../../../core/routeSpec';
 import { section } from '../../platform/config/values';
 import { invalidData, type Prepared, type Service } from '../service';
 import { apiSettings, formHeaderFault, METHODS, prepareCall, type Api } from './api';
@@ -57,7 +58,7 @@ export const customApi: Service<z.output<typeof settings>> = {
 		);
 		const missingSetting = apis.size === 0 ? 'services.custom_api.apis' : undefined;
 		return {
-			'custom_api.request': {
+			[CUSTOM_API_ROUTE]: {
 				missingSetting,
 				plainForm: plainRequest,
 				prepare: (data) => prepare(apis, data),

@@ -1,9 +1,11 @@
 import { z } from 'zod';
+import { foldName } from '../../../../core/action';
 import { HermesError, messageOf } from '../../../../core/error';
-import type { JsonObject } from '../../../../core/json';
+import { type JsonObject, textOf } from '../../../../core/json';
+import { matchesPattern } from '../../../../core/patterns';
 import { compileRouteSpec } from '../../../../core/routeSpec';
 import { schemaIn } from '../../../../core/schema/pasted';
-import { pathBelow } from '../../../../core/url';
+import { pathBelow, plainPath } from '../../../../core/url';
 import { invalidData, type Handler } from '../service';
 import { answerKeys, METHODS, prepareCall, type Api } from './api';
 import { sentInQuery } from './plainRequest';
@@ -28,6 +30,7 @@ export const routeSettings = z
 			.union([z.boolean(), jsonSchema], 'must be true, false or a JSON Schema')
 			.optional(),
 		schema: jsonSchema.default({}),
+		lookup_only: z.boolean().default(false),
 		...answerKeys,
 	})
 	.transform(({ label, description, sensitive, schema, ...call }, context) => {
@@ -55,9 +58,18 @@ function encoded(data: JsonObject, field: string): string {
 	return encodeURIComponent(String(value));
 }
 
+/** Whether a server might take the path for the template with its fields filled in. */
+function fitsPath(template: string, path: string): boolean {
+	const below = pathBelow(path);
+	return (
+		typeof below === 'string' &&
+		matchesPattern(plainPath(template.replace(PLACEHOLDER, '*')), plainPath(below))
+	);
+}
+
 export function namedRoute(
 	route: string,
-	{ method, path, schema, succeeds_when, fails_when }: z.output<typeof routeSettings>,
+	{ method, path, schema, lookup_only, succeeds_when, fails_when }: z.output<typeof routeSettings>,
 	shared: Api,
 ): Handler {
 	const api = {
@@ -70,6 +82,11 @@ export function namedRoute(
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
 	return {
 		spec: compileRouteSpec(route, schema),
+		isLookupOnly: lookup_only,
+		isReachedBy: (data) =>
+			data.api === api.name &&
+			foldName(textOf(data.method)) === foldName(method) &&
+			fitsPath(path, textOf(data.path)),
 		plainForm: hasBody ? undefined : (data) => ({ data: sentInQuery(data) }),
 		prepare(data) {
 			const filled = path.replace(PLACEHOLDER, (_, field: string) => encoded(data, field));

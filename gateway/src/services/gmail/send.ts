@@ -89,6 +89,6 @@ export async function settleSend(
 	if (labels.includes('TRASH')) return notSent('Its draft has been discarded in Gmail.');
 	if (draft.message_id !== notes.message_id)
 		return notSent('Its draft has been edited in Gmail, and is left there.');
-	await attempt.checkMayRepeat();
+	await attempt.checkMayResend();
 	return sendDraft(google, attempt, draft);
 }

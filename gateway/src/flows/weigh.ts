@@ -1,0 +1,58 @@
+import type { HermesAction } from '../../../core/action';
+import { approvalRequired } from '../../../core/approval';
+import type { MayLock } from '../platform/database/database';
+import type { Caller } from '../policy/caller';
+import type { Charge } from '../policy/limits';
+import { type RepeatRule, repeatRulesFor } from '../policy/repeats';
+import { findWaitingTwin } from '../records/approvals/read';
+import { type ApprovalRow, statusOf, approvedAction } from '../records/approvals/row';
+import type { ExecutionRow } from '../records/executions/row';
+import { type Authorization, authorize } from './authorize';
+import type { Gateway } from './gateway';
+import { lockTwins, findRepeat, weighHistory, combinedHold } from './history';
+import type { Research } from './lookUp';
+
+export type Weighed = Authorization & { approval: ApprovalRow | undefined; charges: Charge[] };
+
+/** What a door brings beside the request. */
+export type Occasion = { caller: Caller; research: Research; repeatDefault?: RepeatRule };
+
+/**
+ * All that decides whether a request runs now: policy, its approval, repeats and limits. Gives the
+ * earlier execution instead, if the request is a repeat that is answered with it.
+ */
+export async function weigh(
+	reader: MayLock,
+	gateway: Gateway,
+	{ caller, research, repeatDefault }: Occasion,
+	request: HermesAction,
+	bearing: ApprovalRow | undefined,
+): Promise<Weighed | ExecutionRow> {
+	const rules = repeatRulesFor(gateway, request, repeatDefault);
+	const approval =
+		bearing ??
+		(rules.length > 0
+			? await findWaitingTwin(reader, caller, await lockTwins(reader, gateway, request))
+			: undefined);
+	if (approval && statusOf(approval) !== 'approved') {
+		return {
+			...(await authorize(reader, gateway, caller, request, approval, research)),
+			approval,
+			charges: [],
+		};
+	}
+	const repeat = await findRepeat(
+		reader,
+		gateway,
+		caller,
+		approval ? approvedAction(approval) : request,
+		rules,
+	);
+	// Before the lookups, since the first run may be what has changed the facts.
+	if (repeat?.rule.effect === 'replay') return repeat.execution;
+	const authorization = await authorize(reader, gateway, caller, request, approval, research);
+	const { charges, holds } = await weighHistory(reader, gateway, authorization.situation, repeat);
+	const hold = approval ? undefined : combinedHold(authorization.verdict, holds);
+	const held = hold ? approvalRequired(request, hold.rule, hold.message) : authorization.held;
+	return { ...authorization, held, approval, charges };
+}

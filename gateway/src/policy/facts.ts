@@ -1,0 +1,68 @@
+import type { HermesAction } from '../../../core/action';
+import type { JsonObject } from '../../../core/json';
+import { covers, type Proposal } from './applies';
+import { unboxed } from './cel';
+import type { GatewayPolicy, Lookup } from './schema';
+
+/**
+ * By the name of the lookup. A record that does not exist is left out. One that could not be asked
+ * for, because the lookup's `data` could not be worked out, is null.
+ */
+export type Facts = JsonObject;
+
+/** An action as the audit log keeps it, so that it can be judged again with no lookup. */
+export function withFacts(action: HermesAction, facts: Facts): HermesAction & { facts?: Facts } {
+	return Object.keys(facts).length > 0 ? { ...action, facts } : action;
+}
+
+export function lookupsFor({ lookups }: GatewayPolicy, route: string): Lookup[] {
+	return lookups.filter((lookup) => covers(lookup.for, route));
+}
+
+/** Nobody knows whether a record that was not asked for exists, so even `has()` must not tell. */
+export function forConditions(facts: Facts): JsonObject {
+	const unasked = Object.keys(facts).filter((name) => facts[name] === null);
+	const get = (): never => {
+		throw new Error('This fact was not looked up.');
+	};
+	return unasked.reduce((all, name) => Object.defineProperty(all, name, { get }), { ...facts });
+}
+
+/** Gives nothing if one of the values cannot be worked out. */
+export function lookupData({ data }: Lookup, proposal: Proposal): JsonObject | undefined {
+	const entries = Object.entries(data).map(([name, { evaluate }]) => [
+		name,
+		evaluate(proposal.variables),
+	]);
+	if (entries.some(([, value]) => value === undefined || value === null)) return undefined;
+	return JSON.parse(
+		JSON.stringify(Object.fromEntries(entries), (_, value) => unboxed(value)),
+	) as JsonObject;
+}
+
+/** One sentence for each fact that is used on a route for which no lookup gives it. */
+export function missingFacts(policy: GatewayPolicy, knownRoutes: string[]): string[] {
+	const users = [
+		...policy.rules.map(({ name, route, when }) => ({ name, route, facts: when?.facts ?? [] })),
+		...policy.limits.map(({ name, route, when, by, sum }) => ({
+			name,
+			route,
+			facts: [when, by, sum?.of].flatMap((part) => part?.facts ?? []),
+		})),
+		...policy.lookups.map(({ name, for: route, needs }) => ({ name, route, facts: needs })),
+	];
+	const routesOf = (pattern: string): string[] => {
+		const known = knownRoutes.filter((route) => covers([pattern], route));
+		return known.length > 0 ? known : [pattern];
+	};
+	return users.flatMap(({ name, route, facts }) =>
+		[...new Set(facts)].flatMap((fact) => {
+			const without = route
+				.flatMap(routesOf)
+				.filter((each) => !lookupsFor(policy, each).some((lookup) => lookup.name === fact));
+			return without.length > 0
+				? `"${name}" uses facts.${fact}, which no lookup gives for ${without.join(', ')}.`
+				: [];
+		}),
+	);
+}

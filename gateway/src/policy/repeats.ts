@@ -1,0 +1,49 @@
+import {
+	type RepeatEffect,
+	type HermesAction,
+	routeOf,
+	REPEAT_EFFECTS,
+} from '../../../core/action';
+import { HermesError } from '../../../core/error';
+import { sha256, canonicalJson } from '../../../core/json';
+import { isRead } from '../../../core/routeSpec';
+import { duration } from '../platform/config/values';
+import { covers } from './applies';
+import { type Rulebook, plainData, plainFormOf, schemasOf } from './judge';
+import { DEFAULT_REPEAT_WINDOW } from './schema';
+
+/** `name` stands for the rule in results and records. `within` is in milliseconds. */
+export type RepeatRule = { name: string; effect: RepeatEffect; within: number; message?: string };
+
+/** What two requests share if one repeats the other. For most actions it is the fingerprint. */
+export function repeatKeyOf(rulebook: Rulebook, action: HermesAction): string {
+	const data = plainData({ form: plainFormOf(rulebook, action), written: action.data });
+	return sha256(canonicalJson({ route: routeOf(action), data, context: action.context }));
+}
+
+/** Throws if the request's window cannot be read. */
+export function requestedRepeatRule({ on_repeat, repeat_within }: HermesAction): RepeatRule[] {
+	if (!on_repeat && !repeat_within) return [];
+	const { data: within, error } = duration.safeParse(repeat_within ?? DEFAULT_REPEAT_WINDOW);
+	if (error) throw new HermesError('VALIDATION_ERROR', `repeat_within ${error.issues[0].message}.`);
+	return [{ name: 'repeat: on_repeat', effect: on_repeat ?? 'approve', within }];
+}
+
+/** The strictest first. A door's own default holds where the config says nothing about the route. */
+export function repeatRulesFor(
+	rulebook: Rulebook,
+	action: HermesAction,
+	doorDefault?: RepeatRule,
+): RepeatRule[] {
+	const route = routeOf(action);
+	const configured = rulebook.config.policy.repeats
+		.filter((rule) => covers(rule.route, route))
+		.map((rule) => ({ ...rule, name: `repeat: ${rule.name ?? route}` }));
+	const rules = [
+		...(configured.length === 0 && doorDefault ? [doorDefault] : configured),
+		...requestedRepeatRule(action),
+	];
+	if (rules.length === 0 || isRead(action, schemasOf(rulebook, route))) return [];
+	const rank = ({ effect }: RepeatRule): number => REPEAT_EFFECTS.indexOf(effect);
+	return rules.sort((one, other) => rank(other) - rank(one));
+}
