@@ -103,7 +103,7 @@ type WithRunData = {
 
 /**
  * 7. Under Agent 3 a tool's input item is the agent's own, with the model's arguments laid over it.
- * Relies on the run data keeping those arguments apart. Without that, every field counts as the model's.
+ * Relies on the run data keeping those arguments apart. n8n 1 does not, so there every field counts as the model's.
  */
 export function fieldsWrittenByModel(context: IExecuteSingleFunctions, nodeName: string): string[] {
 	const { json } = context.getInputData();

@@ -53,7 +53,7 @@ export function checkNotFromModel(
 		const field = dotted ?? quoted;
 		if (field ? modelFields.includes(field) : modelFields.length > 0)
 			return invalidContext(
-				`${label} uses ${use}, which the model's arguments have overwritten. ${NAME_THE_NODE}`,
+				`${label} uses ${use}, which the model's arguments can overwrite. ${NAME_THE_NODE}`,
 			);
 	}
 	// In a tool n8n takes these from the agent's first item, whichever item the call is for.

@@ -10,6 +10,7 @@ import { hermesCredentials, n8n, run } from './support/n8n';
 import { hermes } from './support/workflow';
 
 let desk, credentials;
+const isN8n1 = process.env.N8N_VERSION.startsWith('1.');
 beforeAll(async () => {
 	desk = await startReviewDesk();
 	credentials = await hermesCredentials(desk.gateway.url, { apiKey: desk.gateway.agent.key });
@@ -76,7 +77,7 @@ test("7. under Agent 3 the run data tells the model's arguments from the item's 
 	await run(nodes, [{ customer: 'ana' }]).finally(model.close);
 	const results = model.toolReplies().map((reply) => JSON.parse(reply)[0]);
 	expect(results.map(({ status, error }) => error?.code ?? status)).toEqual([
-		'completed',
+		isN8n1 ? 'INVALID_CONTEXT' : 'completed',
 		'INVALID_CONTEXT',
 		'INVALID_CONTEXT',
 	]);
@@ -94,7 +95,6 @@ test.each([2.2, 3])('8. a tool can tell that Agent %s was given several items', 
 	expect(JSON.parse(model.toolReplies()[0])[0].error.message).toContain('several items');
 });
 
-const isN8n1 = process.env.N8N_VERSION.startsWith('1.');
 test.each([
 	['closed', (socket) => socket.end(), 'failed'],
 	['answered in plain HTTP', (socket) => socket.end('HTTP/1.1 400 Bad Request\r\n\r\n'), 'failed'],

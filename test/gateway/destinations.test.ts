@@ -124,13 +124,12 @@ test('over MCP a call that has moved is not run, and can be asked for again', as
 		status: 'failed',
 		error: { message: expect.stringContaining('needs a new approval') },
 	});
-	expect(await callTool('billing_refund', late)).toMatchObject({
+	expect(await callTool('check_approval', { approval_id: waiting })).toMatchObject({
 		status: 'expired',
 		note: expect.stringContaining('not done'),
 	});
 	expect(world.calls()).toEqual([0, 0]);
 
-	world.gateway.clock.advance(11 * 60_000);
 	for (const [data, old] of [
 		[early, given],
 		[late, waiting],

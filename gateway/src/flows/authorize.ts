@@ -26,15 +26,16 @@ export async function approvalBearingOn(
 	reader: Reader,
 	caller: Caller,
 	request: HermesAction,
+	fingerprint = fingerprintOf(request),
 ): Promise<ApprovalRow | undefined> {
-	if (!request.approval_id) return findApprovalFor(reader, caller, request);
+	if (!request.approval_id) return findApprovalFor(reader, caller, request, fingerprint);
 	const approval = await findApproval(reader, headerSafe(request.approval_id));
 	// The workflow carries out what it had reviewed, so running it here would be the second time.
 	const isUsable =
 		approval?.requester === caller.name &&
 		!(approval.on_approval === 'report' && approval.status === 'approved');
 	const covered = isUsable ? [approval.fingerprint, fingerprintOf(approvedAction(approval))] : [];
-	if (!covered.includes(fingerprintOf(request)))
+	if (!covered.includes(fingerprint))
 		throw approvalRequired(request, 'approval_id: no such approval covers this action');
 	if (approval?.context_hash === contextHashOf(request)) return approval;
 	const why = 'The approval that it names was asked for under another context.';

@@ -52,7 +52,8 @@ async function admit(
 	const { caller } = occasion;
 	const earlier = sameAction(await findExecutionByKey(tx, caller, request), request);
 	if (earlier) return { earlier };
-	const bearing = await approvalBearingOn(tx, caller, request);
+	const fingerprint = fingerprintOf(request);
+	const bearing = await approvalBearingOn(tx, caller, request, fingerprint);
 	if (bearing?.execution_id)
 		return { earlier: await getExecution(tx, caller, bearing.execution_id) };
 
@@ -63,8 +64,7 @@ async function admit(
 	if (prepared instanceof HermesError) throw prepared;
 	await checkNotPaused(tx);
 
-	const fingerprint = fingerprintOf(request);
-	const repeatKey = repeatKeyOf(gateway, action);
+	const repeatKey = repeatKeyOf(gateway, action, approval ? undefined : fingerprint);
 	const basis: Basis = {
 		fingerprint,
 		repeat_key: repeatKey === fingerprint ? null : repeatKey,
@@ -79,7 +79,10 @@ async function admit(
 		destination: destinationOf(prepared),
 	};
 	const execution = won(
-		await startExecution(tx, caller, action, basis, { ...verdict, ...situation }),
+		await startExecution(tx, caller, action, basis, {
+			effect: verdict.effect,
+			facts: situation.facts,
+		}),
 	);
 	if (approval) won(await spendApproval(tx, approval, execution));
 	await chargeLimits(tx, charges, execution.id);

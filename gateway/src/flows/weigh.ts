@@ -1,6 +1,7 @@
 import type { HermesAction } from '../../../core/action';
 import { approvalRequired } from '../../../core/approval';
-import type { MayLock } from '../platform/database/database';
+import { HermesError } from '../../../core/error';
+import { type MayLock, asRefusal } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import type { Charge } from '../policy/limits';
 import { type RepeatRule, repeatRulesFor } from '../policy/repeats';
@@ -51,8 +52,17 @@ export async function weigh(
 	// Before the lookups, since the first run may be what has changed the facts.
 	if (repeat?.rule.effect === 'replay') return repeat.execution;
 	const authorization = await authorize(reader, gateway, caller, request, approval, research);
-	const { charges, holds } = await weighHistory(reader, gateway, authorization.situation, repeat);
+	const history = await weighHistory(reader, gateway, authorization.situation, repeat).catch(
+		asRefusal,
+	);
+	if (history instanceof HermesError) {
+		// A rule about the amount has its say first, since it holds what it cannot work out.
+		if (authorization.held && history.details.missing === 'sum')
+			return { ...authorization, approval, charges: [] };
+		throw history;
+	}
+	const { charges, holds } = history;
 	const hold = approval ? undefined : combinedHold(authorization.verdict, holds);
 	const held = hold ? approvalRequired(request, hold.rule, hold.message) : authorization.held;
-	return { ...authorization, held, approval, charges };
+	return Object.assign(authorization, { held, approval, charges });
 }

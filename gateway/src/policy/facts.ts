@@ -19,13 +19,16 @@ export function lookupsFor({ lookups }: GatewayPolicy, route: string): Lookup[] 
 	return lookups.filter((lookup) => covers(lookup.for, route));
 }
 
+function unasked(): never {
+	throw new Error('This fact was not looked up.');
+}
+
 /** Nobody knows whether a record that was not asked for exists, so even `has()` must not tell. */
 export function forConditions(facts: Facts): JsonObject {
-	const unasked = Object.keys(facts).filter((name) => facts[name] === null);
-	const get = (): never => {
-		throw new Error('This fact was not looked up.');
-	};
-	return unasked.reduce((all, name) => Object.defineProperty(all, name, { get }), { ...facts });
+	const seen = { ...facts };
+	for (const name in facts)
+		if (facts[name] === null) Object.defineProperty(seen, name, { get: unasked });
+	return seen;
 }
 
 /** Gives nothing if one of the values cannot be worked out. */

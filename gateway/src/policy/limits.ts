@@ -22,11 +22,11 @@ function exceeded({ name, message }: Limit, why: string, retry_after?: number): 
 	);
 }
 
-function uncountable({ name }: Limit, why: string): HermesError {
+function uncountable({ name }: Limit, missing: 'sum' | 'by', why: string): HermesError {
 	return new HermesError(
 		'LIMIT_EXCEEDED',
 		`The limit "${name}" cannot count this action, because ${why}.`,
-		{ rule: name },
+		{ rule: name, missing },
 	);
 }
 
@@ -36,7 +36,7 @@ function accountFor(limit: Limit, variables: Record<string, unknown>): string {
 	const value = limit.by.evaluate(variables);
 	const isPlain = ['string', 'number', 'boolean'].includes(typeof value);
 	const folded = isPlain ? foldName(String(value).normalize('NFKC')) : '';
-	if (folded === '') throw uncountable(limit, 'the value that it is kept by is missing');
+	if (folded === '') throw uncountable(limit, 'by', 'the value that it is kept by is missing');
 	return `${limit.name}:${sha256(folded).slice(0, 32)}`;
 }
 
@@ -51,7 +51,7 @@ export function chargesFor(rulebook: Rulebook, situation: Situation): Charge[] {
 		.map((limit) => {
 			const value = limit.sum ? limit.sum.of.evaluate(variables) : 0;
 			if (typeof value !== 'number' || Number.isNaN(value))
-				throw uncountable(limit, 'its amount is missing or is not a number');
+				throw uncountable(limit, 'sum', 'its amount is missing or is not a number');
 			return { limit, account: accountFor(limit, variables), amount: Math.max(0, value) };
 		});
 }

@@ -15,9 +15,14 @@ import { DEFAULT_REPEAT_WINDOW } from './schema';
 /** `name` stands for the rule in results and records. `within` is in milliseconds. */
 export type RepeatRule = { name: string; effect: RepeatEffect; within: number; message?: string };
 
-/** What two requests share if one repeats the other. For most actions it is the fingerprint. */
-export function repeatKeyOf(rulebook: Rulebook, action: HermesAction): string {
+/** What two requests share if one repeats the other. For most actions it is the `fingerprint`. */
+export function repeatKeyOf(
+	rulebook: Rulebook,
+	action: HermesAction,
+	fingerprint?: string,
+): string {
 	const data = plainData({ form: plainFormOf(rulebook, action), written: action.data });
+	if (fingerprint && data === action.data && !action.context) return fingerprint;
 	return sha256(canonicalJson({ route: routeOf(action), data, context: action.context }));
 }
 

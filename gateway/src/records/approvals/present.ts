@@ -108,7 +108,8 @@ export async function presentApproval(
 		rule,
 		message: approval.message,
 		// An agent may be asking about someone else's record.
-		...(viewer?.role === 'approver' && { facts: factsOf(approval) }),
+		...(viewer?.role === 'approver' &&
+			(approval.facts ?? approval.edited_facts) && { facts: factsOf(approval) }),
 		on_approval,
 		// Ready to be given to Execute Approved Action as it is.
 		action: { ...approvedAction(approval), approval_id: id, approval_status },

@@ -1,4 +1,4 @@
-import { type HermesAction, fingerprintOf } from '../../../../core/action';
+import type { HermesAction } from '../../../../core/action';
 import { now } from '../../platform/clock';
 import { first, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
@@ -82,21 +82,14 @@ export function findApprovalFor(
 	reader: Reader,
 	caller: Caller,
 	action: HermesAction,
+	fingerprint: string,
 ): Promise<ApprovalRow | undefined> {
 	const text = `${ALL} WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL AND ${IN_DATE}
 		AND NOT (status = 'approved' AND (coalesce(on_approval, '') = 'report' OR coalesce(context_hash, '') <> ?))
 		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN coalesce(context_hash, '') = ? THEN 0 ELSE 1 END, id
 		LIMIT 1`;
 	const context = contextHashOf(action) ?? '';
-	return first<ApprovalRow>(
-		reader,
-		text,
-		fingerprintOf(action),
-		caller.name,
-		now(),
-		context,
-		context,
-	);
+	return first<ApprovalRow>(reader, text, fingerprint, caller.name, now(), context, context);
 }
 
 /** One for the same action and context that is still to be decided, or to be run. */
