@@ -3,6 +3,8 @@ import { HermesError } from './error';
 export const MAX_BYTES = 1024 * 1024;
 export const MAX_DEPTH = 64;
 export const MAX_ACTIONS = 1000;
+export const MAX_TITLE = 200;
+export const MAX_REASON = 2000;
 /** More than common servers take, so that no address that could work is refused. */
 const MAX_ADDRESS = 65_536;
 

@@ -40,14 +40,14 @@ export function looksLikeSchema(value: Json | undefined): boolean {
 	return signs.some((keyword) => keyword in value) || !!toolIn(value);
 }
 
-function nearest(word: string, known: string[]): string | undefined {
+export function nearest(word: string, known: string[]): string | undefined {
 	const plain = (text: string): string => text.toLowerCase().replace(/[_$-]/g, '');
 	const letters = (text: string): string => [...plain(text)].sort().join('');
 	// Two letters in each other's place are one slip.
 	const slips = (other: string): number =>
 		distance(plain(word), plain(other)) - Number(letters(word) === letters(other));
 	const [best] = known.toSorted((one, other) => slips(one) - slips(other));
-	return slips(best) <= (word.length > 6 ? 2 : 1) ? best : undefined;
+	return best !== undefined && slips(best) <= (word.length > 6 ? 2 : 1) ? best : undefined;
 }
 
 /** What is misspelt would check nothing, so it is an error. */

@@ -14,7 +14,7 @@ function fieldOf({ instancePath, params }: ErrorObject): string {
 	return key === undefined ? instancePath : instancePath + stepTo(String(key));
 }
 
-function blanksIn(value: Json | undefined, at = ''): string[] {
+export function blanksIn(value: Json | undefined, at = ''): string[] {
 	if (typeof value !== 'object' || value === null) return [];
 	return Object.entries(value).flatMap(([key, child]) => {
 		if (child === null || child === '') return isObject(value) ? [at + stepTo(key)] : [];

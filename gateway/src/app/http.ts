@@ -5,12 +5,12 @@ import Fastify, {
 	type FastifyReply,
 	type FastifyRequest,
 } from 'fastify';
+import { version } from '../../package.json';
 import { MAX_CONTEXT_BYTES } from '../../../core/context';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import { MAX_BYTES } from '../../../core/limits';
 import { shippedSchema, validationError } from '../../../core/schema';
-import { version } from '../../package.json';
 import { inbox } from '../doors/inbox';
 import { mcpRoutes } from '../doors/mcp/routes';
 import { actionRoutes } from '../doors/rest/actions';
@@ -23,7 +23,7 @@ import { executionRoutes } from '../doors/rest/executions';
 import { metricsRoute } from '../doors/rest/metrics';
 import { readyRoute } from '../doors/rest/ready';
 import { reportRoutes } from '../doors/rest/reports';
-import { subscriptionRoutes } from '../doors/rest/subscriptions';
+import { releaseRoute, subscriptionRoutes } from '../doors/rest/subscriptions';
 import { telegramWebhook } from '../doors/telegram/webhook';
 import type { Gateway } from '../flows/gateway';
 import { waitOnlyForRequestsOnClose } from './drain';
@@ -96,6 +96,7 @@ export async function buildApp(gateway: Gateway): Promise<FastifyInstance> {
 	metricsRoute(app, gateway);
 	readyRoute(app, gateway);
 	telegramWebhook(app, gateway);
+	releaseRoute(app, gateway);
 	app.get(
 		'/health',
 		{ schema: { summary: 'Whether the process is up', security: [] } },

@@ -9,7 +9,7 @@ import { currentDate } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { lookupsFor, withFacts } from '../policy/facts';
-import { judge, specsOf, type Verdict, type Situation, type Hold } from '../policy/judge';
+import { judge, specsOf, type Hold, type Situation, type Verdict } from '../policy/judge';
 import type { ApprovalRow } from '../records/approvals/row';
 import { auditRequest } from '../records/audit/entries';
 import type { Prepared } from '../services/service';
@@ -56,13 +56,13 @@ export async function assess(
 	isReviewOnly = false,
 ): Promise<Assessment> {
 	const route = routeOf(action);
-	const specs = specsOf(gateway, route);
+	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, route);
+	const specs = specsOf(gateway, route, handler);
 	const fault = validationError(specs.flatMap((spec) => spec.validate(action.data, 'data')));
 	// A rule that lacks its facts would block, and hide what the agent can put right.
 	if (fault && lookupsFor(gateway.config.policy, route).length > 0) throw fault;
-	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, route);
 	const situation = { caller, action, facts: factsFor(caller, action), now: currentDate() };
-	const verdict = judge(gateway, situation, handler?.isUnlisted);
+	const verdict = judge(gateway, situation, handler);
 	if (verdict.effect === 'block') throw verdict.fault ?? blocked(action, verdict);
 	if (!isReviewOnly && !handler && specs.length === 0) {
 		throw unsupported([...(await offeredRoutes(reader, gateway)).keys()], action);
@@ -88,8 +88,7 @@ export async function auditRefusal(
 ): Promise<void> {
 	const facts = research.foundFor(action);
 	const handler = await handlerFor(tx, gateway, routeOf(action));
-	const verdict =
-		facts && judge(gateway, { caller, action, facts, now: currentDate() }, handler?.isUnlisted);
+	const verdict = facts && judge(gateway, { caller, action, facts, now: currentDate() }, handler);
 	const ruling = { code, effect: verdict?.effect, rule: details.rule ?? verdict?.rule };
 	auditRequest(tx, 'action.refused', caller, withFacts(action, facts ?? {}), ruling);
 }

@@ -1,7 +1,8 @@
 import { fingerprintOf, foldName, type HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { isRefusal, won, type Transaction, asRefusal } from '../platform/database/database';
+import { currentDate } from '../platform/clock';
+import { asRefusal, isRefusal, won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { counts, shortfalls } from '../policy/quorum';
 import { repeatKeyOf } from '../policy/repeats';
@@ -9,11 +10,11 @@ import { getApproval } from '../records/approvals/read';
 import {
 	approvedAction,
 	demandsOn,
+	factsOf,
 	requesterOf,
 	statusOf,
-	type ApprovalRow,
-	factsOf,
 	storedFacts,
+	type ApprovalRow,
 } from '../records/approvals/row';
 import {
 	auditApproval,
@@ -22,12 +23,14 @@ import {
 	type Vote,
 } from '../records/approvals/transitions';
 import { standingVoters } from '../records/approvers';
+import { chargeReview } from '../records/limitUsage';
 import { listRemovedApprovers } from '../records/removedApprovers';
 import { assess, destinationOf, unusedFields, type Assessment } from './assess';
 import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
-import { type Research, researchedTransaction } from './lookUp';
-import { readRequest } from './readRequest';
+import { weighHistory } from './history';
+import { researchedTransaction, type Research } from './lookUp';
+import { readLiveRequest } from './readRequest';
 
 export type Decision = {
 	decision: 'approve' | 'reject';
@@ -83,7 +86,9 @@ async function voteOf(
 			'Someone has edited this since you saw it. Read it again.',
 		);
 	}
-	const action = data ? readRequest(gateway, { ...current, data }, current.context) : current;
+	const action = data
+		? await readLiveRequest(tx, gateway, { ...current, data }, current.context)
+		: current;
 	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
 	if (isEdit && !approval.editable) {
 		throw new HermesError(
@@ -142,6 +147,20 @@ async function applyDecision(
 		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
 	}
 	const vote = await voteOf(tx, gateway, approval, name, given, research);
+	// Nothing comes back to the gateway to be run, so this is the last moment to count it.
+	if (vote.isDeciding && approval.counts_to_limits) {
+		const situation = {
+			caller: requesterOf(approval),
+			action: approvedAction({ ...approval, ...vote }),
+			facts: factsOf({ ...approval, ...vote }),
+			now: currentDate(),
+		};
+		await chargeReview(
+			tx,
+			(await weighHistory(tx, gateway, situation, undefined)).charges,
+			approval.id,
+		);
+	}
 	return won(await voteOnApproval(tx, gateway, approval, { ...vote, comment }));
 }
 

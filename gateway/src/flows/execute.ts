@@ -2,7 +2,7 @@ import { fingerprintOf, type HermesAction } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { HermesError } from '../../../core/error';
 import { isObject } from '../../../core/json';
-import { won, type Transaction, asRefusal } from '../platform/database/database';
+import { asRefusal, won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { repeatKeyOf, type RepeatRule } from '../policy/repeats';
 import { findApproval } from '../records/approvals/read';
@@ -12,7 +12,7 @@ import { auditRequest } from '../records/audit/entries';
 import { findExecution, findExecutionByKey, getExecution } from '../records/executions/read';
 import { executedAction, resultOf, type ExecutionRow } from '../records/executions/row';
 import { runningLease, startExecution, type Basis } from '../records/executions/transitions';
-import { sameAction, isSameRequest } from '../records/idempotency';
+import { isSameRequest, sameAction } from '../records/idempotency';
 import { chargeLimits } from '../records/limitUsage';
 import { checkNotPaused } from '../records/pauses';
 import { auditRefusal, destinationOf } from './assess';
@@ -22,7 +22,7 @@ import { researchedTransaction } from './lookUp';
 import { perform, type Reserved } from './perform';
 import { dryRunAction } from './preview';
 import { refuse, type Reply } from './reply';
-import { type Occasion, weigh } from './weigh';
+import { weigh, type Occasion } from './weigh';
 
 /** An execution that answers a request in place of a new one. A repeat is under another key, or none. */
 export type Earlier = { earlier: ExecutionRow; isRepeat?: boolean };
@@ -84,7 +84,7 @@ async function admit(
 			facts: situation.facts,
 		}),
 	);
-	if (approval) won(await spendApproval(tx, approval, execution));
+	if (approval) won(await spendApproval(tx, gateway, approval, execution));
 	await chargeLimits(tx, charges, execution.id);
 	return { execution, prepared, grant: runningLease(execution) };
 }

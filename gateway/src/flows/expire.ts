@@ -1,9 +1,9 @@
-import { routeOf } from '../../../core/action';
+import { routeOf, type HermesAction } from '../../../core/action';
 import type { JsonObject } from '../../../core/json';
 import { won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { presentApproval } from '../records/approvals/present';
-import { findDueToExpire, pageOfApprovals } from '../records/approvals/read';
+import { findDueToExpire, findLeftByTests, pageOfApprovals } from '../records/approvals/read';
 import {
 	approvedAction,
 	statusOf,
@@ -11,6 +11,7 @@ import {
 	type ApprovalRow,
 } from '../records/approvals/row';
 import { expireApproval } from '../records/approvals/transitions';
+import { storedKey } from '../records/idempotency';
 import type { Page, PageQuery } from '../records/pages';
 import { hasMoved } from './assess';
 import type { Gateway } from './gateway';
@@ -39,6 +40,22 @@ export async function expireIfMoved(
 	const prepared = tryToPrepare(await handlerFor(tx, gateway, routeOf(action)), action);
 	if (!hasMoved(approval, prepared)) return undefined;
 	return won(await expireApproval(tx, gateway, approval));
+}
+
+/** Nobody waits for what a stopped test asked for, and it would still run if it were approved. */
+export function expireEarlierTests(
+	gateway: Gateway,
+	caller: Caller,
+	action: HermesAction,
+	{ node, run }: { node: string; run: string },
+): Promise<void> {
+	return gateway.db.transaction(async (tx) => {
+		for (const approval of await findLeftByTests(tx, caller, node, run)) {
+			const isAskedAgain =
+				approval.idempotency_key !== null && approval.idempotency_key === storedKey(action);
+			if (!isAskedAgain) await expireApproval(tx, gateway, approval);
+		}
+	});
 }
 
 /** A page in which nothing that has expired is still listed as waiting. */

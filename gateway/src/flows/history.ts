@@ -1,15 +1,16 @@
 import type { HermesAction } from '../../../core/action';
-import { now, isoTime } from '../platform/clock';
-import type { MayLock } from '../platform/database/database';
+import { isoTime, now } from '../platform/clock';
+import type { MayLock, Reader } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { type Hold, joinMessages, type Situation, type Verdict } from '../policy/judge';
-import { type Charge, chargesFor } from '../policy/limits';
-import { type RepeatRule, repeatKeyOf } from '../policy/repeats';
+import { joinMessages, type Hold, type Situation, type Verdict } from '../policy/judge';
+import { chargesFor, type Charge } from '../policy/limits';
+import { repeatKeyOf, repeatRulesFor, type RepeatRule } from '../policy/repeats';
 import { findRepeated } from '../records/executions/read';
 import type { ExecutionRow } from '../records/executions/row';
 import { findExceeded } from '../records/limitUsage';
 import { blocked } from './assess';
 import type { Gateway } from './gateway';
+import { onlyReads } from './routeRegistry';
 
 /** An earlier execution that the request repeats, and the strictest rule that has a say on it. */
 export type Repeat = { rule: RepeatRule; execution: ExecutionRow };
@@ -26,6 +27,17 @@ export async function lockTwins(
 	const key = repeatKeyOf(gateway, action);
 	await reader.lock?.(`repeat ${key}`);
 	return key;
+}
+
+/** A read is never a repeat. */
+export async function repeatRulesOn(
+	reader: Reader,
+	gateway: Gateway,
+	action: HermesAction,
+	doorDefault: RepeatRule | undefined,
+): Promise<RepeatRule[]> {
+	const rules = repeatRulesFor(gateway, action, doorDefault);
+	return rules.length > 0 && (await onlyReads(reader, gateway, action)) ? [] : rules;
 }
 
 export async function findRepeat(

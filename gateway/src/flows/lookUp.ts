@@ -1,21 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type HermesAction, routeOf, fingerprintOf } from '../../../core/action';
+import { fingerprintOf, routeOf, type HermesAction } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { splitRoute } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
-import { type Json, isObject, textOf } from '../../../core/json';
+import { isObject, textOf, type Json } from '../../../core/json';
 import { isRead } from '../../../core/routeSpec';
 import { currentDate } from '../platform/clock';
-import { Interrupted, asRefusal, type Transaction } from '../platform/database/database';
+import { asRefusal, Interrupted, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
 import type { Caller } from '../policy/caller';
-import { type Facts, lookupData, lookupsFor } from '../policy/facts';
-import { type Situation, proposalOf, specsOf, schemasOf } from '../policy/judge';
+import { lookupData, lookupsFor, type Facts } from '../policy/facts';
+import { proposalOf, type Situation } from '../policy/judge';
 import type { Lookup } from '../policy/schema';
 import type { ExecutionOutcome } from '../records/executions/row';
 import type { Attempt, Prepared } from '../services/service';
 import type { Gateway } from './gateway';
-import { tryToPrepare, handlerFor } from './routeRegistry';
+import { handlerFor, liveSpecs, tryToPrepare } from './routeRegistry';
 
 export const LOOKUP_FAILED = 'LOOKUP_FAILED';
 
@@ -87,8 +87,14 @@ async function runLookup(
 	const data = lookupData(lookup, proposalOf(gateway, situation));
 	if (!data) return null;
 	const read = { action: lookup.route, ...splitRoute(lookup.route), data };
-	const specs = specsOf(gateway, lookup.route);
-	if (specs.length > 0 && !isRead(read, schemasOf(gateway, lookup.route)))
+	const specs = await liveSpecs(gateway.db, gateway, lookup.route);
+	if (
+		specs.length > 0 &&
+		!isRead(
+			read,
+			specs.map(({ schema }) => schema),
+		)
+	)
 		throw lookupFailed(lookup, `${lookup.route} is not read-only`);
 	if (specs.some((spec) => spec.validate(data, 'data').length > 0)) return null;
 	const prepared = tryToPrepare(await handlerFor(gateway.db, gateway, lookup.route), read);

@@ -3,59 +3,26 @@ import { HermesError } from '../../../core/error';
 import { buildResult } from '../../../core/result';
 import { checkCallbackUrl } from '../platform/callbacks';
 import { currentDate } from '../platform/clock';
-import { won, type Transaction, asRefusal } from '../platform/database/database';
+import { asRefusal, won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { repeatKeyOf, repeatRulesFor, type RepeatRule } from '../policy/repeats';
-import { approvalResult, whyHeld, waitingResult } from '../records/approvals/present';
-import { findApprovalByKey, getApproval, findWaitingTwin } from '../records/approvals/read';
+import type { RepeatRule } from '../policy/repeats';
+import { approvalResult, waitingResult, whyHeld } from '../records/approvals/present';
+import { findApprovalByKey, findWaitingTwin, getApproval } from '../records/approvals/read';
 import type { ApprovalRow } from '../records/approvals/row';
-import { fileApproval, runOnApproval } from '../records/approvals/transitions';
+import { keepBeyondTest, runOnApproval } from '../records/approvals/transitions';
 import { auditRequest } from '../records/audit/entries';
 import { findExecutionByKey } from '../records/executions/read';
 import { keyReused, sameAction } from '../records/idempotency';
 import { addWaiter, wakeWaiters } from '../records/waits';
-import { assess, auditRefusal, destinationOf, unusedFields } from './assess';
+import { auditRefusal } from './assess';
 import { replay, type Earlier } from './execute';
-import { expireIfMoved } from './expire';
+import { expireEarlierTests, expireIfMoved } from './expire';
+import { fileRequest, type FollowUp } from './fileRequest';
 import type { Gateway } from './gateway';
-import { type Repeat, weighHistory, combinedHold, lockTwins, findRepeat } from './history';
+import { findRepeat, lockTwins, repeatRulesOn } from './history';
 import { researchedTransaction } from './lookUp';
 import { refuse, type Reply } from './reply';
 import type { Occasion } from './weigh';
-
-/** What may come beside the action in a request for approval. */
-export type FollowUp = {
-	on_approval?: 'execute' | 'report';
-	callback_url?: string;
-	editable?: boolean;
-};
-
-async function file(
-	tx: Transaction,
-	gateway: Gateway,
-	{ caller, research }: Occasion,
-	action: HermesAction,
-	{ on_approval, editable }: FollowUp,
-	repeat: Repeat | undefined,
-): Promise<ApprovalRow> {
-	const isReview = on_approval === 'report';
-	const assessment = await assess(tx, gateway, caller, action, research, isReview);
-	const { verdict, situation, prepared } = assessment;
-	const { holds } = isReview ? { holds: [] } : await weighHistory(tx, gateway, situation, repeat);
-	return won(
-		await fileApproval(tx, gateway, caller, action, {
-			verdict,
-			facts: situation.facts,
-			hold: combinedHold(verdict, holds),
-			repeat_key: repeatKeyOf(gateway, action),
-			unusedFields: unusedFields(assessment),
-			destination: destinationOf(prepared),
-			editable: editable === false ? 0 : 1,
-			on_approval: on_approval ?? null,
-			lastsMs: gateway.config.approvals.expire_after,
-		}),
-	);
-}
 
 /** The approval or execution that the request's idempotency key already stands for. */
 async function findByKey(
@@ -91,7 +58,8 @@ async function findOrFile(
 			record: 'earlier' in keyed ? keyed : ((await expireIfMoved(tx, gateway, keyed)) ?? keyed),
 		};
 
-	const rules = on_approval === 'report' ? [] : repeatRulesFor(gateway, action, repeatDefault);
+	const rules =
+		on_approval === 'report' ? [] : await repeatRulesOn(tx, gateway, action, repeatDefault);
 	// With no key to go by, even a read is put to a person only once.
 	const twin =
 		(rules.length > 0 || repeatDefault) &&
@@ -104,7 +72,10 @@ async function findOrFile(
 	const repeat = await findRepeat(tx, gateway, caller, action, rules);
 	if (repeat?.rule.effect === 'replay' && on_approval)
 		return { record: { earlier: repeat.execution, isRepeat: true } };
-	return { record: await file(tx, gateway, occasion, action, followUp, repeat), isNew: true };
+	return {
+		record: await fileRequest(tx, gateway, occasion, action, followUp, repeat),
+		isNew: true,
+	};
 }
 
 async function ask(
@@ -128,11 +99,12 @@ async function ask(
 	const { id } = 'earlier' in record ? record.earlier : record;
 	if (!isNew) auditRequest(tx, 'action.replayed', caller, action, {}, id);
 	if ('earlier' in record) return replay(record);
+	if (record.test_run && !followUp.test_run) await keepBeyondTest(tx, record);
 
 	const outcome = await approvalResult(tx, gateway, record);
-	// A request that was turned down or has expired waits for nobody.
-	if (outcome && (on_approval === 'execute' || whyHeld(gateway, record)))
-		return { result: outcome, isReplay: true };
+	// A request that a rule allowed, or that was turned down or has expired, waits for nobody.
+	if (outcome && (isNew || on_approval === 'execute' || whyHeld(gateway, record)))
+		return { result: outcome, isReplay: !isNew };
 	if (callback_url) {
 		await addWaiter(tx, id, callback_url);
 		if (!isNew && (await approvalResult(tx, gateway, await getApproval(tx, caller, id))))
@@ -145,13 +117,14 @@ async function ask(
 	};
 }
 
-export function requestApproval(
+export async function requestApproval(
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
 	followUp: FollowUp = {},
 	repeatDefault?: RepeatRule,
 ): Promise<Reply> {
+	if (followUp.test_run) await expireEarlierTests(gateway, caller, action, followUp.test_run);
 	return researchedTransaction(gateway, (tx, research) =>
 		ask(tx, gateway, { caller, research, repeatDefault }, action, followUp).catch(
 			async (error: unknown) => {

@@ -1,19 +1,22 @@
-import { type HermesAction, routeOf } from '../../../core/action';
+import { routeOf, type HermesAction } from '../../../core/action';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
+import { isRead, isReadOnly, type RouteSpec } from '../../../core/routeSpec';
 import type { Reader } from '../platform/database/database';
-import { specsOf, isLookupOnly } from '../policy/judge';
+import { isLookupOnly, specsOf } from '../policy/judge';
 import { liveClaims, type Claim } from '../records/subscriptions';
 import type { Handler, Prepared } from '../services/service';
 import { workflowHandler } from '../services/workflows';
-import { isExact, winningClaim } from '../services/workflows/claims';
+import { claimedSpec, isExact, winningClaim } from '../services/workflows/claims';
 import type { Gateway } from './gateway';
 
 function choose(gateway: Gateway, claims: Claim[], route: string): Handler | undefined {
 	const claim = winningClaim(claims, route);
 	if (!claim) return gateway.handlers.get(route);
 	const isUnlisted = !claim.patterns.includes(route) && specsOf(gateway, route).length === 0;
-	return { ...workflowHandler(gateway, claim, route), isUnlisted };
+	const claimed = claimedSpec(claim, route);
+	const isHarmless = isReadOnly(specsOf(gateway, route, { claimed }).map(({ schema }) => schema));
+	return { ...workflowHandler(gateway, claim, route, isHarmless), isUnlisted, claimed };
 }
 
 /** Who carries the route out. A workflow's claim outranks a built-in service. */
@@ -25,18 +28,41 @@ export async function handlerFor(
 	return choose(gateway, await liveClaims(reader), route);
 }
 
-/** Every route that the gateway can name to an agent, and whether it is set up. */
-export async function offeredRoutes(
+/** The route's schemas, with that of the workflow which performs it. */
+export async function liveSpecs(
 	reader: Reader,
 	gateway: Gateway,
-): Promise<Map<string, boolean>> {
+	route: string,
+): Promise<RouteSpec[]> {
+	return specsOf(gateway, route, await handlerFor(reader, gateway, route));
+}
+
+export async function onlyReads(
+	reader: Reader,
+	gateway: Gateway,
+	action: HermesAction,
+): Promise<boolean> {
+	const specs = await liveSpecs(reader, gateway, routeOf(action));
+	return isRead(
+		action,
+		specs.map(({ schema }) => schema),
+	);
+}
+
+export type Offer = { isSetUp: boolean; specs: RouteSpec[] };
+
+/** Every route that the gateway can name to an agent. */
+export async function offeredRoutes(reader: Reader, gateway: Gateway): Promise<Map<string, Offer>> {
 	const claims = await liveClaims(reader);
 	const claimed = claims.flatMap(({ patterns }) => patterns.filter(isExact));
-	const offered = new Map<string, boolean>();
+	const offered = new Map<string, Offer>();
 	for (const route of new Set([...catalog.keys(), ...gateway.handlers.keys(), ...claimed])) {
 		if (isLookupOnly(gateway, route)) continue;
 		const handler = choose(gateway, claims, route);
-		offered.set(route, !!handler && !handler.missingSetting);
+		offered.set(route, {
+			isSetUp: !!handler && !handler.missingSetting,
+			specs: specsOf(gateway, route, handler),
+		});
 	}
 	return offered;
 }

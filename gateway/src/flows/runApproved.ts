@@ -1,20 +1,20 @@
 import { routeOf } from '../../../core/action';
 import { HermesError } from '../../../core/error';
-import { type Pace, backoffMs } from '../../../core/retry';
+import { backoffMs, type Pace } from '../../../core/retry';
 import { now } from '../platform/clock';
 import { won, type Transaction } from '../platform/database/database';
 import { logFailure } from '../platform/log';
 import { lookupsFor } from '../policy/facts';
 import { findApproval, findReadyToRun } from '../records/approvals/read';
-import { approvedAction, requestedAction, requesterOf, receiptOf } from '../records/approvals/row';
-import { spendApproval, postponeRun } from '../records/approvals/transitions';
+import { approvedAction, receiptOf, requestedAction, requesterOf } from '../records/approvals/row';
+import { postponeRun, spendApproval } from '../records/approvals/transitions';
 import { failUnstarted, type Basis } from '../records/executions/transitions';
 import { isPaused } from '../records/pauses';
 import { auditRefusal } from './assess';
 import { whyRevoked } from './authorize';
 import { reserve } from './execute';
 import type { Gateway } from './gateway';
-import { type Research, LOOKUP_FAILED, researchedTransaction } from './lookUp';
+import { LOOKUP_FAILED, researchedTransaction, type Research } from './lookUp';
 import { perform, type Reserved } from './perform';
 
 const LOOKUP_PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: 5 * 60_000 };
@@ -35,7 +35,8 @@ async function reserveApproved(
 	if (!(admitted instanceof HermesError)) {
 		if ('prepared' in admitted) return admitted;
 		// Its idempotency key or a twin has run in the meantime, and that outcome stands.
-		if (admitted.earlier.status !== 'running') await spendApproval(tx, approval, admitted.earlier);
+		if (admitted.earlier.status !== 'running')
+			await spendApproval(tx, gateway, approval, admitted.earlier);
 		return undefined;
 	}
 	const waited = now() - (approval.decided_at ?? 0);
@@ -61,7 +62,7 @@ async function reserveApproved(
 		basis,
 		admitted,
 	);
-	won(await spendApproval(tx, approval, failed));
+	won(await spendApproval(tx, gateway, approval, failed));
 	return undefined;
 }
 

@@ -1,16 +1,16 @@
 import type { HermesAction } from '../../../core/action';
 import { approvalRequired } from '../../../core/approval';
 import { HermesError } from '../../../core/error';
-import { type MayLock, asRefusal } from '../platform/database/database';
+import { asRefusal, type MayLock } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import type { Charge } from '../policy/limits';
-import { type RepeatRule, repeatRulesFor } from '../policy/repeats';
+import type { RepeatRule } from '../policy/repeats';
 import { findWaitingTwin } from '../records/approvals/read';
-import { type ApprovalRow, statusOf, approvedAction } from '../records/approvals/row';
+import { approvedAction, statusOf, type ApprovalRow } from '../records/approvals/row';
 import type { ExecutionRow } from '../records/executions/row';
-import { type Authorization, authorize } from './authorize';
+import { authorize, type Authorization } from './authorize';
 import type { Gateway } from './gateway';
-import { lockTwins, findRepeat, weighHistory, combinedHold } from './history';
+import { combinedHold, findRepeat, lockTwins, repeatRulesOn, weighHistory } from './history';
 import type { Research } from './lookUp';
 
 export type Weighed = Authorization & { approval: ApprovalRow | undefined; charges: Charge[] };
@@ -29,7 +29,7 @@ export async function weigh(
 	request: HermesAction,
 	bearing: ApprovalRow | undefined,
 ): Promise<Weighed | ExecutionRow> {
-	const rules = repeatRulesFor(gateway, request, repeatDefault);
+	const rules = await repeatRulesOn(reader, gateway, request, repeatDefault);
 	const approval =
 		bearing ??
 		(rules.length > 0

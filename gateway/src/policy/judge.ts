@@ -3,10 +3,10 @@ import { sensitivityOf } from '../../../core/approval';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { type RouteSpec, CUSTOM_API_ROUTE } from '../../../core/routeSpec';
+import { CUSTOM_API_ROUTE, type RouteSpec } from '../../../core/routeSpec';
 import { applies, type Proposal } from './applies';
 import { environmentOf, type Caller } from './caller';
-import { type Facts, forConditions } from './facts';
+import { forConditions, type Facts } from './facts';
 import type { PlainForm } from './plainForm';
 import { unlistedRule } from './reason';
 import type { Effect, GatewayPolicy, Rule } from './schema';
@@ -23,6 +23,14 @@ export type RouteTraits = {
 	isReachedBy?(data: JsonObject): boolean;
 	/** Pure. Throws a HermesError for data that it cannot read. Without it, `data` is sent as written. */
 	plainForm?(data: JsonObject): PlainForm;
+};
+
+/** What policy needs to know of a route that a workflow has claimed. */
+export type ClaimTraits = {
+	/** Only a wildcard knows the route, so the agent may have made it up to avoid a sensitive one. */
+	isUnlisted?: boolean;
+	/** What the workflow says about the route. */
+	claimed?: RouteSpec;
 };
 
 export type Rulebook = {
@@ -48,9 +56,18 @@ export type Verdict = {
 	fault?: HermesError;
 };
 
-/** The config can add to a route's schema and make it sensitive, and cannot take either away. */
-export function specsOf({ handlers }: Rulebook, route: string): RouteSpec[] {
-	return [catalog.get(route), handlers.get(route)?.spec].filter((spec) => spec !== undefined);
+/**
+ * The config and a claim can add to a catalog route's schema and make it sensitive, and cannot take
+ * either away. A route that the config describes is as the config says.
+ */
+export function specsOf(
+	{ handlers }: Rulebook,
+	route: string,
+	{ claimed }: ClaimTraits = {},
+): RouteSpec[] {
+	return [catalog.get(route), handlers.get(route)?.spec ?? claimed].filter(
+		(spec) => spec !== undefined,
+	);
 }
 
 export function schemasOf(rulebook: Rulebook, route: string): JsonObject[] {
@@ -119,9 +136,8 @@ export function plainData({ form, written }: Pick<Proposal, 'form' | 'written'>)
 /**
  * The strictest matching rule wins. Of what the agent wrote, only the route and the plain form of
  * `data` reach the rules.
- * `isUnlisted` marks a route that only a workflow's wildcard knows.
  */
-export function judge(rulebook: Rulebook, situation: Situation, isUnlisted = false): Verdict {
+export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTraits = {}): Verdict {
 	const { action } = situation;
 	if (isClosedToAgents(rulebook, action))
 		return { effect: 'block', rule: 'lookup_only', demands: [] };
@@ -150,11 +166,11 @@ export function judge(rulebook: Rulebook, situation: Situation, isUnlisted = fal
 	const staysSensitive = !allow || !!rulebook.handlers.get(route)?.needsPerson;
 	const isSensitive =
 		staysSensitive &&
-		specsOf(rulebook, route).some((spec) => spec.isSensitive(plainData(proposal)));
+		specsOf(rulebook, route, claim).some((spec) => spec.isSensitive(plainData(proposal)));
 	const hold =
 		sensitivityOf(action, isSensitive) ??
 		(action.requires_approval ? 'requires_approval' : undefined) ??
-		(!allow && isUnlisted ? unlistedRule(route) : undefined);
+		(!allow && claim.isUnlisted ? unlistedRule(route) : undefined);
 	if (hold) return { effect: 'approve', rule: hold, demands };
 	return allow
 		? { effect: 'allow', rule: allow.name, demands }

@@ -1,15 +1,14 @@
 import {
-	type RepeatEffect,
-	type HermesAction,
-	routeOf,
 	REPEAT_EFFECTS,
+	routeOf,
+	type HermesAction,
+	type RepeatEffect,
 } from '../../../core/action';
 import { HermesError } from '../../../core/error';
-import { sha256, canonicalJson } from '../../../core/json';
-import { isRead } from '../../../core/routeSpec';
+import { canonicalJson, sha256 } from '../../../core/json';
 import { duration } from '../platform/config/values';
 import { covers } from './applies';
-import { type Rulebook, plainData, plainFormOf, schemasOf } from './judge';
+import { plainData, plainFormOf, type Rulebook } from './judge';
 import { DEFAULT_REPEAT_WINDOW } from './schema';
 
 /** `name` stands for the rule in results and records. `within` is in milliseconds. */
@@ -48,7 +47,7 @@ export function repeatRulesFor(
 		...(configured.length === 0 && doorDefault ? [doorDefault] : configured),
 		...requestedRepeatRule(action),
 	];
-	if (rules.length === 0 || isRead(action, schemasOf(rulebook, route))) return [];
+
 	const rank = ({ effect }: RepeatRule): number => REPEAT_EFFECTS.indexOf(effect);
 	return rules.sort((one, other) => rank(other) - rank(one));
 }

@@ -17,8 +17,9 @@ export async function emit(
 	type: EventType,
 	requester: string | typeof EVERYONE,
 	data: () => JsonObject | Promise<JsonObject>,
+	route?: string,
 ): Promise<void> {
-	const subscriptions = await subscribersTo(tx, type, requester);
+	const subscriptions = await subscribersTo(tx, type, requester, route);
 	if (subscriptions.length === 0) return;
 	const body = JSON.stringify({ type, timestamp: currentDate().toISOString(), data: await data() });
 	for (const { id, url } of subscriptions) await enqueue(tx, id, url, body);

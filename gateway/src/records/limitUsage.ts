@@ -1,8 +1,8 @@
-import { HermesError } from '../../../core/error';
+import type { HermesError } from '../../../core/error';
 import { now } from '../platform/clock';
-import type { Reader, Transaction, MayLock } from '../platform/database/database';
+import type { MayLock, Reader, Transaction } from '../platform/database/database';
 import { firstIdAt } from '../platform/ids';
-import { type Charge, type Usage, lackOfRoom } from '../policy/limits';
+import { lackOfRoom, type Charge, type Usage } from '../policy/limits';
 import type { Limit } from '../policy/schema';
 import { REMOVAL_BATCH } from './pages';
 import { insertRow } from './rows';
@@ -36,6 +36,15 @@ export async function chargeLimits(
 ): Promise<void> {
 	for (const { account, amount } of charges)
 		await insertRow(tx, 'limit_usage', { name: account, amount, execution_id, at: now() });
+}
+
+/** Under an execution's kind of id, by which old usage is found. */
+export function chargeReview(
+	tx: Transaction,
+	charges: Charge[],
+	approvalId: string,
+): Promise<void> {
+	return chargeLimits(tx, charges, approvalId.replace('apr', 'exe'));
 }
 
 export async function refundLimits(tx: Transaction, executionId: string): Promise<void> {

@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { HermesError } from '../../../core/error';
 import { ALL_EVENTS, type EventType } from '../../../core/events';
+import { sha256, type JsonObject } from '../../../core/json';
 import { now } from '../platform/clock';
 import { first, remember, won, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
+import { covers } from '../policy/applies';
 import type { Caller, Role } from '../policy/caller';
 import { clearQueue } from './outbox';
 import { changeRow, insertRow } from './rows';
@@ -16,8 +18,29 @@ export type Subscription = {
 	/** A JSON list of types. */
 	events: string;
 	secret: string;
+	/** As JSON: a claim's `ClaimDetails`, or the `routes` that events are kept to. */
+	details: string | null;
 	created_at: number;
 };
+
+/** What a workflow says about the routes that it performs. */
+export type ClaimDetails = {
+	description?: string;
+	schema?: JsonObject;
+	read_only?: boolean;
+	needs_approval?: boolean;
+};
+
+export function detailsOf({ details }: Subscription): JsonObject {
+	return JSON.parse(details ?? '{}') as JsonObject;
+}
+
+function hears(subscription: Subscription, type: EventType, route: string | undefined): boolean {
+	const types = JSON.parse(subscription.events) as string[];
+	const { routes } = detailsOf(subscription) as { routes?: string[] };
+	const isOnRoute = !routes || route === undefined || covers(routes, route);
+	return isOnRoute && (types.includes(type) || types.includes(ALL_EVENTS));
+}
 
 /** A claim is a worker's subscription, with route patterns in place of event types. */
 export type Claim = Subscription & { patterns: string[] };
@@ -42,6 +65,7 @@ export async function subscribersTo(
 	reader: Reader,
 	type: EventType,
 	requester: string | typeof EVERYONE,
+	route?: string,
 ): Promise<Subscription[]> {
 	const entitled = await remember(reader, `subscribers ${JSON.stringify(requester)}`, () =>
 		requester === EVERYONE
@@ -51,9 +75,7 @@ export async function subscribersTo(
 					requester,
 				),
 	);
-	return entitled.filter(({ events }) =>
-		(JSON.parse(events) as string[]).some((wanted) => wanted === type || wanted === ALL_EVENTS),
-	);
+	return entitled.filter((subscription) => hears(subscription, type, route));
 }
 
 /** Newest first. */
@@ -70,19 +92,30 @@ export async function addSubscription(
 	{ name, role }: Caller,
 	url: string,
 	types: string[],
+	given: JsonObject,
 ): Promise<Subscription> {
 	const events = JSON.stringify([...new Set(types)]);
+	const details = JSON.stringify(given) === '{}' ? null : JSON.stringify(given);
 	await tx.lock(`subscriptions ${name}`);
 	tx.remembered.clear();
 	const owned = await tx.all<Subscription>(OWNED, name, role);
 	const existing = owned.find((subscription) => subscription.url === url);
-	if (existing) return won(await changeRow(tx, 'subscriptions', existing, {}, { events }));
+	if (existing) return won(await changeRow(tx, 'subscriptions', existing, {}, { events, details }));
 	if (owned.length >= MOST_FOR_ONE_OWNER) {
 		const message = `"${name}" already has ${MOST_FOR_ONE_OWNER} subscriptions, which is the limit. Delete one first.`;
 		throw new HermesError('TOO_MANY_SUBSCRIPTIONS', message);
 	}
 	const secret = `whsec_${randomBytes(32).toString('base64')}`;
-	const row = { id: newId('sub'), owner: name, role, url, events, secret, created_at: now() };
+	const row = {
+		id: newId('sub'),
+		owner: name,
+		role,
+		url,
+		events,
+		secret,
+		details,
+		created_at: now(),
+	};
 	return won(await insertRow(tx, 'subscriptions', row));
 }
 
@@ -96,14 +129,24 @@ export async function getSubscription(
 	throw new HermesError('NOT_FOUND', `There is no "${id}" among your subscriptions.`);
 }
 
+/** For a workflow whose key has changed. It proves that it has the secret without sending it. */
+export async function getSubscriptionByProof(
+	reader: Reader,
+	id: string,
+	proof: string,
+): Promise<Subscription> {
+	const row = await first<Subscription>(reader, 'SELECT * FROM subscriptions WHERE id = ?', id);
+	// Hashed once more, so that the time of the comparison tells nothing.
+	if (row && sha256(sha256(row.secret)) === sha256(proof)) return row;
+	throw new HermesError('NOT_FOUND', 'There is no subscription with that id and secret.');
+}
+
 export async function removeSubscription(
 	tx: Transaction,
-	caller: Caller,
-	id: string,
+	subscription: Subscription,
 ): Promise<Subscription> {
-	const subscription = await getSubscription(tx, caller, id);
-	await tx.run('DELETE FROM subscriptions WHERE id = ?', id);
+	await tx.run('DELETE FROM subscriptions WHERE id = ?', subscription.id);
 	tx.remembered.clear();
-	await clearQueue(tx, id);
+	await clearQueue(tx, subscription.id);
 	return subscription;
 }

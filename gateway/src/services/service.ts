@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../../core/json';
 import type { Reader } from '../platform/database/database';
 import type { Lease } from '../platform/lease';
 import type { Settings } from '../platform/settings';
-import type { RouteTraits } from '../policy/judge';
+import type { ClaimTraits, RouteTraits } from '../policy/judge';
 import type { PlainForm } from '../policy/plainForm';
 import type { ExecutionOutcome } from '../records/executions/row';
 import { inDoubt } from './outcome';
@@ -47,16 +47,16 @@ export type Prepared = {
 };
 
 /** How one route is carried out. */
-export type Handler = RouteTraits & {
-	/** What to set before it can run, if anything. */
-	missingSetting?: string;
-	/** Only a wildcard knows the route, so the agent may have made it up to avoid a sensitive one. */
-	isUnlisted?: boolean;
-	/** An agent task, which nobody watches, may not even ask for it. */
-	isAttendedOnly?: boolean;
-	/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
-	prepare(data: JsonObject): Prepared;
-};
+export type Handler = RouteTraits &
+	ClaimTraits & {
+		/** What to set before it can run, if anything. */
+		missingSetting?: string;
+
+		/** An agent task, which nobody watches, may not even ask for it. */
+		isAttendedOnly?: boolean;
+		/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
+		prepare(data: JsonObject): Prepared;
+	};
 
 export type Service<Section = unknown> = {
 	/** Its part of the config, under `services.<name>`. */

@@ -1,5 +1,5 @@
 import { fingerprintOf, foldName, routeOf } from '../../../../core/action';
-import type { JsonObject, Json } from '../../../../core/json';
+import type { Json, JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
@@ -11,11 +11,11 @@ import { findTwin } from '../../records/approvals/read';
 import {
 	approvedAction,
 	demandsOn,
+	factsOf,
 	requestedAction,
 	statusOf,
 	unusedFieldsOf,
 	type ApprovalRow,
-	factsOf,
 } from '../../records/approvals/row';
 import { standingVoters } from '../../records/approvers';
 import { getExecution } from '../../records/executions/read';
@@ -29,7 +29,14 @@ const LONGEST_IN_LIST = 3000;
 export const MOST_VALUES = 10_000;
 
 type Progress = { tone: 'good' | 'bad' | 'warn' | 'plain'; text: string; detail?: string };
-type Summary = ApprovalRow & { route: string; title: string; gist: string; outcome?: Progress };
+type Summary = ApprovalRow & {
+	route: string;
+	title: string;
+	/** The workflow's own words for it, which stand beside what the route says. */
+	heading: string | null;
+	gist: string;
+	outcome?: Progress;
+};
 
 async function progressOf(
 	reader: Reader,
@@ -64,7 +71,15 @@ export async function summaryOf(
 		.filter((value) => typeof value === 'string');
 	const gist = words.join(' · ').slice(0, 120).replace(/\s+/g, ' ');
 	const outcome = await progressOf(reader, viewer, approval);
-	return { ...approval, status: statusOf(approval), route, title: titleOf(route), gist, outcome };
+	return {
+		...approval,
+		status: statusOf(approval),
+		route,
+		title: titleOf(route),
+		heading: approval.title,
+		gist,
+		outcome,
+	};
 }
 
 /** With a word for each lookup that gave nothing, or too much for a page. */

@@ -4,15 +4,14 @@ import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { argumentsOf } from '../../../../core/mcp/arguments';
 import { toolNamer } from '../../../../core/mcp/names';
-import { type RouteSpec, CUSTOM_API_ROUTE, isReadOnly } from '../../../../core/routeSpec';
+import { CUSTOM_API_ROUTE, isReadOnly, type RouteSpec } from '../../../../core/routeSpec';
 import { REPEAT_MINUTES } from '../../flows/executeOrAsk';
 import type { Gateway } from '../../flows/gateway';
-import { readRequest } from '../../flows/readRequest';
+import { readLiveRequest } from '../../flows/readRequest';
 import { offeredRoutes } from '../../flows/routeRegistry';
 import type { Reader } from '../../platform/database/database';
 import { covers } from '../../policy/applies';
 import type { Caller } from '../../policy/caller';
-import { specsOf, schemasOf } from '../../policy/judge';
 import { findOpenTasks } from '../../records/agentTasks/read';
 import { runOnce } from './run';
 import type { Tool } from './tool';
@@ -35,34 +34,36 @@ async function checkAttended(reader: Reader, { action }: HermesAction): Promise<
 
 export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
 	const nameOf = toolNamer();
-	return [...(await offeredRoutes(gateway.db, gateway))].flatMap(([route, isSetUp]): Tool[] => {
-		const specs = specsOf(gateway, route);
-		const label = specs.find((spec) => spec.label !== route)?.label ?? route;
-		// Named even if it is not set up, so that setting it up takes no name from another tool.
-		const name = nameOf(route, label);
-		if (!isSetUp) return [];
-		const onlyReads = isReadOnly(schemasOf(gateway, route));
-		const hasOwnRule = gateway.config.policy.repeats.some((rule) => covers(rule.route, route));
-		const { schema: inputSchema, toData } = argumentsOf(specs.map(({ schema }) => schema));
-		const definition = {
-			name,
-			description: descriptionOf(route, specs, !onlyReads && !hasOwnRule),
-			inputSchema,
-			annotations: { readOnlyHint: onlyReads },
-		};
-		async function call(args: unknown, context: JsonObject | undefined): Promise<JsonObject> {
-			const action = readRequest(
-				gateway,
-				{
-					action: label,
-					...splitRoute(route),
-					data: toData(args),
-				},
-				context,
-			);
-			if (gateway.handlers.get(route)?.isAttendedOnly) await checkAttended(gateway.db, action);
-			return runOnce(gateway, caller, action);
-		}
-		return [{ definition, call }];
-	});
+	return [...(await offeredRoutes(gateway.db, gateway))].flatMap(
+		([route, { isSetUp, specs }]): Tool[] => {
+			const label = specs.find((spec) => spec.label !== route)?.label ?? route;
+			// Named even if it is not set up, so that setting it up takes no name from another tool.
+			const name = nameOf(route, label);
+			if (!isSetUp) return [];
+			const onlyReads = isReadOnly(specs.map(({ schema }) => schema));
+			const hasOwnRule = gateway.config.policy.repeats.some((rule) => covers(rule.route, route));
+			const { schema: inputSchema, toData } = argumentsOf(specs.map(({ schema }) => schema));
+			const definition = {
+				name,
+				description: descriptionOf(route, specs, !onlyReads && !hasOwnRule),
+				inputSchema,
+				annotations: { readOnlyHint: onlyReads },
+			};
+			async function call(args: unknown, context: JsonObject | undefined): Promise<JsonObject> {
+				const action = await readLiveRequest(
+					gateway.db,
+					gateway,
+					{
+						action: label,
+						...splitRoute(route),
+						data: toData(args),
+					},
+					context,
+				);
+				if (gateway.handlers.get(route)?.isAttendedOnly) await checkAttended(gateway.db, action);
+				return runOnce(gateway, caller, action);
+			}
+			return [{ definition, call }];
+		},
+	);
 }

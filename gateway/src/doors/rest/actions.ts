@@ -7,7 +7,7 @@ import { buildResult, refusalOutcome } from '../../../../core/result';
 import { executeAction } from '../../flows/execute';
 import type { Gateway } from '../../flows/gateway';
 import { dryRunAction, validateAction } from '../../flows/preview';
-import { readRequest } from '../../flows/readRequest';
+import { readLiveRequest } from '../../flows/readRequest';
 import { currentDate } from '../../platform/clock';
 import { isRefusal } from '../../platform/database/database';
 import { capabilitiesOf } from './capabilities';
@@ -43,16 +43,19 @@ export function subjectOf(request: FastifyRequest): JsonObject {
 	};
 }
 
-export function actionOf(request: FastifyRequest): HermesAction {
-	const { body, server } = request;
+export function actionOf(request: FastifyRequest): Promise<HermesAction> {
+	const {
+		body,
+		server: { gateway },
+	} = request;
 	return isObject(body)
-		? readRequest(server.gateway, subjectOf(request), body.context)
-		: readRequest(server.gateway, body, undefined);
+		? readLiveRequest(gateway.db, gateway, subjectOf(request), body.context)
+		: readLiveRequest(gateway.db, gateway, body, undefined);
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const execute = async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> =>
-		deliver(reply, await executeAction(gateway, request.caller, actionOf(request)));
+		deliver(reply, await executeAction(gateway, request.caller, await actionOf(request)));
 	app.post(ENDPOINTS.execute, actionRoute('Run an action'), execute);
 	app.post(ENDPOINTS.executeApproved, actionRoute('Run an action that a person approved'), execute);
 
@@ -61,7 +64,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 		actionRoute('Say whether an action could run now'),
 		async (request) => {
 			try {
-				return (await validateAction(gateway, request.caller, actionOf(request))).result;
+				return (await validateAction(gateway, request.caller, await actionOf(request))).result;
 			} catch (error) {
 				if (!isRefusal(error)) throw error;
 				const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
@@ -71,7 +74,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	);
 
 	app.post(ENDPOINTS.dryRun, actionRoute('Show what an action would do'), async (request, reply) =>
-		deliver(reply, await dryRunAction(gateway, request.caller, actionOf(request))),
+		deliver(reply, await dryRunAction(gateway, request.caller, await actionOf(request))),
 	);
 
 	app.get(ENDPOINTS.capabilities, { schema: { summary: 'List services and features' } }, async () =>

@@ -1,10 +1,12 @@
 import type { FastifyInstance } from 'fastify';
 import { APPROVAL_STATUSES, ENDPOINTS } from '../../../../core/api';
+import { MAX_REASON, MAX_TITLE } from '../../../../core/limits';
 import { shippedSchema, validationError } from '../../../../core/schema';
 import { decide, type Decision } from '../../flows/decide';
 import { listApprovals } from '../../flows/expire';
+import type { FollowUp } from '../../flows/fileRequest';
 import type { Gateway } from '../../flows/gateway';
-import { requestApproval, type FollowUp } from '../../flows/requestApproval';
+import { requestApproval } from '../../flows/requestApproval';
 import { presentApproval } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
 import type { PageQuery } from '../../records/pages';
@@ -28,6 +30,8 @@ const decisionSchema = {
 	},
 };
 
+const testId = { type: 'string', pattern: '^[\\w-]{1,100}$' };
+
 const followUpFields = {
 	on_approval: {
 		enum: ['execute', 'report'],
@@ -42,6 +46,19 @@ const followUpFields = {
 		type: 'boolean',
 		description: 'Whether the approver may change the data; true by default',
 	},
+	title: { type: 'string', maxLength: MAX_TITLE, description: 'A heading for the approver' },
+	reason: { type: 'string', maxLength: MAX_REASON, description: 'Why the workflow asks' },
+	review: {
+		enum: ['unless_allowed', 'if_held'],
+		description:
+			'With "report": ask a person unless an allow rule passes it, or only if policy holds it. Limits count',
+	},
+	test_run: {
+		type: 'object',
+		required: ['node', 'run'],
+		properties: { node: testId, run: testId },
+		description: "Ends the waiting requests of this node's other test runs",
+	},
 };
 const followUpFaults = shippedSchema({
 	type: 'object',
@@ -54,7 +71,7 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 		ENDPOINTS.approvals,
 		actionRoute("Ask for a person's review", 201, followUpFields),
 		async (request, reply) => {
-			const action = actionOf(request);
+			const action = await actionOf(request);
 			const fault = validationError(followUpFaults(request.body, ''));
 			if (fault) throw fault;
 			return deliver(

@@ -1,4 +1,4 @@
-import { splitRoute } from '../../../../core/catalog';
+import { catalog, splitRoute } from '../../../../core/catalog';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { offeredRoutes } from '../../flows/routeRegistry';
@@ -20,16 +20,20 @@ const FEATURES = {
 	on_approval: true,
 	context: true,
 	on_repeat: true,
+	review: true,
 };
 
 export async function capabilitiesOf(
 	gateway: Gateway,
 ): Promise<{ services: ServiceEntry[]; features: object }> {
 	const services = new Map<string, ServiceEntry>();
-	for (const [route, isConfigured] of await offeredRoutes(gateway.db, gateway)) {
+	for (const [route, { isSetUp: isConfigured, specs }] of await offeredRoutes(
+		gateway.db,
+		gateway,
+	)) {
 		const { target_service: name, operation } = splitRoute(route);
 		const entry = services.get(name) ?? { name, configured: false, operations: [] };
-		const spec = gateway.handlers.get(route)?.spec;
+		const spec = specs.find((one) => one !== catalog.get(route));
 		entry.configured ||= isConfigured;
 		entry.operations.push(operation);
 		if (!isConfigured) (entry.unconfigured ??= []).push(operation);

@@ -4,9 +4,14 @@ import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { subscribe, unsubscribe } from '../../flows/subscribe';
 import { isoTime } from '../../platform/clock';
-import { getSubscription, type Subscription } from '../../records/subscriptions';
-import { readPatterns } from '../../services/workflows/claims';
-import { recordRoute, type ById } from './schemas';
+import {
+	detailsOf,
+	getSubscription,
+	type ClaimDetails,
+	type Subscription,
+} from '../../records/subscriptions';
+import { checkDetails, readPatterns } from '../../services/workflows/claims';
+import { recordRoute, routesField, type ById } from './schemas';
 
 const claimSchema = {
 	type: 'object',
@@ -14,27 +19,34 @@ const claimSchema = {
 	additionalProperties: false,
 	properties: {
 		url: { type: 'string', maxLength: 2000 },
-		routes: {
-			type: 'array',
-			maxItems: 100,
-			items: { type: 'string', maxLength: 200 },
-			description: 'Such as "gmail.send" or "gmail.*"',
-		},
+		routes: { ...routesField, description: 'Such as "gmail.send" or "gmail.*"' },
+		description: { type: 'string', maxLength: 2000 },
+		schema: { type: 'object', description: "A JSON Schema for the action's data" },
+		read_only: { type: 'boolean' },
+		needs_approval: { type: 'boolean' },
 	},
 };
 
-function present({ id, url, events, created_at }: Subscription): JsonObject {
-	return { id, url, routes: JSON.parse(events) as string[], created_at: isoTime(created_at) };
+function present(claim: Subscription): JsonObject {
+	const { id, url, events, created_at } = claim;
+	return {
+		id,
+		url,
+		routes: JSON.parse(events) as string[],
+		...detailsOf(claim),
+		created_at: isoTime(created_at),
+	};
 }
 
 export function claimRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const config = { role: 'worker' } as const;
 	const { schema } = recordRoute('Have a URL perform routes', claimSchema);
-	app.post<{ Body: { url: string; routes: string[] } }>(
+	app.post<{ Body: { url: string; routes: string[] } & ClaimDetails }>(
 		CLAIMS_ENDPOINT,
 		{ config, schema: { ...schema, params: { type: 'object', properties: {} } } },
-		async ({ caller, body }) => {
-			const claim = await subscribe(gateway, caller, body.url, readPatterns(body.routes));
+		async ({ caller, body: { url, routes, ...details } }) => {
+			checkDetails(details);
+			const claim = await subscribe(gateway, caller, url, readPatterns(routes), details);
 			return { ...present(claim), secret: claim.secret };
 		},
 	);

@@ -1,10 +1,16 @@
 import type { RouteShorthandOptions } from 'fastify';
-import { OTHER_STATUSES, SUCCESS_STATUSES } from '../../../../core/result';
 import envelope from '../../../../schemas/action.json';
+import { OTHER_STATUSES, SUCCESS_STATUSES } from '../../../../core/result';
 
 export type ById = { Params: { id: string } };
 
 const text = { type: 'string' };
+export const routesField = {
+	type: 'array',
+	maxItems: 100,
+	items: { type: 'string', maxLength: 200 },
+};
+
 const resultFields = {
 	success: { type: 'boolean' },
 	status: { enum: [...SUCCESS_STATUSES, ...OTHER_STATUSES] },

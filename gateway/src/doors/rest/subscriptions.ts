@@ -1,11 +1,13 @@
 import type { FastifyInstance } from 'fastify';
+import { headerSafe } from '../../../../core/api';
 import { ALL_EVENTS, EVENTS, SUBSCRIPTIONS_ENDPOINT } from '../../../../core/events';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { subscribe, unsubscribe } from '../../flows/subscribe';
+import { releaseSubscription, subscribe, unsubscribe } from '../../flows/subscribe';
 import { isoTime } from '../../platform/clock';
-import { getSubscription, type Subscription } from '../../records/subscriptions';
-import { recordRoute, type ById } from './schemas';
+import { detailsOf, getSubscription, type Subscription } from '../../records/subscriptions';
+import { readPatterns } from '../../services/workflows/claims';
+import { recordRoute, routesField, type ById } from './schemas';
 
 const subscriptionSchema = {
 	type: 'object',
@@ -20,20 +22,34 @@ const subscriptionSchema = {
 			items: { enum: [ALL_EVENTS, ...Object.keys(EVENTS)] },
 			description: 'By default "*": every type, also future ones',
 		},
+		routes: {
+			...routesField,
+			description: 'Only approvals and executions of these, such as "gmail.*"',
+		},
 	},
 };
 
-function present({ id, url, events, created_at }: Subscription): JsonObject {
-	return { id, url, events: JSON.parse(events) as string[], created_at: isoTime(created_at) };
+function present(subscription: Subscription): JsonObject {
+	const { id, url, events, created_at } = subscription;
+	return {
+		id,
+		url,
+		events: JSON.parse(events) as string[],
+		...detailsOf(subscription),
+		created_at: isoTime(created_at),
+	};
 }
 
 export function subscriptionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const { schema } = recordRoute('Subscribe a URL to events', subscriptionSchema);
-	app.post<{ Body: { url: string; events?: string[] } }>(
+	app.post<{ Body: { url: string; events?: string[]; routes?: string[] } }>(
 		SUBSCRIPTIONS_ENDPOINT,
 		{ schema: { ...schema, params: { type: 'object', properties: {} } } },
 		async ({ caller, body }) => {
-			const subscription = await subscribe(gateway, caller, body.url, body.events ?? [ALL_EVENTS]);
+			const routes = body.routes?.length ? readPatterns(body.routes) : undefined;
+			const subscription = await subscribe(gateway, caller, body.url, body.events ?? [ALL_EVENTS], {
+				routes,
+			});
 			return { ...present(subscription), secret: subscription.secret };
 		},
 	);
@@ -44,5 +60,22 @@ export function subscriptionRoutes(app: FastifyInstance, gateway: Gateway): void
 	);
 	app.delete<ById>(byId, recordRoute('Delete a subscription'), async ({ caller, params }) =>
 		present(await unsubscribe(gateway, caller, params.id)),
+	);
+}
+
+/** Needs no key, since the one that made the subscription may be gone. */
+export function releaseRoute(app: FastifyInstance, gateway: Gateway): void {
+	const { schema } = recordRoute('Delete a subscription or claim by its secret', {
+		type: 'object',
+		required: ['proof'],
+		properties: { proof: { type: 'string', description: 'The SHA-256 of its secret, in hex' } },
+	});
+	app.post<ById & { Body: { proof: string } }>(
+		`${SUBSCRIPTIONS_ENDPOINT}/:id/release`,
+		{ schema: { ...schema, security: [] } },
+		async ({ params, body }) => {
+			await releaseSubscription(gateway, headerSafe(params.id), body.proof);
+			return { id: params.id };
+		},
 	);
 }

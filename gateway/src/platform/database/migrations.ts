@@ -141,4 +141,10 @@ export const MIGRATIONS: string[] = [
 	ALTER TABLE executions ADD COLUMN repeat_key TEXT;
 	ALTER TABLE executions ADD COLUMN approval TEXT;
 	CREATE INDEX executions_by_repeat ON executions ((coalesce(repeat_key, fingerprint)), id)`,
+
+	`ALTER TABLE subscriptions ADD COLUMN details TEXT;
+	ALTER TABLE approvals ADD COLUMN title TEXT;
+	ALTER TABLE approvals ADD COLUMN test_run TEXT;
+	ALTER TABLE approvals ADD COLUMN counts_to_limits INTEGER;
+	CREATE INDEX approvals_of_tests ON approvals (requester, test_run) WHERE test_run IS NOT NULL`,
 ];

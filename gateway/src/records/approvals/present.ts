@@ -16,13 +16,13 @@ import { resultOf } from '../executions/row';
 import {
 	approvedAction,
 	demandsOn,
+	factsOf,
 	referenceTo,
 	requestedAction,
 	requesterOf,
 	statusOf,
 	unusedFieldsOf,
 	type ApprovalRow,
-	factsOf,
 } from './row';
 
 /** What it takes to show an approval: the rules that say who must agree, and the address of the inbox. */
@@ -107,6 +107,7 @@ export async function presentApproval(
 		requester,
 		rule,
 		message: approval.message,
+		title: approval.title ?? undefined,
 		// An agent may be asking about someone else's record.
 		...(viewer?.role === 'approver' &&
 			(approval.facts ?? approval.edited_facts) && { facts: factsOf(approval) }),

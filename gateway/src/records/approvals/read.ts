@@ -3,7 +3,7 @@ import { now } from '../../platform/clock';
 import { first, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { EXECUTIONS } from '../executions/read';
-import { storedKey, contextHashOf } from '../idempotency';
+import { contextHashOf, storedKey } from '../idempotency';
 import {
 	bytesOf,
 	readBatch,
@@ -166,4 +166,15 @@ export function findPartlyApproved(
 	reader: Reader,
 ): Promise<Array<Pick<ApprovalRow, 'id' | 'votes'>>> {
 	return reader.all("SELECT id, votes FROM approvals WHERE status = 'pending' AND votes <> '[]'");
+}
+
+/** What earlier test runs of the node left waiting. */
+export function findLeftByTests(
+	reader: Reader,
+	caller: Caller,
+	node: string,
+	run: string,
+): Promise<ApprovalRow[]> {
+	const text = `${ALL} WHERE requester = ? AND substr(test_run, 1, ?) = ? AND test_run IS NOT NULL AND test_run <> ? AND status = 'pending'`;
+	return reader.all(text, caller.name, node.length + 1, `${node} `, `${node} ${run}`);
 }

@@ -1,7 +1,7 @@
 import type { HermesAction } from '../../../../core/action';
 import type { APPROVAL_STATUSES } from '../../../../core/api';
 import type { JsonObject } from '../../../../core/json';
-import { isoTime, now, currentDate } from '../../platform/clock';
+import { currentDate, isoTime, now } from '../../platform/clock';
 import { publicUrlOf, type Settings } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
 import type { Facts } from '../../policy/facts';
@@ -24,6 +24,12 @@ export type ApprovalRow = {
 	edited_facts: string | null;
 	/** Why it was held, in the words of the rules that held it. */
 	message: string | null;
+	/** The workflow's heading for it. */
+	title: string | null;
+	/** The node, and after a space the run, if it was asked for by a test in n8n's editor. */
+	test_run: string | null;
+	/** It is only reviewed, and a yes uses up its share of the limits. */
+	counts_to_limits: 1 | null;
 	/** The gateway does not try to run it before this. */
 	retry_at: number | null;
 	editable: 0 | 1;

@@ -4,31 +4,36 @@ import { now } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
-import { type Facts, withFacts } from '../../policy/facts';
-import type { Verdict, Hold } from '../../policy/judge';
+import { withFacts, type Facts } from '../../policy/facts';
+import type { Hold, Verdict } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
-import { emit, type Waker } from '../events';
 import type { ExecutionRow } from '../executions/row';
-import { storedKey, contextHashOf } from '../idempotency';
+import { contextHashOf, storedKey } from '../idempotency';
 import { changeRow, insertRow } from '../rows';
-import { forgetWaiters, wakeWaiters } from '../waits';
-import { approvalResult, presentApproval, type Presenter } from './present';
+import { forgetWaiters } from '../waits';
+import { announce, announceOutcome, type Announcer } from './announce';
 import { findApproval, findPartlyApproved } from './read';
 import {
 	approvedAction,
+	factsOf,
 	requestedAction,
+	storedFacts,
 	votersOf,
 	type ApprovalRow,
-	storedFacts,
-	factsOf,
 } from './row';
-
-type Announcer = Presenter & Waker;
 
 export type Filing = Pick<
 	ApprovalRow,
-	'on_approval' | 'editable' | 'destination' | 'repeat_key'
+	| 'on_approval'
+	| 'editable'
+	| 'destination'
+	| 'repeat_key'
+	| 'title'
+	| 'test_run'
+	| 'counts_to_limits'
 > & {
+	/** A review that needs no person is filed as approved. */
+	isAllowed: boolean;
 	verdict: Verdict;
 	facts: Facts;
 	/** Why it needs a person, unless only the request says so. */
@@ -62,16 +67,8 @@ export function auditApproval(
 	audit(tx, { type, actor, ...about, record_id, facts: { rule }, payload });
 }
 
-/** Tells subscribers of a change, and whoever sleeps on the approval if it has now ended. */
-async function announce(
-	tx: Transaction,
-	gateway: Announcer,
-	type: 'approval.requested' | 'approval.decided' | 'approval.expired',
-	approval: ApprovalRow,
-): Promise<ApprovalRow> {
-	await emit(tx, gateway, type, approval.requester, () => presentApproval(tx, gateway, approval));
-	if (await approvalResult(tx, gateway, approval)) await wakeWaiters(tx, approval.id);
-	return approval;
+function allowedBy(rule: string): string {
+	return rule === 'default' ? "the workflow's rules" : `the rule "${rule}"`;
 }
 
 /** Gives nothing if another approval has the action's key. */
@@ -80,7 +77,7 @@ export async function fileApproval(
 	gateway: Announcer,
 	caller: Caller,
 	action: HermesAction,
-	{ verdict: { effect, rule }, facts, hold, unusedFields, lastsMs, ...followUp }: Filing,
+	{ verdict: { effect, rule }, facts, hold, unusedFields, lastsMs, isAllowed, ...followUp }: Filing,
 ): Promise<ApprovalRow | undefined> {
 	const created_at = now();
 	const row = await insertRow<Omit<ApprovalRow, 'paused_since'>>(tx, 'approvals', {
@@ -97,13 +94,13 @@ export async function fileApproval(
 		retry_at: null,
 		...followUp,
 		unused_fields: JSON.stringify(unusedFields),
-		rule: hold?.rule ?? 'requires_approval',
+		rule: hold?.rule ?? (isAllowed ? rule : 'requires_approval'),
 		message: hold?.message ?? null,
 		environment: caller.environment ?? null,
 		votes: '[]',
-		status: 'pending',
-		decided_by: null,
-		decided_at: null,
+		status: isAllowed ? 'approved' : 'pending',
+		decided_by: isAllowed ? allowedBy(rule) : null,
+		decided_at: isAllowed ? created_at : null,
 		comment: null,
 		execution_id: null,
 		created_at,
@@ -112,13 +109,14 @@ export async function fileApproval(
 	if (!row) return undefined;
 	auditRequest(
 		tx,
-		'approval.requested',
+		isAllowed ? 'approval.allowed' : 'approval.requested',
 		caller,
 		withFacts(action, facts),
 		{ effect, rule },
 		row.id,
 	);
-	return announce(tx, gateway, 'approval.requested', { ...row, paused_since: null });
+	const filed = { ...row, paused_since: null };
+	return isAllowed ? filed : announce(tx, gateway, 'approval.requested', filed);
 }
 
 /** A decision is about the data and the votes that its maker read. */
@@ -196,12 +194,13 @@ export async function expireApproval(
 /** The execution's audit entries name the approval, so this has none of its own. */
 export async function spendApproval(
 	tx: Transaction,
+	gateway: Announcer,
 	approval: ApprovalRow,
 	execution: ExecutionRow,
 ): Promise<ApprovalRow | undefined> {
 	const unspent = { status: 'approved', execution_id: null } as const;
 	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
-	if (spent && execution.status !== 'running') await wakeWaiters(tx, approval.id);
+	if (spent && execution.status !== 'running') await announceOutcome(tx, gateway, spent);
 	return spent;
 }
 
@@ -218,6 +217,11 @@ export function runOnApproval(
 		{ status, on_approval: null, execution_id: null },
 		{ on_approval: 'execute' },
 	);
+}
+
+/** Another run waits for it now, so repeating the test must not end it. */
+export async function keepBeyondTest(tx: Transaction, approval: ApprovalRow): Promise<void> {
+	await changeRow(tx, 'approvals', approval, {}, { test_run: null });
 }
 
 /** Gives nothing if another gateway has put it off meanwhile, and so is the one to try. */

@@ -6,14 +6,15 @@ import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { LeaseGrant } from '../../platform/lease';
 import type { Caller } from '../../policy/caller';
-import { type Facts, withFacts } from '../../policy/facts';
+import { withFacts, type Facts } from '../../policy/facts';
 import type { Effect } from '../../policy/schema';
+import { announceOutcome, type Announcer } from '../approvals/announce';
+import { findApproval } from '../approvals/read';
 import { audit, auditRequest } from '../audit/entries';
-import { emit, type Waker } from '../events';
+import { emit } from '../events';
 import { storedKey } from '../idempotency';
 import { refundLimits } from '../limitUsage';
 import { changeRow, insertRow } from '../rows';
-import { wakeWaiters } from '../waits';
 import { findExecution, type RunningBeat } from './read';
 import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
 
@@ -85,7 +86,7 @@ export function saveExecutionNotes(
 
 async function conclude(
 	tx: Transaction,
-	gateway: Waker,
+	gateway: Announcer,
 	execution: ExecutionRow,
 	expected: Partial<ExecutionRow>,
 	outcome: ExecutionOutcome,
@@ -106,15 +107,16 @@ async function conclude(
 	const facts = { status, code: outcome.error?.code };
 	const about = { requester, route, correlation_id, record_id };
 	audit(tx, { type: 'execution.finished', actor, ...about, facts, payload: outcome });
-	await emit(tx, gateway, 'execution.finished', requester, () => presentExecution(finished));
-	if (approval_id) await wakeWaiters(tx, approval_id);
+	await emit(tx, gateway, 'execution.finished', requester, () => presentExecution(finished), route);
+	const approval = approval_id && (await findApproval(tx, approval_id));
+	if (approval) await announceOutcome(tx, gateway, approval);
 	return finished;
 }
 
 /** By whoever carried it out. */
 export function finishExecution(
 	tx: Transaction,
-	gateway: Waker,
+	gateway: Announcer,
 	execution: ExecutionRow,
 	outcome: ExecutionOutcome,
 ): Promise<ExecutionRow | undefined> {
@@ -124,7 +126,7 @@ export function finishExecution(
 /** By another gateway, unless the holder has renewed its lease since `beat` was read. */
 export async function abandonExecution(
 	tx: Transaction,
-	gateway: Waker,
+	gateway: Announcer,
 	{ id, beat }: RunningBeat,
 	outcome: ExecutionOutcome,
 ): Promise<ExecutionRow | undefined> {
@@ -137,7 +139,7 @@ export async function abandonExecution(
 /** On the provider's word. */
 export function settleExecution(
 	tx: Transaction,
-	gateway: Waker,
+	gateway: Announcer,
 	execution: ExecutionRow,
 	outcome: ExecutionOutcome,
 ): Promise<ExecutionRow | undefined> {
@@ -147,7 +149,7 @@ export function settleExecution(
 /** On a person's word. */
 export function resolveExecution(
 	tx: Transaction,
-	gateway: Waker,
+	gateway: Announcer,
 	execution: ExecutionRow,
 	outcome: ExecutionOutcome,
 	person: string,
@@ -180,7 +182,7 @@ export async function retrySettlingNow(tx: Transaction): Promise<void> {
 /** Keeps a refusal that nobody is there to be told of as a failed execution, which takes no key. */
 export async function failUnstarted(
 	tx: Transaction,
-	gateway: Waker,
+	gateway: Announcer,
 	caller: Caller,
 	action: HermesAction,
 	basis: Basis,

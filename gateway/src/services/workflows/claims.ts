@@ -1,6 +1,8 @@
-import { HermesError } from '../../../../core/error';
+import { HermesError, messageOf } from '../../../../core/error';
 import { matchesPattern, parseList } from '../../../../core/patterns';
-import type { Claim } from '../../records/subscriptions';
+import { compileRouteSpec, type RouteSpec } from '../../../../core/routeSpec';
+import { schemaIn } from '../../../../core/schema/pasted';
+import type { Claim, ClaimDetails } from '../../records/subscriptions';
 
 export function readPatterns(routes: string[]): string[] {
 	const patterns = parseList(routes);
@@ -29,4 +31,43 @@ export function winningClaim(claims: Claim[], route: string): Claim | undefined 
 		}
 	}
 	return best.claim;
+}
+
+/** A label could pass for another route's in a list, so a claim has none. */
+function compileDetails({
+	description,
+	schema = {},
+	read_only,
+	needs_approval,
+}: ClaimDetails): RouteSpec {
+	const fields = Object.entries(schemaIn(schema)).filter(([key]) => key !== 'x-label');
+	return compileRouteSpec('', {
+		...Object.fromEntries(fields),
+		...(description && { description }),
+		...(needs_approval && { 'x-sensitive': true }),
+		'x-read-only': read_only === true,
+	});
+}
+
+export function checkDetails(details: ClaimDetails): void {
+	try {
+		compileDetails(details);
+	} catch (error) {
+		throw new HermesError(
+			'INVALID_SCHEMA',
+			`The schema of the fields is broken: ${messageOf(error)}`,
+		);
+	}
+}
+
+const MOST_COMPILED = 500;
+const compiled = new Map<string, RouteSpec>();
+
+/** What the claim says about one of its routes, if it says anything. */
+export function claimedSpec({ details }: Claim, route: string): RouteSpec | undefined {
+	if (!details) return undefined;
+	const spec = compiled.get(details) ?? compileDetails(JSON.parse(details) as ClaimDetails);
+	if (compiled.size >= MOST_COMPILED) compiled.clear();
+	compiled.set(details, spec);
+	return { ...spec, route, label: route };
 }

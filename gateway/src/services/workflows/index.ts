@@ -15,6 +15,7 @@ async function callWorkflow(
 	action: JsonObject,
 	attempt: Attempt,
 	timeoutMs: number,
+	onlyReads: boolean,
 ): Promise<ExecutionOutcome> {
 	const { executionId: id, requester, correlationId } = attempt;
 	const body = { id, ...action, requester, correlation_id: correlationId };
@@ -25,13 +26,14 @@ async function callWorkflow(
 		body,
 		timeoutMs,
 	});
-	return workflowOutcome(answer, body);
+	return workflowOutcome(answer, body, onlyReads);
 }
 
 export function workflowHandler(
 	gateway: { config: GatewaySections },
 	claim: Claim,
 	route: string,
+	onlyReads: boolean,
 ): Handler {
 	// The list of hosts may have changed since the claim was made.
 	const refusal = callbackRefusal(gateway, claim.url);
@@ -44,7 +46,8 @@ export function workflowHandler(
 				request: { worker: claim.owner, ...action },
 				destination: `POST ${claim.url}`,
 				unused: [],
-				perform: (attempt) => callWorkflow(claim, action, attempt, gateway.config.workers.timeout),
+				perform: (attempt) =>
+					callWorkflow(claim, action, attempt, gateway.config.workers.timeout, onlyReads),
 			};
 		},
 	};

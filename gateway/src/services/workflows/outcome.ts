@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { NOT_DONE } from '../../../../core/events';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { isOk, mayHaveActed, N8N_STARTING, type HttpAnswer } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
@@ -32,24 +33,46 @@ function whyUnfinished({ status, cause }: HttpAnswer): string {
 	return status === 500 ? 'The workflow failed midway.' : `n8n answered HTTP ${status}.`;
 }
 
+/** It names the execution, so that nothing which an agent or a provider wrote can pass for it. */
+function reportedNotDone(items: JsonObject[], id: Json | undefined): string | undefined {
+	const reasons = items.map(({ error }) =>
+		isObject(error) &&
+		error.code === NOT_DONE &&
+		isObject(error.details) &&
+		error.details.execution_id === id
+			? textOf(error.message)
+			: undefined,
+	);
+	return reasons.includes(undefined) ? undefined : reasons[0];
+}
+
 /** n8n answers with a list of the last node's items. Anything else is a message of its own. */
-export function workflowOutcome(answer: HttpAnswer, call: JsonObject): ExecutionOutcome {
+export function workflowOutcome(
+	answer: HttpAnswer,
+	call: JsonObject,
+	onlyReads: boolean,
+): ExecutionOutcome {
+	// A read changes nothing, whatever became of it.
+	const unfinished = (why: string, more?: JsonObject): ExecutionOutcome =>
+		onlyReads ? notDone('SERVICE_ERROR', why, more) : inDoubt(why, more);
 	const details = { service_status: answer.status || undefined };
 	const reason = whyNotStarted(answer);
 	if (reason) return notDone('SERVICE_ERROR', reason, details);
-	if (!isOk(answer) || answer.cause) return inDoubt(whyUnfinished(answer), details);
+	if (!isOk(answer) || answer.cause) return unfinished(whyUnfinished(answer), details);
 
 	const items = Array.isArray(answer.body) ? answer.body.filter(isObject) : [];
+	const reported = reportedNotDone(items, call.id);
+	if (reported !== undefined) return notDone(NOT_DONE, reported || 'The workflow did not do it.');
 	// "Always Output Data" turns no output into one empty item.
 	if (items.every((item) => Object.keys(item).length === 0))
-		return inDoubt('The workflow ended with no output.');
+		return unfinished('The workflow ended with no output.');
 	const output = items.length === 1 ? items[0] : items;
 	if (items.some((item) => item.error))
-		return inDoubt("The workflow's output holds an error.", { output });
+		return unfinished("The workflow's output holds an error.", { output });
 	if (items.some(deniesSuccess))
-		return inDoubt("The workflow's output says that it did not succeed.", { output });
+		return unfinished("The workflow's output says that it did not succeed.", { output });
 	// A node that is disabled, or that continued on fail, can pass its input on.
 	if (items.some((item) => isDeepStrictEqual(item, call)))
-		return inDoubt('The workflow ended with the action as its output, unchanged.');
+		return unfinished('The workflow ended with the action as its output, unchanged.');
 	return done(output);
 }

@@ -1,0 +1,48 @@
+import { routeOf } from '../../../../core/action';
+import type { EventType } from '../../../../core/events';
+import type { Transaction } from '../../platform/database/database';
+import { emit, type Waker } from '../events';
+import { wakeWaiters } from '../waits';
+import { approvalResult, presentApproval, type Presenter } from './present';
+import { requestedAction, type ApprovalRow } from './row';
+
+export type Announcer = Presenter & Waker;
+
+function emitAbout(
+	tx: Transaction,
+	gateway: Announcer,
+	type: EventType,
+	approval: ApprovalRow,
+): Promise<void> {
+	const route = routeOf(requestedAction(approval));
+	return emit(
+		tx,
+		gateway,
+		type,
+		approval.requester,
+		() => presentApproval(tx, gateway, approval),
+		route,
+	);
+}
+
+/** If the request has ended, tells subscribers and whoever sleeps on it. */
+export async function announceOutcome(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+): Promise<void> {
+	if (!(await approvalResult(tx, gateway, approval))) return;
+	await emitAbout(tx, gateway, 'approval.finished', approval);
+	await wakeWaiters(tx, approval.id);
+}
+
+export async function announce(
+	tx: Transaction,
+	gateway: Announcer,
+	type: 'approval.requested' | 'approval.decided' | 'approval.expired',
+	approval: ApprovalRow,
+): Promise<ApprovalRow> {
+	await emitAbout(tx, gateway, type, approval);
+	await announceOutcome(tx, gateway, approval);
+	return approval;
+}
