@@ -33,3 +33,17 @@ export function readCredential(stored: object): HermesCredential {
 		.filter(([, value]) => value);
 	return { ...CREDENTIAL_DEFAULTS, ...Object.fromEntries(given) };
 }
+
+export function headersOf({
+	authType,
+	apiKey,
+	apiKeyHeaderName,
+	environment,
+}: HermesCredential): Record<string, string> {
+	const auth = {
+		bearerToken: { Authorization: `Bearer ${apiKey}` },
+		apiKeyHeader: { [apiKeyHeaderName]: apiKey },
+		none: {},
+	};
+	return { ...auth[authType], 'X-Hermes-Environment': environment };
+}

@@ -2,9 +2,11 @@ import { foldName, routeOf, type HermesAction } from './action';
 import { checkNotRejected, sensitivityOf } from './approval';
 import type { ApiRoutes } from './capabilities';
 import { catalog, routeByLabel } from './catalog';
-import { HermesError } from './error';
+import { HermesError, ruleError } from './error';
+import type { JsonObject } from './json';
 import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
+import { rulingOn, type PanelRule, type Ruling } from './rules';
 import { validationError } from './schema';
 import type { CustomSchemas, DataRule } from './schema/custom';
 import { withoutUnset } from './schema/unset';
@@ -25,10 +27,20 @@ export type Policy = {
 	router: HermesActionRouter;
 	/** The API's own routes, once they have been asked for. They only ever tighten a decision. */
 	apiRoutes?: ApiRoutes;
+	/** Services that the builder has listed, whose routes nothing describes. */
+	extraServices?: string[];
+	rules?: PanelRule[];
+	context?: JsonObject;
 };
 
 /** The action may go on; `approvalRule` names why it first needs a person, if it does. */
-export type Clearance = { approvalRule?: string };
+export type Clearance = {
+	approvalRule?: string;
+	/** What that rule wants the agent and the approver to be told. */
+	message?: string;
+	/** One of the node's Allow rules passed it. */
+	isAllowed?: boolean;
+};
 
 /** Every name under which a list can tighten a decision on this action. */
 function namesOf(action: HermesAction, { apiRoutes }: Policy): string[] {
@@ -41,9 +53,15 @@ function isSensitive(action: HermesAction, policy: Policy): boolean {
 	return policy.useBuiltInCatalog && !!catalog.get(routeOf(action))?.isSensitive(action.data);
 }
 
-function refusal(code: string, action: HermesAction, why: string, rule: string): HermesError {
+function refusal(
+	code: string,
+	action: HermesAction,
+	why: string,
+	rule: string,
+	said?: string,
+): HermesError {
 	const message = `Action "${action.action}" (${routeOf(action)}) ${why}.`;
-	return new HermesError(code, message, { action: action.action, rule });
+	return ruleError(code, message, { action: action.action, rule }, said);
 }
 
 /** The agent picks the label, so it must not pass for another route or open a sensitive one. */
@@ -114,23 +132,36 @@ function checkData(action: HermesAction, policy: Policy): HermesError | undefine
 	);
 }
 
-function applyMode(action: HermesAction, policy: Policy): Clearance | HermesError {
-	const listed = findPattern(policy.sensitive, namesOf(action, policy));
+function applyRules(action: HermesAction, policy: Policy): Clearance | HermesError {
+	const { rules, context } = policy;
+	const names = namesOf(action, policy);
+	const ruling = rules && rulingOn(rules, routeOf(action), names, { data: action.data, context });
+	if (ruling?.effect === 'block')
+		return refusal('BLOCKED_ACTION', action, 'is blocked', ruling.name, ruling.message);
+
+	const listed = findPattern(policy.sensitive, names);
 	const marked = dataRulesFor(action, policy).find((rule) => rule.isSensitive(action.data));
-	const sensitive = listed
-		? `sensitiveActions: ${listed}`
-		: (marked?.rule ?? sensitivityOf(action, false));
+	const byDefault = listed ? `sensitiveActions: ${listed}` : marked?.rule;
+	const { name: ruled, message } = ruling?.effect === 'ask' ? ruling : ({} as Partial<Ruling>);
 	const asked = action.requires_approval ? 'requires_approval' : undefined;
-	const rule = sensitive ?? asked;
+	const byAction = sensitivityOf(action, false) ?? asked;
+	const clearance = (approvalRule: string | undefined): Clearance =>
+		ruled
+			? { approvalRule: ruled, message }
+			: { approvalRule, ...(ruling && !approvalRule && { isAllowed: true }) };
 	switch (policy.approvalMode) {
 		case 'always_require_approval':
-			return { approvalRule: 'approvalMode: always_require_approval' };
-		case 'allow_safe_actions_only':
-			return rule ? refusal('UNSAFE_ACTION', action, 'is not a safe action', rule) : {};
+			return clearance('approvalMode: always_require_approval');
+		case 'allow_safe_actions_only': {
+			const rule = ruled ?? byDefault ?? byAction;
+			return rule
+				? refusal('UNSAFE_ACTION', action, 'is not a safe action', rule, message)
+				: clearance(undefined);
+		}
 		case 'full_auto_mode':
-			return { approvalRule: asked };
+			return clearance(asked);
 		default:
-			return { approvalRule: rule };
+			return clearance((ruling ? undefined : byDefault) ?? byAction);
 	}
 }
 
@@ -141,6 +172,6 @@ export function evaluatePolicy(action: HermesAction, policy: Policy): Clearance 
 		policy.router.checkService(action) ??
 		checkData(action, policy) ??
 		checkNotRejected(action) ??
-		applyMode(action, policy)
+		applyRules(action, policy)
 	);
 }

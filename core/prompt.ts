@@ -1,24 +1,14 @@
 import type { HermesAction } from './action';
-import { routesIn, type ApiRoute } from './capabilities';
-import { catalog, splitRoute } from './catalog';
 import { canonicalJson, isObject, textOf, type Json, type JsonObject } from './json';
-import { checkLists, dataRulesFor, type Policy } from './policy';
+import { offersUnder, type Offer } from './offers';
+import type { Policy } from './policy';
 import { choiceOf, portableSchema } from './schema/portable';
-
-type Offer = { action: HermesAction; schemas: JsonObject[] };
 
 const RULES = `To act, reply with one JSON object and nothing else:
 {"action": "...", "target_service": "...", "operation": "...", "data": {...}}
 Take action, target_service and operation from one line of the list below. data must match the JSON Schema under that line.
 Add "requires_approval": true if a person should check the action first. You cannot approve an action yourself.
 If no action fits, or a required value is unknown, do not invent one: say so in plain words.`;
-
-function offerOf(route: string, { label, schema, isSetUp }: ApiRoute, policy: Policy): Offer[] {
-	const action = { action: catalog.get(route)?.label ?? label, ...splitRoute(route), data: {} };
-	if (!isSetUp || (checkLists(action, policy) ?? policy.router.checkService(action))) return [];
-	const schemas = [schema, ...dataRulesFor(action, policy).map((rule) => rule.schema)];
-	return [{ action, schemas: schemas.filter(isObject) }];
-}
 
 function describe({ action: { action, target_service, operation }, schemas }: Offer): string {
 	const withoutNotes = (key: string, value: unknown): unknown =>
@@ -62,11 +52,8 @@ function keepingAll(schema: Json | undefined): JsonObject {
 }
 
 /** What to tell an agent about the routes that the API can perform and the policy lets through. */
-export function promptHelp(capabilities: JsonObject, policy: Policy): JsonObject {
-	const apiRoutes = routesIn(capabilities);
-	const offers = [...apiRoutes].flatMap(([route, offered]) =>
-		offerOf(route, offered, { ...policy, apiRoutes }),
-	);
+export function promptHelp(policy: Policy): JsonObject {
+	const offers = offersUnder(policy);
 	const oneOf = (field: keyof HermesAction): JsonObject =>
 		nameAmong([...new Set(offers.map(({ action }) => textOf(action[field])))]);
 	const fields = {

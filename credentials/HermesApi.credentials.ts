@@ -1,12 +1,5 @@
-import type {
-	IAuthenticate,
-	Icon,
-	ICredentialTestRequest,
-	ICredentialType,
-	INodeProperties,
-} from 'n8n-workflow';
-import { ENDPOINTS } from '../core/api';
-import { readCredential } from '../core/credential';
+import type { IAuthenticate, Icon, ICredentialType, INodeProperties } from 'n8n-workflow';
+import { headersOf, readCredential } from '../core/credential';
 import { checkBaseUrl } from '../core/url';
 
 // Not a secret, and people need to read it. Written inline, n8n's lint would mask it for its name.
@@ -28,7 +21,7 @@ export class HermesApi implements ICredentialType {
 		dark: 'file:../nodes/Hermes/hermes.dark.svg',
 	};
 
-	documentationUrl = 'https://www.npmjs.com/package/n8n-nodes-hermes';
+	documentationUrl = 'https://docs.n8n.io/integrations/community-nodes/usage/';
 
 	properties: INodeProperties[] = [
 		{
@@ -119,25 +112,12 @@ export class HermesApi implements ICredentialType {
 		},
 	];
 
-	// Every request passes here, the credential test too, so this is what keeps a key off plain HTTP.
+	// Every request of the nodes passes here, so this is what keeps a key off plain HTTP.
 	authenticate: IAuthenticate = async (stored, request) => {
 		const credential = readCredential(stored);
 		const refusal = checkBaseUrl(credential.baseUrl, credential.allowHttp);
 		if (refusal) throw refusal;
-		const authHeaders = {
-			bearerToken: { Authorization: `Bearer ${credential.apiKey}` },
-			apiKeyHeader: { [credential.apiKeyHeaderName]: credential.apiKey },
-			none: {},
-		};
-		const headers = {
-			...request.headers,
-			...authHeaders[credential.authType],
-			'X-Hermes-Environment': credential.environment,
-		};
+		const headers = { ...request.headers, ...headersOf(credential) };
 		return { ...request, headers, disableFollowRedirect: true };
-	};
-
-	test: ICredentialTestRequest = {
-		request: { baseURL: '={{$credentials.baseUrl.trim()}}', url: ENDPOINTS.capabilities },
 	};
 }

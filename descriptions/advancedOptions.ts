@@ -1,5 +1,6 @@
-import type { INodeProperties } from 'n8n-workflow';
+import type { IDisplayOptions, INodeProperties } from 'n8n-workflow';
 import { ACTION_OPERATIONS } from './inputFields';
+import { inVersion1, sinceVersion2 } from './versions';
 
 const withPolicy = {
 	show: { '/operation': [...ACTION_OPERATIONS, 'rawRequest', 'getCapabilities', 'sendAndWait'] },
@@ -23,7 +24,7 @@ function nameList(
 	};
 }
 
-export const advancedOptions: INodeProperties = {
+const allOptions: INodeProperties = {
 	displayName: 'Advanced Options',
 	name: 'advancedOptions',
 	type: 'collection',
@@ -156,3 +157,30 @@ export const advancedOptions: INodeProperties = {
 		},
 	],
 };
+
+const WRITES = [
+	'executeAction',
+	'createApprovalRequest',
+	'executeApprovedAction',
+	'rawRequest',
+	'run',
+	'start',
+];
+
+/** Where version 2 offers an option that version 1 offered everywhere. */
+const ONLY_WHERE: Record<string, IDisplayOptions> = {
+	idempotencyKey: { show: { '/operation': WRITES } },
+	concurrency: { hide: { '/operation': ['getCapabilities'] } },
+};
+
+export const advancedOptions: INodeProperties[] = [
+	...inVersion1(allOptions),
+	...sinceVersion2({
+		...allOptions,
+		displayOptions: { hide: { operation: ['reportNotDone'] } },
+		options: (allOptions.options as INodeProperties[]).map((option) => ({
+			...option,
+			displayOptions: ONLY_WHERE[option.name] ?? option.displayOptions,
+		})),
+	}),
+];

@@ -1,6 +1,8 @@
-import type { INodeProperties } from 'n8n-workflow';
+import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { EXECUTION_STATUSES } from '../core/api';
+import { planNotDone } from '../hooks/preSend/planNotDone';
 import { readFields, readOperations } from './records';
+import { routing } from './routing';
 
 const executions = {
 	resource: 'execution',
@@ -9,15 +11,37 @@ const executions = {
 	statuses: EXECUTION_STATUSES,
 };
 
+const reportNotDone: INodePropertyOptions = {
+	name: 'Report Not Done',
+	value: 'reportNotDone',
+	action: 'Report that an action was not done',
+	description:
+		'End a workflow that performs actions by saying that this one certainly did not happen',
+	// The hook sends no request.
+	routing: routing('GET', '/', [planNotDone]),
+};
+
+const operation: INodeProperties = {
+	displayName: 'Operation',
+	name: 'operation',
+	type: 'options',
+	noDataExpression: true,
+	options: [...readOperations(executions), reportNotDone],
+	default: 'getAll',
+	displayOptions: { show: { resource: ['execution'] } },
+};
+
 export const executionProperties: INodeProperties[] = [
-	{
-		displayName: 'Operation',
-		name: 'operation',
-		type: 'options',
-		noDataExpression: true,
-		options: readOperations(executions),
-		default: 'getAll',
-		displayOptions: { show: { resource: ['execution'] } },
-	},
+	operation,
 	...readFields(executions),
+	{
+		displayName: 'Reason',
+		name: 'reason',
+		type: 'string',
+		required: true,
+		default: '',
+		placeholder: 'e.g. The card was declined',
+		hint: 'The agent is told this, and may try again. Use it only where you are sure that nothing happened.',
+		displayOptions: { show: { operation: ['reportNotDone'] } },
+	},
 ];

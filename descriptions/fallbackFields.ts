@@ -1,7 +1,7 @@
 import type { INodeProperties } from 'n8n-workflow';
-import { ACTION_OPERATIONS } from './inputFields';
 
-const fields: INodeProperties[] = [
+/** Version 1 shows them all, one below the other. */
+export const fallbackFields: INodeProperties[] = [
 	{
 		displayName:
 			'The fields below are optional. They fill in what the input leaves out, and can make an action stricter.',
@@ -88,7 +88,48 @@ const fields: INodeProperties[] = [
 	},
 ];
 
-export const fallbackFields: INodeProperties[] = fields.map((field) => ({
-	...field,
-	displayOptions: { ...field.displayOptions, show: { operation: ACTION_OPERATIONS } },
-}));
+const unlessPicked = { displayOptions: { hide: { '/inputSource': ['route'] } } };
+const only = (...operations: string[]): Partial<INodeProperties> => ({
+	displayOptions: { show: { '/operation': operations } },
+});
+
+/** How version 2's differ. Each is offered only where it has an effect. */
+const CHANGES: Record<string, Partial<INodeProperties>> = {
+	actionName: {},
+	targetService: {
+		...unlessPicked,
+		default: '',
+		placeholder: 'e.g. gmail',
+		description: 'The first half of the route',
+	},
+	targetOperation: unlessPicked,
+	payloadJson: unlessPicked,
+	requiresApproval: only(
+		'executeAction',
+		'validateAction',
+		'dryRunAction',
+		'executeApprovedAction',
+	),
+	approvalStatus: {
+		...only('executeApprovedAction'),
+		options: [
+			{ name: 'From Input', value: '' },
+			{ name: 'Approved', value: 'approved' },
+			{ name: 'Rejected', value: 'rejected' },
+		],
+	},
+	safetyLevel: {},
+	dryRun: only('executeAction', 'executeApprovedAction'),
+};
+
+export const fallbacks: INodeProperties = {
+	displayName: 'Fallbacks',
+	name: 'fallbacks',
+	type: 'collection',
+	placeholder: 'Add Fallback',
+	default: {},
+	description: 'They fill in what the input leaves out, and can make an action stricter',
+	options: fallbackFields
+		.filter(({ name }) => name in CHANGES)
+		.map((field) => ({ ...field, ...CHANGES[field.name] })),
+};

@@ -1,10 +1,17 @@
 import type { INodeProperties, IWebhookDescription } from 'n8n-workflow';
+import { withEditorsView } from '../hooks/n8nInternals';
 import { actionProperties } from './action';
 import { advancedOptions } from './advancedOptions';
 import { agentTaskProperties } from './agentTask';
 import { approvalProperties } from './approval';
+import { outsideHumanReview } from './approval/sendAndWait';
+import { approvalOptions } from './approvalOptions';
 import { context } from './context';
 import { executionProperties } from './execution';
+import { fallbacks } from './fallbackFields';
+import { ACTION_OPERATIONS } from './inputFields';
+import { rules } from './rules';
+import { shownFor, sinceVersion2 } from './versions';
 
 const resource: INodeProperties = {
 	displayName: 'Resource',
@@ -12,7 +19,7 @@ const resource: INodeProperties = {
 	type: 'options',
 	noDataExpression: true,
 	options: [
-		{ name: 'Action', value: 'action' },
+		{ name: 'Agent', value: 'action' },
 		{ name: 'Agent Task', value: 'agentTask' },
 		{ name: 'Approval', value: 'approval' },
 		{ name: 'Execution', value: 'execution' },
@@ -20,17 +27,37 @@ const resource: INodeProperties = {
 	default: 'action',
 };
 
-/** n8n opens this only while an execution sleeps, so there is nothing to register with the API. */
-export const resumeWebhooks: IWebhookDescription[] = [
-	{
+/**
+ * n8n opens these only while an execution sleeps, so there is nothing to register with the API.
+ * A POST wakes it, and a GET leads to its request.
+ */
+export const resumeWebhooks: IWebhookDescription[] = (['POST', 'GET'] as const).map(
+	(httpMethod) => ({
 		name: 'default',
-		httpMethod: 'POST',
+		httpMethod,
 		responseMode: 'onReceived',
 		path: '',
 		restartWebhook: true,
 		isFullPath: true,
-	},
-];
+	}),
+);
+
+export const waitingNodeTooltip =
+	'=Waiting for a decision or an answer. <a href="{{ $execution.resumeUrl }}" target="_blank">Open the request in the inbox</a>';
+
+const localOnly = { 'advancedOptions.localOnly': [true] };
+
+export const credentials = withEditorsView(
+	[{ name: 'hermesApi', required: false }],
+	[
+		{
+			name: 'hermesApi',
+			required: true,
+			displayOptions: { hide: { ...localOnly, operation: ['reportNotDone'] } },
+		},
+		{ name: 'hermesApi', required: false, displayOptions: { show: localOnly } },
+	],
+);
 
 export const hermesProperties: INodeProperties[] = [
 	resource,
@@ -38,6 +65,12 @@ export const hermesProperties: INodeProperties[] = [
 	...agentTaskProperties,
 	...approvalProperties,
 	...executionProperties,
+	...sinceVersion2(rules),
 	context,
-	advancedOptions,
+	...sinceVersion2(
+		approvalOptions,
+		...shownFor({ operation: ACTION_OPERATIONS }, [fallbacks]),
+		...shownFor(outsideHumanReview, [fallbacks]),
+	),
+	...advancedOptions,
 ];

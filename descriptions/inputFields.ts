@@ -1,4 +1,6 @@
 import type { INodeProperties } from 'n8n-workflow';
+import { routeFields } from './route';
+import { inVersion1, shownFor, sinceVersion2 } from './versions';
 
 /** The operations that read an action. */
 export const ACTION_OPERATIONS = [
@@ -9,29 +11,50 @@ export const ACTION_OPERATIONS = [
 	'executeApprovedAction',
 ];
 
-const show = { operation: ACTION_OPERATIONS };
+const entireItem = {
+	name: 'Entire Item',
+	value: 'entireItem',
+	description: "Find the action in an agent's reply, a Hermes result or the item itself",
+};
+const specificField = {
+	name: 'Specific Field',
+	value: 'specificField',
+	description: 'Look in one field only',
+};
+const manualJson = {
+	name: 'Manual JSON',
+	value: 'manualJson',
+	description: 'Write the action here, or let the model fill it in when this is a tool',
+};
+const route = {
+	name: 'Pick a Route',
+	value: 'route',
+	description: 'Choose what to do from a list, and fill in its fields',
+};
+
+const inputSource: INodeProperties = {
+	displayName: 'Input Source',
+	name: 'inputSource',
+	type: 'options',
+	options: [entireItem, specificField, manualJson],
+	default: 'entireItem',
+};
 
 export const inputFields: INodeProperties[] = [
-	{
-		displayName: 'Input Source',
-		name: 'inputSource',
-		type: 'options',
-		options: [
+	...inVersion1(inputSource),
+	...sinceVersion2(
+		...shownFor({ '@tool': [false] }, [
 			{
-				name: 'Entire Item',
-				value: 'entireItem',
-				description: "Find the action in an agent's reply, a Hermes result or the item itself",
+				...inputSource,
+				noDataExpression: true,
+				options: [entireItem, route, specificField, manualJson],
 			},
-			{ name: 'Specific Field', value: 'specificField', description: 'Look in one field only' },
-			{
-				name: 'Manual JSON',
-				value: 'manualJson',
-				description: 'Write the action here, or let the model fill it in when this is a tool',
-			},
-		],
-		default: 'entireItem',
-		displayOptions: { show },
-	},
+		]),
+		...shownFor({ '@tool': [true] }, [
+			{ ...inputSource, noDataExpression: true, options: [route, manualJson], default: 'route' },
+		]),
+		...shownFor({ inputSource: ['route'] }, routeFields),
+	),
 	{
 		displayName: 'Input Field Name',
 		name: 'inputFieldName',
@@ -41,7 +64,7 @@ export const inputFields: INodeProperties[] = [
 		placeholder: 'e.g. reply.action',
 		description: 'The field that holds the action. Use dots for nested fields.',
 		requiresDataPath: 'single',
-		displayOptions: { show: { ...show, inputSource: ['specificField'] } },
+		displayOptions: { show: { inputSource: ['specificField'] } },
 	},
 	{
 		displayName: 'Manual JSON',
@@ -50,6 +73,6 @@ export const inputFields: INodeProperties[] = [
 		default: '{}',
 		hint: 'e.g. {"action": "create_task", "target_service": "tasks", "operation": "create", "data": {"title": "Call Sam"}}',
 		description: 'One action, or a list of actions',
-		displayOptions: { show: { ...show, inputSource: ['manualJson'] } },
+		displayOptions: { show: { inputSource: ['manualJson'] } },
 	},
 ];

@@ -1,6 +1,7 @@
 import type {
 	IHookFunctions,
 	IHttpRequestMethods,
+	ILoadOptionsFunctions,
 	IN8nHttpFullResponse,
 	IWebhookFunctions,
 } from 'n8n-workflow';
@@ -12,7 +13,7 @@ import { joinUrl } from '../core/url';
 
 /** One call from where n8n's routing is not at hand. The status is 0 if no answer came. */
 export async function callApi(
-	context: IHookFunctions | IWebhookFunctions,
+	context: IHookFunctions | IWebhookFunctions | ILoadOptionsFunctions,
 	method: IHttpRequestMethods,
 	path: string,
 	body?: object,

@@ -6,8 +6,9 @@ import {
 	type IExecuteFunctions,
 	type IExecuteSingleFunctions,
 	type INodeExecutionData,
-	type IWebhookFunctions,
+	type INodeTypeDescription,
 	type IRunExecutionData,
+	type IWebhookFunctions,
 } from 'n8n-workflow';
 import type { HermesResult } from '../core/result';
 import type { Finished } from './results';
@@ -114,17 +115,36 @@ export function fieldsWrittenByModel(context: IExecuteSingleFunctions, nodeName:
 	return [...Object.keys(call?.json ?? json), 'toolCallId'];
 }
 
+function waitingAgents(context: IExecuteSingleFunctions): IExecuteData[] {
+	const { runExecutionData } = context as IExecuteSingleFunctions & WithRunData;
+	const stack = runExecutionData?.executionData?.nodeExecutionStack ?? [];
+	return stack.filter(({ metadata }) => metadata?.nodeWasResumed);
+}
+
 /**
  * 8. How many items a tool's agent was given. Relies on Agent 3 waiting on the engine's stack while
  * its tools run, and on older agents handing their own input to the tool's context.
  */
 export function countAgentItems(context: IExecuteSingleFunctions): number {
-	const { runExecutionData, connectionInputData } = context as IExecuteSingleFunctions &
-		WithRunData;
-	const stack = runExecutionData?.executionData?.nodeExecutionStack ?? [];
-	const agents = stack.filter(({ metadata }) => metadata?.nodeWasResumed);
-	return Math.max(
-		connectionInputData?.length ?? 1,
-		...agents.map(({ data }) => data.main[0]?.length ?? 1),
+	const { connectionInputData } = context as IExecuteSingleFunctions & WithRunData;
+	const counts = waitingAgents(context).map(({ data }) => data.main[0]?.length ?? 1);
+	return Math.max(connectionInputData?.length ?? 1, ...counts);
+}
+
+/** 9. Relies on that stack too, and on the engine running the tool itself, with the call's id in its input. */
+export function isCalledByWaitingAgent(context: IExecuteSingleFunctions): boolean {
+	const isOwnRun = context.getExecuteData().node.name === context.getNode().name;
+	return (
+		isOwnRun && 'toolCallId' in context.getInputData().json && waitingAgents(context).length > 0
 	);
+}
+
+type Credentials = NonNullable<INodeTypeDescription['credentials']>;
+
+/**
+ * 10. The editor only warns of a missing credential that is required, and the engine refuses to run
+ * without one that is, even with Local Only. Relies on the editor getting the description as JSON.
+ */
+export function withEditorsView(forEngine: Credentials, forEditor: Credentials): Credentials {
+	return Object.defineProperty(forEngine, 'toJSON', { value: () => forEditor });
 }

@@ -1,10 +1,11 @@
-import type { IExecuteSingleFunctions } from 'n8n-workflow';
+import {
+	validateFieldType,
+	type AssignmentCollectionValue,
+	type FieldType,
+	type IExecuteSingleFunctions,
+} from 'n8n-workflow';
 import type { HermesCredential } from '../core/credential';
-import { HermesError } from '../core/error';
-import { parseList } from '../core/patterns';
-import type { Policy } from '../core/policy';
-import { adapterRegistry, HermesActionRouter } from '../core/router';
-import { compileCustomSchemas } from '../core/schema/custom';
+import type { JsonObject } from '../core/json';
 
 export type LogLevel = 'error' | 'warn' | 'info' | 'debug';
 
@@ -46,16 +47,22 @@ export function readOptions(
 	};
 }
 
-export function policyOf(options: Options, credential: HermesCredential): Policy | HermesError {
-	const schemas = compileCustomSchemas(options.schemas ?? '');
-	if (schemas instanceof HermesError) return schemas;
-	return {
-		approvalMode: credential.approvalMode,
-		allowed: parseList(options.allowedActions ?? ''),
-		blocked: parseList(options.blockedActions ?? ''),
-		sensitive: parseList(options.sensitiveActions ?? ''),
-		schemas,
-		useBuiltInCatalog: options.useBuiltInCatalog !== false,
-		router: new HermesActionRouter(adapterRegistry, parseList(options.extraServices ?? '')),
-	};
+/** Rows of name, type and value as an object, or what is wrong with one of them. */
+export function readAssignments(
+	context: IExecuteSingleFunctions,
+	parameter: string,
+): JsonObject | string {
+	const { assignments = [] } = context.getNodeParameter(
+		parameter,
+		{},
+	) as Partial<AssignmentCollectionValue>;
+	const entries: Array<[string, unknown]> = [];
+	for (const { name, value, type = 'string' } of assignments) {
+		// Left out, so that a rule cannot find two missing customers equal.
+		if (!name?.trim() || value === undefined || value === null || value === '') continue;
+		const typed = validateFieldType(name, value, type as FieldType, { parseStrings: true });
+		if (!typed.valid) return typed.errorMessage;
+		entries.push([name.trim(), typed.newValue]);
+	}
+	return Object.fromEntries(entries) as JsonObject;
 }

@@ -9,8 +9,11 @@ import type { ApiRoutes } from '../core/capabilities';
 import type { HermesError } from '../core/error';
 import type { Json, JsonObject } from '../core/json';
 import { refusalOutcome, type Outcome } from '../core/result';
+import type { PanelRule } from '../core/rules';
 import { readOptions, type Options } from './options';
+import { readRules } from './policy';
 import { runOf, type Run } from './run';
+import { hasResumed } from './waiting/sleep';
 
 export type PlannedRequest = {
 	method: IHttpRequestMethods;
@@ -29,6 +32,12 @@ export type Step = {
 	draft?: Json;
 	action?: HermesAction;
 	approvalRule?: string;
+	/** One of the node's Allow rules passed it. */
+	isAllowed?: boolean;
+	/** What the rule that holds it wants the approver to be told. */
+	reason?: string;
+	/** It changes nothing, so it is never answered from memory. */
+	isRead?: boolean;
 	request?: PlannedRequest;
 	outcome?: Outcome;
 	/** Gives the step that replaces this one once the API's own routes are known. */
@@ -38,7 +47,7 @@ export type Step = {
 	/** The request makes a record, whose outcome is to be waited for. */
 	awaitsRecord?: boolean;
 	/** Adds to what the API answered, if that was a success. */
-	complete?: (result: JsonObject) => JsonObject;
+	complete?: (result: JsonObject) => JsonObject | HermesError;
 };
 
 export type Asking = {
@@ -58,6 +67,21 @@ export type Plan = {
 	context?: JsonObject;
 	/** The action is a call of another node's tool, which is none of the API's routes. */
 	isToolCall?: boolean;
+	/** The action is made of the node's own fields, so a fault in it is the builder's to fix. */
+	isFromFields?: boolean;
+	/** The model names the route, and is told the choices if it names none that can be used. */
+	offersRoutes?: boolean;
+	rules: PanelRule[] | HermesError;
+	/** Entries of the policy that match no known route. */
+	warnings?: string[];
+	title?: string;
+	onRepeat?: 'approve' | 'replay' | 'run';
+	/** It was to wait, but its agent cannot. */
+	cannotWait?: boolean;
+	/** Asking is only the default, so an API that cannot do it is no fault. */
+	asksIfPossible?: boolean;
+	/** The result is the workflow's own report of a failure, which must reach its end. */
+	isReport?: boolean;
 	/** Set if the node asks for approval by itself. */
 	asking?: Asking;
 	/** Set if the execution is to sleep until the API nudges it there. */
@@ -73,7 +97,8 @@ export async function startPlan(
 ): Promise<Plan> {
 	const run = await runOf(context);
 	const options = readOptions(context, run.credential);
-	const plan: Plan = { run, options, endpoint: request.url, isList: false, steps: [] };
+	const rules = run.isVersion1 || hasResumed(context) ? [] : readRules(context, run);
+	const plan: Plan = { run, options, rules, endpoint: request.url, isList: false, steps: [] };
 	// The pagination hook sees only the same request, and postReceive only the same context.
 	plans.set(request, plan).set(context, plan);
 	return plan;

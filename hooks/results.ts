@@ -15,6 +15,9 @@ export type Finished = {
 	result: HermesResult;
 	rawResponse?: Json;
 	input?: IDataObject;
+	/** Which input it is for, such as "item 0" or "item 0, entry 2 of 3". */
+	place?: string;
+	warnings?: string[];
 	/** The path of the record whose `outcome` is to replace this result after a wait. */
 	awaits?: string;
 };

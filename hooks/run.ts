@@ -1,14 +1,23 @@
 import type { IExecuteSingleFunctions, INode } from 'n8n-workflow';
-import { randomUUID } from 'node:crypto';
-import pLimit, { type LimitFunction } from 'p-limit';
 import type { ApiRoutes } from '../core/capabilities';
 import { readCredential, type HermesCredential } from '../core/credential';
+import { HermesError } from '../core/error';
+import { sha256, type JsonObject } from '../core/json';
 import { redactor } from '../core/redact';
 import { identityOfRun } from './n8nInternals';
+import type { CheckedPolicy } from './policy';
 import type { Attempt, Finished } from './results';
+import { randomUUID } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
 
 /** One pass over the items. The engine starts them all at once, so order is kept here. */
-export type Pass = { queue: LimitFunction; lastItem: number; isHalted: boolean };
+export type Pass = {
+	queue: LimitFunction;
+	lastItem: number;
+	isHalted: boolean;
+	/** Each step that has been queued, and how it ends. */
+	steps: Array<Promise<Finished[]>>;
+};
 
 /** What the items of one node run share. Retry On Fail makes more passes of the same run. */
 export type Run = {
@@ -17,13 +26,20 @@ export type Run = {
 	credential: HermesCredential;
 	redact: ReturnType<typeof redactor>;
 	isTool: boolean;
+	isVersion1: boolean;
 	keyPrefix: string;
 	/** Unlike the key prefix, new for each call of a tool and each retry from the editor. */
 	id: string;
+	/** In a test from the editor: which node this is, and which test. */
+	testRun?: { node: string; run: string };
 	/** Actions that must not be sent again, by their generated key. */
 	finished: Map<string, Finished[]>;
 	capabilities?: Promise<Attempt>;
 	apiRoutes?: ApiRoutes;
+	/** The API's `features`, once its capabilities have been read. */
+	features?: JsonObject;
+	/** The latest policy, which the next item most likely shares. */
+	policy?: { settings: string; checked: CheckedPolicy | HermesError };
 	pass?: Pass;
 };
 
@@ -38,13 +54,19 @@ async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
 	// Random, because execution ids start again with a new n8n database. It is saved with the
 	// execution, so retrying that execution from the editor sends the same keys.
 	const seed = String((context.getContext('node').keySeed ??= randomUUID()));
+	const isVersion1 = node.typeVersion < 2;
+	const isTest = !isVersion1 && context.getMode() === 'manual';
 	return {
 		node,
 		credential,
 		redact: redactor([credential.apiKey]),
 		isTool,
+		isVersion1,
 		keyPrefix: isTool ? seed : `${seed}-${context.getWorkflowDataProxy(0).$runIndex}`,
 		id: randomUUID(),
+		testRun: isTest
+			? { node: sha256(`${context.getWorkflow().id} ${node.id}`), run: seed }
+			: undefined,
 		finished: new Map(),
 	};
 }
@@ -60,7 +82,7 @@ export async function runOf(context: IExecuteSingleFunctions): Promise<Run> {
 
 export function joinPass(run: Run, itemIndex: number, concurrency: number): Pass {
 	if (!run.pass || itemIndex <= run.pass.lastItem) {
-		run.pass = { queue: pLimit(concurrency), lastItem: itemIndex, isHalted: false };
+		run.pass = { queue: pLimit(concurrency), lastItem: itemIndex, isHalted: false, steps: [] };
 	}
 	run.pass.lastItem = itemIndex;
 	return run.pass;

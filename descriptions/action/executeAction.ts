@@ -1,6 +1,6 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { planOnApprovalRequired } from '../../hooks/preSend/planAsking';
+import { addApprovalOptions, planOnApprovalRequired } from '../../hooks/preSend/planAsking';
 import { actionRouting } from '../routing';
 
 export const executeAction: INodePropertyOptions = {
@@ -8,7 +8,7 @@ export const executeAction: INodePropertyOptions = {
 	value: 'executeAction',
 	action: 'Execute an action',
 	description: 'Check an action and run it, unless it needs approval',
-	routing: actionRouting(ENDPOINTS.execute, planOnApprovalRequired),
+	routing: actionRouting(ENDPOINTS.execute, planOnApprovalRequired, addApprovalOptions),
 };
 
 export const onApprovalRequired: INodeProperties = {
@@ -25,13 +25,13 @@ export const onApprovalRequired: INodeProperties = {
 		{
 			name: 'Request Approval',
 			value: 'request',
-			description:
-				"Ask a person and carry on. The gateway runs the action once it is approved. Use this in an agent's tool.",
+			description: 'Ask a person and carry on. The gateway runs the action once it is approved.',
 		},
 		{
 			name: 'Request Approval and Wait',
 			value: 'requestAndWait',
-			description: 'Ask a person, sleep until all is decided, and output every result',
+			description:
+				'Ask a person, sleep until all is decided, and output every result. As a tool, it needs AI Agent version 3 to wait.',
 		},
 	],
 	default: 'returnStatus',

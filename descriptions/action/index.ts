@@ -1,4 +1,7 @@
 import type { INodeProperties } from 'n8n-workflow';
+import { fallbackFields } from '../fallbackFields';
+import { ACTION_OPERATIONS, inputFields } from '../inputFields';
+import { inVersion1, shownFor, sinceVersion2 } from '../versions';
 import { createApprovalRequest } from './createApprovalRequest';
 import { dryRunAction } from './dryRunAction';
 import { executeAction, onApprovalRequired } from './executeAction';
@@ -6,8 +9,6 @@ import { executeApprovedAction } from './executeApprovedAction';
 import { getCapabilities } from './getCapabilities';
 import { rawRequest, rawRequestFields } from './rawRequest';
 import { validateAction } from './validateAction';
-import { fallbackFields } from '../fallbackFields';
-import { inputFields } from '../inputFields';
 
 const operation: INodeProperties = {
 	displayName: 'Operation',
@@ -30,8 +31,8 @@ const operation: INodeProperties = {
 
 export const actionProperties: INodeProperties[] = [
 	operation,
-	onApprovalRequired,
-	...inputFields,
-	...fallbackFields,
+	...inVersion1(onApprovalRequired),
+	...shownFor({ operation: ACTION_OPERATIONS }, [...inputFields, ...inVersion1(...fallbackFields)]),
+	...sinceVersion2({ ...onApprovalRequired, default: 'requestAndWait' }),
 	...rawRequestFields,
 ];

@@ -1,88 +1,21 @@
-import {
-	validateFieldType,
-	type AssignmentCollectionValue,
-	type FieldType,
-	type IExecuteSingleFunctions,
-	type IHttpRequestOptions,
-} from 'n8n-workflow';
+import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
 import { readContext } from '../../core/context';
 import { HermesError } from '../../core/error';
 import type { JsonObject } from '../../core/json';
 import { refusalOutcome } from '../../core/result';
-import { fieldsWrittenByModel, countAgentItems } from '../n8nInternals';
+import { checkNotFromModel, invalidContext } from '../notFromModel';
+import { readAssignments } from '../options';
 import { planOf } from '../plan';
 import type { Run } from '../run';
-
-/** In a tool, each of these can lead to the model's arguments. */
-const MODEL_VARIABLE =
-	/\$(?:input|data|tool|thisItem|items?|evaluateExpression|parameter|rawParameter)\b/;
-const ITEM_FIELD = /\$json\b(?:\??\.([\p{L}\d_$]+)|\[(["'])([^"'\\]+)\2\])?/gu;
-const NAME_THE_NODE = "Name the node that has the value, as in $('Chat').item.json.customer.";
-
-function invalidContext(message: string): HermesError {
-	return new HermesError('INVALID_CONTEXT', message);
-}
-
-function expressionsIn(value: unknown): string[] {
-	if (typeof value === 'string') return value.startsWith('=') ? [value] : [];
-	return typeof value === 'object' && value !== null
-		? Object.values(value).flatMap(expressionsIn)
-		: [];
-}
-
-/** Refuses a parameter whose value the model would have a hand in. `label` is its name in the panel. */
-export function checkNotFromModel(
-	context: IExecuteSingleFunctions,
-	{ node, isTool }: Run,
-	parameter: string,
-	label: string,
-): HermesError | undefined {
-	const written = expressionsIn(node.parameters[parameter]).join('\n');
-	if (/\$fromAI/i.test(written))
-		return invalidContext(
-			`${label} uses $fromAI, but the model may not fill it in. Take the value from an earlier node.`,
-		);
-	if (!isTool) return undefined;
-	const [variable] = MODEL_VARIABLE.exec(written) ?? [];
-	if (variable)
-		return invalidContext(
-			`${label} uses ${variable}, which in a tool can hold what the model wrote. ${NAME_THE_NODE}`,
-		);
-	const modelFields = fieldsWrittenByModel(context, node.name);
-	for (const [use, dotted, , quoted] of written.matchAll(ITEM_FIELD)) {
-		const field = dotted ?? quoted;
-		if (field ? modelFields.includes(field) : modelFields.length > 0)
-			return invalidContext(
-				`${label} uses ${use}, which the model's arguments can overwrite. ${NAME_THE_NODE}`,
-			);
-	}
-	// In a tool n8n takes these from the agent's first item, whichever item the call is for.
-	const firstItemOnly = modelFields.length > 0 ? /\.item\b|\$node\b/ : /\.item\b|\$node\b|\$json\b/;
-	if (!firstItemOnly.test(written) || countAgentItems(context) <= 1) return undefined;
-	return invalidContext(
-		`The agent was given several items, and n8n would fill ${label} from the first. Use $json with AI Agent version 3, or give the agent one item at a time.`,
-	);
-}
 
 export function contextOf(
 	context: IExecuteSingleFunctions,
 	run: Run,
 ): JsonObject | undefined | HermesError {
-	const refusal = checkNotFromModel(context, run, 'context', 'Context');
+	const refusal = checkNotFromModel(context, run, run.node.parameters.context, 'Context');
 	if (refusal) return refusal;
-	const { assignments = [] } = context.getNodeParameter(
-		'context',
-		{},
-	) as Partial<AssignmentCollectionValue>;
-	const entries: Array<[string, unknown]> = [];
-	for (const { name, value, type = 'string' } of assignments) {
-		// Left out, so that a rule cannot find two missing customers equal.
-		if (!name?.trim() || value === undefined || value === null || value === '') continue;
-		const typed = validateFieldType(name, value, type as FieldType, { parseStrings: true });
-		if (!typed.valid) return invalidContext(`In Context, ${typed.errorMessage}.`);
-		entries.push([name.trim(), typed.newValue]);
-	}
-	return readContext(Object.fromEntries(entries));
+	const given = readAssignments(context, 'context');
+	return typeof given === 'string' ? invalidContext(`In Context, ${given}.`) : readContext(given);
 }
 
 /** preSend: reads what the workflow knows. It is kept apart from the actions, and added as they are sent. */
@@ -91,6 +24,7 @@ export async function addContext(
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
 	const plan = planOf(request);
+	if (plan.steps.length === 0) return request;
 	const context = contextOf(this, plan.run);
 	if (context instanceof HermesError)
 		plan.steps = plan.steps.map(({ draft }) => ({ draft, outcome: refusalOutcome(context) }));

@@ -1,16 +1,17 @@
 import type { IHttpRequestOptions } from 'n8n-workflow';
+import { routesIn } from '../../core/capabilities';
 import { HermesError } from '../../core/error';
 import { promptHelp } from '../../core/prompt';
-import { refusalOutcome } from '../../core/result';
-import { policyOf } from '../options';
 import { planOf } from '../plan';
+import { policyOf } from '../policy';
 
 /** preSend: has the capabilities completed with a prompt and a schema, if the option is on. */
 export async function addPromptHelp(request: IHttpRequestOptions): Promise<IHttpRequestOptions> {
 	const plan = planOf(request);
 	if (!plan.options.includeAgentPrompt) return request;
-	const policy = policyOf(plan.options, plan.run.credential);
-	if (policy instanceof HermesError) plan.steps = [{ outcome: refusalOutcome(policy) }];
-	else plan.steps[0].complete = (offered) => ({ ...offered, ...promptHelp(offered, policy) });
+	plan.steps[0].complete = (offered) => {
+		const policy = policyOf(plan, routesIn(offered));
+		return policy instanceof HermesError ? policy : { ...offered, ...promptHelp(policy) };
+	};
 	return request;
 }

@@ -1,13 +1,19 @@
-import type { IExecuteSingleFunctions, IHttpRequestOptions, INode } from 'n8n-workflow';
+import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
+import { foldName } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
+import { catalog } from '../../core/catalog';
 import { tidyDraft } from '../../core/envelope';
 import { HermesError } from '../../core/error';
 import { extractActions } from '../../core/extract';
-import { noActionFound, type Found } from '../../core/extract/found';
+import { noActionFound, type Found, type Reading } from '../../core/extract/found';
 import { parseJson } from '../../core/extract/parse';
 import { applyFallbacks } from '../../core/fallbacks';
-import { type Json, type JsonObject } from '../../core/json';
+import type { Json, JsonObject } from '../../core/json';
+import { readReport } from '../../core/records';
 import { refusal, startPlan, type Plan } from '../plan';
+import type { Run } from '../run';
+import { hasResumed } from '../waiting/sleep';
+import { readPickedRoute } from './readPickedRoute';
 
 const FALLBACK_PARAMETERS = {
 	action: 'actionName',
@@ -34,26 +40,38 @@ function fieldAt(item: JsonObject, path: string): Json | undefined {
 	);
 }
 
-function readSource(context: IExecuteSingleFunctions, item: JsonObject): Found | HermesError {
+function readSource(context: IExecuteSingleFunctions, plan: Plan, fallbacks: JsonObject): Reading {
 	const source = context.getNodeParameter('inputSource', 'entireItem');
+	plan.isFromFields = !plan.run.isTool && (source === 'route' || source === 'manualJson');
+	if (source === 'route') return readPickedRoute(context, plan);
 	if (source === 'manualJson') {
 		const written = context.getNodeParameter('manualJson', '') as Json;
 		const value =
 			typeof written === 'string' ? parseJson(written.trim() || '{}', 'Manual JSON') : written;
 		return value instanceof HermesError ? value : extractActions(value);
 	}
-	if (source !== 'specificField') return extractActions(item);
-	const path = String(context.getNodeParameter('inputFieldName', '')).trim();
-	const field = fieldAt(item, path);
-	if (field === undefined) return noActionFound(`the item has no field "${path}"`);
-	return extractActions(field ?? '');
+	// A tool's input item mixes in whatever came before the agent, which is not this call's action.
+	const item = plan.run.isTool ? {} : (context.getInputData().json as JsonObject);
+	const path =
+		source === 'specificField'
+			? String(context.getNodeParameter('inputFieldName', '')).trim()
+			: undefined;
+	const value = path === undefined ? item : fieldAt(item, path);
+	if (value === undefined) return noActionFound(`the item has no field "${path}"`);
+	const reader = { endpoint: plan.endpoint, fallbacks, outranksResults: !plan.run.isVersion1 };
+	return readReport(value, reader) ?? extractActions(value ?? '');
 }
 
-function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesError {
+function readFallbacks(
+	context: IExecuteSingleFunctions,
+	{ isVersion1 }: Run,
+): JsonObject | HermesError {
+	const group = isVersion1 ? undefined : (context.getNodeParameter('fallbacks', {}) as JsonObject);
 	const fallbacks: JsonObject = {};
 	for (const [field, parameter] of Object.entries(FALLBACK_PARAMETERS)) {
 		// A switch that is off says nothing, so it adds nothing to the action.
-		fallbacks[field] = (context.getNodeParameter(parameter, '') || '') as Json;
+		fallbacks[field] = ((group ? group[parameter] : context.getNodeParameter(parameter, '')) ||
+			'') as Json;
 	}
 	if (typeof fallbacks.data === 'string') {
 		const payload = parseJson(fallbacks.data.trim() || '{}', 'Payload JSON');
@@ -66,10 +84,6 @@ function readFallbacks(context: IExecuteSingleFunctions): JsonObject | HermesErr
 /** The service under which another node's tool call is reviewed. */
 const TOOL_SERVICE = 'n8n_tool';
 
-function isHumanReview(node: INode): boolean {
-	return node.type.endsWith('HitlTool');
-}
-
 /** As a Human Review channel, the node's action is the call that the agent wants to make. */
 function toolCallOf(context: IExecuteSingleFunctions): JsonObject | HermesError {
 	const name = context.evaluateExpression('{{ $tool.name }}', 0) as string;
@@ -80,20 +94,29 @@ function toolCallOf(context: IExecuteSingleFunctions): JsonObject | HermesError 
 	return { action: name, target_service: TOOL_SERVICE, operation: name, data, metadata };
 }
 
+/** A builder who names a route need not make up a label for it too. */
+function withLabel(draft: JsonObject | HermesError): JsonObject | HermesError {
+	if (draft instanceof HermesError) return draft;
+	const route = foldName([draft.target_service, draft.operation].filter(Boolean).join('.'));
+	return { action: catalog.get(route)?.label ?? route, ...draft };
+}
+
 function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Found['drafts'] {
-	if (isHumanReview(plan.run.node)) {
+	if (plan.isToolCall) {
 		plan.options.extraServices = TOOL_SERVICE;
-		plan.isToolCall = true;
 		return [toolCallOf(context)];
 	}
-	// A tool's input item mixes in whatever came before the agent, which is not this call's action.
-	const item = plan.run.isTool ? {} : (context.getInputData().json as JsonObject);
-	const found = readSource(context, item);
+	const fallbacks = readFallbacks(context, plan.run);
+	const found = readSource(context, plan, fallbacks instanceof HermesError ? {} : fallbacks);
 	if (found instanceof HermesError) return [found];
-	const fallbacks = readFallbacks(context);
 	if (fallbacks instanceof HermesError) return [fallbacks];
 	plan.isList = found.isList === true;
-	return applyFallbacks(found, fallbacks, plan.endpoint === ENDPOINTS.executeApproved);
+	const isWhole = found.drafts.length === 0;
+	plan.isFromFields ||= isWhole && !plan.run.isTool;
+	const drafts = applyFallbacks(found, fallbacks, plan.endpoint === ENDPOINTS.executeApproved);
+	const needsLabel =
+		!plan.run.isVersion1 && (isWhole || context.getNodeParameter('inputSource') === 'route');
+	return needsLabel ? drafts.map(withLabel) : drafts;
 }
 
 /** preSend: finds the item's actions and fills them in from the fallbacks. */
@@ -102,6 +125,8 @@ export async function findActions(
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
 	const plan = await startPlan(this, request);
+	plan.isToolCall = plan.run.node.type.endsWith('HitlTool');
+	if (hasResumed(this)) return request;
 	plan.steps = draftsOf(this, plan).map((draft) =>
 		draft instanceof HermesError ? { outcome: refusal(plan, draft) } : { draft },
 	);

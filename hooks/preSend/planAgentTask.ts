@@ -21,7 +21,7 @@ export function withTask(waits: boolean): PreSendAction {
 			plan.steps = [{ outcome: refusalOutcome(new HermesError('INVALID_SCHEMA', schema.message)) }];
 			return request;
 		}
-		// A tool cannot sleep, so it gives the task to look up later.
+		// As a tool it gives the task to look up later.
 		if (waits && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this);
 		const context = (this.getNodeParameter('taskContext', '') || undefined) as Json | undefined;
 		const body = {

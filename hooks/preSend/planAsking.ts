@@ -1,6 +1,25 @@
 import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
-import { planOf } from '../plan';
-import { resumeUrlOf } from '../waiting/sleep';
+import { ENDPOINTS } from '../../core/api';
+import { MAX_TITLE } from '../../core/limits';
+import { planOf, type Plan } from '../plan';
+import { canSleep, hasResumed, resumeUrlOf } from '../waiting/sleep';
+
+/** preSend: version 2's Title and On Repeat. */
+export async function addApprovalOptions(
+	this: IExecuteSingleFunctions,
+	request: IHttpRequestOptions,
+): Promise<IHttpRequestOptions> {
+	const plan = planOf(request);
+	if (plan.run.isVersion1 || hasResumed(this)) return request;
+	const { title, onRepeat = 'approve' } = this.getNodeParameter('approvalOptions', {}) as Pick<
+		Plan,
+		'title' | 'onRepeat'
+	>;
+	plan.title = [...String(title ?? '').trim()].slice(0, MAX_TITLE).join('') || undefined;
+	if (plan.endpoint === ENDPOINTS.execute)
+		plan.onRepeat = ['replay', 'run'].includes(onRepeat) ? onRepeat : 'approve';
+	return request;
+}
 
 /** preSend: what Execute Action does with an action that needs approval. */
 export async function planOnApprovalRequired(
@@ -10,9 +29,11 @@ export async function planOnApprovalRequired(
 	const plan = planOf(request);
 	const mode = this.getNodeParameter('onApprovalRequired', 'returnStatus');
 	if (mode !== 'request' && mode !== 'requestAndWait') return request;
-	// An agent needs its answer now, and most agents cannot sleep.
-	if (mode === 'requestAndWait' && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this);
 	plan.asking = { on_approval: 'execute' };
+	if (mode === 'request') return request;
+	plan.asksIfPossible = !plan.run.isVersion1;
+	if (canSleep(this, plan.run)) plan.resumeUrl = resumeUrlOf(this);
+	else plan.cannotWait = !plan.run.isVersion1;
 	return request;
 }
 

@@ -80,6 +80,7 @@ export async function planRawRequest(
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
 	const plan = await startPlan(this, request);
+	plan.isFromFields = true;
 	const method = String(
 		this.getNodeParameter('httpMethod', 'GET'),
 	).toUpperCase() as IHttpRequestMethods;

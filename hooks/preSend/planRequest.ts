@@ -12,6 +12,7 @@ export async function planRequest(
 	const plan = await startPlan(this, request);
 	// Not one of the six endpoints, so a `status` in the answer belongs to the record.
 	plan.endpoint = '';
+	plan.isFromFields = true;
 	plan.steps = [{ request: { method: request.method ?? 'GET', path: request.url, endpoint: '' } }];
 	return request;
 }

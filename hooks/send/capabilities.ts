@@ -7,7 +7,7 @@ import type { Run } from '../run';
 import type { Sender } from './send';
 
 /** How a server says that it has no such route, which asking again would not change. */
-const NO_SUCH_ROUTE = [404, 405, 410, 501];
+export const NO_SUCH_ROUTE = [404, 405, 410, 501];
 
 function isLasting({ outcome, reply }: Attempt): boolean {
 	if (NO_SUCH_ROUTE.includes(reply?.statusCode ?? 0)) return true;
@@ -19,7 +19,9 @@ function isLasting({ outcome, reply }: Attempt): boolean {
 export async function readCapabilities(run: Run, send: Sender): Promise<Attempt> {
 	const path = ENDPOINTS.capabilities;
 	const attempt = await (run.capabilities ??= send({ method: 'GET', path, endpoint: path }));
+	const { result } = attempt.outcome;
 	if (!isLasting(attempt)) run.capabilities = undefined;
+	else if (isObject(result) && isObject(result.features)) run.features = result.features;
 	return attempt;
 }
 
@@ -29,6 +31,7 @@ export async function readApiRoutes(run: Run, send: Sender): Promise<ApiRoutes |
 	const { result, error } = attempt.outcome;
 	if (isLasting(attempt)) return (run.apiRoutes ??= routesIn(isObject(result) ? result : {}));
 	const why = error?.message ?? 'The API did not answer with JSON.';
-	const message = `${why} The action was not sent, because the node's policy needs the labels in the API's capabilities.`;
+	const need = run.isVersion1 ? "the node's policy needs the labels in" : 'the node first needs';
+	const message = `${why} The action was not sent, because ${need} the API's capabilities.`;
 	return new HermesError(error?.code ?? 'HERMES_API_ERROR', message, error?.details);
 }

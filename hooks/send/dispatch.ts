@@ -1,15 +1,21 @@
 import type {
 	IExecutePaginationFunctions,
+	IExecuteSingleFunctions,
 	IHttpRequestOptions,
 	INodeExecutionData,
 } from 'n8n-workflow';
+import { sleeperOf } from '../n8nInternals';
 import { planOf, type Plan } from '../plan';
 import type { Finished } from '../results';
-import { joinPass } from '../run';
+import { joinPass, type Run } from '../run';
 import { keepForResume, resumedResults } from '../waiting/sleep';
 import { finish } from './finish';
-import { stopsNode, toItem } from './output';
+import { stopError, stopsNode, toItem } from './output';
 import type { Routing } from './send';
+
+function placeOf(context: IExecuteSingleFunctions, { isList, steps }: Plan, index: number): string {
+	return `item ${context.getItemIndex()}${isList ? `, entry ${index + 1} of ${steps.length}` : ''}`;
+}
 
 async function runSteps(
 	context: IExecutePaginationFunctions,
@@ -22,14 +28,38 @@ async function runSteps(
 			await pass.queue(async () => {
 				if (pass.isHalted) return [];
 				const finished = await finish(context, routing, plan, index);
-				pass.isHalted ||= finished.some(({ result }) => stopsNode(plan.run.node, result));
-				return finished;
+				pass.isHalted ||= finished.some(({ result }) => stopsNode(plan, result));
+				const place = placeOf(context, plan, index);
+				return finished.map((one) => ({ ...one, place, warnings: plan.warnings }));
 			}),
 	);
+	pass.steps.push(...steps);
 	const input = plan.options.includeInput ? context.getInputData().json : undefined;
 	const results = (await Promise.all(steps)).flat().map((finished) => ({ ...finished, input }));
 	if (plan.resumeUrl && !pass.isHalted) await keepForResume(context, plan.run.redact(results));
 	return results;
+}
+
+/** Every result of this run of the node, once what is under way has ended. */
+async function allResults(context: IExecuteSingleFunctions, { pass }: Run): Promise<Finished[]> {
+	const kept = sleeperOf(context).hermes;
+	return (kept?.isSettled ? kept.results : await Promise.all(pass?.steps ?? []))
+		.flat()
+		.filter(Boolean);
+}
+
+function extrasOf(
+	{ asking, options, isToolCall, run }: Plan,
+	{ result, rawResponse, input, warnings }: Finished,
+): object {
+	return {
+		...(asking?.on_approval === 'report' && { approved: result.status === 'completed' }),
+		// The one field of a declined review that n8n passes on to the agent.
+		...(isToolCall && !run.isVersion1 && result.error && { chatInput: result.error.message }),
+		...(warnings?.length && { warnings }),
+		...(options.includeRawResponse && { raw_response: rawResponse ?? null }),
+		...(input && { input }),
+	};
 }
 
 /** Pagination hook: turns each planned step into its items, in order. */
@@ -39,12 +69,9 @@ export async function dispatch(
 ): Promise<INodeExecutionData[]> {
 	const plan = planOf(routing.options as IHttpRequestOptions);
 	const results = resumedResults(this) ?? (await runSteps(this, routing, plan));
-	return results.map(({ result, rawResponse, input }) => {
-		const extras = {
-			...(plan.asking?.on_approval === 'report' && { approved: result.status === 'completed' }),
-			...(plan.options.includeRawResponse && { raw_response: rawResponse ?? null }),
-			...(input && { input }),
-		};
-		return toItem(this, plan.run.node, plan.run.redact({ ...result, ...extras }));
-	});
+	const failed = results.find(({ result }) => stopsNode(plan, result));
+	if (failed) throw stopError(this, plan, failed, await allResults(this, plan.run));
+	return results.map((finished) =>
+		toItem(this, plan, plan.run.redact({ ...finished.result, ...extrasOf(plan, finished) })),
+	);
 }

@@ -1,6 +1,7 @@
 import type { IExecutePaginationFunctions } from 'n8n-workflow';
 import type { HermesAction } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
+import { tighten } from '../../core/envelope';
 import { HermesError } from '../../core/error';
 import { isObject, textOf } from '../../core/json';
 import {
@@ -10,7 +11,7 @@ import {
 	type HermesResult,
 	type Outcome,
 } from '../../core/result';
-import type { Plan, Step } from '../plan';
+import type { Plan, PlannedRequest, Step } from '../plan';
 import type { Attempt, Finished } from '../results';
 import { askApproval } from './askApproval';
 import { readApiRoutes } from './capabilities';
@@ -18,11 +19,22 @@ import { identify, type Identity } from './identity';
 import { readPages } from './readPages';
 import { send, type Routing, type Sender } from './send';
 
-async function carryOut(plan: Plan, step: Step, sendOne: Sender): Promise<Attempt[]> {
+/** Adds what the builder chose to the body as it is sent, so that it travels on with no proposal. */
+function withChoices(plan: Plan, step: Step, request: PlannedRequest): PlannedRequest {
+	if (!step.action || typeof request.body !== 'object') return request;
+	const { onRepeat = 'run', run } = plan;
+	const repeat = onRepeat !== 'run' && run.features?.on_repeat ? { on_repeat: onRepeat } : {};
+	const isTold = request.path === ENDPOINTS.approvals && run.features?.review;
+	const told = isTold ? { title: plan.title, reason: step.reason } : {};
+	return { ...request, body: tighten({ ...request.body, ...told }, repeat) };
+}
+
+async function carryOut(plan: Plan, step: Step, sendAsItIs: Sender): Promise<Attempt[]> {
+	const sendOne: Sender = async (planned) => await sendAsItIs(withChoices(plan, step, planned));
 	const { request, action, mostRecords } = step;
 	if (request && mostRecords) return await readPages(request, mostRecords, sendOne);
 	if (action && request && plan.asking?.on_approval === 'report') {
-		return [await askApproval(plan, action, step.approvalRule ?? 'requires_approval', sendOne)];
+		return [await askApproval(plan, step, step.approvalRule ?? 'requires_approval', sendOne)];
 	}
 	const attempt = request ? await sendOne(request) : { outcome: step.outcome as Outcome };
 	const { status, error, result } = attempt.outcome;
@@ -31,7 +43,8 @@ async function carryOut(plan: Plan, step: Step, sendOne: Sender): Promise<Attemp
 	}
 	// The node's own policy or the API's may be the one that holds it.
 	if (!action || !plan.asking || action.dry_run || status !== 'approval_required') return [attempt];
-	return [await askApproval(plan, action, textOf(error?.details.rule), sendOne)];
+	if (plan.asksIfPossible && !plan.run.features?.on_approval) return [attempt];
+	return [await askApproval(plan, step, textOf(error?.details.rule), sendOne)];
 }
 
 function completed(outcome: Outcome, step: Step, { suppliedKey }: Identity): Outcome {
@@ -43,7 +56,8 @@ function completed(outcome: Outcome, step: Step, { suppliedKey }: Identity): Out
 		};
 	}
 	if (step.complete && !outcome.error && isObject(outcome.result)) {
-		return { ...outcome, result: step.complete(outcome.result) };
+		const result = step.complete(outcome.result);
+		return result instanceof HermesError ? refusalOutcome(result) : { ...outcome, result };
 	}
 	if (!step.action) return outcome;
 	const proposal: HermesAction = { ...step.action, idempotency_key: suppliedKey };
@@ -81,7 +95,7 @@ export async function finish(
 	);
 	const identity = identify(context, plan, step, index);
 	const { method = 'POST', endpoint } = step.request ?? {};
-	const changesThings = method !== 'GET' && endpoint !== ENDPOINTS.dryRun;
+	const changesThings = method !== 'GET' && endpoint !== ENDPOINTS.dryRun && !step.isRead;
 	const earlier = changesThings && plan.run.finished.get(identity.generatedKey);
 	if (earlier) return earlier;
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import { fingerprintOf } from '../../core/action';
 import { tidyDraft } from '../../core/envelope';
@@ -18,7 +19,10 @@ function isReview(plan: Plan): boolean {
 }
 
 function generateKey(plan: Plan, step: Step, position: string): string {
+	const isAlwaysNew = plan.run.isTool && (step.isRead || plan.onRepeat === 'run');
 	if (isReview(plan)) return `${plan.run.id}-${position}`;
+	// Older agents run all calls of a tool as one run.
+	if (isAlwaysNew) return randomUUID();
 	if (!plan.run.isTool) return `${plan.run.keyPrefix}-${position}`;
 	// An agent that repeats a call means the same action, so the key follows the content.
 	const content = step.action ? fingerprintOf(step.action) : JSON.stringify(step.request ?? null);
@@ -36,7 +40,9 @@ export function identify(
 	const optionKey = String(plan.options.idempotencyKey ?? '').trim();
 	const ownKey = plan.run.isTool ? '' : textOf(own.idempotency_key);
 	const chosenKey = optionKey ? optionKey + (plan.isList ? `:${index}` : '') : ownKey;
-	const suppliedKey = isReview(plan) ? '' : chosenKey;
+	// A key that is given again would bring back what was read the first time.
+	const isFreshRead = step.isRead && !plan.run.isVersion1;
+	const suppliedKey = isReview(plan) || isFreshRead ? '' : chosenKey;
 	const generatedKey = generateKey(plan, step, `${context.getItemIndex()}-${index}`);
 	const correlationId =
 		String(plan.options.correlationId ?? '').trim() ||

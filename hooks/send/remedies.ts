@@ -1,3 +1,4 @@
+import { textOf } from '../../core/json';
 import type { HermesResult } from '../../core/result';
 
 const FIX_THE_ACTION = 'Fix the action, or hand this message back to the agent for another try.';
@@ -19,6 +20,47 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'Check that the system which has the record is running, then try again.',
 		],
 		INVALID_SCHEMA: ['a schema is broken', 'Fix the schema that the message names.'],
+		INVALID_POLICY: [
+			'a rule or list cannot be used',
+			'Correct it in this node. No action was sent.',
+		],
+		UNSUPPORTED_OPERATION: ['the route is not known', FIX_THE_ACTION],
+		SERVICE_NOT_CONFIGURED: [
+			'the route is not set up',
+			'Pick another route, or ask whoever runs the gateway to set this one up.',
+		],
+		SERVICE_ERROR: [
+			'the service did not do it',
+			'Put right what the message names, then try again.',
+		],
+		NOT_DONE: [
+			'the workflow for this route did not do it',
+			'Put right what the message names, then try again.',
+		],
+		MARKED_NOT_DONE: ['a person found that it was not done', 'Run it again if it is still needed.'],
+		CONTACT_EXISTS: ['the contact exists already', 'Use crm.update for this contact.'],
+		CONTACT_NOT_FOUND: [
+			'there is no such contact',
+			'Check the email address or ID, or use crm.create.',
+		],
+		NOT_FOUND: [
+			'the API has no such record or address',
+			"Check the ID, and the credential's Base URL.",
+		],
+		ALREADY_DONE: [
+			'the same action was done lately',
+			'Set On Repeat to Run Again if it is meant twice.',
+		],
+		IDEMPOTENCY_KEY_REUSED: [
+			'its key belongs to another action',
+			'Give each action its own Idempotency Key, or none.',
+		],
+		GATEWAY_PAUSED: ['the gateway is paused', 'Try again once it has been resumed.'],
+		RATE_LIMITED: ['the key has sent too many requests', 'Try again later, or lower Concurrency.'],
+		FORBIDDEN: [
+			'the key has the wrong role',
+			"Change the credential's API Key to one with the role that the message names.",
+		],
 		UNSUPPORTED_SERVICE: [
 			'the service is not known',
 			'If the API offers it, add it to Extra Services.',
@@ -69,7 +111,24 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 	}),
 );
 
-export function explain(result: HermesResult): { title: string; remedy: string } {
+/** The remedy where it depends on who made the fault, or on whose rule it was. */
+function particularRemedy({ error }: HermesResult, isFromFields: boolean): string | undefined {
+	const rule = textOf(error?.details.rule);
+	if (error?.code === 'BLOCKED_ACTION' && error.details.http_status)
+		return 'If it should run, ask whoever runs the gateway to change that rule.';
+	if (error?.code === 'BLOCKED_ACTION' && rule.startsWith('rule '))
+		return `If it should run, change ${rule.split(':')[0]} in this node's Rules.`;
+	if (!isFromFields) return undefined;
+	const isAboutAction = REMEDIES.get(error?.code ?? '')?.[1] === FIX_THE_ACTION;
+	return isAboutAction || ['NO_ACTION_FOUND', 'MISSING_REQUIRED_FIELD'].includes(error?.code ?? '')
+		? "Correct it in this node's fields."
+		: undefined;
+}
+
+export function explain(
+	result: HermesResult,
+	isFromFields: boolean,
+): { title: string; remedy: string } {
 	if (result.status === 'unknown') {
 		return {
 			title: 'the action may or may not have run',
@@ -80,5 +139,5 @@ export function explain(result: HermesResult): { title: string; remedy: string }
 		'the API did not report a success',
 		`Look for correlation id ${result.correlation_id} in the API's log.`,
 	];
-	return { title, remedy };
+	return { title, remedy: particularRemedy(result, isFromFields) ?? remedy };
 }

@@ -1,9 +1,9 @@
 import type { IDataObject, IWebhookFunctions, IWebhookResponseData } from 'n8n-workflow';
-import { Webhook } from 'standardwebhooks';
 import { isObject, textOf, type JsonObject } from '../../core/json';
 import { memoryOf } from './memory';
-import { findSleeper } from './sleepers';
+import { whyItMaySleep } from './sleepers';
 import { performsActions } from './subscription';
+import { Webhook } from 'standardwebhooks';
 
 // The gateway repeats only its latest message. The others guard against a replay.
 const REMEMBERED_IDS = 100;
@@ -35,11 +35,8 @@ export function receive(context: IWebhookFunctions): IWebhookResponseData {
 	// No success, so a true event that came before n8n had saved the secret is sent again.
 	if (!event) return ignore(context, 401, 'The signature is missing, wrong or too old.');
 	const isAction = performsActions(context);
-	const sleeper = isAction && findSleeper(context);
-	if (sleeper) {
-		const message = `The workflow was not started: its node "${sleeper}" can put it to sleep, and a workflow that performs actions must run to its end.`;
-		return ignore(context, 422, message);
-	}
+	const refusal = isAction && whyItMaySleep(context);
+	if (refusal) return ignore(context, 422, refusal);
 	const id = textOf(context.getHeaderData()['webhook-id']);
 	const memory = memoryOf(context);
 	const key = memory.subscription?.id;

@@ -1,4 +1,5 @@
 import {
+	NodeConnectionTypes,
 	SEND_AND_WAIT_OPERATION,
 	type IWebhookFunctions,
 	type NodeTypeAndVersion,
@@ -9,7 +10,7 @@ const SLEEPS_FROM_SECONDS = 65;
 // A sub-workflow that sleeps puts its caller to sleep, and its nodes cannot be seen from here.
 const SLEEPING_TYPES = ['n8n-nodes-base.form', 'n8n-nodes-base.executeWorkflow'];
 
-function canSleep({ type, parameters = {} }: NodeTypeAndVersion): boolean {
+function maySleep({ type, parameters = {} }: NodeTypeAndVersion): boolean {
 	const { resume, unit, amount, operation, onApprovalRequired } = parameters;
 	if (type === 'n8n-nodes-base.wait')
 		return !(
@@ -24,9 +25,25 @@ function canSleep({ type, parameters = {} }: NodeTypeAndVersion): boolean {
 	);
 }
 
-/** When a workflow goes to sleep, n8n answers as if it had ended, which would pass for a success. */
-export function findSleeper(context: IWebhookFunctions): string | undefined {
+/** An agent's tools are not its children, but Agent 3 sleeps with them. Version 1 of ours never slept. */
+function toolsOf(context: IWebhookFunctions, { name }: NodeTypeAndVersion): NodeTypeAndVersion[] {
 	return context
+		.getParentNodes(name, {
+			includeNodeParameters: true,
+			connectionType: NodeConnectionTypes.AiTool,
+		})
+		.filter(({ type, typeVersion }) => !(type.endsWith('.hermesTool') && typeVersion < 2));
+}
+
+/** When a workflow goes to sleep, n8n answers as if it had ended, which would pass for a success. */
+export function whyItMaySleep(context: IWebhookFunctions): string | undefined {
+	const sleeper = context
 		.getChildNodes(context.getNode().name, { includeNodeParameters: true })
-		.find((node) => !node.disabled && canSleep(node))?.name;
+		.flatMap((node) => (node.disabled ? [] : [node, ...toolsOf(context, node)]))
+		.find((node) => !node.disabled && maySleep(node));
+	if (!sleeper) return undefined;
+	const remedy = sleeper.parameters?.onApprovalRequired
+		? " Change that node's On Approval Required."
+		: '';
+	return `The workflow was not started: its node "${sleeper.name}" can put it to sleep, and a workflow that performs actions must run to its end.${remedy}`;
 }

@@ -1,8 +1,9 @@
 import { NodeOperationError, type IHookFunctions, type IWebhookFunctions } from 'n8n-workflow';
 import { CLAIMS_ENDPOINT, SUBSCRIPTIONS_ENDPOINT } from '../../core/events';
-import { isObject, textOf, type JsonObject } from '../../core/json';
+import { isObject, sha256, textOf, type JsonObject } from '../../core/json';
 import { parseList } from '../../core/patterns';
 import { callApi } from '../callApi';
+import { claimDetails } from './claim';
 import { memoryOf, type Memory } from './memory';
 
 const NO_TEST_RUN =
@@ -14,9 +15,16 @@ export function performsActions(context: IHookFunctions | IWebhookFunctions): bo
 
 function wanted(context: IHookFunctions): JsonObject {
 	const url = context.getNodeWebhookUrl('default');
-	return performsActions(context)
-		? { url, routes: parseList(context.getNodeParameter('routes') as string) }
-		: { url, events: context.getNodeParameter('events') as string[] };
+	if (performsActions(context)) {
+		const details = context.getNode().typeVersion < 2 ? {} : claimDetails(context);
+		return { url, routes: parseList(context.getNodeParameter('routes') as string), ...details };
+	}
+	const routes = parseList(context.getNodeParameter('eventRoutes', '') as string);
+	return {
+		url,
+		events: context.getNodeParameter('events') as string[],
+		...(routes.length > 0 && { routes }),
+	};
 }
 
 /** A copy of a workflow can carry the original's subscription, which it must leave alone. */
@@ -77,12 +85,22 @@ export async function subscribe(context: IHookFunctions): Promise<void> {
 	};
 }
 
+/** It may have been made with another key, which this one cannot act for. */
+async function release(
+	context: IHookFunctions,
+	{ id, secret }: NonNullable<Memory['subscription']>,
+): Promise<boolean> {
+	const path = `${SUBSCRIPTIONS_ENDPOINT}/${encodeURIComponent(id)}/release`;
+	return (await callApi(context, 'POST', path, { proof: sha256(secret) })).statusCode === 200;
+}
+
 /** n8n calls for this when a workflow is turned off or changed, not when n8n itself stops. */
 export async function unsubscribe(context: IHookFunctions): Promise<boolean> {
 	const subscription = ownSubscription(context);
 	if (!subscription) return true;
 	const { statusCode } = await callApi(context, 'DELETE', pathOf(subscription));
-	const isGone = [200, 204, 404].includes(statusCode);
+	const isReleased = [401, 403, 404].includes(statusCode) && (await release(context, subscription));
+	const isGone = isReleased || [200, 204, 404].includes(statusCode);
 	if (isGone) delete memoryOf(context).subscription;
 	else context.logger.warn(`Hermes Trigger could not delete subscription ${subscription.id}.`);
 	return isGone;

@@ -5,7 +5,7 @@ import {
 	type IWebhookResponseData,
 } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { isObject } from '../../core/json';
+import { isObject, textOf } from '../../core/json';
 import { normalizeResponse, type HttpReply } from '../../core/response';
 import { buildResult, type Outcome } from '../../core/result';
 import { callApi } from '../callApi';
@@ -25,6 +25,20 @@ function outcomeIn({ statusCode, body }: HttpReply): Outcome | undefined {
 	return { status: 'unknown', error: { code: 'HERMES_API_ERROR', message, details: {} } };
 }
 
+/** Where the editor's link on a waiting node leads. The inbox asks the visitor to sign in. */
+function showRequest(context: IWebhookFunctions, results: Finished[]): IWebhookResponseData {
+	const [address] = results
+		.map((slot) =>
+			slot?.awaits && isObject(slot.result.result) ? textOf(slot.result.result.review_url) : '',
+		)
+		.filter((url) => /^https?:/.test(url));
+	const response = context.getResponseObject();
+	if (address) response.redirect(address);
+	else
+		response.status(404).json({ message: 'This execution waits for something that has no page.' });
+	return { noWebhookResponse: true };
+}
+
 /** Anyone may be calling, so the call is only a nudge: every outcome is fetched from the API. */
 export async function resume(context: IWebhookFunctions): Promise<IWebhookResponseData> {
 	const sleeper = wokenSleeperOf(context);
@@ -34,6 +48,8 @@ export async function resume(context: IWebhookFunctions): Promise<IWebhookRespon
 			'This version of n8n cannot resume a Hermes node',
 		);
 	}
+	if (context.getRequestObject().method === 'GET')
+		return showRequest(context, sleeper.hermes.results.flat());
 	const limit = pLimit(CALLS_AT_ONCE);
 	let refusal = 0;
 	const settle = async (slot: Finished): Promise<void> => {

@@ -1,6 +1,12 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
-import { sleepAfterNode, sleeperOf } from '../n8nInternals';
+import { isCalledByWaitingAgent, sleepAfterNode, sleeperOf } from '../n8nInternals';
 import type { Finished } from '../results';
+import type { Run } from '../run';
+
+/** Only Agent 3 runs a tool as a node of its own, which can sleep. Version 1 never did. */
+export function canSleep(context: IExecuteSingleFunctions, { isTool, isVersion1 }: Run): boolean {
+	return !isTool || (!isVersion1 && isCalledByWaitingAgent(context));
+}
 
 export function resumeUrlOf(context: IExecuteSingleFunctions): string {
 	return context.evaluateExpression('{{ $execution.resumeUrl }}', 0) as string;
@@ -15,6 +21,11 @@ export async function keepForResume(
 	sleeper.hermes ??= { results: [], isSettled: false };
 	sleeper.hermes.results[context.getItemIndex()] = results;
 	if (results.some(({ awaits }) => awaits)) await sleepAfterNode(context);
+}
+
+/** The node then only gives out its results. A model's arguments are no longer there to be read. */
+export function hasResumed(context: IExecuteSingleFunctions): boolean {
+	return sleeperOf(context).hermes?.isSettled === true;
 }
 
 /** The item's final results, if this run of the node follows a wait. */

@@ -5,7 +5,14 @@ import {
 	type IWebhookFunctions,
 	type IWebhookResponseData,
 } from 'n8n-workflow';
-import { hermesProperties, resumeWebhooks } from '../../descriptions';
+import {
+	credentials,
+	hermesProperties,
+	resumeWebhooks,
+	waitingNodeTooltip,
+} from '../../descriptions';
+import { getFieldNames, getRouteFields } from '../../hooks/panel/fields';
+import { searchPatterns, searchRoutes } from '../../hooks/panel/routes';
 import { resume } from '../../hooks/waiting/resume';
 
 export class Hermes implements INodeType {
@@ -14,22 +21,29 @@ export class Hermes implements INodeType {
 		name: 'hermes',
 		icon: { light: 'file:hermes.svg', dark: 'file:hermes.dark.svg' },
 		group: ['output'],
-		version: 1,
+		version: [1, 2],
+		defaultVersion: 2,
 		subtitle: '={{ $parameter["operation"].replace(/([A-Z])/g, " $1").toLowerCase() }}',
 		description: "Check an AI agent's action, get approval where needed, and run it",
 		defaults: { name: 'Hermes' },
 		usableAsTool: true,
 		inputs: [NodeConnectionTypes.Main],
 		outputs: [NodeConnectionTypes.Main],
-		// Optional only because Validate Action with Local Only needs no server.
-		credentials: [{ name: 'hermesApi', required: false }],
+		credentials,
 		requestDefaults: {
 			baseURL: '={{ $credentials?.baseUrl }}',
 			headers: { Accept: 'application/json' },
 			ignoreHttpStatusErrors: true,
 		},
 		webhooks: resumeWebhooks,
+		waitingNodeTooltip,
 		properties: hermesProperties,
+	};
+
+	methods = {
+		listSearch: { searchRoutes, searchPatterns },
+		loadOptions: { getFieldNames },
+		resourceMapping: { getRouteFields },
 	};
 
 	async webhook(this: IWebhookFunctions): Promise<IWebhookResponseData> {

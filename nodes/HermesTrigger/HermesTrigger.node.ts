@@ -7,6 +7,7 @@ import {
 	type IWebhookResponseData,
 } from 'n8n-workflow';
 import { triggerProperties, triggerWebhooks } from '../../descriptions/trigger';
+import { testHermesApi } from '../../hooks/panel/testCredential';
 import { receive } from '../../hooks/trigger/receive';
 import { isSubscribed, subscribe, unsubscribe } from '../../hooks/trigger/subscription';
 
@@ -16,18 +17,21 @@ export class HermesTrigger implements INodeType {
 		name: 'hermesTrigger',
 		icon: { light: 'file:../Hermes/hermes.svg', dark: 'file:../Hermes/hermes.dark.svg' },
 		group: ['trigger'],
-		version: 1,
+		version: [1, 2],
+		defaultVersion: 2,
 		subtitle:
 			'={{ $parameter["mode"] === "actions" ? "performs " + $parameter["routes"] : $parameter["events"].join(", ").replace("*", "all events") }}',
-		description:
-			'Starts the workflow on an event, such as a request for approval, or to perform an action',
+		// The nodes panel shows this for both nodes.
+		description: "Check, approve and run an AI agent's actions, or start a workflow from them",
 		defaults: { name: 'Hermes Trigger' },
 		inputs: [],
 		outputs: [NodeConnectionTypes.Main],
-		credentials: [{ name: 'hermesApi', required: true }],
+		credentials: [{ name: 'hermesApi', required: true, testedBy: 'testHermesApi' }],
 		webhooks: triggerWebhooks,
 		properties: triggerProperties,
 	};
+
+	methods = { credentialTest: { testHermesApi } };
 
 	webhookMethods = {
 		default: {

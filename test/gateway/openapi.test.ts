@@ -42,6 +42,7 @@ test('the document needs no key and lists every route', () => {
 		'post /v1/claims',
 		'post /v1/executions/{id}/resolution',
 		'post /v1/subscriptions',
+		'post /v1/subscriptions/{id}/release',
 	]);
 });
 

@@ -24,8 +24,12 @@ export function simpleNode(
 export function nodeTypesWith(more: Record<string, INodeType> = {}): INodeTypes {
 	const types: Record<string, INodeType> = {
 		'n8n-nodes-hermes.hermes': loadHermes(),
-		'n8n-nodes-hermes.hermesTool': loadHermes({ inputs: [], outputs: ['ai_tool'] }),
-		'n8n-nodes-hermes.hermesHitlTool': loadHermes(),
+		'n8n-nodes-hermes.hermesTool': loadHermes({
+			name: 'hermesTool',
+			inputs: [],
+			outputs: ['ai_tool'],
+		}),
+		'n8n-nodes-hermes.hermesHitlTool': loadHermes({ name: 'hermesHitlTool' }),
 		input: simpleNode(async function (this: IExecuteFunctions) {
 			return [this.getInputData()];
 		}),

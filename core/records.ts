@@ -1,0 +1,73 @@
+import { ENDPOINTS } from './api';
+import { tidyDraft } from './envelope';
+import { EVENTS } from './events';
+import { noActionFound, type Reading } from './extract/found';
+import { isObject, textOf, type Json, type JsonObject } from './json';
+import { isHermesResult } from './result';
+
+/**
+ * What the gateway says about an action, as opposed to an action that someone proposes.
+ * - `approval`: a request for approval, alone, in an event or as the result of Get.
+ * - `record`: any other event, or an execution.
+ * - `call`: an action that the workflow is to perform.
+ * - `result`: the result of a Hermes node.
+ */
+type Report = { kind: 'approval' | 'record' | 'call' | 'result'; action?: JsonObject };
+
+function recordIn(value: Json | undefined): Report | undefined {
+	if (!isObject(value) || !isObject(value.action)) return undefined;
+	if (!['id', 'status', 'requester', 'created_at'].every((key) => key in value)) return undefined;
+	return 'still_needs' in value
+		? { kind: 'approval', action: tidyDraft(value.action) }
+		: { kind: 'record' };
+}
+
+function reportIn(item: Json | undefined): Report | undefined {
+	if (!isObject(item)) return undefined;
+	if (Object.hasOwn(EVENTS, textOf(item.type)) && 'timestamp' in item)
+		return recordIn(item.data) ?? { kind: 'record' };
+	if (['id', 'route', 'target_service', 'requester'].every((key) => key in item))
+		return { kind: 'call' };
+	const result = item.error && isHermesResult(item.details) ? item.details : item;
+	if (!isHermesResult(result)) return recordIn(item);
+	const proposed = isObject(result.result) ? result.result.proposed_action : undefined;
+	return (
+		recordIn(result.result) ?? {
+			kind: 'result',
+			action: isObject(proposed) ? tidyDraft(proposed) : undefined,
+		}
+	);
+}
+
+type Reader = {
+	endpoint: string;
+	fallbacks: JsonObject;
+	/** Fields that name an operation also outrank the action that an earlier node proposes. */
+	outranksResults: boolean;
+};
+
+/** Reads an item that reports on an action. Gives nothing if it is to be searched like any other. */
+export function readReport(
+	item: Json | undefined,
+	{ endpoint, fallbacks, outranksResults }: Reader,
+): Reading | undefined {
+	const { kind, action } = reportIn(item) ?? {};
+	const isOutranked = !!fallbacks.operation;
+	if (kind === 'call') return isOutranked ? { drafts: [] } : undefined;
+	// A hold on this very route travels on.
+	const isSameRoute =
+		action?.target_service === fallbacks.target_service &&
+		action?.operation === fallbacks.operation;
+	if (kind === 'result')
+		return isOutranked && outranksResults
+			? { drafts: [], leftOver: isSameRoute ? action : {} }
+			: undefined;
+	if (!kind) return undefined;
+	// These run nothing, or only what the approval covers, and that once.
+	const takesApproval = endpoint !== ENDPOINTS.execute && endpoint !== ENDPOINTS.approvals;
+	if (action && takesApproval && (!isOutranked || isSameRoute))
+		return { drafts: [action], isChained: true };
+	return isOutranked
+		? { drafts: [] }
+		: noActionFound('the item is the record of an action that was already asked for');
+}

@@ -1,0 +1,58 @@
+import { catalog, splitRoute } from '../catalog';
+import { HermesError } from '../error';
+import { findPattern } from '../patterns';
+import type { Policy } from '../policy';
+import { nearest } from '../schema/pasted';
+import { invalidPolicy } from '.';
+
+type Entry = { where: string; rule: string; pattern: string };
+
+function entriesOf({ allowed, blocked, sensitive, schemas, rules = [] }: Policy): Entry[] {
+	const listed = (where: string, rule: string, patterns: string[]): Entry[] =>
+		patterns.map((pattern) => ({ where, rule: `${rule}: ${pattern}`, pattern }));
+	return [
+		...rules.map(({ name, route }, index) => ({
+			where: `Rule ${index + 1}`,
+			rule: name,
+			pattern: route,
+		})),
+		...listed('Allowed Actions', 'allowedActions', allowed),
+		...listed('Blocked Actions', 'blockedActions', blocked),
+		...listed('Sensitive Actions', 'sensitiveActions', sensitive),
+		...listed(
+			'Schemas',
+			'schemas',
+			schemas.map(({ pattern }) => pattern),
+		),
+	];
+}
+
+const serviceOf = (route: string): string => splitRoute(route).target_service;
+
+/**
+ * Finds the entries that can match no known route. One that is a slip of the pen would leave its
+ * route unguarded, and is an error. Any other gives a warning: it may be a label that an agent
+ * makes up, or the route of a workflow that is not published just now.
+ */
+export function unmatchedEntries(policy: Policy): string[] | HermesError {
+	const known = [...catalog, ...(policy.apiRoutes ?? [])];
+	const routes = known.map(([route]) => route);
+	const names = [...routes, ...known.map(([, { label }]) => label)];
+	const described = new Set(routes.map(serviceOf));
+	const services = new Set([...described, ...policy.router.services()]);
+	const warnings: string[] = [];
+	for (const { where, rule, pattern } of entriesOf(policy)) {
+		if (findPattern([pattern], names)) continue;
+		const service = pattern.includes('.') ? serviceOf(pattern) : '';
+		const hasUnknownRoutes = services.has(service) && !described.has(service);
+		if (hasUnknownRoutes && policy.extraServices?.includes(service)) continue;
+		const meant = services.has(pattern)
+			? `${pattern}.*`
+			: nearest(pattern, [...names, ...[...described].map((name) => `${name}.*`)]);
+		const finding = `${where} has "${pattern}", which matches no known route.`;
+		if (meant) return invalidPolicy(`${finding} Did you mean "${meant}"?`, rule);
+		// With no list of routes to go by, a rule is how the builder names one.
+		if (!hasUnknownRoutes || policy.apiRoutes?.size) warnings.push(finding);
+	}
+	return warnings;
+}

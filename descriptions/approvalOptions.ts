@@ -1,0 +1,37 @@
+import type { INodeProperties } from 'n8n-workflow';
+
+export const approvalOptions: INodeProperties = {
+	displayName: 'Approval Options',
+	name: 'approvalOptions',
+	type: 'collection',
+	placeholder: 'Add Option',
+	default: {},
+	displayOptions: {
+		show: { operation: ['executeAction', 'createApprovalRequest', 'sendAndWait'] },
+	},
+	options: [
+		{
+			displayName: 'On Repeat',
+			name: 'onRepeat',
+			type: 'options',
+			noDataExpression: true,
+			options: [
+				{ name: 'Ask a Person', value: 'approve' },
+				{ name: 'Return the First Result', value: 'replay' },
+				{ name: 'Run Again', value: 'run' },
+			],
+			default: 'approve',
+			description:
+				'What happens if the same action, with the same data and context, was done in the last 12 hours',
+			displayOptions: { show: { '/operation': ['executeAction'] } },
+		},
+		{
+			displayName: 'Title',
+			name: 'title',
+			type: 'string',
+			default: '',
+			placeholder: 'e.g. Refund for order 1042',
+			description: 'A heading for the approver',
+		},
+	],
+};

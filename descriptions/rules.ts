@@ -1,0 +1,128 @@
+import type { INodeProperties } from 'n8n-workflow';
+import type { Operator } from '../core/rules/condition';
+import { ACTION_OPERATIONS } from './inputFields';
+import { routePicker } from './route';
+
+const OPERATORS: Record<Operator, string> = {
+	is: 'Is',
+	isNot: 'Is Not',
+	isMoreThan: 'Is More Than',
+	isAtLeast: 'Is at Least',
+	isLessThan: 'Is Less Than',
+	isAtMost: 'Is at Most',
+	isOneOf: 'Is One Of',
+	isNotOneOf: 'Is Not One Of',
+	contains: 'Contains',
+	doesNotContain: 'Does Not Contain',
+	startsWith: 'Starts With',
+	endsWith: 'Ends With',
+	doesNotEndWith: 'Does Not End With',
+	isEmpty: 'Is Empty',
+	isNotEmpty: 'Is Not Empty',
+};
+
+const hide = { operator: ['isEmpty', 'isNotEmpty'] };
+
+const conditionFields: INodeProperties[] = [
+	{
+		displayName: 'Field',
+		name: 'field',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. amount',
+		description:
+			"A field of the action's data. Use dots for a nested field, and context.NAME for a row of Context.",
+	},
+	{
+		displayName: 'Operator',
+		name: 'operator',
+		type: 'options',
+		noDataExpression: true,
+		options: Object.entries(OPERATORS).map(([value, name]) => ({ name, value })),
+		default: 'is',
+	},
+	{
+		displayName: 'Compare With',
+		name: 'compareWith',
+		type: 'options',
+		noDataExpression: true,
+		options: [
+			{ name: 'A Value', value: 'value' },
+			{ name: 'A Row of Context', value: 'context' },
+		],
+		default: 'value',
+		displayOptions: { hide },
+	},
+	{
+		displayName: 'Value',
+		name: 'value',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. 50',
+		description: 'Capitals make no difference. For Is One Of, put commas between the values.',
+		displayOptions: { show: { compareWith: ['value'] }, hide },
+	},
+	{
+		displayName: 'Name in Context',
+		name: 'contextName',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. customer',
+		displayOptions: { show: { compareWith: ['context'] }, hide },
+	},
+];
+
+const ruleFields: INodeProperties[] = [
+	{
+		...routePicker('searchPatterns', 'billing.refund or billing.*'),
+		description: 'The route or routes that the rule is for',
+	},
+	{
+		displayName: 'Conditions',
+		name: 'conditions',
+		type: 'fixedCollection',
+		typeOptions: { multipleValues: true },
+		placeholder: 'Add Condition',
+		default: {},
+		description:
+			'All must hold. A field that is missing or of the wrong kind never allows, and always asks or blocks.',
+		options: [{ displayName: 'Condition', name: 'condition', values: conditionFields }],
+	},
+	{
+		displayName: 'Then',
+		name: 'effect',
+		type: 'options',
+		noDataExpression: true,
+		options: [
+			{
+				name: 'Allow',
+				value: 'allow',
+				description: 'Needs no person. If the conditions do not hold, a person is asked.',
+			},
+			{ name: 'Ask a Person', value: 'ask' },
+			{ name: 'Block', value: 'block' },
+		],
+		default: 'ask',
+	},
+	{
+		displayName: 'Message',
+		name: 'message',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. Refunds over 50 need a person',
+		description: 'What the agent and the approver are told',
+		displayOptions: { hide: { effect: ['allow'] } },
+	},
+];
+
+export const rules: INodeProperties = {
+	displayName: 'Rules',
+	name: 'rules',
+	type: 'fixedCollection',
+	typeOptions: { multipleValues: true },
+	placeholder: 'Add Rule',
+	default: {},
+	description: "The strictest rule that applies wins. The gateway's own rules apply as well.",
+	options: [{ displayName: 'Rule', name: 'rule', values: ruleFields }],
+	displayOptions: { show: { operation: [...ACTION_OPERATIONS, 'rawRequest', 'sendAndWait'] } },
+};

@@ -1,0 +1,18 @@
+import type { IDisplayOptions, INodeProperties } from 'n8n-workflow';
+
+/** The fields, shown only where `show` holds too. */
+export function shownFor(
+	show: IDisplayOptions['show'],
+	fields: INodeProperties[],
+): INodeProperties[] {
+	return fields.map((field) => ({
+		...field,
+		displayOptions: { ...field.displayOptions, show: { ...field.displayOptions?.show, ...show } },
+	}));
+}
+
+export const inVersion1 = (...fields: INodeProperties[]): INodeProperties[] =>
+	shownFor({ '@version': [1] }, fields);
+
+export const sinceVersion2 = (...fields: INodeProperties[]): INodeProperties[] =>
+	shownFor({ '@version': [{ _cnd: { gte: 2 } }] }, fields);

@@ -1,0 +1,56 @@
+import type { IExecuteSingleFunctions } from 'n8n-workflow';
+import { HermesError } from '../core/error';
+import { countAgentItems, fieldsWrittenByModel } from './n8nInternals';
+import type { Run } from './run';
+
+/** In a tool, each of these can lead to the model's arguments. */
+const MODEL_VARIABLE =
+	/\$(?:input|data|tool|thisItem|items?|evaluateExpression|parameter|rawParameter)\b/;
+const ITEM_FIELD = /\$json\b(?:\??\.([\p{L}\d_$]+)|\[(["'])([^"'\\]+)\2\])?/gu;
+const NAME_THE_NODE = "Name the node that has the value, as in $('Chat').item.json.customer.";
+
+export function invalidContext(message: string): HermesError {
+	return new HermesError('INVALID_CONTEXT', message);
+}
+
+function expressionsIn(value: unknown): string[] {
+	if (typeof value === 'string') return value.startsWith('=') ? [value] : [];
+	return typeof value === 'object' && value !== null
+		? Object.values(value).flatMap(expressionsIn)
+		: [];
+}
+
+/** Refuses a parameter, as it is saved, whose value the model would have a hand in. `label` is its name in the panel. */
+export function checkNotFromModel(
+	context: IExecuteSingleFunctions,
+	{ node, isTool }: Run,
+	parameter: unknown,
+	label: string,
+): HermesError | undefined {
+	const written = expressionsIn(parameter).join('\n');
+	if (!written) return undefined;
+	if (/\$fromAI/i.test(written))
+		return invalidContext(
+			`${label} uses $fromAI, but the model may not fill it in. Take the value from an earlier node.`,
+		);
+	if (!isTool) return undefined;
+	const [variable] = MODEL_VARIABLE.exec(written) ?? [];
+	if (variable)
+		return invalidContext(
+			`${label} uses ${variable}, which in a tool can hold what the model wrote. ${NAME_THE_NODE}`,
+		);
+	const modelFields = fieldsWrittenByModel(context, node.name);
+	for (const [use, dotted, , quoted] of written.matchAll(ITEM_FIELD)) {
+		const field = dotted ?? quoted;
+		if (field ? modelFields.includes(field) : modelFields.length > 0)
+			return invalidContext(
+				`${label} uses ${use}, which the model's arguments can overwrite. ${NAME_THE_NODE}`,
+			);
+	}
+	// In a tool n8n takes these from the agent's first item, whichever item the call is for.
+	const firstItemOnly = modelFields.length > 0 ? /\.item\b|\$node\b/ : /\.item\b|\$node\b|\$json\b/;
+	if (!firstItemOnly.test(written) || countAgentItems(context) <= 1) return undefined;
+	return invalidContext(
+		`The agent was given several items, and n8n would fill ${label} from the first. Use $json with AI Agent version 3, or give the agent one item at a time.`,
+	);
+}

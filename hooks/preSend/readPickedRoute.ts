@@ -1,0 +1,89 @@
+import type {
+	AssignmentCollectionValue,
+	IExecuteSingleFunctions,
+	ResourceMapperValue,
+} from 'n8n-workflow';
+import { routeByLabel, splitRoute } from '../../core/catalog';
+import { HermesError } from '../../core/error';
+import { noActionFound, type Reading } from '../../core/extract/found';
+import { parseJson } from '../../core/extract/parse';
+import { isObject, type Json, type JsonObject } from '../../core/json';
+import { asType } from '../../core/routeFields';
+import { checkNotFromModel } from '../notFromModel';
+import { readAssignments } from '../options';
+import type { Plan } from '../plan';
+import { routeIn } from '../policy';
+import type { Run } from '../run';
+/** The one argument that stands for all of `data`, where a route describes no fields. */
+export const WHOLE_DATA = '*';
+
+function isGiven(value: unknown): boolean {
+	return value !== undefined && value !== null && value !== '' && value !== Infinity;
+}
+
+function dataIn(written: unknown): JsonObject | HermesError {
+	const data =
+		typeof written === 'string' ? parseJson(written.trim() || '{}', 'data', true) : (written ?? {});
+	if (data instanceof HermesError || isObject(data)) return data;
+	return new HermesError('VALIDATION_ERROR', 'data must be a JSON object.');
+}
+
+/** In a tool, a field that the builder sets must not take its value from the model behind their back. */
+function checkFixedFields(context: IExecuteSingleFunctions, run: Run): HermesError | undefined {
+	const { fields, otherFields } = run.node.parameters as {
+		fields?: ResourceMapperValue;
+		otherFields?: Partial<AssignmentCollectionValue>;
+	};
+	const values = [
+		...Object.values(fields?.value ?? {}),
+		...(otherFields?.assignments ?? []).map(({ value }) => value),
+	];
+	const fixed = values.filter((value) => !/\$fromAI/i.test(String(value)));
+	const refusal = checkNotFromModel(context, run, fixed, 'A field');
+	return refusal && new HermesError('VALIDATION_ERROR', refusal.message);
+}
+
+function readFields(context: IExecuteSingleFunctions, run: Run): JsonObject | HermesError {
+	const refusal = run.isTool ? checkFixedFields(context, run) : undefined;
+	if (refusal) return refusal;
+	// Read whole, or n8n would check the values itself and stop the node with no result.
+	const { value, schema = [] } = context.getNodeParameter(
+		'fields',
+		{},
+	) as Partial<ResourceMapperValue>;
+	const others = readAssignments(context, 'otherFields');
+	if (typeof others === 'string')
+		return new HermesError('VALIDATION_ERROR', `In Other Fields, ${others}.`);
+	const fromModel = schema.filter(({ display }) => run.isTool && !display);
+	const shown = Object.entries(value ?? {}).filter(
+		([name]) => !schema.some(({ id, removed, display }) => id === name && (removed || !display)),
+	);
+	const given = [
+		...fromModel.map(({ id, defaultValue }) => [id, defaultValue] as const),
+		...shown,
+	].filter(([, one]) => isGiven(one));
+	const typed = given.map(([name, one]) => [
+		name,
+		asType(one as Json, schema.find(({ id }) => id === name)?.type),
+	]);
+	const { [WHOLE_DATA]: whole, ...named } = Object.fromEntries(typed) as JsonObject;
+	const rest = dataIn(whole);
+	return rest instanceof HermesError ? rest : { ...rest, ...named, ...others };
+}
+
+/** The action that Route and its fields make. With no route picked, a tool takes both from the model. */
+export function readPickedRoute(context: IExecuteSingleFunctions, plan: Plan): Reading {
+	plan.offersRoutes = plan.run.isTool && !routeIn(plan.run.node.parameters.route);
+	const named = routeIn(
+		context.getNodeParameter(plan.offersRoutes ? 'routeFromModel' : 'route', ''),
+	);
+	const route = routeByLabel.get(named) ?? named;
+	if (!/.\../.test(route))
+		return noActionFound(
+			named ? `"${named}" is not a route, such as tasks.create` : 'no Route is chosen',
+		);
+	const data = plan.offersRoutes
+		? dataIn(context.getNodeParameter('dataFromModel', ''))
+		: readFields(context, plan.run);
+	return data instanceof HermesError ? data : { drafts: [{ ...splitRoute(route), data }] };
+}
