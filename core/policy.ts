@@ -6,7 +6,7 @@ import { HermesError, ruleError } from './error';
 import type { JsonObject } from './json';
 import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
-import { rulingOn, type PanelRule, type Ruling } from './rules';
+import { rulingOn, type PanelRule, type Ruling } from './rules/ruling';
 import { validationError } from './schema';
 import type { CustomSchemas, DataRule } from './schema/custom';
 import { withoutUnset } from './schema/unset';

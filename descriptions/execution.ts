@@ -3,6 +3,7 @@ import { EXECUTION_STATUSES } from '../core/api';
 import { planNotDone } from '../hooks/preSend/planNotDone';
 import { readFields, readOperations } from './records';
 import { routing } from './routing';
+import { inVersion1, sinceVersion2 } from './versions';
 
 const executions = {
 	resource: 'execution',
@@ -26,13 +27,14 @@ const operation: INodeProperties = {
 	name: 'operation',
 	type: 'options',
 	noDataExpression: true,
-	options: [...readOperations(executions), reportNotDone],
+	options: readOperations(executions),
 	default: 'getAll',
 	displayOptions: { show: { resource: ['execution'] } },
 };
 
 export const executionProperties: INodeProperties[] = [
-	operation,
+	...inVersion1(operation),
+	...sinceVersion2({ ...operation, options: [...readOperations(executions), reportNotDone] }),
 	...readFields(executions),
 	{
 		displayName: 'Reason',

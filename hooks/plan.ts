@@ -9,7 +9,7 @@ import type { ApiRoutes } from '../core/capabilities';
 import type { HermesError } from '../core/error';
 import type { Json, JsonObject } from '../core/json';
 import { refusalOutcome, type Outcome } from '../core/result';
-import type { PanelRule } from '../core/rules';
+import type { PanelRule } from '../core/rules/ruling';
 import { readOptions, type Options } from './options';
 import { readRules } from './policy';
 import { runOf, type Run } from './run';

@@ -3,7 +3,7 @@ import { HermesError } from '../error';
 import { findPattern } from '../patterns';
 import type { Policy } from '../policy';
 import { nearest } from '../schema/pasted';
-import { invalidPolicy } from '.';
+import { invalidPolicy } from './ruling';
 
 type Entry = { where: string; rule: string; pattern: string };
 

@@ -7,7 +7,10 @@ import { buildWorkflow, hermes } from './support/workflow';
 
 let api, browser, page, credentials;
 beforeAll(async () => {
-	[api, browser] = await Promise.all([startServer(), launchChromium()]);
+	[api, browser] = await Promise.all([
+		startServer(() => ({ body: { services: [] } })),
+		launchChromium(),
+	]);
 	credentials = await hermesCredentials(api.url);
 });
 afterEach(() => page?.close());

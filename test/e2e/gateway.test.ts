@@ -1,5 +1,5 @@
 import { startGateway } from '../support/gateway';
-import { startServer } from '../support/server';
+import { closedUrl, startServer } from '../support/server';
 import { createTask, refund } from '../support/actions';
 import { hermesCredentials, n8n, run } from './support/n8n';
 import { builtIn, hermes } from './support/workflow';
@@ -93,11 +93,55 @@ test.each(['executeAction', 'executeApprovedAction'])(
 	},
 );
 
-test('the credential test passes with the right key, and fails with a wrong one', async () => {
-	const statusWith = async (apiKey) => {
-		const data = { baseUrl: gateway.url, authType: 'bearerToken', apiKey };
-		const tested = { ...credentials.hermesApi, type: 'hermesApi', data };
-		return (await n8n.request('POST', '/credentials/test', { credentials: tested })).status;
-	};
-	expect([await statusWith(gateway.agent.key), await statusWith('wrong')]).toEqual(['OK', 'Error']);
+describe('the credential test', () => {
+	async function tested(fields) {
+		const data = {
+			baseUrl: gateway.url,
+			authType: 'bearerToken',
+			apiKey: gateway.agent.key,
+			...fields,
+		};
+		return n8n.request('POST', '/credentials/test', {
+			credentials: { ...credentials.hermesApi, type: 'hermesApi', data },
+		});
+	}
+
+	test('passes with the gateway', async () => {
+		expect(await tested({})).toMatchObject({ status: 'OK' });
+	});
+
+	test.each([
+		[
+			"n8n's own address",
+			() => ({ baseUrl: n8n.url, apiKey: 'junk' }),
+			/not a Hermes API.*Base URL/,
+		],
+		['some other API', () => ({ baseUrl: billing.url }), /not a Hermes API/],
+		['no scheme', () => ({ baseUrl: new URL(gateway.url).host }), /Base URL must start with/],
+		['a trailing /v1', () => ({ baseUrl: `${gateway.url}/v1/` }), /Take \/v1 off/],
+		[
+			'https to a plain port',
+			() => ({ baseUrl: gateway.url.replace('http', 'https') }),
+			/Start Base URL with http:/,
+		],
+		[
+			'a wrong port',
+			async () => ({ baseUrl: await closedUrl() }),
+			/Nothing answers.*port in Base URL/,
+		],
+		['a wrong key', () => ({ apiKey: 'wrong' }), /does not accept this API Key/],
+		['no key', () => ({ authType: 'none' }), /Change Authentication/],
+		[
+			'a wrong environment',
+			async () => ({
+				apiKey: await gateway.createKey('trial', 'agent', '--environment', 'staging'),
+			}),
+			/Change Environment/,
+		],
+	])('fails with %s, and names the field', async (_, fields, words) => {
+		expect(await tested(await fields())).toMatchObject({
+			status: 'Error',
+			message: expect.stringMatching(words),
+		});
+	});
 });

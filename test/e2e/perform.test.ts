@@ -172,3 +172,80 @@ test('n8n answers for a sleeping workflow as if it had ended, which is why none 
 	await n8n.activate(await n8n.createWorkflow(chain(path, nodes)));
 	expect(await n8n.callWebhook(path, {})).toEqual([{ id: 'sent-1' }]);
 });
+
+describe('version 2', () => {
+	async function described(route, parameters, steps, own = credentials) {
+		const trigger = {
+			name: 'Trigger',
+			type: 'n8n-nodes-hermes.hermesTrigger',
+			typeVersion: 2,
+			webhookId: randomUUID(),
+			credentials: own,
+			parameters: { mode: 'actions', routes: route, ...parameters },
+		};
+		const workflow = await n8n.createWorkflow(chain(route, [trigger, ...steps]));
+		await n8n.activate(workflow);
+		return workflow;
+	}
+	const execute = async (operation, data) =>
+		(await gateway.agent.execute({ action: 'act', target_service: 'stripe', operation, data }))
+			.body;
+
+	test('a route has its fields, and needs approval by default', async () => {
+		await described('stripe.refund', { fields: { field: [{ name: 'amount', type: 'number' }] } }, [
+			send(),
+		]);
+		expect((await execute('refund', { sum: 1 })).error.message).toBe(
+			'data.amount is required; data.sum is not allowed.',
+		);
+		expect((await execute('refund', { amount: 999999 })).status).toBe('approval_required');
+		expect(provider.requests).toEqual([]);
+	});
+
+	test("Report Not Done turns a provider's refusal into a failure with its reason", async () => {
+		provider.respond = () => ({ status: 400, body: {} });
+		const parameters = {
+			resource: 'execution',
+			operation: 'reportNotDone',
+			reason: 'The card was declined.',
+		};
+		await described('stripe.charge', { needsApproval: false }, [
+			send({ onError: 'continueRegularOutput' }),
+			hermes(undefined, {}, { typeVersion: 2, parameters }),
+		]);
+		expect(await execute('charge', {})).toMatchObject({
+			status: 'failed',
+			error: { code: 'NOT_DONE', message: 'The card was declined.' },
+		});
+	});
+
+	test('a workflow whose Hermes node would wait is not started, and the message says what to change', async () => {
+		await described('stripe.nested', { needsApproval: false }, [
+			hermes(credentials, {}, { typeVersion: 2 }),
+		]);
+		expect((await execute('nested', {})).error.message).toContain(
+			"Change that node's On Approval Required.",
+		);
+	});
+
+	test('a changed key leaves no subscription behind', async () => {
+		const own = await hermesCredentials(gateway.url, { apiKey: worker.key });
+		const workflow = await described('stripe.moved', {}, [send()], own);
+		const data = {
+			baseUrl: gateway.url,
+			authType: 'bearerToken',
+			apiKey: (await gateway.client('successor', 'worker')).key,
+		};
+		await n8n.request('PATCH', `/credentials/${own.hermesApi.id}`, {
+			name: 'Hermes',
+			type: 'hermesApi',
+			data,
+		});
+		await n8n.deactivate(workflow);
+		await n8n.activate(workflow);
+		const claims = rowsOf(gateway, 'subscriptions').filter(({ events }) =>
+			events.includes('stripe.moved'),
+		);
+		expect(claims.map(({ owner }) => owner)).toEqual(['successor']);
+	});
+});

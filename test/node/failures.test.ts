@@ -25,7 +25,7 @@ describe.each([
 		const { error } = run.data.resultData;
 		if (status === 'failed' || status === 'unknown') {
 			expect(error.message).toMatch(new RegExp(`^${code}: .*\\[item 0\\]`));
-			expect(error.description).toMatch(/Fix the action|Find out before/);
+			expect(error.description).toMatch(/Correct it in this node's fields|Find out before/);
 		} else expect(outputOf(run)).toMatchObject([expected]);
 	});
 

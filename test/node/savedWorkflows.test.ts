@@ -98,6 +98,7 @@ describe('version 1 has a saved workflow', () => {
 		const { description } = new built.Hermes();
 		const offered = description.properties
 			.filter(({ name }) => name === 'operation')
+			.filter(({ displayOptions }) => (displayOptions.show['@version'] ?? [1]).includes(1))
 			.flatMap((field) =>
 				valuesOf(field).map((value) => `${field.displayOptions.show.resource}.${value}`),
 			);

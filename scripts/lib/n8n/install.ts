@@ -9,6 +9,9 @@ const cacheFolder =
 	process.env.HERMES_CACHE_DIR ??
 	join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'n8n-nodes-hermes');
 
+/** n8n ships no lock file, so a newer version of any of its 2,000 packages could break the install. */
+const RESOLVED_ON = '2026-12-01';
+
 const folderOf = ({ version }: Runtime): string => join(cacheFolder, `n8n-${version}`);
 
 export const n8nCliOf = (runtime: Runtime): string =>
@@ -59,7 +62,11 @@ export async function installN8n(runtime: Runtime): Promise<void> {
 		allowScripts: { sqlite3: true },
 	};
 	writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
-	await npm(runtime, 'install --ignore-scripts', '1/2 Downloading packages');
+	await npm(
+		runtime,
+		`install --ignore-scripts --before=${RESOLVED_ON}`,
+		'1/2 Downloading packages',
+	);
 	await npm(runtime, 'rebuild sqlite3', '2/2 Building its SQLite driver');
 	writeFileSync(marker, '');
 }
