@@ -1,5 +1,5 @@
 // All that the node relies on which n8n does not promise. Each numbered point has the test of the
-// same number in test/e2e/n8nInternals.test.ts.
+// same number in test/e2e/n8nInternals.test.ts, but for 9 to 11 (waitingTool) and 12 (editor).
 import {
 	WAIT_INDEFINITELY,
 	type IExecuteData,
@@ -8,13 +8,14 @@ import {
 	type INodeExecutionData,
 	type INodeTypeDescription,
 	type IRunExecutionData,
+	type ITaskData,
 	type IWebhookFunctions,
 } from 'n8n-workflow';
 import type { HermesResult } from '../core/result';
 import type { Finished } from './results';
 
 /** A node's results by item, kept while its execution sleeps. */
-type Kept = { results: Finished[][]; isSettled: boolean };
+type Kept = { results: Finished[][]; isSettled: boolean; toolCalls?: ITaskData[] };
 
 /** Sleeping executions are stored with the key `hermes`, so it cannot be renamed. */
 export type Sleeper = IExecuteData & { hermes?: Kept };
@@ -139,10 +140,29 @@ export function isCalledByWaitingAgent(context: IExecuteSingleFunctions): boolea
 	);
 }
 
+/**
+ * 10. The engine's record of each call of this tool, from which the agent reads their results. On
+ * waking, n8n clears the last one, which with several calls at once is not the one that slept.
+ */
+export function toolCallsOf(context: IExecuteSingleFunctions): ITaskData[] {
+	const { runExecutionData } = context as IExecuteSingleFunctions & WithRunData;
+	return runExecutionData?.resultData.runData[context.getNode().name] ?? [];
+}
+
+/**
+ * 11. After a restart, n8n takes a node that has started and has no run data for one that crashed,
+ * and never wakes its execution. An agent that waits for its tools is such a node.
+ */
+export function protectWaitingAgents(context: IExecuteSingleFunctions): void {
+	const { runExecutionData } = context as IExecuteSingleFunctions & WithRunData;
+	const runData = runExecutionData?.resultData.runData ?? {};
+	for (const { node } of waitingAgents(context)) runData[node.name] ??= [];
+}
+
 type Credentials = NonNullable<INodeTypeDescription['credentials']>;
 
 /**
- * 10. The editor only warns of a missing credential that is required, and the engine refuses to run
+ * 12. The editor only warns of a missing credential that is required, and the engine refuses to run
  * without one that is, even with Local Only. Relies on the editor getting the description as JSON.
  */
 export function withEditorsView(forEngine: Credentials, forEditor: Credentials): Credentials {

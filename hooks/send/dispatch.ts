@@ -36,7 +36,8 @@ async function runSteps(
 	pass.steps.push(...steps);
 	const input = plan.options.includeInput ? context.getInputData().json : undefined;
 	const results = (await Promise.all(steps)).flat().map((finished) => ({ ...finished, input }));
-	if (plan.resumeUrl && !pass.isHalted) await keepForResume(context, plan.run.redact(results));
+	if (plan.resumeUrl && !pass.isHalted)
+		await keepForResume(context, plan.run.redact(results), plan.run.isTool);
 	return results;
 }
 

@@ -1,5 +1,11 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
-import { isCalledByWaitingAgent, sleepAfterNode, sleeperOf } from '../n8nInternals';
+import {
+	isCalledByWaitingAgent,
+	protectWaitingAgents,
+	sleepAfterNode,
+	sleeperOf,
+	toolCallsOf,
+} from '../n8nInternals';
 import type { Finished } from '../results';
 import type { Run } from '../run';
 
@@ -16,11 +22,15 @@ export function resumeUrlOf(context: IExecuteSingleFunctions): string {
 export async function keepForResume(
 	context: IExecuteSingleFunctions,
 	results: Finished[],
+	isTool: boolean,
 ): Promise<void> {
 	const sleeper = sleeperOf(context);
 	sleeper.hermes ??= { results: [], isSettled: false };
 	sleeper.hermes.results[context.getItemIndex()] = results;
-	if (results.some(({ awaits }) => awaits)) await sleepAfterNode(context);
+	if (!results.some(({ awaits }) => awaits)) return;
+	if (isTool) sleeper.hermes.toolCalls = [...toolCallsOf(context)];
+	protectWaitingAgents(context);
+	await sleepAfterNode(context);
 }
 
 /** The node then only gives out its results. A model's arguments are no longer there to be read. */
@@ -31,5 +41,7 @@ export function hasResumed(context: IExecuteSingleFunctions): boolean {
 /** The item's final results, if this run of the node follows a wait. */
 export function resumedResults(context: IExecuteSingleFunctions): Finished[] | undefined {
 	const { hermes } = sleeperOf(context);
-	return hermes?.isSettled ? (hermes.results[context.getItemIndex()] ?? []) : undefined;
+	if (!hermes?.isSettled) return undefined;
+	if (hermes.toolCalls) Object.assign(toolCallsOf(context), hermes.toolCalls);
+	return hermes.results[context.getItemIndex()] ?? [];
 }

@@ -32,7 +32,7 @@ const result = async (parameters, item = {}, more) =>
 const stopped = async (parameters, items) =>
 	(await run(parameters, items, { onError: 'stopWorkflow' })).data.resultData.error;
 const tasksTitled = (title) =>
-	rowsOf(gateway, 'tasks').filter((task) => JSON.parse(task.data).title === title);
+	rowsOf(gateway, 'tasks').filter((task) => JSON.parse(task.fields).title === title);
 const approval = async (id) => (await gateway.approver.get(`/v1/approvals/${id}`)).body;
 const asks = { onApprovalRequired: 'request' };
 

@@ -11,11 +11,10 @@ import { CONTEXT_HEADER, readContext } from '../../../../core/context';
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { textOf, type JsonObject } from '../../../../core/json';
+import { name, version } from '../../../package.json';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
-import type { Request } from '../../services/crm/hubspot';
 import { callTool, listTools } from './tools';
-import { name, version } from '../../../package.json';
 
 /** From a header, since the model writes all of a call's arguments. */
 function contextOf({ headers }: FastifyRequest): JsonObject | undefined {
