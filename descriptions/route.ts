@@ -12,7 +12,7 @@ export function routePicker(searchListMethod: string, example: string): INodePro
 				displayName: 'From List',
 				name: 'list',
 				type: 'list',
-				typeOptions: { searchListMethod, searchable: true },
+				typeOptions: { searchListMethod, searchable: true, skipCredentialsCheckInRLC: true },
 			},
 			{ displayName: 'By Name', name: 'name', type: 'string', placeholder: `e.g. ${example}` },
 		],
@@ -59,7 +59,7 @@ const fixedFields: INodeProperties = {
 	noDataExpression: true,
 	default: [],
 	typeOptions: { loadOptionsMethod: 'getFieldNames', loadOptionsDependsOn: ['route.value'] },
-	hint: 'The model fills in all the others',
+	hint: 'The model fills in all the others. A change here empties the form below.',
 	displayOptions: hasRoute,
 };
 

@@ -1,5 +1,5 @@
 // All that the node relies on which n8n does not promise. Each numbered point has the test of the
-// same number in test/e2e/n8nInternals.test.ts, but for 9 to 11 (waitingTool) and 12 (editor).
+// same number in test/e2e/n8nInternals.test.ts, but for 9 to 11 (waitingTool) and 12 (building).
 import {
 	WAIT_INDEFINITELY,
 	type IExecuteData,
@@ -28,9 +28,15 @@ export function identityOfRun(context: IExecuteSingleFunctions): object {
 	return context.getExecuteData();
 }
 
-/** 2. Relies on a hook's context having `putExecutionToWait`, although its type does not say so. */
-export async function sleepAfterNode(context: IExecuteSingleFunctions): Promise<void> {
-	const waits = context as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'putExecutionToWait'>;
+/** 2. Relies on a hook's context having `putExecutionToWait` and `setMetadata`, although its type does not say so. */
+export async function sleepAfterNode(
+	context: IExecuteSingleFunctions,
+	resumeUrl: string,
+): Promise<void> {
+	const waits = context as IExecuteSingleFunctions &
+		Pick<IExecuteFunctions, 'putExecutionToWait' | 'setMetadata'>;
+	// For the editor's link on a waiting node.
+	waits.setMetadata({ resumeUrl });
 	// With no time limit, because when one ends n8n passes the agent's input on as our output.
 	await waits.putExecutionToWait(WAIT_INDEFINITELY);
 }

@@ -84,7 +84,8 @@ function modelField(field: RouteField, key: string, preface: string | false): Re
 		required: false,
 		display: false,
 		defaultMatch: false,
-		defaultValue: `={{ $fromAI('${key}', '${asText(words)}', '${sent}'${leftOut}) }}`,
+		// In the editor $fromAI throws, and the form would then no longer follow Route.
+		defaultValue: `={{ (() => { try { return $fromAI('${key}', '${asText(words)}', '${sent}'${leftOut}) } catch (error) { return null } })() }}`,
 	};
 }
 

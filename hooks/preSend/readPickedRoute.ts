@@ -55,6 +55,14 @@ function readFields(context: IExecuteSingleFunctions, run: Run): JsonObject | He
 	if (typeof others === 'string')
 		return new HermesError('VALIDATION_ERROR', `In Other Fields, ${others}.`);
 	const fromModel = schema.filter(({ display }) => run.isTool && !display);
+	const fixed = context.getNodeParameter('fixedFields', []) as string[];
+	const stale = fromModel.find(({ id }) => fixed.includes(id));
+	// The editor keeps the old form while any expression in the node cannot be worked out.
+	if (stale)
+		return new HermesError(
+			'VALIDATION_ERROR',
+			`The field ${stale.id} is to be set in the node, but has no value there. Refresh the list under Fields, and fill it in.`,
+		);
 	const shown = Object.entries(value ?? {}).filter(
 		([name]) => !schema.some(({ id, removed, display }) => id === name && (removed || !display)),
 	);

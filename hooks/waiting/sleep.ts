@@ -30,7 +30,7 @@ export async function keepForResume(
 	if (!results.some(({ awaits }) => awaits)) return;
 	if (isTool) sleeper.hermes.toolCalls = [...toolCallsOf(context)];
 	protectWaitingAgents(context);
-	await sleepAfterNode(context);
+	await sleepAfterNode(context, resumeUrlOf(context));
 }
 
 /** The node then only gives out its results. A model's arguments are no longer there to be read. */

@@ -65,7 +65,10 @@ test.each([
 test('agent-tool: a task is stored, an email is sent once approved, and the rest is refused', async () => {
 	const calls = [createTask(), sendEmail(), refund('A')].map((action) => ({
 		tool: 'Hermes',
-		args: { action: JSON.stringify(action) },
+		args: {
+			route: `${action.target_service}.${action.operation}`,
+			data: JSON.stringify(action.data),
+		},
 	}));
 	const model = (outside = await startModel([...calls, 'Done.']));
 	const connection = { apiKey: 'unused', url: `${model.url}/v1` };
@@ -77,9 +80,14 @@ test('agent-tool: a task is stored, an email is sent once approved, and the rest
 	expect((await ended(n8n, id)).output('Agent')).toMatchObject([{ output: 'Done.' }]);
 	const { messages, tools } = model.requests[0].body;
 	expect(messages.at(-1).content).toBe('Chase the invoice');
-	expect(tools[0].function.description).toContain('list_tasks');
+	expect(Object.keys(tools[0].function.parameters.properties)).toEqual(['route', 'data']);
 	const results = model.toolReplies().map((reply) => JSON.parse(reply)[0]);
-	expect(results.map(verdictOf)).toEqual(['completed', 'APPROVAL_REQUIRED', 'ACTION_NOT_ALLOWED']);
+	expect(results.map(verdictOf)).toEqual(['completed', 'APPROVAL_REQUIRED', 'NO_ACTION_FOUND']);
+	expect(results[2].result.routes.map(({ route }) => route).sort()).toEqual([
+		'gmail.send',
+		'tasks.create',
+		'tasks.list',
+	]);
 	const [approval] = await pending();
 	expect([results[1].result.review_url, gmail.sent]).toEqual([approval.review_url, []]);
 	await gmail.gateway.approver.decide(approval.id, 'approve');
