@@ -8,6 +8,7 @@ export const ENDPOINTS = {
 	capabilities: '/v1/capabilities',
 } as const;
 
+export const BATCHES_ENDPOINT = '/v1/batches';
 export const MCP_ENDPOINT = '/mcp';
 /** Stands for a request for approval that has the API run the action. It is never sent as a path. */
 export const ASK_AND_RUN = `${ENDPOINTS.approvals} with on_approval`;

@@ -23,3 +23,7 @@ export function checkNotRejected(action: HermesAction): HermesError | undefined 
 	const details = { action: action.action, rule: 'approval_status: rejected' };
 	return new HermesError('APPROVAL_REJECTED', `Action "${action.action}" was rejected.`, details);
 }
+
+export function planStopped(cause = 'an earlier step of its plan did not complete.'): HermesError {
+	return new HermesError('PLAN_STOPPED', `This step did not run, because ${cause}`);
+}

@@ -4,7 +4,7 @@ import { checkAddress } from './limits';
 
 const SENTINEL = 'http://base.invalid/base-of-the-path';
 
-function isLoopback(hostname: string): boolean {
+export function isLoopback(hostname: string): boolean {
 	return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 

@@ -26,6 +26,35 @@ export const approvalOptions: INodeProperties = {
 			displayOptions: { show: { '/operation': ['executeAction'] } },
 		},
 		{
+			displayName: 'Review',
+			name: 'review',
+			type: 'options',
+			noDataExpression: true,
+			options: [
+				{
+					name: 'Each Action',
+					value: 'each',
+					description: 'Each has its own request and its own notice',
+				},
+				{
+					name: 'One Batch',
+					value: 'batch',
+					description: 'One notice and one table, in which each row is decided by itself',
+				},
+				{
+					name: 'One Plan',
+					value: 'plan',
+					description: 'All are decided as a whole, and run in order until one does not complete',
+				},
+			],
+			default: 'each',
+			description: "How the actions of all of this node's items are put to a person",
+			displayOptions: {
+				show: { '/operation': ['executeAction', 'sendAndWait'] },
+				hide: { '/onApprovalRequired': ['returnStatus'] },
+			},
+		},
+		{
 			displayName: 'Title',
 			name: 'title',
 			type: 'string',

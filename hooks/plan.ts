@@ -36,6 +36,8 @@ export type Step = {
 	isAllowed?: boolean;
 	/** What the rule that holds it wants the approver to be told. */
 	reason?: string;
+	/** Where it goes among the requests that are put to a person together. */
+	batch?: { key: string; kind: 'batch' | 'plan'; position: number };
 	/** It changes nothing, so it is never answered from memory. */
 	isRead?: boolean;
 	request?: PlannedRequest;
@@ -75,6 +77,8 @@ export type Plan = {
 	/** Entries of the policy that match no known route. */
 	warnings?: string[];
 	title?: string;
+	/** Set if the actions of the whole run are put to a person together. */
+	review?: 'batch' | 'plan';
 	onRepeat?: 'approve' | 'replay' | 'run';
 	/** It was to wait, but its agent cannot. */
 	cannotWait?: boolean;

@@ -7,6 +7,7 @@ import { redactor } from '../core/redact';
 import { identityOfRun } from './n8nInternals';
 import type { CheckedPolicy } from './policy';
 import type { Attempt, Finished } from './results';
+import type { Gathering } from './send/together';
 import { randomUUID } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 
@@ -17,6 +18,7 @@ export type Pass = {
 	isHalted: boolean;
 	/** Each step that has been queued, and how it ends. */
 	steps: Array<Promise<Finished[]>>;
+	gathering?: Gathering;
 };
 
 /** What the items of one node run share. Retry On Fail makes more passes of the same run. */

@@ -4,18 +4,20 @@ import { MAX_TITLE } from '../../core/limits';
 import { planOf, type Plan } from '../plan';
 import { canSleep, hasResumed, resumeUrlOf } from '../waiting/sleep';
 
-/** preSend: version 2's Title and On Repeat. */
+/** preSend: version 2's Title, Review and On Repeat. */
 export async function addApprovalOptions(
 	this: IExecuteSingleFunctions,
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
 	const plan = planOf(request);
 	if (plan.run.isVersion1 || hasResumed(this)) return request;
-	const { title, onRepeat = 'approve' } = this.getNodeParameter('approvalOptions', {}) as Pick<
-		Plan,
-		'title' | 'onRepeat'
-	>;
+	const {
+		title,
+		review,
+		onRepeat = 'approve',
+	} = this.getNodeParameter('approvalOptions', {}) as Pick<Plan, 'title' | 'review' | 'onRepeat'>;
 	plan.title = [...String(title ?? '').trim()].slice(0, MAX_TITLE).join('') || undefined;
+	if (plan.asking && (review === 'batch' || review === 'plan')) plan.review = review;
 	if (plan.endpoint === ENDPOINTS.execute)
 		plan.onRepeat = ['replay', 'run'].includes(onRepeat) ? onRepeat : 'approve';
 	return request;

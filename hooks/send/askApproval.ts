@@ -50,6 +50,7 @@ export async function askApproval(
 		...plan.asking,
 
 		...asReview(plan, step),
+		batch: plan.run.features?.batches ? step.batch : undefined,
 		callback_url: plan.resumeUrl,
 		test_run: plan.resumeUrl && plan.run.features?.review ? plan.run.testRun : undefined,
 	};

@@ -9,13 +9,10 @@ import { planOf, type Plan } from '../plan';
 import type { Finished } from '../results';
 import { joinPass, type Run } from '../run';
 import { keepForResume, resumedResults } from '../waiting/sleep';
-import { finish } from './finish';
+import { inTurn } from './finish';
 import { stopError, stopsNode, toItem } from './output';
 import type { Routing } from './send';
-
-function placeOf(context: IExecuteSingleFunctions, { isList, steps }: Plan, index: number): string {
-	return `item ${context.getItemIndex()}${isList ? `, entry ${index + 1} of ${steps.length}` : ''}`;
-}
+import { together } from './together';
 
 async function runSteps(
 	context: IExecutePaginationFunctions,
@@ -23,16 +20,10 @@ async function runSteps(
 	plan: Plan,
 ): Promise<Finished[]> {
 	const pass = joinPass(plan.run, context.getItemIndex(), plan.options.concurrency);
-	const steps = plan.steps.map(
-		async (_, index) =>
-			await pass.queue(async () => {
-				if (pass.isHalted) return [];
-				const finished = await finish(context, routing, plan, index);
-				pass.isHalted ||= finished.some(({ result }) => stopsNode(plan, result));
-				const place = placeOf(context, plan, index);
-				return finished.map((one) => ({ ...one, place, warnings: plan.warnings }));
-			}),
-	);
+	const slots = plan.steps.map((_, index) => ({ context, routing, plan, index }));
+	const steps = plan.review
+		? together(context, pass, slots)
+		: slots.map(async (slot) => await inTurn(pass, slot));
 	pass.steps.push(...steps);
 	const input = plan.options.includeInput ? context.getInputData().json : undefined;
 	const results = (await Promise.all(steps)).flat().map((finished) => ({ ...finished, input }));

@@ -13,14 +13,16 @@ import {
 } from '../../core/result';
 import type { Plan, PlannedRequest, Step } from '../plan';
 import type { Attempt, Finished } from '../results';
+import type { Pass } from '../run';
 import { askApproval } from './askApproval';
 import { readApiRoutes } from './capabilities';
 import { identify, type Identity } from './identity';
+import { stopsNode } from './output';
 import { readPages } from './readPages';
 import { send, type Routing, type Sender } from './send';
 
 /** Adds what the builder chose to the body as it is sent, so that it travels on with no proposal. */
-function withChoices(plan: Plan, step: Step, request: PlannedRequest): PlannedRequest {
+export function withChoices(plan: Plan, step: Step, request: PlannedRequest): PlannedRequest {
 	if (!step.action || typeof request.body !== 'object') return request;
 	const { onRepeat = 'run', run } = plan;
 	const repeat = onRepeat !== 'run' && run.features?.on_repeat ? { on_repeat: onRepeat } : {};
@@ -65,13 +67,34 @@ function completed(outcome: Outcome, step: Step, { suppliedKey }: Identity): Out
 	return withProposal(outcome, proposal);
 }
 
-async function reconsidered(plan: Plan, step: Step, sendOne: Sender): Promise<Step> {
+/** One step of one item, with all that is needed to send it. */
+export type Slot = {
+	context: IExecutePaginationFunctions;
+	routing: Routing;
+	plan: Plan;
+	index: number;
+};
+
+export function senderFor({ context, routing, plan, index }: Slot): Sender {
+	return async (request) =>
+		await send(context, routing, request, identify(context, plan, plan.steps[index], index));
+}
+
+/** The step as it stands once the API's routes are known. */
+export async function judged(slot: Slot): Promise<Step> {
+	const { plan, index } = slot;
+	const step = plan.steps[index];
 	if (!step.reconsider) return step;
-	const apiRoutes = await readApiRoutes(plan.run, sendOne);
-	if (apiRoutes instanceof HermesError) {
-		return { action: step.action, outcome: refusalOutcome(apiRoutes) };
-	}
-	return step.reconsider(apiRoutes);
+	const apiRoutes = await readApiRoutes(plan.run, senderFor(slot));
+	const final =
+		apiRoutes instanceof HermesError
+			? { action: step.action, outcome: refusalOutcome(apiRoutes) }
+			: step.reconsider(apiRoutes);
+	return (plan.steps[index] = final);
+}
+
+export function placeOf({ context, plan: { isList, steps }, index }: Slot): string {
+	return `item ${context.getItemIndex()}${isList ? `, entry ${index + 1} of ${steps.length}` : ''}`;
 }
 
 /** A batch that was refused in part has had an effect too. */
@@ -80,19 +103,9 @@ function mayHaveRun({ status, error }: HermesResult): boolean {
 }
 
 /** Takes one planned step to its results: one, or one for each record of a list. */
-export async function finish(
-	context: IExecutePaginationFunctions,
-	routing: Routing,
-	plan: Plan,
-	index: number,
-): Promise<Finished[]> {
-	const planned = plan.steps[index];
-	const step = await reconsidered(
-		plan,
-		planned,
-		async (request) =>
-			await send(context, routing, request, identify(context, plan, planned, index)),
-	);
+export async function finish(slot: Slot): Promise<Finished[]> {
+	const { context, routing, plan, index } = slot;
+	const step = await judged(slot);
 	const identity = identify(context, plan, step, index);
 	const { method = 'POST', endpoint } = step.request ?? {};
 	const changesThings = method !== 'GET' && endpoint !== ENDPOINTS.dryRun && !step.isRead;
@@ -107,10 +120,22 @@ export async function finish(
 	const results = attempts.map(({ outcome, reply, awaits }) => ({
 		result: buildResult(identity.subject, completed(outcome, step, identity), new Date()),
 		rawResponse: reply?.body,
+		place: placeOf(slot),
+		warnings: plan.warnings,
 		awaits,
 	}));
 	if (changesThings && mayHaveRun(results[0].result)) {
 		plan.run.finished.set(identity.generatedKey, results);
 	}
 	return results;
+}
+
+/** Gives nothing if an earlier step has stopped the node. */
+export async function inTurn(pass: Pass, slot: Slot): Promise<Finished[]> {
+	return await pass.queue(async () => {
+		if (pass.isHalted) return [];
+		const finished = await finish(slot);
+		pass.isHalted ||= finished.some(({ result }) => stopsNode(slot.plan, result));
+		return finished;
+	});
 }

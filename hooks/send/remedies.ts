@@ -24,6 +24,8 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'a rule or list cannot be used',
 			'Correct it in this node. No action was sent.',
 		],
+		PLAN_STOPPED: ['the plan did not go on', 'Put that right, and run the steps that are left.'],
+		ALREADY_WAITING: ['a step of the plan waits elsewhere', 'Have that request decided first.'],
 		UNSUPPORTED_OPERATION: ['the route is not known', FIX_THE_ACTION],
 		SERVICE_NOT_CONFIGURED: [
 			'the route is not set up',

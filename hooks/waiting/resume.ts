@@ -29,7 +29,9 @@ function outcomeIn({ statusCode, body }: HttpReply): Outcome | undefined {
 function showRequest(context: IWebhookFunctions, results: Finished[]): IWebhookResponseData {
 	const [address] = results
 		.map((slot) =>
-			slot?.awaits && isObject(slot.result.result) ? textOf(slot.result.result.review_url) : '',
+			slot?.awaits && isObject(slot.result.result)
+				? textOf(slot.result.result.batch_url ?? slot.result.result.review_url)
+				: '',
 		)
 		.filter((url) => /^https?:/.test(url));
 	const response = context.getResponseObject();

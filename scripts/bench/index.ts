@@ -2,6 +2,7 @@ import { benchAirline } from './airline';
 import { benchExtract } from './extract';
 import { benchGateway } from './gateway';
 import { benchGrowth } from './growth';
+import { benchInbox } from './inbox';
 import { benchNode } from './node';
 import { benchPolicy } from './policy';
 
@@ -11,6 +12,7 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
 	gateway: benchGateway,
 	policy: benchPolicy,
 	growth: benchGrowth,
+	inbox: benchInbox,
 };
 
 async function main(names: string[]): Promise<void> {

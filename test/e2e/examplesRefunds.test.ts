@@ -90,7 +90,7 @@ describe.each([2.2, 3])('under AI Agent %s', (version) => {
 	afterEach(() => Promise.all([shop.close(), model.close()]));
 
 	test('a refund that the model repeats in the next turn is paid once', async () => {
-		const chat = await chatTurn('={{ $json.customer }}');
+		const chat = await chatTurn("={{ $('Input').first().json.customer }}");
 		await chat.run([{ customer: 'ana@example.com' }]);
 		expect(told().status).toBe('completed');
 		await chat.run([{ customer: 'ana@example.com' }]);

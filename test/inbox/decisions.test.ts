@@ -34,7 +34,7 @@ describe('deciding', () => {
 		],
 		['an unknown decision', 400, (id) => first.decide(id, 'maybe')],
 		['no selection', 400, () => first.decide([], 'approve')],
-		['more than a page', 400, (id) => first.decide([id, ...Array(20).keys()], 'approve')],
+		['more than 1,000', 400, (id) => first.decide([id, ...Array(1000).keys()], 'approve')],
 		['a wrong id among them', 404, (id) => first.decide([id, 'apr_none'], 'approve')],
 		['a long reason', 400, (id) => first.decide(id, 'reject', { comment: 'x'.repeat(2001) })],
 		[
@@ -104,12 +104,12 @@ describe('deciding', () => {
 		const expectPages = async (path) => {
 			const { html } = await first.get(path);
 			expect(ids.filter((id) => !html.includes(id))).toEqual([ids[0]]);
-			const older = await first.get(/href="([^"]+)">Older/.exec(html)[1]);
+			const older = await first.get(`${path}?cursor=${/([\w-]+)">Older/.exec(html)[1]}`);
 			expect(ids.filter((id) => older.html.includes(id))).toEqual([ids[0]]);
 		};
 		await expectPages('/inbox');
-		await first.decide(ids.slice(1), 'reject');
 		await first.decide(ids[0], 'reject');
+		await first.decide(ids.slice(1), 'reject');
 		await expectPages('/inbox/history');
 	});
 });

@@ -1,3 +1,7 @@
+import axe from 'axe-core';
+import { join } from 'node:path';
+import { root } from '../../scripts/lib/paths';
+
 /** The path of a new invitation. The command cannot know a port that the system chose. */
 export async function invite(gateway, name) {
 	const { url } = JSON.parse(await gateway.cli('approvers', 'invite', '--name', name, '--json'));
@@ -35,6 +39,54 @@ export async function signIn(gateway, name) {
 	await person.post(link);
 	await person.get('/inbox');
 	return person;
+}
+
+/** A page in a real browser, signed in under the name. */
+export async function browserFor(browser, gateway, name, options = {}) {
+	const page = await browser.newPage({ viewport: { width: 390, height: 800 }, ...options });
+	page.setDefaultTimeout(15_000);
+	await page.goto(gateway.url + (await invite(gateway, name)));
+	await page.getByRole('button', { name: 'Sign in on this device' }).click();
+	return Object.assign(page, {
+		open: (path) => page.goto(`${gateway.url}/inbox${path}`),
+		push: (label) =>
+			page
+				.getByRole('button', { name: label, exact: true })
+				.filter({ visible: true })
+				.first()
+				.click(),
+		field: (label) => page.getByLabel(label, { exact: true }),
+		shown: (selector = 'main') => page.locator(selector).innerText(),
+	});
+}
+
+/** Saves the page as a phone and a desktop show it, in both themes, and gives axe's serious findings. */
+export async function inspect(page, name) {
+	const folder = join(root, 'test-results', 'inbox');
+	const findings = [];
+	const size = page.viewportSize();
+	await page.evaluate(axe.source);
+	for (const [device, width] of [
+		['phone', 390],
+		['desktop', 1280],
+	]) {
+		await page.setViewportSize({ width, height: 900 });
+		if ((await page.evaluate('document.documentElement.scrollWidth')) > width)
+			findings.push(`too wide for a ${device}`);
+		for (const colorScheme of ['dark', 'light']) {
+			await page.emulateMedia({ colorScheme });
+			await page.screenshot({ path: join(folder, `${name}-${device}-${colorScheme}.png`) });
+			if (device === 'desktop') continue;
+			const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
+			findings.push(
+				...violations
+					.filter(({ impact }) => ['serious', 'critical'].includes(impact))
+					.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+			);
+		}
+	}
+	await page.setViewportSize(size);
+	return findings;
 }
 
 export async function stored(world, id) {

@@ -1,19 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
+import { executablePath, REMEDY } from '../../scripts/lib/chromium';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
-const REMEDY = `Put one of ${NAMES.join(', ')} on PATH.`;
-const executablePath = process.env.PATH.split(delimiter)
-	.flatMap((folder) => NAMES.map((name) => join(folder, name)))
-	.find((path) => existsSync(path));
-
-export function launchChromium() {
-	if (!executablePath) throw new Error(REMEDY);
-	// Only loopback resolves, so neither the browser nor a page reaches the internet.
-	const args = ['--disable-quic', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
-	return chromium.launch({ executablePath, args });
-}
+export { launchChromium } from '../../scripts/lib/chromium';
 
 /** Skips without Chromium, except in CI, where that is a failure. */
 export function describeInChromium(name, tests) {

@@ -9,6 +9,7 @@ import { openDatabase } from '../platform/database/open';
 import { openLog } from '../platform/log';
 import { readSettings } from '../platform/settings';
 import { schemasOf } from '../policy/judge';
+import { missingChannels } from '../policy/notices';
 import { policySchema } from '../policy/schema';
 import { buildHandlers, SERVICES } from './services';
 
@@ -27,6 +28,8 @@ export function configure(file = readSettings().configFile, mayBeEmpty = true): 
 	const { value: config, secrets, isEmpty } = loadYaml(file, configSchema);
 	if (file && isEmpty && !mayBeEmpty)
 		throw new Error(`${file} is empty. To drop every setting and rule, write {} in it.`);
+	const [missing] = missingChannels({ config });
+	if (missing) throw new Error(missing);
 	const handlers = buildHandlers(config.services, config.time_zone);
 	for (const { name, route } of config.policy.lookups) {
 		const schemas = schemasOf({ config, handlers }, route);

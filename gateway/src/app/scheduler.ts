@@ -1,8 +1,13 @@
+import { mailNotice } from '../doors/email/notices';
+import { serveSlack } from '../doors/slack/listen';
+import { postToSlack } from '../doors/slack/post';
+import { tellTelegram } from '../doors/telegram/notices';
 import { serveTelegram } from '../doors/telegram/run';
 import { startTurn } from '../flows/agentTasks/start';
 import { watchRuns } from '../flows/agentTasks/watch';
 import { purgeOldPayloads } from '../flows/audit/purge';
 import { writeCheckpoint } from '../flows/audit/sign';
+import { runTimers } from '../flows/batches';
 import { deliverEvents } from '../flows/deliverEvents';
 import { EVENTFORGE_POLL_MS, watchEvents } from '../flows/eventforge/watch';
 import { expireApprovals } from '../flows/expire';
@@ -27,11 +32,16 @@ type Job = {
 const TICK_MS = 250;
 const MINUTE = 60_000;
 
+function deliver(gateway: Gateway): Promise<void> {
+	return deliverEvents(gateway, { slack: postToSlack, email: mailNotice, telegram: tellTelegram });
+}
+
 function listJobs(): Job[] {
 	return [
 		{ run: clockRecovery() },
 		{ run: leaseRecovery(), restMs: () => WATCH_MS },
-		{ run: deliverEvents },
+		{ run: deliver },
+		{ run: runTimers },
 		{ run: expireApprovals },
 		{ run: runApproved },
 		{ run: settleUnknown },
@@ -40,6 +50,7 @@ function listJobs(): Job[] {
 		{ run: watchRuns },
 		{ run: watchEvents, restMs: () => EVENTFORGE_POLL_MS },
 		{ run: serveTelegram, restMs: () => WATCH_MS },
+		{ run: serveSlack, restMs: () => WATCH_MS, restAfterFaultMs: 5000 },
 		{ run: writeCheckpoint, restMs: () => 1000, restAfterFaultMs: MINUTE },
 		{
 			run: purgeOldPayloads,

@@ -4,13 +4,15 @@ import { approvalRequired } from '../../../core/approval';
 import { HermesError } from '../../../core/error';
 import type { Reader } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
+import { afterWaiting } from '../policy/notices';
 import { shortfalls } from '../policy/quorum';
 import { whyHeld } from '../records/approvals/present';
 import { findApproval, findApprovalFor } from '../records/approvals/read';
-import { approvedAction, votersOf, type ApprovalRow } from '../records/approvals/row';
+import { approvedAction, votersOf, waitedFor, type ApprovalRow } from '../records/approvals/row';
 import { contextHashOf } from '../records/idempotency';
 import { hasKeyNamed } from '../records/keys';
 import { assess, hasMoved, type Assessment } from './assess';
+import { checkTurnInPlan } from './batches';
 import type { Gateway } from './gateway';
 import type { Research } from './lookUp';
 
@@ -66,6 +68,7 @@ export async function authorize(
 	approval: ApprovalRow | undefined,
 	research: Research,
 ): Promise<Authorization> {
+	if (approval) await checkTurnInPlan(reader, approval);
 	const held = approval && whyHeld(gateway, approval);
 	const { idempotency_key, correlation_id, approval_status } = request;
 	const action =
@@ -76,7 +79,7 @@ export async function authorize(
 	const { effect, rule, message, demands } = assessment.verdict;
 	// The rules may ask for more people now than they did when the approval was given.
 	const unmet = approval
-		? shortfalls(demands, votersOf(approval))[0]?.rule
+		? shortfalls(afterWaiting(gateway, demands, waitedFor(approval)), votersOf(approval))[0]?.rule
 		: effect === 'approve' && rule;
 	const moved =
 		approval && hasMoved(approval, assessment.prepared) ? approvedForElsewhere(action) : undefined;

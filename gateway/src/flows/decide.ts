@@ -1,19 +1,21 @@
 import { fingerprintOf, foldName, type HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { currentDate } from '../platform/clock';
 import { asRefusal, isRefusal, won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { counts, shortfalls } from '../policy/quorum';
+import { mayDecide, shortfalls } from '../policy/quorum';
 import { repeatKeyOf } from '../policy/repeats';
+import { requestsUnder } from '../records/approvals/lists';
 import { getApproval } from '../records/approvals/read';
 import {
 	approvedAction,
 	demandsOn,
 	factsOf,
 	requesterOf,
+	situationOf,
 	statusOf,
 	storedFacts,
+	votersOf,
 	type ApprovalRow,
 } from '../records/approvals/row';
 import {
@@ -23,9 +25,12 @@ import {
 	type Vote,
 } from '../records/approvals/transitions';
 import { standingVoters } from '../records/approvers';
+import { findBatch } from '../records/batches';
 import { chargeReview } from '../records/limitUsage';
 import { listRemovedApprovers } from '../records/removedApprovers';
+import { searchTextOf } from '../records/searchText';
 import { assess, destinationOf, unusedFields, type Assessment } from './assess';
+import { expireAll } from './batches';
 import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
 import { weighHistory } from './history';
@@ -38,19 +43,53 @@ export type Decision = {
 	comment?: string;
 	/** The fingerprint of the action that the approver was shown. Another may have edited it since. */
 	seen?: string;
+	/** For a button: pressing it again gives the same answer, where an API call gets a refusal. */
+	mayBeSecondTap?: boolean;
 };
 
-function checkMayDecide(gateway: Gateway, approver: Caller, approval: ApprovalRow): void {
-	const status = statusOf(approval);
-	if (status === 'expired') throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
-	if (status !== 'pending')
-		throw new HermesError('ALREADY_DECIDED', `${approval.decided_by} has already ${status} this.`);
-	const demands = demandsOn(gateway, approval);
-	if (demands.length === 0 || demands.some((demand) => counts(demand, approver.name))) return;
+export function checkMayDecide(gateway: Gateway, approver: Caller, requests: ApprovalRow[]): void {
+	for (const approval of requests) {
+		const status = statusOf(approval);
+		if (status === 'expired')
+			throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
+		if (status !== 'pending')
+			throw new HermesError(
+				'ALREADY_DECIDED',
+				`${approval.decided_by} has already ${status} this.`,
+			);
+	}
+	const demands = requests.flatMap((approval) => demandsOn(gateway, approval));
+	if (mayDecide(demands, approver.name)) return;
 	const names = [...new Set(demands.flatMap(({ approvers }) => approvers ?? []))].join(', ');
 	throw new HermesError('FORBIDDEN', `Only these may decide this: ${names}.`, {
 		rule: demands[0].name,
 	});
+}
+
+/** The request, or all the steps of its plan. */
+async function decidedWith(tx: Transaction, approval: ApprovalRow): Promise<ApprovalRow[]> {
+	const batch = approval.batch_id ? await findBatch(tx, approval.batch_id) : undefined;
+	if (batch?.kind !== 'plan') return [approval];
+	if (batch.closed_at) return requestsUnder(tx, batch.id);
+	throw new HermesError(
+		'REQUEST_IN_PROGRESS',
+		'The steps of this plan are still arriving. Try again in a moment.',
+	);
+}
+
+/** Whether the record already holds this very decision of this person's, as after a second tap. */
+function isOwnDecision(
+	approval: ApprovalRow,
+	{ name }: Caller,
+	{ decision, data, seen }: Decision,
+): boolean {
+	const isBy = (names: string[]): boolean => names.map(foldName).includes(foldName(name));
+	if (decision === 'reject')
+		return approval.status === 'rejected' && isBy([approval.decided_by ?? '']);
+	const action = approvedAction(approval);
+	const meant = data ? fingerprintOf({ ...action, data }) : seen;
+	const isVoted = ['pending', 'approved'].includes(approval.status) && isBy(votersOf(approval));
+	return isVoted && (!meant || meant === fingerprintOf(action));
 }
 
 /** A yes goes by the facts that the approver saw, unless those would refuse it: they may have changed. */
@@ -107,23 +146,60 @@ async function voteOf(
 	const voters = [...earlier, name];
 	const edit =
 		fingerprintOf(action) === approval.fingerprint
-			? { edited_data: null, edited_facts: null, edited_repeat_key: null }
+			? {
+					edited_data: null,
+					edited_facts: null,
+					edited_repeat_key: null,
+					edited_fingerprint: null,
+					edited_by: null,
+				}
 			: {
 					edited_data: JSON.stringify(action.data),
 					edited_facts: storedFacts(assessment.situation.facts),
 					edited_repeat_key: repeatKeyOf(gateway, action),
+					edited_fingerprint: fingerprintOf(action),
+					edited_by: isEdit ? name : approval.edited_by,
 				};
 	const { demands, rule, message } = assessment.verdict;
 	return {
 		voter: name,
 		voters,
 		...edit,
+		search_text: searchTextOf(action, approval.title),
 		destination: destinationOf(assessment.prepared) ?? approval.destination,
 		unusedFields: unusedFields(assessment),
 		rule: demands.length > 0 ? rule : approval.rule,
 		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
 		isDeciding: shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
 	};
+}
+
+async function checkNotMoved(
+	tx: Transaction,
+	gateway: Gateway,
+	requests: ApprovalRow[],
+): Promise<void> {
+	for (const request of requests) {
+		if (!(await expireIfMoved(tx, gateway, request))) continue;
+		await expireAll(
+			tx,
+			gateway,
+			requests.filter((other) => other !== request),
+		);
+		const message =
+			"The gateway's config now sends this somewhere else than when it was asked for, so it has expired. Have it asked for again.";
+		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
+	}
+}
+
+/** Nothing comes back to the gateway to be run, so this is the last moment to count it. */
+async function countReview(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+): Promise<void> {
+	const { charges } = await weighHistory(tx, gateway, situationOf(approval), undefined);
+	await chargeReview(tx, charges, approval.id);
 }
 
 async function applyDecision(
@@ -137,31 +213,36 @@ async function applyDecision(
 	const { name } = approver;
 	if ((await listRemovedApprovers(tx)).includes(foldName(name)))
 		throw new HermesError('FORBIDDEN', `${name} has been removed as an approver.`);
-	checkMayDecide(gateway, approver, approval);
+	const requests = await decidedWith(tx, approval);
+	// A plan that has lost a step can never run, and nobody should wait for it.
+	if (requests.length > 1 && requests.some((step) => statusOf(step) === 'expired'))
+		await expireAll(tx, gateway, requests);
+	checkMayDecide(gateway, approver, requests);
 	const comment = given.comment?.trim() || null;
-	if (given.decision === 'reject')
-		return won(await rejectApproval(tx, gateway, approval, name, comment));
-	if (await expireIfMoved(tx, gateway, approval)) {
-		const message =
-			"The gateway's config now sends this somewhere else than when it was asked for, so it has expired. Have it asked for again.";
-		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
+	if (given.decision === 'reject') {
+		for (const request of requests) won(await rejectApproval(tx, gateway, request, name, comment));
+		return getApproval(tx, approver, approval.id);
 	}
-	const vote = await voteOf(tx, gateway, approval, name, given, research);
-	// Nothing comes back to the gateway to be run, so this is the last moment to count it.
-	if (vote.isDeciding && approval.counts_to_limits) {
-		const situation = {
-			caller: requesterOf(approval),
-			action: approvedAction({ ...approval, ...vote }),
-			facts: factsOf({ ...approval, ...vote }),
-			now: currentDate(),
-		};
-		await chargeReview(
-			tx,
-			(await weighHistory(tx, gateway, situation, undefined)).charges,
-			approval.id,
+	await checkNotMoved(tx, gateway, requests);
+	// Every step is checked before the first is written.
+	const votes = [];
+	for (const request of requests)
+		votes.push(
+			await voteOf(
+				tx,
+				gateway,
+				request,
+				name,
+				request.id === approval.id ? given : { decision: 'approve' },
+				research,
+			),
 		);
-	}
-	return won(await voteOnApproval(tx, gateway, approval, { ...vote, comment }));
+	const isDeciding = votes.every((vote) => vote.isDeciding);
+	if (isDeciding && approval.counts_to_limits)
+		await countReview(tx, gateway, { ...approval, ...votes[0] });
+	for (const [index, request] of requests.entries())
+		won(await voteOnApproval(tx, gateway, request, { ...votes[index], isDeciding, comment }));
+	return getApproval(tx, approver, approval.id);
 }
 
 /** One rejection, or as many approvals as the rules ask for, decide. The first decision stands. */
@@ -169,10 +250,11 @@ export async function decide(
 	gateway: Gateway,
 	approver: Caller,
 	id: string,
-	decision: Decision,
+	{ mayBeSecondTap, ...decision }: Decision,
 ): Promise<ApprovalRow> {
 	const result = await researchedTransaction(gateway, async (tx, research) => {
 		const approval = await getApproval(tx, approver, id);
+		if (mayBeSecondTap && isOwnDecision(approval, approver, decision)) return approval;
 		try {
 			return await applyDecision(tx, gateway, approver, approval, decision, research);
 		} catch (error) {

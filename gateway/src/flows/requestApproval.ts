@@ -8,9 +8,10 @@ import type { Caller } from '../policy/caller';
 import type { RepeatRule } from '../policy/repeats';
 import { approvalResult, waitingResult, whyHeld } from '../records/approvals/present';
 import { findApprovalByKey, findWaitingTwin, getApproval } from '../records/approvals/read';
-import type { ApprovalRow } from '../records/approvals/row';
+import { statusOf, type ApprovalRow } from '../records/approvals/row';
 import { keepBeyondTest, runOnApproval } from '../records/approvals/transitions';
 import { auditRequest } from '../records/audit/entries';
+import { batchIdOf } from '../records/batches';
 import { findExecutionByKey } from '../records/executions/read';
 import { keyReused, sameAction } from '../records/idempotency';
 import { addWaiter, wakeWaiters } from '../records/waits';
@@ -66,7 +67,8 @@ async function findOrFile(
 		(await findWaitingTwin(tx, caller, await lockTwins(tx, gateway, action)));
 	if (twin) {
 		const expired = await expireIfMoved(tx, gateway, twin);
-		const takesOver = !expired && on_approval === 'execute' && !twin.on_approval;
+		const takesOver =
+			!expired && followUp.batch?.kind !== 'plan' && on_approval === 'execute' && !twin.on_approval;
 		return { record: expired ?? (takesOver ? won(await runOnApproval(tx, twin)) : twin) };
 	}
 	const repeat = await findRepeat(tx, gateway, caller, action, rules);
@@ -76,6 +78,20 @@ async function findOrFile(
 		record: await fileRequest(tx, gateway, occasion, action, followUp, repeat),
 		isNew: true,
 	};
+}
+
+/** A request that is decided elsewhere would run by itself, whatever became of the plan. */
+function checkOwnStep(caller: Caller, record: ApprovalRow, { batch }: FollowUp): void {
+	const isOpen = ['pending', 'approved'].includes(statusOf(record)) && !record.execution_id;
+	const isOwn =
+		batch &&
+		record.batch_id === batchIdOf(caller, batch.key) &&
+		record.batch_position === batch.position;
+	if (batch?.kind !== 'plan' || !isOpen || isOwn) return;
+	throw new HermesError(
+		'ALREADY_WAITING',
+		'The same action is waiting already, so it cannot be a step of this plan.',
+	);
 }
 
 async function ask(
@@ -97,6 +113,7 @@ async function ask(
 	}
 	const { record, isNew } = await findOrFile(tx, gateway, occasion, action, followUp);
 	const { id } = 'earlier' in record ? record.earlier : record;
+	if (!('earlier' in record)) checkOwnStep(caller, record, followUp);
 	if (!isNew) auditRequest(tx, 'action.replayed', caller, action, {}, id);
 	if ('earlier' in record) return replay(record);
 	if (record.test_run && !followUp.test_run) await keepBeyondTest(tx, record);

@@ -2,6 +2,7 @@ import { now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import { findOldClosedApprovals } from '../records/approvals/read';
 import { removeApproval, removeApprovalsSpentOn } from '../records/approvals/transitions';
+import { findEmptyBatches, removeBatchRecord } from '../records/batches';
 import { findOldExecutions } from '../records/executions/read';
 import { removeExecution } from '../records/executions/transitions';
 import { findOldUsage, refundLimits } from '../records/limitUsage';
@@ -38,6 +39,7 @@ export async function removeOldRecords({ db, config }: Gateway): Promise<boolean
 		},
 		{ find: (reader) => findOldExecutions(reader, 'failed', before), remove: removeWithApprovals },
 		{ find: (reader) => findOldClosedApprovals(reader, before), remove: removeApproval },
+		{ find: (reader) => findEmptyBatches(reader, before), remove: removeBatchRecord },
 		{ find: (reader) => findOldUsage(reader, now() - longest), remove: refundLimits },
 	];
 	let hasMore = false;

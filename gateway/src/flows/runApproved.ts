@@ -63,6 +63,8 @@ async function reserveApproved(
 		admitted,
 	);
 	won(await spendApproval(tx, gateway, approval, failed));
+	// The next step of its plan, if there is one, can now be ended too.
+	gateway.wake();
 	return undefined;
 }
 
@@ -71,7 +73,7 @@ async function start(gateway: Gateway, id: string): Promise<void> {
 		reserveApproved(tx, gateway, id, research),
 	);
 	// Not awaited, so that a slow service holds up no other.
-	if (reserved) void perform(gateway, reserved);
+	if (reserved) void perform(gateway, reserved).then(gateway.wake);
 }
 
 /** Starts the approved actions that the gateway was asked to run, in the order of approval. */

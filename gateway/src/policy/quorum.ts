@@ -7,6 +7,10 @@ export function counts({ approvers }: Rule, name: string): boolean {
 	return approvers?.includes(foldName(name)) ?? true;
 }
 
+export function mayDecide(demands: Rule[], name: string): boolean {
+	return demands.length === 0 || demands.some((demand) => counts(demand, name));
+}
+
 /** What the rules still ask for, beyond the approvals given so far. */
 export function shortfalls(demands: Rule[], voters: string[]): Shortfall[] {
 	const given = voters.map(foldName);

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { REPEAT_EFFECTS } from '../../../core/action';
+import { foldName, REPEAT_EFFECTS } from '../../../core/action';
 import { messageOf } from '../../../core/error';
+import { noticeSettings, personOrGroup } from '../platform/config/notices';
 import { duration, section } from '../platform/config/values';
 import { ruleLanguage } from './cel';
 import { compileExpression, type Expression } from './condition';
@@ -59,26 +60,35 @@ const rule = z
 	.strictObject({
 		...scope,
 		effect,
-		approvers: z
-			.array(
-				z
-					.string()
-					.trim()
-					.toLowerCase()
-					.regex(/^[^,]+$/, 'must be one name'),
-			)
-			.min(1)
-			.optional(),
+		approvers: z.array(personOrGroup).min(1).optional(),
 		quorum: z.int().min(1).optional(),
+		...noticeSettings,
 	})
 	.refine(
 		({ effect, approvers, quorum }) => effect === 'approve' || !(approvers ?? quorum),
 		'approvers and quorum need effect: approve',
 	)
-	.refine(({ approvers, quorum = 1 }) => !approvers || quorum <= new Set(approvers).size, {
-		path: ['quorum'],
-		message: 'is more than the number of approvers',
-	});
+	.refine(
+		({ effect, notify, remind_after, escalate }) =>
+			effect === 'approve' || !(notify ?? remind_after ?? escalate),
+		'notify, remind_after and escalate need effect: approve',
+	);
+
+const groups = z
+	.preprocess(
+		(value) => value ?? {},
+		z.record(z.string(), z.array(personOrGroup).min(1, 'must name someone')),
+	)
+	.transform(
+		(byName) => new Map(Object.entries(byName).map(([name, people]) => [foldName(name), people])),
+	);
+
+export type Groups = ReadonlyMap<string, string[]>;
+
+/** A group stands for its members. */
+export function peopleIn(names: string[], known: Groups): string[] {
+	return [...new Set(names.flatMap((name) => known.get(name) ?? name))];
+}
 
 const limit = z
 	.strictObject({
@@ -138,19 +148,30 @@ const lookups = z
 
 export const policySchema = section({
 	lookups,
+	groups,
 	repeats: listOf(repeat),
 	default: effect.default('allow'),
 	rules: listOf(rule),
 	limits: listOf(limit),
-}).superRefine((policy, context) => {
+}).transform((policy, context) => {
+	const fault = (message: string, ...path: Array<string | number>): void =>
+		context.addIssue({ code: 'custom', path, message });
 	const names = new Set<string>();
 	for (const list of ['rules', 'limits'] as const) {
 		for (const [index, { name }] of policy[list].entries()) {
-			if (names.has(name))
-				context.addIssue({ code: 'custom', path: [list, index, 'name'], message: 'is used twice' });
+			if (names.has(name)) fault('is used twice', list, index, 'name');
 			names.add(name);
 		}
 	}
+	for (const [name, members] of policy.groups)
+		if (members.some((member) => policy.groups.has(member)))
+			fault('must list people, not groups', 'groups', name);
+	for (const [index, one] of policy.rules.entries()) {
+		one.approvers &&= peopleIn(one.approvers, policy.groups);
+		if (one.approvers && (one.quorum ?? 1) > one.approvers.length)
+			fault('is more than the number of approvers', 'rules', index, 'quorum');
+	}
+	return policy;
 });
 
 export type Rule = z.output<typeof rule>;

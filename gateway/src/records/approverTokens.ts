@@ -12,8 +12,12 @@ const DAY = 24 * 60 * 60 * 1000;
 export const LIFETIME = { invitation: 3 * DAY, session: 30 * DAY };
 type Kind = keyof typeof LIFETIME;
 
-async function issue(tx: Transaction, kind: Kind, name: string): Promise<string> {
-	const token = newSecret(kind);
+async function issue(
+	tx: Transaction,
+	kind: Kind,
+	name: string,
+	token = newSecret(kind),
+): Promise<string> {
 	await tx.run('DELETE FROM approver_tokens WHERE expires_at <= ?', now());
 	const row = { hash: sha256(token), kind, name, expires_at: now() + LIFETIME[kind] };
 	await insertRow(tx, 'approver_tokens', row);
@@ -23,6 +27,11 @@ async function issue(tx: Transaction, kind: Kind, name: string): Promise<string>
 export async function invite(tx: Transaction, name: string): Promise<string> {
 	audit(tx, { type: 'approver.invited', actor: COMMAND_LINE, requester: name });
 	await readmitApprover(tx, name);
+	return issue(tx, 'invitation', name);
+}
+
+/** For a link in an email. It lets nobody in who is not an approver already. */
+export function issueLink(tx: Transaction, name: string): Promise<string> {
 	return issue(tx, 'invitation', name);
 }
 
@@ -40,15 +49,21 @@ export function revokeToken(tx: Transaction, token: string): Promise<number> {
 	return tx.run('DELETE FROM approver_tokens WHERE hash = ?', sha256(token));
 }
 
-/** Uses up the invitation, and gives a session's token for it. */
+/**
+ * Uses up the invitation, and gives a session's token for it. The token follows from a secret of the
+ * browser's too, so that a second tap, whose answer is the one that arrives, gets the same session.
+ */
 export async function acceptInvitation(
 	tx: Transaction,
 	token: string,
+	browserSecret: string,
 ): Promise<string | undefined> {
+	const session = `session_${sha256(JSON.stringify([token, browserSecret]))}`;
 	const approver = await findApprover(tx, 'invitation', token);
-	if (!approver || (await revokeToken(tx, token)) === 0) return undefined;
+	if (!approver || (await revokeToken(tx, token)) === 0)
+		return (await findApprover(tx, 'session', session)) && session;
 	audit(tx, { type: 'approver.signed_in', actor: approver.name });
-	return issue(tx, 'session', approver.name);
+	return issue(tx, 'session', approver.name, session);
 }
 
 type TokenRow = { hash: string; kind: Kind; name: string; expires_at: number };

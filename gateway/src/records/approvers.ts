@@ -6,24 +6,35 @@ import { listLiveTokens } from './approverTokens';
 import { listApproverKeys } from './keys';
 import { listRemovedApprovers } from './removedApprovers';
 
-export type WithTelegram = { config: Pick<GatewaySections, 'telegram'> };
+export type WithChannels = { config: Pick<GatewaySections, 'telegram' | 'slack' | 'email'> };
 
 /** By folded name, since one person is one identity however they were let in. */
 export type Approvers = {
-	/** Those with a session, an invitation, a key or a link to Telegram. */
+	/** Those with a session, an invitation, a key, or a link to Telegram, Slack or an email address. */
 	current: Set<string>;
 	removed: Set<string>;
 	/** Those whose last way in was a key that has been revoked. */
 	revoked: Set<string>;
 };
 
-export function linkedApprovers({ config }: WithTelegram): string[] {
-	return (
-		config.telegram?.users.flatMap(({ approver }) => (approver ? foldName(approver) : [])) ?? []
+export function linkedApprovers({ config }: WithChannels): string[] {
+	const users = [config.telegram, config.slack, config.email].flatMap(
+		(channel): Array<{ approver?: string }> => channel?.users ?? [],
+	);
+	return users.flatMap(({ approver }) => (approver ? foldName(approver) : []));
+}
+
+export type Mailbox = { address: string; approver: string };
+
+/** The approvers who can be written to. */
+export async function listMailboxes(reader: Reader, { config }: WithChannels): Promise<Mailbox[]> {
+	const removed = await listRemovedApprovers(reader);
+	return (config.email?.users ?? []).filter(
+		({ approver }) => !removed.includes(foldName(approver)),
 	);
 }
 
-export async function readApprovers(reader: Reader, gateway: WithTelegram): Promise<Approvers> {
+export async function readApprovers(reader: Reader, gateway: WithChannels): Promise<Approvers> {
 	const keys = await listApproverKeys(reader);
 	const removed = new Set(await listRemovedApprovers(reader));
 	const names = [
@@ -39,7 +50,7 @@ export async function readApprovers(reader: Reader, gateway: WithTelegram): Prom
 /** Whose approval counts. While a request waits, a vote lapses with its voter's authority. */
 export async function standingVoters(
 	reader: Reader,
-	gateway: WithTelegram,
+	gateway: WithChannels,
 	approval: ApprovalRow,
 ): Promise<string[]> {
 	const voters = votersOf(approval);

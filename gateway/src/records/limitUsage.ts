@@ -10,6 +10,10 @@ import { insertRow } from './rows';
 const USAGE =
 	'SELECT count(*) AS count, sum(amount) AS total, min(at) AS oldest FROM limit_usage WHERE name = ? AND at > ?';
 
+export async function readUsage(reader: Reader, { account, limit }: Charge): Promise<Usage> {
+	return (await reader.all<Usage>(USAGE, account, now() - limit.per))[0];
+}
+
 /**
  * Gives the charges that do not fit. In a transaction, no other action can take the room until it
  * ends.
@@ -21,9 +25,7 @@ export async function findExceeded(
 	const exceeded = [];
 	for (const charge of charges) {
 		await reader.lock?.(`limit ${charge.account}`);
-		const since = now() - charge.limit.per;
-		const [used] = await reader.all<Usage>(USAGE, charge.account, since);
-		const error = lackOfRoom(charge, used, since);
+		const error = lackOfRoom(charge, await readUsage(reader, charge), now() - charge.limit.per);
 		if (error) exceeded.push({ limit: charge.limit, error });
 	}
 	return exceeded;

@@ -33,6 +33,18 @@ export async function enqueue(
 	await insertRow(tx, 'outbox', { id: newId('msg'), queue, url, body, created_at: now(), due_at });
 }
 
+/** For a message that says only "look again". One that may already be on its way does not count. */
+export async function enqueueUnlessWaiting(
+	tx: Transaction,
+	queue: string,
+	url: string,
+	body: string,
+): Promise<void> {
+	await lockQueue(tx, queue);
+	const text = 'SELECT id FROM outbox WHERE queue = ? AND due_at IS NULL AND body = ? LIMIT 1';
+	if (!(await first(tx, text, queue, body))) await enqueue(tx, queue, url, body);
+}
+
 /** Those that nobody is delivering to. */
 export async function findDueUrls(reader: Reader): Promise<string[]> {
 	const text = `SELECT url FROM outbox WHERE due_at <= ? AND ${notLeased('delivery', 'outbox.url')}
@@ -52,6 +64,16 @@ export async function postponeMessage(
 	waitMs: number,
 ): Promise<void> {
 	await changeRow(tx, 'outbox', message, {}, { first_tried_at, due_at: now() + waitMs });
+}
+
+/** A receiver that is down, or asks for a rest, is spared all of its queues. */
+export async function postponeUrl(tx: Transaction, url: string, waitMs: number): Promise<void> {
+	await tx.run(
+		'UPDATE outbox SET due_at = ? WHERE due_at < ? AND url = ?',
+		now() + waitMs,
+		now() + waitMs,
+		url,
+	);
 }
 
 export async function retryMessagesNow(tx: Transaction): Promise<void> {

@@ -19,6 +19,13 @@ export function bytesOf(...columns: string[]): string {
 	return columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ');
 }
 
+/** For `IN`. Each text is prepared and kept, so the list comes in few lengths. */
+export function listOfValues(values: SqlValue[]): [places: string, values: SqlValue[]] {
+	const length = 2 ** Math.ceil(Math.log2(values.length || 1));
+	const padded = Array.from({ length }, (_, index) => values[index] ?? values[0] ?? null);
+	return [`(${padded.map(() => '?').join()})`, padded];
+}
+
 /** The first rows that fit in a batch by number and by size, and at least one. */
 export async function readBatch<Row>(
 	reader: Reader,
@@ -40,11 +47,9 @@ export async function readBatch<Row>(
 		if (total > BATCH_BYTES && keys.length > 0) break;
 		keys.push(size.row_key);
 	}
-	// Each text is prepared and kept, so the list comes in few lengths.
-	const length = 2 ** Math.ceil(Math.log2(keys.length));
-	const padded = Array.from({ length }, (_, index) => keys[index] ?? keys[0]);
+	const [places, padded] = listOfValues(keys);
 	const rows = await reader.all<Row>(
-		`SELECT ${columns} FROM ${name} WHERE ${where} AND ${key} IN (${padded.map(() => '?').join()})
+		`SELECT ${columns} FROM ${name} WHERE ${where} AND ${key} IN ${places}
 			ORDER BY ${order}`,
 		...values,
 		...padded,

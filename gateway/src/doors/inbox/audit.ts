@@ -5,11 +5,10 @@ import type { Gateway } from '../../flows/gateway';
 import { entryOf, readRows } from '../../records/audit/entries';
 import { searchEntries } from '../../records/audit/search';
 import type { ById } from '../rest/schemas';
+import { withoutMarkers } from '../words/visible';
 import { MOST_VALUES } from './card';
 import { countValues, fieldsOf } from './fields';
-import { sendPage } from './page';
-import { PAGE_SIZE } from './reading';
-import { withoutMarkers } from './visible';
+import { PAGE_SIZE, sendPage } from './page';
 
 function seqIn(value: unknown): number | undefined {
 	return /^[1-9]\d{0,14}$/.test(textOf(value)) ? Number(value) : undefined;

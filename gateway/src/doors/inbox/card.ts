@@ -1,13 +1,13 @@
 import { fingerprintOf, foldName, routeOf } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
+import { foreseeRefusals } from '../../flows/foresee';
 import type { Gateway } from '../../flows/gateway';
-import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { lookupsFor } from '../../policy/facts';
 import { specsOf } from '../../policy/judge';
-import { shortfalls } from '../../policy/quorum';
+import { mayDecide, shortfalls } from '../../policy/quorum';
+import { findTwins, type Twin } from '../../records/approvals/lists';
 import { sentAs } from '../../records/approvals/present';
-import { findTwin } from '../../records/approvals/read';
 import {
 	approvedAction,
 	demandsOn,
@@ -18,67 +18,96 @@ import {
 	type ApprovalRow,
 } from '../../records/approvals/row';
 import { standingVoters } from '../../records/approvers';
-import { getExecution } from '../../records/executions/read';
-import { resultOf } from '../../records/executions/row';
+import { findBatch } from '../../records/batches';
+import type { ExecutionRow } from '../../records/executions/row';
+import { gistOfData } from '../words/gist';
+import {
+	decisionInWords,
+	executionsOf,
+	progressOf,
+	twinInWords,
+	votesInWords,
+	type Progress,
+} from '../words/progress';
+import { reasonFor, titleOf } from '../words/wording';
 import { changeBetween, countValues, fieldsOf, holdsHidden } from './fields';
-import { reasonFor, titleOf } from './wording';
 
 /** A longer payload is left out of the list, and can be decided only on its own page. */
-const LONGEST_IN_LIST = 3000;
+export const LONGEST_IN_LIST = 3000;
 /** A page with more would hold up the gateway for seconds, and nobody could read it. */
 export const MOST_VALUES = 10_000;
 
-type Progress = { tone: 'good' | 'bad' | 'warn' | 'plain'; text: string; detail?: string };
-type Summary = ApprovalRow & {
+export type Summary = ApprovalRow & {
 	route: string;
 	title: string;
 	/** The workflow's own words for it, which stand beside what the route says. */
 	heading: string | null;
 	gist: string;
+	/** Who decided, or while it waits, what has counted and what is missing. */
+	standing: string;
 	outcome?: Progress;
+	/** Why the viewer gets no buttons, if it waits and they get none. */
+	notYours?: string;
+	seen: string;
 };
 
-async function progressOf(
-	reader: Reader,
+async function summaryWith(
+	gateway: Gateway,
 	viewer: Caller,
 	approval: ApprovalRow,
-): Promise<Progress | undefined> {
-	if (!approval.execution_id) {
-		const status = statusOf(approval);
-		if (status === 'pending') return undefined;
-		const next = approval.on_approval === 'report' ? 'Left to the workflow' : 'Not run yet';
-		return { tone: 'plain', text: status === 'approved' ? next : 'Did not run' };
-	}
-	const execution = await getExecution(reader, viewer, approval.execution_id);
-	if (!execution.outcome) return { tone: 'plain', text: 'Running' };
-	const { status, error } = resultOf(execution);
-	if (status === 'completed') return { tone: 'good', text: 'Done' };
-	return status === 'unknown'
-		? { tone: 'warn', text: 'May or may not have run', detail: error?.message }
-		: { tone: 'bad', text: 'Failed', detail: error?.message };
-}
-
-export async function summaryOf(
-	reader: Reader,
-	viewer: Caller,
-	approval: ApprovalRow,
+	execution: ExecutionRow | undefined,
 ): Promise<Summary> {
 	const action = approvedAction(approval);
-	const route = routeOf(action);
-	// Only to tell rows apart, where nothing can be approved.
-	const words = Object.values(action.data)
-		.flat()
-		.filter((value) => typeof value === 'string');
-	const gist = words.join(' · ').slice(0, 120).replace(/\s+/g, ' ');
-	const outcome = await progressOf(reader, viewer, approval);
+	const status = statusOf(approval);
+	const demands = status === 'pending' ? demandsOn(gateway, approval) : [];
+	const voters = status === 'pending' ? await standingVoters(gateway.db, gateway, approval) : [];
+	const hasVoted = voters.map(foldName).includes(foldName(viewer.name));
 	return {
 		...approval,
-		status: statusOf(approval),
-		route,
-		title: titleOf(route),
+		status,
+		route: routeOf(action),
+		title: titleOf(routeOf(action)),
 		heading: approval.title,
-		gist,
-		outcome,
+		gist: gistOfData(action.data),
+		standing:
+			status === 'pending'
+				? votesInWords(voters, shortfalls(demands, voters))
+				: decisionInWords(approval),
+		outcome: progressOf(approval, execution),
+		notYours: hasVoted
+			? 'Your approval has counted.'
+			: mayDecide(demands, viewer.name)
+				? undefined
+				: 'This is for others to decide.',
+		seen: approval.edited_data ? fingerprintOf(action) : approval.fingerprint,
+	};
+}
+
+export async function summariesOf(
+	gateway: Gateway,
+	viewer: Caller,
+	approvals: ApprovalRow[],
+): Promise<Summary[]> {
+	const executions = await executionsOf(gateway.db, approvals);
+	return Promise.all(
+		approvals.map((approval) =>
+			summaryWith(gateway, viewer, approval, executions.get(approval.execution_id ?? '')),
+		),
+	);
+}
+
+export type Warnings = { twin?: Twin & { state: string }; refusal?: string };
+
+/** What the requests do not show of themselves. */
+export async function warningsFor(
+	gateway: Gateway,
+	approvals: ApprovalRow[],
+): Promise<(id: string) => Warnings> {
+	const twins = await findTwins(gateway.db, approvals);
+	const refusals = await foreseeRefusals(gateway, approvals);
+	return (id) => {
+		const twin = twins.get(id);
+		return { twin: twin && { ...twin, state: twinInWords(twin) }, refusal: refusals.get(id) };
 	};
 }
 
@@ -103,9 +132,7 @@ export async function cardOf(
 	approval: ApprovalRow,
 	place: 'list' | 'page',
 ): Promise<object> {
-	const reader = gateway.db;
-	const voters = await standingVoters(reader, gateway, approval);
-	const summary = await summaryOf(reader, viewer, approval);
+	const [summary] = await summariesOf(gateway, viewer, [approval]);
 	const requested = requestedAction(approval);
 	const { data } = approvedAction(approval);
 	const isTooBig =
@@ -115,15 +142,14 @@ export async function cardOf(
 	const isWhole = place === 'page' ? !isTooBig : length <= LONGEST_IN_LIST;
 	const fields = isWhole ? fieldsOf(data) : [];
 	const ownNames = [summary.route, ...specsOf(gateway, summary.route).map(({ label }) => label)];
-	const twin = await findTwin(reader, approval);
+	const batch = approval.batch_id ? await findBatch(gateway.db, approval.batch_id) : undefined;
 	return {
 		...summary,
 		label: requested.action,
 		isLabelUnusual: !ownNames.includes(foldName(requested.action)),
 		reason: reasonFor(approval.rule),
-		voters,
-		needs: summary.status === 'pending' ? shortfalls(demandsOn(gateway, approval), voters) : [],
-		seen: fingerprintOf(approvedAction(approval)),
+		...(await warningsFor(gateway, [approval]))(approval.id),
+		batch,
 		isWhole,
 		isTooBig,
 		fields,
@@ -134,7 +160,7 @@ export async function cardOf(
 		context: isWhole ? fieldsOf(requested.context ?? {}) : [],
 		facts: isWhole ? fieldsOf(shownFacts(gateway, approval)) : [],
 		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
-		twin: twin && (await summaryOf(reader, viewer, twin)),
+
 		change: isWhole && approval.edited_data && changeBetween(requested.data, data),
 	};
 }

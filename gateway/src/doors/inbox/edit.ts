@@ -1,10 +1,10 @@
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
-import type { Json, JsonObject } from '../../../../core/json';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../../../../core/json';
 import { checkLength } from '../../../../core/limits';
+import { lineBreakOf, withoutMarkers } from '../words/visible';
 import { fieldsOf, type Field } from './fields';
 import { typedText } from './form';
-import { lineBreakOf, withoutMarkers } from './visible';
 
 /** What the field's control holds: what was typed, else what the agent wrote. */
 export function textIn(form: JsonObject, { name, text }: Field): string {
@@ -45,4 +45,41 @@ export function editedData(data: JsonObject, form: JsonObject): JsonObject {
 	const tooLong = checkLength(JSON.stringify(edited));
 	if (tooLong) throw tooLong;
 	return edited;
+}
+
+const isSame = (one: Json | undefined, other: Json | undefined): boolean =>
+	canonicalJson(one) === canonicalJson(other);
+
+/** Entries are known by their value, since a removal moves all that follow it. */
+function mergedList(shown: Json[], mine: Json[], current: Json[]): Json[] {
+	const within = (list: Json[]): ((entry: Json) => boolean) => {
+		const entries = new Set(list.map(canonicalJson));
+		return (entry) => entries.has(canonicalJson(entry));
+	};
+	const [isMine, wasShown, isCurrent] = [mine, shown, current].map(within);
+	return [
+		...current.filter((entry) => isMine(entry) || !wasShown(entry)),
+		...mine.filter((entry) => !wasShown(entry) && !isCurrent(entry)),
+	];
+}
+
+/** The current version, with the changes that lead from `shown` to `mine`. */
+export function withMyChanges(
+	shown: Json | undefined,
+	mine: Json | undefined,
+	current: Json | undefined,
+): Json | undefined {
+	if (isSame(shown, mine)) return current;
+	if (isSame(shown, current)) return mine;
+	if (Array.isArray(shown) && Array.isArray(mine) && Array.isArray(current))
+		return mergedList(shown, mine, current);
+	if (!isObject(shown) || !isObject(mine) || !isObject(current)) return mine;
+	return Object.fromEntries(
+		Object.entries(current).map(([key, value]) => [
+			key,
+			Object.hasOwn(mine, key) && Object.hasOwn(shown, key)
+				? withMyChanges(shown[key], mine[key], value)
+				: value,
+		]),
+	);
 }

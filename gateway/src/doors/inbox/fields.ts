@@ -1,5 +1,5 @@
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../../../core/json';
-import { hasHidden, lineBreakOf } from './visible';
+import { hasHidden, lineBreakOf } from '../words/visible';
 
 /** One value of a payload, or a group of values. */
 export type Field = {
@@ -48,7 +48,7 @@ export function holdsHidden(fields: Field[]): boolean {
 export type Change = { before: Field[]; after: Field[] };
 
 /** The parts of `data` that `other` lacks or has otherwise. A list differs as a whole. */
-function differing(data: JsonObject, other: JsonObject): JsonObject {
+export function differing(data: JsonObject, other: JsonObject): JsonObject {
 	const entries = Object.entries(data).flatMap(([key, value]) => {
 		const counterpart = Object.hasOwn(other, key) ? other[key] : undefined;
 		if (canonicalJson(value) === canonicalJson(counterpart)) return [];

@@ -1,9 +1,9 @@
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
+import { MAX_REASON } from '../../../../core/limits';
 
+export type Query = { Querystring: JsonObject };
 export type Form = { Body: JsonObject | undefined };
-
-const MAX_COMMENT = 2000;
 
 /** A browser sends each line break as CRLF, whatever the field held. */
 export function typedText(value: unknown): string {
@@ -12,10 +12,25 @@ export function typedText(value: unknown): string {
 
 export function commentIn(form: JsonObject): string {
 	const comment = typedText(form.comment);
-	if (comment.length <= MAX_COMMENT) return comment;
-	throw new HermesError('VALIDATION_ERROR', `A reason has at most ${MAX_COMMENT} characters.`);
+	if (comment.length <= MAX_REASON) return comment;
+	throw new HermesError('VALIDATION_ERROR', `A reason has at most ${MAX_REASON} characters.`);
 }
 
 export function listOf(value: unknown): string[] {
 	return [...new Set([value].flat().map(textOf))].filter(Boolean);
+}
+
+/** The page that the form came from, as a path below the inbox. Anything else counts as none. */
+export function backIn(form: JsonObject): string | undefined {
+	return /^(\/(approvals|batches)\/\w+|\?[\w%&=+.*-]*)(#\w+)?$/.exec(textOf(form.back))?.[0];
+}
+
+export async function refusalOf(work: () => Promise<unknown>): Promise<string | undefined> {
+	try {
+		await work();
+		return undefined;
+	} catch (error) {
+		if (error instanceof HermesError) return error.message;
+		throw error;
+	}
 }

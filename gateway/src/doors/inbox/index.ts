@@ -13,12 +13,21 @@ import { isOutage, logFailure } from '../../platform/log';
 import { publicUrlOf } from '../../platform/settings';
 import { auditRoutes } from './audit';
 import { decidingRoutes } from './deciding';
+import { editingRoutes } from './editing';
 import { sendPage, VIEWS } from './page';
 import { readingRoutes } from './reading';
 import { cookieOptions, requireSession, SESSION_COOKIE, signInRoutes } from './session';
 import { unknownRoutes } from './unknown';
+import { waitingRoutes } from './waiting';
 
-const SIGNED_IN_ROUTES = [readingRoutes, decidingRoutes, unknownRoutes, auditRoutes];
+const SIGNED_IN_ROUTES = [
+	waitingRoutes,
+	readingRoutes,
+	decidingRoutes,
+	editingRoutes,
+	unknownRoutes,
+	auditRoutes,
+];
 
 const PROBLEMS: Record<number, string> = {
 	403: 'This form is out of date, or cookies are switched off. Go back, reload the page and try again.',
@@ -72,6 +81,7 @@ export async function inbox(
 ): Promise<void> {
 	app.decorate('inboxPath', new URL(publicUrlOf(gateway.settings) + app.prefix).pathname);
 	app.decorateRequest('caller');
+	app.decorateRequest('counts');
 	// Pages are no part of the OpenAPI document.
 	app.addHook('onRoute', (route) => {
 		route.schema = { hide: true };
@@ -88,7 +98,7 @@ export async function inbox(
 		sendPage(reply.code(404), 'problem', { message: PROBLEMS[404] }),
 	);
 
-	const style = ['base.css', 'requests.css', 'audit.css']
+	const style = ['base.css', 'requests.css', 'lists.css']
 		.map((file) => readFileSync(join(VIEWS, file)))
 		.join('');
 	app.get('/style.css', (_request, reply) => reply.type('text/css; charset=utf-8').send(style));

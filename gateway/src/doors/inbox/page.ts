@@ -1,15 +1,22 @@
 import { Eta } from 'eta';
 import type { FastifyReply } from 'fastify';
 import { fileURLToPath } from 'node:url';
-import { highlightedText, visibleText } from './visible';
-import { timeInWords } from './wording';
+import type { OpenCounts } from '../../records/health';
+import { highlightedText, visibleText } from '../words/visible';
+import { timeInWords } from '../words/wording';
 
 declare module 'fastify' {
 	interface FastifyInstance {
 		/** The inbox's path as a browser sees it, with the prefix of the public URL. */
 		inboxPath: string;
 	}
+	interface FastifyRequest {
+		/** For the tabs. */
+		counts?: OpenCounts;
+	}
 }
+
+export const PAGE_SIZE = 20;
 
 /** The build copies this folder next to the bundle. */
 export const VIEWS = fileURLToPath(new URL('views', import.meta.url));
@@ -17,10 +24,11 @@ export const VIEWS = fileURLToPath(new URL('views', import.meta.url));
 const eta = new Eta({ views: VIEWS, cache: true, escapeFunction: visibleText });
 
 export function sendPage(reply: FastifyReply, view: string, data: object = {}): FastifyReply {
-	const { caller } = reply.request;
+	const { caller, counts } = reply.request;
 	const shared = {
 		base: reply.server.inboxPath,
 		viewer: caller?.name,
+		counts,
 		csrf: caller && reply.generateCsrf(),
 		highlighted: highlightedText,
 		time: timeInWords,

@@ -1,13 +1,20 @@
 import type { CookieSerializeOptions } from '@fastify/cookie';
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { foldName } from '../../../../core/action';
+import { textOf, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
+import { mailSignInLink } from '../../flows/notify';
+import { logFailure } from '../../platform/log';
+import { pathInInbox } from '../../records/approvals/row';
 import {
 	acceptInvitation,
 	findApprover,
 	LIFETIME,
 	revokeToken,
 } from '../../records/approverTokens';
+import { countOpenRecords } from '../../records/health';
 import { rateLimitKey } from '../rest/auth';
+import type { Form } from './form';
 import { redirectTo, sendPage } from './page';
 
 export const SESSION_COOKIE = 'hermes_session';
@@ -20,6 +27,20 @@ export function cookieOptions(app: FastifyInstance, { settings }: Gateway): Cook
 	return { path: app.inboxPath, httpOnly: true, sameSite: 'lax', secure };
 }
 
+/** The request or batch to show after signing in. */
+function idToOpen(text: unknown): string {
+	return /\b(apr|bat)_[\da-f]{26}\b/.exec(textOf(text))?.[0] ?? '';
+}
+
+function sendSignedOut({ config }: Gateway, reply: FastifyReply, more = {}): FastifyReply {
+	const form = config.email && {
+		csrf: reply.generateCsrf(),
+		open: idToOpen(reply.request.url),
+		canMail: true,
+	};
+	return sendPage(reply, 'signed-out', { ...form, ...more });
+}
+
 export function signInRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const { db } = gateway;
 	const onRequest = app.rateLimit({
@@ -27,24 +48,50 @@ export function signInRoutes(app: FastifyInstance, gateway: Gateway): void {
 		timeWindow: '1 minute',
 		keyGenerator: ({ ip }) => rateLimitKey(ip),
 	});
+	const enter = (reply: FastifyReply): FastifyReply => {
+		const id = idToOpen((reply.request.query as JsonObject).open);
+		return redirectTo(reply, id && pathInInbox(id));
+	};
 	const refuse = (reply: FastifyReply): FastifyReply =>
-		sendPage(reply.code(410), 'signed-out', { isLinkDead: true });
+		sendSignedOut(gateway, reply.code(410), { isLinkDead: true });
+
+	/** People keep a link as their way in, and a second tap can arrive after the first has signed in. */
+	async function letSignedInPass(
+		{ params, cookies }: FastifyRequest<ByToken>,
+		reply: FastifyReply,
+	): Promise<FastifyReply | undefined> {
+		const signedIn = await findApprover(db, 'session', cookies[SESSION_COOKIE] ?? '');
+		if (!signedIn) return undefined;
+		const invited = await findApprover(db, 'invitation', params.token);
+		return !invited || foldName(invited.name) === foldName(signedIn.name)
+			? enter(reply)
+			: undefined;
+	}
+	const hooks = { onRequest, preValidation: letSignedInPass };
 
 	// Mail scanners open links, so this only shows a button.
-	app.get<ByToken>('/invitations/:token', { onRequest }, async ({ params, cookies }, reply) => {
+	app.get<ByToken>('/invitations/:token', hooks, async ({ params }, reply) => {
 		const invited = await findApprover(db, 'invitation', params.token);
-		if (invited)
-			return sendPage(reply, 'invitation', { name: invited.name, csrf: reply.generateCsrf() });
-		// People keep the link as their way in.
-		const isSignedIn = await findApprover(db, 'session', cookies[SESSION_COOKIE] ?? '');
-		return isSignedIn ? redirectTo(reply, '') : refuse(reply);
+		return invited
+			? sendPage(reply, 'invitation', { name: invited.name, csrf: reply.generateCsrf() })
+			: refuse(reply);
 	});
 
-	app.post<ByToken>('/invitations/:token', { onRequest }, async ({ params }, reply) => {
-		const session = await db.transaction((tx) => acceptInvitation(tx, params.token));
+	app.post<ByToken>('/invitations/:token', hooks, async ({ params, cookies }, reply) => {
+		const session = await db.transaction((tx) =>
+			acceptInvitation(tx, params.token, cookies[SESSION_COOKIE] ?? ''),
+		);
 		if (!session) return refuse(reply);
 		const options = { ...cookieOptions(app, gateway), maxAge: LIFETIME.session / 1000 };
-		return redirectTo(reply.setCookie(SESSION_COOKIE, session, options), '');
+		return enter(reply.setCookie(SESSION_COOKIE, session, options));
+	});
+
+	app.post<Form>('/sign-in', { onRequest }, async ({ body = {} }, reply) => {
+		// Not awaited, so that not even the time of the answer tells who is known.
+		mailSignInLink(gateway, textOf(body.email), idToOpen(body.open)).catch((error: unknown) =>
+			logFailure(gateway, error, {}, 'A sign-in link was not sent'),
+		);
+		return sendPage(reply, 'signed-out', { isMailed: true });
 	});
 }
 
@@ -53,8 +100,9 @@ export function requireSession(app: FastifyInstance, gateway: Gateway): void {
 	app.addHook('onRequest', async (request, reply) => {
 		const token = request.cookies[SESSION_COOKIE] ?? '';
 		const approver = await findApprover(gateway.db, 'session', token);
-		if (!approver) return sendPage(reply.code(401), 'signed-out');
+		if (!approver) return sendSignedOut(gateway, reply.code(401));
 		request.caller = approver;
+		request.counts = await countOpenRecords(gateway.db);
 		return undefined;
 	});
 

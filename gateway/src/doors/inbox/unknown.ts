@@ -1,34 +1,38 @@
 import type { FastifyInstance } from 'fastify';
 import { HermesError } from '../../../../core/error';
-import { textOf, type JsonObject } from '../../../../core/json';
+import { textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { resolveUnknown } from '../../flows/resolveUnknown';
-import { listExecutions } from '../../records/executions/read';
-import { executedAction, resultOf, type ExecutionRow } from '../../records/executions/row';
+import { findExecution, getExecution, listExecutions } from '../../records/executions/read';
+import { executedAction, settlementOf, type ExecutionRow } from '../../records/executions/row';
 import type { ById } from '../rest/schemas';
+import { gistOfData } from '../words/gist';
+import { progressOfExecution } from '../words/progress';
+import { titleOf } from '../words/wording';
 import { MOST_VALUES } from './card';
 import { countValues, fieldsOf } from './fields';
-import { commentIn, type Form } from './form';
-import { redirectTo, sendPage } from './page';
-import { PAGE_SIZE } from './reading';
-import { titleOf } from './wording';
+import { commentIn, refusalOf, type Form, type Query } from './form';
+import { PAGE_SIZE, redirectTo, sendPage } from './page';
 
 function caseOf(execution: ExecutionRow): object {
 	const { data } = executedAction(execution);
 	return {
 		...execution,
 		title: titleOf(execution.route),
-		cause: resultOf(execution).error?.message,
+		gist: gistOfData(data),
+		outcome: progressOfExecution(execution),
 		fields: countValues(data) > MOST_VALUES / PAGE_SIZE ? undefined : fieldsOf(data),
 	};
 }
 
 export function unknownRoutes(app: FastifyInstance, gateway: Gateway): void {
-	app.get<{ Querystring: JsonObject }>('/unknown', async ({ caller, query }, reply) => {
+	app.get<Query>('/unknown', async ({ caller, query }, reply) => {
 		const cursor = textOf(query.cursor);
 		const filter = { status: 'unknown', limit: String(PAGE_SIZE), cursor };
 		const page = await listExecutions(gateway.db, caller, filter);
+		const settled = await findExecution(gateway.db, textOf(query.settled));
 		return sendPage(reply, 'unknown', {
+			settled: settled && caseOf(settled),
 			cases: page.data.map(caseOf),
 			cursor,
 			next: page.next_cursor,
@@ -39,7 +43,19 @@ export function unknownRoutes(app: FastifyInstance, gateway: Gateway): void {
 		const { outcome } = body;
 		if (outcome !== 'done' && outcome !== 'not_done')
 			throw new HermesError('BAD_REQUEST', 'Choose Done or Not done.');
-		await resolveUnknown(gateway, caller, params.id, { outcome, comment: commentIn(body) });
-		return redirectTo(reply, '/unknown');
+		const comment = commentIn(body);
+		const refusal = await refusalOf(() =>
+			resolveUnknown(gateway, caller, params.id, { outcome, comment }),
+		);
+		const execution = await getExecution(gateway.db, caller, params.id);
+		const isSecondTap =
+			settlementOf(execution)?.marked_by === caller.name &&
+			(execution.status === 'completed') === (outcome === 'done');
+		if (!refusal || isSecondTap) return redirectTo(reply, `/unknown?settled=${execution.id}`);
+		const { text, detail = '' } = progressOfExecution(execution);
+		throw new HermesError(
+			'BAD_REQUEST',
+			execution.status === 'unknown' ? refusal : `This is no longer unclear. ${text}. ${detail}`,
+		);
 	});
 }

@@ -1,7 +1,8 @@
 import type { FastifyInstance } from 'fastify';
-import { APPROVAL_STATUSES, ENDPOINTS } from '../../../../core/api';
+import { APPROVAL_STATUSES, BATCHES_ENDPOINT, ENDPOINTS } from '../../../../core/api';
 import { MAX_REASON, MAX_TITLE } from '../../../../core/limits';
 import { shippedSchema, validationError } from '../../../../core/schema';
+import { closeBatch } from '../../flows/batches';
 import { decide, type Decision } from '../../flows/decide';
 import { listApprovals } from '../../flows/expire';
 import type { FollowUp } from '../../flows/fileRequest';
@@ -9,6 +10,7 @@ import type { Gateway } from '../../flows/gateway';
 import { requestApproval } from '../../flows/requestApproval';
 import { presentApproval } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
+import { BATCH_KINDS } from '../../records/batches';
 import type { PageQuery } from '../../records/pages';
 import { actionOf } from './actions';
 import { deliver } from './deliver';
@@ -30,7 +32,7 @@ const decisionSchema = {
 	},
 };
 
-const testId = { type: 'string', pattern: '^[\\w-]{1,100}$' };
+const ownId = { type: 'string', pattern: '^[\\w-]{1,100}$' };
 
 const followUpFields = {
 	on_approval: {
@@ -53,17 +55,28 @@ const followUpFields = {
 		description:
 			'With "report": ask a person unless an allow rule passes it, or only if policy holds it. Limits count',
 	},
+	batch: {
+		type: 'object',
+		required: ['key', 'kind', 'position'],
+		properties: {
+			key: ownId,
+			kind: { enum: BATCH_KINDS },
+			position: { type: 'integer', minimum: 0, maximum: 1e9 },
+		},
+		description: 'Puts it to a person together with the other requests that have this key',
+	},
 	test_run: {
 		type: 'object',
 		required: ['node', 'run'],
-		properties: { node: testId, run: testId },
+		properties: { node: ownId, run: ownId },
 		description: "Ends the waiting requests of this node's other test runs",
 	},
 };
 const followUpFaults = shippedSchema({
 	type: 'object',
 	properties: followUpFields,
-	dependentRequired: { callback_url: ['on_approval'] },
+	dependentRequired: { callback_url: ['on_approval'], batch: ['on_approval'] },
+	not: { required: ['batch', 'review'] },
 });
 
 export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
@@ -79,6 +92,16 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 				await requestApproval(gateway, request.caller, action, request.body),
 			);
 		},
+	);
+
+	const closing = recordRoute('Say that all of a batch or plan has been filed', {
+		type: 'object',
+		properties: { steps: { type: 'integer', description: 'How many requests a plan must have' } },
+	});
+	app.post<ById & { Body: { steps?: number } }>(
+		`${BATCHES_ENDPOINT}/:id/close`,
+		{ ...closing, config: { role: 'agent' } },
+		({ caller, params, body }) => closeBatch(gateway, caller, params.id, body.steps),
 	);
 
 	app.get<{ Querystring: PageQuery }>(

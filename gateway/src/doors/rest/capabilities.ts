@@ -21,6 +21,7 @@ const FEATURES = {
 	context: true,
 	on_repeat: true,
 	review: true,
+	batches: true,
 };
 
 export async function capabilitiesOf(

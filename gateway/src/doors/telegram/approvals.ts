@@ -3,21 +3,14 @@ import { fingerprintOf, routeOf } from '../../../../core/action';
 import { decide } from '../../flows/decide';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
-import { sentAs } from '../../records/approvals/present';
 import { findUnsentOrEdited } from '../../records/approvals/read';
-import {
-	approvedAction,
-	referenceTo,
-	type ApprovalRow,
-	factsOf,
-} from '../../records/approvals/row';
+import { approvedAction, referenceTo, type ApprovalRow } from '../../records/approvals/row';
 import { countMessagesAbout, findMessage } from '../../records/telegram';
-import { withMarkers } from '../inbox/visible';
+import { detailsInLines, TOO_LONG } from '../words/chat';
+import { withMarkers } from '../words/visible';
 import { logTrouble, type Bot } from './bot';
 import type { Outgoing } from './messages';
 import { gistOf, LONGEST_MESSAGE } from './text';
-
-const TOO_LONG = 'This is too long to show here, so it can be approved only in the inbox.';
 
 /** The data is JSON, so that no line of it can pass for one of ours. */
 function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWhole: boolean } {
@@ -29,19 +22,11 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 		`Rule: ${approval.rule}`,
 		`Expires: ${expires_at}`,
 	];
-	const unused =
-		approval.unused_fields === '[]' ? [] : [`Without effect: ${approval.unused_fields}`];
 	const link = `Inbox: ${review_url}`;
 	const data = JSON.stringify(action.data, null, 2);
-	const respelt = JSON.stringify(sentAs(gateway, approval));
-	const sent = respelt === '{}' ? [] : [`Will be sent as: ${respelt}`];
-	const known = [
-		approval.message && `Why: ${approval.message}`,
-		action.context && `From the workflow: ${JSON.stringify(action.context)}`,
-		(approval.edited_facts ?? approval.facts) &&
-			`From the system: ${JSON.stringify(factsOf(approval))}`,
-	].filter(Boolean);
-	const whole = withMarkers([...facts, ...known, ...unused, ...sent, link, '', data].join('\n'));
+	const whole = withMarkers(
+		[...facts, ...detailsInLines(gateway, approval), link, '', data].join('\n'),
+	);
 	if (whole.length <= LONGEST_MESSAGE) return { text: whole, isWhole: true };
 	const brief = facts.map((fact) => gistOf(withMarkers(fact)));
 	return { text: [...brief, link, '', TOO_LONG].join('\n'), isWhole: false };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentSchema } from './agentTasks';
 import { hostList } from './hosts';
+import { emailSettings, noticeSettings, slackSettings } from './notices';
 import { telegramSettings } from './telegram';
 import { duration, section, timeZone } from './values';
 
@@ -11,7 +12,9 @@ export const gatewaySections = {
 	time_zone: timeZone.optional(),
 	agent: agentSchema.optional(),
 	telegram: telegramSettings.optional(),
-	approvals: section({ expire_after: duration.prefault('24h') }),
+	slack: slackSettings.optional(),
+	email: emailSettings.optional(),
+	approvals: section({ expire_after: duration.prefault('24h'), ...noticeSettings }),
 	audit: section({ purge_payloads_after: duration.optional() }),
 	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),
 	// Below the node's 30 seconds, so that the caller hears the outcome.

@@ -147,4 +147,27 @@ export const MIGRATIONS: string[] = [
 	ALTER TABLE approvals ADD COLUMN test_run TEXT;
 	ALTER TABLE approvals ADD COLUMN counts_to_limits INTEGER;
 	CREATE INDEX approvals_of_tests ON approvals (requester, test_run) WHERE test_run IS NOT NULL`,
+
+	`ALTER TABLE approvals ADD COLUMN route TEXT;
+	ALTER TABLE approvals ADD COLUMN search_text TEXT;
+	ALTER TABLE approvals ADD COLUMN edited_by TEXT;
+	ALTER TABLE approvals ADD COLUMN edited_fingerprint TEXT;
+	ALTER TABLE approvals ADD COLUMN skips_telegram INTEGER;
+	ALTER TABLE approvals ADD COLUMN batch_id TEXT;
+	ALTER TABLE approvals ADD COLUMN batch_position INTEGER;
+	ALTER TABLE approvals ADD COLUMN after_id TEXT;
+	CREATE INDEX approvals_by_edited_data ON approvals (edited_fingerprint) WHERE edited_fingerprint IS NOT NULL;
+	CREATE INDEX approvals_by_batch ON approvals (batch_id, batch_position) WHERE batch_id IS NOT NULL;
+	CREATE INDEX approvals_by_end ON approvals ((coalesce(decided_at, expires_at)), id) WHERE status <> 'pending';
+	CREATE TABLE batches (
+		id TEXT PRIMARY KEY, requester TEXT NOT NULL, kind TEXT NOT NULL, title TEXT,
+		created_at BIGINT NOT NULL, closed_at BIGINT
+	);
+	CREATE TABLE notice_timers (
+		record_id TEXT NOT NULL, kind TEXT NOT NULL, due_at BIGINT NOT NULL, PRIMARY KEY (record_id, kind)
+	);
+	CREATE INDEX notice_timers_due ON notice_timers (due_at);
+	CREATE TABLE slack_messages (
+		record_id TEXT NOT NULL, channel TEXT NOT NULL, channel_id TEXT, ts TEXT, PRIMARY KEY (record_id, channel)
+	)`,
 ];

@@ -2,6 +2,7 @@ import { routeOf } from '../../../../core/action';
 import type { EventType } from '../../../../core/events';
 import type { Transaction } from '../../platform/database/database';
 import { emit, type Waker } from '../events';
+import { refreshSlackMessages } from '../notices';
 import { wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
 import { requestedAction, type ApprovalRow } from './row';
@@ -25,12 +26,22 @@ function emitAbout(
 	);
 }
 
+/** After any change to a request that a person can see. */
+export async function announceChange(
+	tx: Transaction,
+	gateway: Announcer,
+	{ id, batch_id }: ApprovalRow,
+): Promise<void> {
+	if (gateway.config.slack) await refreshSlackMessages(tx, batch_id ?? id);
+}
+
 /** If the request has ended, tells subscribers and whoever sleeps on it. */
 export async function announceOutcome(
 	tx: Transaction,
 	gateway: Announcer,
 	approval: ApprovalRow,
 ): Promise<void> {
+	await announceChange(tx, gateway, approval);
 	if (!(await approvalResult(tx, gateway, approval))) return;
 	await emitAbout(tx, gateway, 'approval.finished', approval);
 	await wakeWaiters(tx, approval.id);
@@ -43,6 +54,6 @@ export async function announce(
 	approval: ApprovalRow,
 ): Promise<ApprovalRow> {
 	await emitAbout(tx, gateway, type, approval);
-	await announceOutcome(tx, gateway, approval);
+	if (type !== 'approval.requested') await announceOutcome(tx, gateway, approval);
 	return approval;
 }

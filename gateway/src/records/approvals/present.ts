@@ -8,15 +8,17 @@ import type { Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
 import { plainFormOf, type Rulebook } from '../../policy/judge';
+import type { Noticing } from '../../policy/notices';
 import { respeltFields } from '../../policy/plainForm';
 import { shortfalls } from '../../policy/quorum';
-import { standingVoters, type WithTelegram } from '../approvers';
+import { standingVoters, type WithChannels } from '../approvers';
 import { getExecution } from '../executions/read';
 import { resultOf } from '../executions/row';
 import {
 	approvedAction,
 	demandsOn,
 	factsOf,
+	inboxUrlOf,
 	referenceTo,
 	requestedAction,
 	requesterOf,
@@ -26,7 +28,7 @@ import {
 } from './row';
 
 /** What it takes to show an approval: the rules that say who must agree, and the address of the inbox. */
-export type Presenter = Rulebook & WithTelegram & { settings: Settings };
+export type Presenter = Rulebook & Noticing & WithChannels & { settings: Settings };
 
 /** Why this approval does not let its action run, if it does not. */
 export function whyHeld(gateway: Presenter, approval: ApprovalRow): HermesError | undefined {
@@ -87,6 +89,7 @@ export function waitingResult(gateway: Presenter, approval: ApprovalRow): JsonOb
 		approval_status: statusOf(approval),
 		rule: approval.rule,
 		message: approval.message ?? undefined,
+		batch_url: approval.batch_id ? inboxUrlOf(gateway, approval.batch_id) : undefined,
 		unused_fields: unusedFieldsOf(approval),
 	};
 }
@@ -108,6 +111,7 @@ export async function presentApproval(
 		rule,
 		message: approval.message,
 		title: approval.title ?? undefined,
+		batch_id: approval.batch_id ?? undefined,
 		// An agent may be asking about someone else's record.
 		...(viewer?.role === 'approver' &&
 			(approval.facts ?? approval.edited_facts) && { facts: factsOf(approval) }),

@@ -4,15 +4,7 @@ import { first, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { EXECUTIONS } from '../executions/read';
 import { contextHashOf, storedKey } from '../idempotency';
-import {
-	bytesOf,
-	readBatch,
-	readPage,
-	REMOVAL_BATCH,
-	type Page,
-	type PageQuery,
-	type Table,
-} from '../pages';
+import { bytesOf, readBatch, REMOVAL_BATCH, type Page, type PageQuery, type Table } from '../pages';
 import { getRecord, listRecords } from '../rows';
 import { IN_CHAT, type Chat } from '../telegram';
 import type { ApprovalRow } from './row';
@@ -20,7 +12,7 @@ import type { ApprovalRow } from './row';
 const PAUSED_SINCE = '(SELECT min(since) FROM pauses)';
 const COLUMNS = `*, ${PAUSED_SINCE} AS paused_since`;
 const ALL = `SELECT ${COLUMNS} FROM approvals`;
-const APPROVALS: Table = {
+export const APPROVALS: Table = {
 	name: 'approvals',
 	columns: COLUMNS,
 	// An approval is shown with the result of its execution.
@@ -44,25 +36,6 @@ export function pageOfApprovals(
 	query: PageQuery,
 ): Promise<Page<ApprovalRow>> {
 	return listRecords<ApprovalRow>(reader, APPROVALS, caller, query);
-}
-
-/** Those that no longer wait, newest first. */
-export function pageOfPastApprovals(
-	reader: Reader,
-	cursor: string,
-	limit: number,
-): Promise<Page<ApprovalRow>> {
-	return readPage<ApprovalRow>(
-		reader,
-		APPROVALS,
-		{ 'status <> ?': 'pending', 'id < ?': cursor },
-		limit,
-	);
-}
-
-export async function countPendingApprovals(reader: Reader): Promise<number> {
-	const text = "SELECT count(*) AS total FROM approvals WHERE status = 'pending'";
-	return (await reader.all<{ total: number }>(text))[0].total;
 }
 
 /** Approvals and executions each have their own keys, so one key can ask and then run. */
@@ -106,20 +79,13 @@ export function findWaitingTwin(
 	return first<ApprovalRow>(reader, text, repeatKey, repeatKey, caller.name, now());
 }
 
-/** An earlier request for the same action. Of several, one that was run matters most. */
-export function findTwin(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow | undefined> {
-	const text = `${ALL} WHERE fingerprint = ? AND id < ?
-		ORDER BY CASE WHEN execution_id IS NULL THEN 1 ELSE 0 END, id DESC LIMIT 1`;
-	return first<ApprovalRow>(reader, text, approval.fingerprint, approval.id);
-}
-
 /** The oldest waiting one after `afterId` that the chat has not been shown, or that was edited. */
 export function findUnsentOrEdited(
 	reader: Reader,
 	{ bot, chat_id }: Chat,
 	afterId: string,
 ): Promise<ApprovalRow | undefined> {
-	const text = `${ALL} a WHERE status = 'pending' AND expires_at > ?
+	const text = `${ALL} a WHERE status = 'pending' AND skips_telegram IS NULL AND expires_at > ?
 		AND (edited_data IS NOT NULL
 			OR NOT EXISTS (${IN_CHAT} AND m.record_id = a.id AND m.subject = a.fingerprint))
 		AND id > ? ORDER BY id LIMIT 1`;
@@ -140,12 +106,15 @@ export async function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
 	return [];
 }
 
-/** In the order of approval. */
+/** In the order of approval. A step of a plan waits until the one before it has ended. */
 export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
 	return reader.all(
 		`SELECT id FROM approvals
 		WHERE status = 'approved' AND on_approval = 'execute' AND execution_id IS NULL
-		AND coalesce(retry_at, 0) <= ? ORDER BY decided_at LIMIT 100`,
+		AND coalesce(retry_at, 0) <= ? AND (after_id IS NULL OR NOT EXISTS (
+				SELECT 1 FROM approvals b LEFT JOIN executions e ON e.id = b.execution_id
+				WHERE b.id = approvals.after_id AND coalesce(e.status, 'running') = 'running'))
+			ORDER BY decided_at LIMIT 100`,
 		now(),
 	);
 }

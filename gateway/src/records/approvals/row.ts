@@ -5,8 +5,10 @@ import { currentDate, isoTime, now } from '../../platform/clock';
 import { publicUrlOf, type Settings } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
 import type { Facts } from '../../policy/facts';
-import { judge, type Rulebook } from '../../policy/judge';
+import { judge, type Rulebook, type Situation } from '../../policy/judge';
+import { afterWaiting, type Noticing } from '../../policy/notices';
 import type { Rule } from '../../policy/schema';
+import { isBatchId } from '../batches';
 
 export type ApprovalRow = {
 	id: string;
@@ -15,6 +17,16 @@ export type ApprovalRow = {
 	fingerprint: string;
 	action: string;
 	edited_data: string | null;
+	edited_by: string | null;
+	edited_fingerprint: string | null;
+	/** By these two it is found while it waits. A request from an older version gets them at the next search. */
+	route: string | null;
+	search_text: string | null;
+	skips_telegram: 1 | null;
+	batch_id: string | null;
+	batch_position: number | null;
+	/** The step of its plan that must complete first. */
+	after_id: string | null;
 	context_hash: string | null;
 	/** By which a repeat finds the request as it was made, and as it was edited. */
 	repeat_key: string;
@@ -86,11 +98,20 @@ export function approvedAction(approval: ApprovalRow): HermesAction {
 		: action;
 }
 
+/** Below the inbox, for an approval or a batch. */
+export function pathInInbox(id: string): string {
+	return `/${isBatchId(id) ? 'batches' : 'approvals'}/${id}`;
+}
+
 /** The link carries no authority: agents see it. */
+export function inboxUrlOf({ settings }: { settings: Settings }, id: string): string {
+	return `${publicUrlOf(settings)}/inbox${pathInInbox(id)}`;
+}
+
 export function referenceTo(gateway: { settings: Settings }, approval: ApprovalRow): JsonObject {
 	return {
 		approval_id: approval.id,
-		review_url: `${publicUrlOf(gateway.settings)}/inbox/approvals/${approval.id}`,
+		review_url: inboxUrlOf(gateway, approval.id),
 		expires_at: isoTime(approval.expires_at),
 	};
 }
@@ -108,22 +129,26 @@ export function factsOf({ edited_data, edited_facts, facts }: ApprovalRow): Fact
 	return JSON.parse((edited_data ? edited_facts : facts) ?? '{}') as Facts;
 }
 
+export function situationOf(approval: ApprovalRow): Situation {
+	return {
+		caller: requesterOf(approval),
+		action: approvedAction(approval),
+		facts: factsOf(approval),
+		now: currentDate(),
+	};
+}
+
+export function waitedFor({ created_at, decided_at }: ApprovalRow): number {
+	return (decided_at ?? now()) - created_at;
+}
+
 /** Also those on the request as it was made, so that an edit is no way round a quorum. */
-export function demandsOn(gateway: Rulebook, approval: ApprovalRow): Rule[] {
+export function demandsOn(gateway: Rulebook & Noticing, approval: ApprovalRow): Rule[] {
 	const versions = approval.edited_data
 		? [{ ...approval, edited_data: null }, approval]
 		: [approval];
-	const caller = requesterOf(approval);
-	const demands = versions.flatMap(
-		(version) =>
-			judge(gateway, {
-				caller,
-				action: approvedAction(version),
-				facts: factsOf(version),
-				now: currentDate(),
-			}).demands,
-	);
-	return [...new Set(demands)];
+	const demands = versions.flatMap((version) => judge(gateway, situationOf(version)).demands);
+	return afterWaiting(gateway, [...new Set(demands)], waitedFor(approval));
 }
 
 /** What the result of the action says about its approval. */

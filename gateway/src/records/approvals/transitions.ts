@@ -9,9 +9,11 @@ import type { Hold, Verdict } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
 import type { ExecutionRow } from '../executions/row';
 import { contextHashOf, storedKey } from '../idempotency';
+import { forgetNotices } from '../notices';
 import { changeRow, insertRow } from '../rows';
+import { searchTextOf } from '../searchText';
 import { forgetWaiters } from '../waits';
-import { announce, announceOutcome, type Announcer } from './announce';
+import { announce, announceChange, announceOutcome, type Announcer } from './announce';
 import { findApproval, findPartlyApproved } from './read';
 import {
 	approvedAction,
@@ -31,6 +33,9 @@ export type Filing = Pick<
 	| 'title'
 	| 'test_run'
 	| 'counts_to_limits'
+	| 'skips_telegram'
+	| 'batch_id'
+	| 'batch_position'
 > & {
 	/** A review that needs no person is filed as approved. */
 	isAllowed: boolean;
@@ -45,7 +50,15 @@ export type Filing = Pick<
 /** One person's yes, and the approval as it leaves it. */
 export type Vote = Pick<
 	ApprovalRow,
-	'edited_data' | 'edited_facts' | 'edited_repeat_key' | 'rule' | 'message' | 'destination'
+	| 'edited_data'
+	| 'edited_facts'
+	| 'edited_repeat_key'
+	| 'edited_fingerprint'
+	| 'edited_by'
+	| 'search_text'
+	| 'rule'
+	| 'message'
+	| 'destination'
 > & {
 	voter: string;
 	voters: string[];
@@ -87,6 +100,11 @@ export async function fileApproval(
 		fingerprint: fingerprintOf(action),
 		action: JSON.stringify({ ...action, approval_status: undefined, approval_id: undefined }),
 		edited_data: null,
+		edited_by: null,
+		edited_fingerprint: null,
+		route: routeOf(action),
+		search_text: isAllowed ? null : searchTextOf(action, followUp.title),
+		after_id: null,
 		context_hash: contextHashOf(action),
 		edited_repeat_key: null,
 		facts: storedFacts(facts),
@@ -135,7 +153,12 @@ export async function voteOnApproval(
 		votes: JSON.stringify(voters),
 		unused_fields: JSON.stringify(unusedFields),
 		comment: comment ?? approval.comment,
-		...(isDeciding && { status: 'approved', decided_by: voters.join(', '), decided_at: now() }),
+		...(isDeciding && {
+			status: 'approved',
+			decided_by: voters.join(', '),
+			decided_at: now(),
+			search_text: null,
+		}),
 	});
 	if (!voted) return undefined;
 	if (voted.edited_data !== approval.edited_data)
@@ -147,7 +170,9 @@ export async function voteOnApproval(
 			withFacts(approvedAction(voted), factsOf(voted)),
 		);
 	auditApproval(tx, isDeciding ? 'approval.approved' : 'approval.voted', voter, voted, { comment });
-	return isDeciding ? announce(tx, gateway, 'approval.decided', voted) : voted;
+	if (isDeciding) return announce(tx, gateway, 'approval.decided', voted);
+	await announceChange(tx, gateway, voted);
+	return voted;
 }
 
 export async function rejectApproval(
@@ -157,7 +182,13 @@ export async function rejectApproval(
 	decided_by: string,
 	comment: string | null,
 ): Promise<ApprovalRow | undefined> {
-	const changes = { status: 'rejected', decided_by, comment, decided_at: now() } as const;
+	const changes = {
+		status: 'rejected',
+		decided_by,
+		comment,
+		decided_at: now(),
+		search_text: null,
+	} as const;
 	const rejected = await changeRow(tx, 'approvals', approval, undecided(approval), changes);
 	if (!rejected) return undefined;
 	auditApproval(tx, 'approval.rejected', decided_by, rejected, { comment });
@@ -184,7 +215,11 @@ export async function expireApproval(
 ): Promise<ApprovalRow | undefined> {
 	const { status, votes, expires_at } = approval;
 	const unchanged = { status, votes, expires_at, execution_id: null };
-	const changes = { status: 'expired', expires_at: Math.min(expires_at, now()) } as const;
+	const changes = {
+		status: 'expired',
+		expires_at: Math.min(expires_at, now()),
+		search_text: null,
+	} as const;
 	const expired = await changeRow(tx, 'approvals', approval, unchanged, changes);
 	if (!expired) return undefined;
 	auditApproval(tx, 'approval.expired', 'gateway', expired);
@@ -216,6 +251,25 @@ export function runOnApproval(
 		approval,
 		{ status, on_approval: null, execution_id: null },
 		{ on_approval: 'execute' },
+	);
+}
+
+export async function putAfter(
+	tx: Transaction,
+	step: ApprovalRow,
+	earlier: ApprovalRow,
+): Promise<void> {
+	await changeRow(tx, 'approvals', step, {}, { after_id: earlier.id });
+}
+
+export async function makeSearchable(tx: Transaction, approval: ApprovalRow): Promise<void> {
+	const action = approvedAction(approval);
+	await changeRow(
+		tx,
+		'approvals',
+		approval,
+		{ route: null },
+		{ route: routeOf(action), search_text: searchTextOf(action, approval.title) },
 	);
 }
 
@@ -253,10 +307,11 @@ export async function extendApprovals(tx: Transaction, pausedSince: number): Pro
 
 export async function removeApproval(tx: Transaction, id: string): Promise<void> {
 	await forgetWaiters(tx, id);
+	await forgetNotices(tx, id);
 	await tx.run('DELETE FROM approvals WHERE id = ?', id);
 }
 
 export async function removeApprovalsSpentOn(tx: Transaction, executionId: string): Promise<void> {
-	const text = 'DELETE FROM approvals WHERE execution_id = ? RETURNING id';
-	for (const { id } of await tx.all<ApprovalRow>(text, executionId)) await forgetWaiters(tx, id);
+	const text = 'SELECT id FROM approvals WHERE execution_id = ?';
+	for (const { id } of await tx.all<ApprovalRow>(text, executionId)) await removeApproval(tx, id);
 }

@@ -5,7 +5,14 @@ import { firstIdAt } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import { storedKey } from '../idempotency';
 import { notLeased } from '../leases';
-import { bytesOf, REMOVAL_BATCH, type Page, type PageQuery, type Table } from '../pages';
+import {
+	bytesOf,
+	listOfValues,
+	REMOVAL_BATCH,
+	type Page,
+	type PageQuery,
+	type Table,
+} from '../pages';
 import { getRecord, listRecords } from '../rows';
 import type { ExecutionRow } from './row';
 
@@ -23,6 +30,19 @@ export function getExecution(reader: Reader, caller: Caller, id: string): Promis
 
 export function findExecution(reader: Reader, id: string): Promise<ExecutionRow | undefined> {
 	return first<ExecutionRow>(reader, 'SELECT * FROM executions WHERE id = ?', id);
+}
+
+export async function findExecutions(
+	reader: Reader,
+	ids: string[],
+): Promise<Map<string, ExecutionRow>> {
+	if (ids.length === 0) return new Map();
+	const [places, values] = listOfValues(ids);
+	const rows = await reader.all<ExecutionRow>(
+		`SELECT * FROM executions WHERE id IN ${places}`,
+		...values,
+	);
+	return new Map(rows.map((row) => [row.id, row]));
 }
 
 export function listExecutions(

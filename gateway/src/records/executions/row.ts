@@ -1,6 +1,6 @@
 import type { HermesAction } from '../../../../core/action';
 import type { EXECUTION_STATUSES } from '../../../../core/api';
-import { isObject, type JsonObject } from '../../../../core/json';
+import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { buildResult, type HermesResult, type Outcome } from '../../../../core/result';
 import { isoTime } from '../../platform/clock';
 
@@ -41,6 +41,19 @@ export type ExecutionRow = {
 
 export function executedAction(execution: ExecutionRow): HermesAction {
 	return JSON.parse(execution.action) as HermesAction;
+}
+
+/** Who said what became of it, if a person did. */
+export function settlementOf({
+	outcome,
+}: ExecutionRow): { marked_by: string; comment: string | null } | undefined {
+	const { result, error } = JSON.parse(outcome ?? '{}') as Partial<Outcome>;
+	const word = error?.code === 'MARKED_NOT_DONE' ? error.details : result;
+	// A service's own result has other fields, and so cannot pass for this.
+	const isWord = isObject(word) && Object.keys(word).join() === 'marked_by,comment';
+	return isWord
+		? { marked_by: textOf(word.marked_by), comment: textOf(word.comment) || null }
+		: undefined;
 }
 
 /** For an execution that has finished. */

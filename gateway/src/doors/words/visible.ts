@@ -14,13 +14,28 @@ function markerOf(character: string): string {
 	return `⟦U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}⟧`;
 }
 
-export function hasHidden(text: string): boolean {
-	return text.search(HIDDEN) >= 0;
-}
+const VISIBLE = String.raw`[\p{L}\p{M}\p{N}\p{P}\p{S}]`;
+const JOINING = String.raw`[\p{scx=Arab}\p{scx=Deva}\p{scx=Beng}\p{scx=Mlym}\p{scx=Sinh}\p{scx=Knda}\p{scx=Telu}]`;
+
+/** Where such a character is ordinary: in an emoji, as a space between words, or in a script that needs joiners. */
+const ORDINARY = [
+	String.raw`\p{RGI_Emoji}`,
+	String.raw`(?<=${VISIBLE})[\u00a0\u2009\u202f\u3000](?=${VISIBLE})`,
+	String.raw`(?<=${JOINING})[\u200c\u200d](?=${JOINING})`,
+];
+const ORDINARY_OR_HIDDEN = new RegExp(`(${ORDINARY.join('|')})|${HIDDEN.source}`, 'gv');
 
 /** With a marker for each character that a reader would miss. */
 export function withMarkers(text: string): string {
-	return text.replace(HIDDEN, markerOf);
+	if (text.search(HIDDEN) < 0) return text;
+	return text.replace(
+		ORDINARY_OR_HIDDEN,
+		(character, ordinary?: string) => ordinary ?? markerOf(character),
+	);
+}
+
+export function hasHidden(text: string): boolean {
+	return withMarkers(text) !== text;
 }
 
 /** Text with markers, for any place in a page. */

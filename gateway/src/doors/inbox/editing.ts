@@ -1,0 +1,108 @@
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { fingerprintOf } from '../../../../core/action';
+import { HermesError } from '../../../../core/error';
+import { parseJson } from '../../../../core/extract/parse';
+import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { MAX_BYTES } from '../../../../core/limits';
+import { decide } from '../../flows/decide';
+import type { Gateway } from '../../flows/gateway';
+import { getApproval } from '../../records/approvals/read';
+import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
+import type { ById } from '../rest/schemas';
+import { cardOf, MOST_VALUES } from './card';
+import { editedData, isRemoved, textIn, withMyChanges } from './edit';
+import { changeBetween, countValues, fieldsOf, type Field } from './fields';
+import { backIn, commentIn, refusalOf, typedText, type Form } from './form';
+import { redirectTo, sendPage } from './page';
+
+/** Markers and percent-encoding make a form many times the size of its payload. */
+const LARGEST_EDIT = 20 * MAX_BYTES;
+
+/** The form's controls are numbered along `draft`. `shown` is the stored version from which that began. */
+type Editing = { shown: JsonObject; draft: JsonObject; form: JsonObject };
+
+const packed = (data: JsonObject): string =>
+	Buffer.from(JSON.stringify(data)).toString('base64url');
+
+function unpacked(text: Json | undefined, otherwise: JsonObject): JsonObject {
+	const data = text
+		? parseJson(Buffer.from(textOf(text), 'base64url').toString(), 'The form')
+		: otherwise;
+	if (isObject(data) && !(data instanceof HermesError)) return data;
+	throw new HermesError('BAD_REQUEST', 'This form is damaged. Go back, and reload the page.');
+}
+
+/** What a view needs to draw the controls. */
+export function editorOf(approval: ApprovalRow, editing?: Editing): object {
+	const action = approvedAction(approval);
+	const { shown, draft, form } = editing ?? { shown: action.data, draft: action.data, form: {} };
+	return {
+		fields: countValues(draft) > MOST_VALUES ? undefined : fieldsOf(draft),
+		seen: fingerprintOf({ ...action, data: shown }),
+		shown: packed(shown),
+		draft: draft === shown ? '' : packed(draft),
+		typed: (field: Field) => textIn(form, field),
+		isRemoved: (field: Field) => isRemoved(form, field),
+	};
+}
+
+export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
+	const sendEditor = async (
+		reply: FastifyReply,
+		approval: ApprovalRow,
+		editing?: Editing,
+		more = {},
+	): Promise<FastifyReply> =>
+		sendPage(reply, 'edit', {
+			card: await cardOf(gateway, reply.request.caller, approval, 'page'),
+			editor: editorOf(approval, editing),
+			comment: '',
+			...more,
+		});
+
+	app.get<ById>('/approvals/:id/edit', async ({ caller, params }, reply) => {
+		const approval = await getApproval(gateway.db, caller, params.id);
+		if (statusOf(approval) === 'pending' && approval.editable) return sendEditor(reply, approval);
+		return redirectTo(reply, `/approvals/${approval.id}`);
+	});
+
+	app.post<ById & Form>(
+		'/approvals/:id/edit',
+		{ bodyLimit: LARGEST_EDIT },
+		async ({ caller, params, body: form = {} }, reply) => {
+			const { id, ...stored } = await getApproval(gateway.db, caller, params.id);
+			const action = approvedAction({ id, ...stored });
+			const shown = unpacked(form.shown, action.data);
+			const draft = unpacked(form.draft, shown);
+			const seen = textOf(form.seen) || fingerprintOf({ ...action, data: shown });
+			let data: JsonObject | undefined;
+			const refusal = await refusalOf(() => {
+				data = editedData(draft, form);
+				return decide(gateway, caller, id, {
+					decision: 'approve',
+					data,
+					seen,
+					comment: commentIn(form),
+					mayBeSecondTap: true,
+				});
+			});
+			const back = backIn(form);
+			if (!refusal) return redirectTo(reply, back ?? `/approvals/${id}`);
+
+			const approval = await getApproval(gateway.db, caller, id);
+			const current = approvedAction(approval);
+			const more = { refusal, back, comment: typedText(form.comment) };
+			if (!data || fingerprintOf(current) === seen)
+				return sendEditor(reply.code(422), approval, { shown, draft, form }, more);
+			const merged = {
+				shown: current.data,
+				draft: withMyChanges(shown, data, current.data) as JsonObject,
+				form: {},
+			};
+			return sendEditor(reply.code(422), approval, merged, {
+				...more,
+				meanwhile: changeBetween(shown, current.data),
+			});
+		},
+	);
+}

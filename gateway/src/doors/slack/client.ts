@@ -1,0 +1,36 @@
+import type { Logger, LogLevel, WebClient, WebClientOptions } from '@slack/web-api';
+import type { SlackSettings } from '../../platform/config/notices';
+
+const ignore = (): void => undefined;
+
+/** The SDK's own lines can hold payloads, and would break the log's JSON. */
+export const silent: Logger = {
+	debug: ignore,
+	info: ignore,
+	warn: ignore,
+	error: ignore,
+	setLevel: ignore,
+	setName: ignore,
+	getLevel: () => 'error' as LogLevel,
+};
+
+/** The outbox does the retrying, so that it outlasts a crash. */
+export function clientOptions({ api_root }: SlackSettings): WebClientOptions {
+	return {
+		slackApiUrl: `${api_root}/`,
+		retryConfig: { retries: 0 },
+		rejectRateLimitedCalls: true,
+		timeout: 10_000,
+	};
+}
+
+export async function openSlack(settings: SlackSettings): Promise<WebClient> {
+	const { WebClient } = await import('@slack/web-api');
+	return new WebClient(settings.bot_token, { ...clientOptions(settings), logger: silent });
+}
+
+/** Only Slack's code for it: the error itself holds the request. */
+export function slackCause(error: unknown): string {
+	const { data, code } = (error ?? {}) as { data?: { error?: string }; code?: string };
+	return data?.error ?? code ?? 'no answer';
+}

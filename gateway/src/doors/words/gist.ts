@@ -1,0 +1,41 @@
+import { isObject, type Json, type JsonObject } from '../../../../core/json';
+import { valuesIn } from '../../records/searchText';
+
+/** What tells one action from another at a glance, the most telling first. */
+const TELLING = [
+	/amount|total|price|sum$/i,
+	/^to$|recipient|email|phone|customer/i,
+	/order|invoice|subject|title|name/i,
+];
+const SHOWN = 4;
+
+export type Leaf = { path: string[]; value: Json };
+
+/** Each value that is no object with fields, and the keys that lead to it. A list is one value. */
+export function leavesOf(value: Json | undefined, path: string[] = []): Leaf[] {
+	if (!isObject(value) || (path.length > 0 && Object.keys(value).length === 0))
+		return [{ path, value: value ?? null }];
+	return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
+}
+
+/** The amount, the recipient and the like, in a line. Nothing can be approved from it. */
+export function gistOfData(data: JsonObject): string {
+	const rank = ({ path }: Leaf): number =>
+		TELLING.findIndex((name) => name.test(path.at(-1) ?? '')) + 1 || Infinity;
+	return leavesOf(data)
+		.map((leaf) => ({
+			name: leaf.path.at(-1) ?? '',
+			rank: rank(leaf),
+			text: valuesIn(leaf.value).slice(0, 10).join(', '),
+		}))
+		.filter(({ text }) => text !== '')
+		.sort((one, other) => (one.rank === other.rank ? 0 : one.rank - other.rank))
+		.slice(0, SHOWN)
+		.map(
+			({ name, text }) =>
+				`${name.slice(0, 30)}: ${text.length > 60 ? `${text.slice(0, 60)}…` : text}`,
+		)
+		.join(' · ')
+		.replace(/\s+/g, ' ')
+		.toWellFormed();
+}

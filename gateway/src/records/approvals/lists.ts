@@ -1,0 +1,123 @@
+import type { Reader } from '../../platform/database/database';
+import { isBatchId } from '../batches';
+import type { ExecutionRow } from '../executions/row';
+import { bytesOf, listOfValues, readBatch, type Page } from '../pages';
+import { foldForSearch } from '../searchText';
+import { APPROVALS } from './read';
+import type { ApprovalRow } from './row';
+
+// What the inbox lists.
+
+/** Enough of a waiting request to filter, count and page by. */
+export type WaitingEntry = Pick<ApprovalRow, 'id' | 'requester' | 'route' | 'batch_id'>;
+
+export type Twin = Pick<
+	ApprovalRow,
+	'id' | 'status' | 'fingerprint' | 'edited_fingerprint' | 'created_at'
+> & {
+	execution_status: ExecutionRow['status'] | null;
+};
+
+/** Newest first. Every word must be part of some value, or be the request's id. */
+export function listWaiting(reader: Reader, search: string): Promise<WaitingEntry[]> {
+	const words = foldForSearch(search).split(' ').filter(Boolean).slice(0, 10);
+	const conditions = words.map(() => " AND (search_text LIKE ? ESCAPE '!' OR id = ?)");
+	const text = `SELECT id, requester, route, batch_id FROM approvals WHERE status = 'pending'${conditions.join('')} ORDER BY id DESC`;
+	return reader.all(text, ...words.flatMap((word) => [`%${word.replace(/[!%_]/g, '!$&')}%`, word]));
+}
+
+/** A part at a time, since the payloads together may not fit in memory. */
+export async function* inParts(reader: Reader, ids: string[]): AsyncGenerator<ApprovalRow[]> {
+	for (let start = 0; start < ids.length; start += 256) {
+		for (let wanted = ids.slice(start, start + 256); wanted.length > 0; ) {
+			const [places, values] = listOfValues(wanted);
+			const { rows, hasMore } = await readBatch<ApprovalRow>(reader, APPROVALS, {
+				where: `id IN ${places}`,
+				values,
+				order: 'id',
+				limit: wanted.length,
+			});
+			yield rows;
+			const last = rows.at(-1)?.id ?? '';
+			wanted = hasMore ? wanted.filter((id) => id > last) : [];
+		}
+	}
+}
+
+/** For as many as fit on one page. */
+export async function findApprovals(reader: Reader, ids: string[]): Promise<ApprovalRow[]> {
+	const found = new Map<string, ApprovalRow>();
+	for await (const rows of inParts(reader, ids)) for (const row of rows) found.set(row.id, row);
+	return ids.flatMap((id) => found.get(id) ?? []);
+}
+
+/** How much of a batch is stored, so that it can be kept to what one page can hold. */
+export async function measureBatch(
+	reader: Reader,
+	batchId: string,
+): Promise<{ count: number; bytes: number }> {
+	const text = `SELECT count(*) AS count, coalesce(sum(${bytesOf('action', 'facts')}), 0) AS bytes FROM approvals WHERE batch_id = ?`;
+	return (await reader.all<{ count: number; bytes: number }>(text, batchId))[0];
+}
+
+/** The requests of a batch in their order, or the one request that has the id. */
+export async function requestsUnder(reader: Reader, id: string): Promise<ApprovalRow[]> {
+	const where = isBatchId(id) ? 'batch_id = ? ORDER BY batch_position, id' : 'id = ?';
+	return reader.all(`SELECT ${APPROVALS.columns} FROM approvals WHERE ${where}`, id);
+}
+
+/** Those that no longer wait, the latest to end first. A cursor is a time and an id. */
+export async function pageOfPastApprovals(
+	reader: Reader,
+	cursor: string,
+	limit: number,
+): Promise<Page<ApprovalRow>> {
+	const [, time = '9007199254740991', id = ''] = /^(\d{1,15})-(\w+)$/.exec(cursor) ?? [];
+	const ended = 'coalesce(decided_at, expires_at)';
+	const { rows, hasMore } = await readBatch<ApprovalRow>(reader, APPROVALS, {
+		where: `status <> 'pending' AND ${ended} <= ? AND (${ended} < ? OR id < ?)`,
+		values: [Number(time), Number(time), id],
+		order: `${ended} DESC, id DESC`,
+		limit,
+	});
+	const last = rows[rows.length - 1];
+	return {
+		data: rows,
+		next_cursor: hasMore ? `${last.decided_at ?? last.expires_at}-${last.id}` : null,
+	};
+}
+
+const versionsOf = ({ fingerprint, edited_fingerprint }: Twin | ApprovalRow): string[] =>
+	edited_fingerprint ? [fingerprint, edited_fingerprint] : [fingerprint];
+
+/** Of several twins, one that ran matters most, and then one that still may. */
+function weightOf({ status, execution_status }: Twin): number {
+	if (execution_status) return execution_status === 'failed' ? 0 : 3;
+	return status === 'approved' ? 2 : Number(status === 'pending');
+}
+
+/** For each request, another with the same action, as either was asked for or edited. */
+export async function findTwins(
+	reader: Reader,
+	approvals: ApprovalRow[],
+): Promise<Map<string, Twin>> {
+	const [places, values] = listOfValues([...new Set(approvals.flatMap(versionsOf))]);
+	const text = `SELECT a.id, a.status, a.fingerprint, a.edited_fingerprint, a.created_at, e.status AS execution_status
+		FROM approvals a LEFT JOIN executions e ON e.id = a.execution_id
+		WHERE a.fingerprint IN ${places} OR a.edited_fingerprint IN ${places}`;
+	const found = await reader.all<Twin>(text, ...values, ...values);
+	const byWeight = (one: Twin, other: Twin): number =>
+		weightOf(other) - weightOf(one) || other.created_at - one.created_at;
+	// Two for each action are enough, since only one of them can be the request itself.
+	const best = new Map<string, Twin[]>();
+	for (const twin of found.sort(byWeight))
+		for (const version of versionsOf(twin))
+			best.set(version, [...(best.get(version) ?? []), twin].slice(0, 2));
+	return new Map(
+		approvals.flatMap((approval) => {
+			const others = versionsOf(approval).flatMap((version) => best.get(version) ?? []);
+			const [twin] = others.filter(({ id }) => id !== approval.id).sort(byWeight);
+			return twin ? [[approval.id, twin] as const] : [];
+		}),
+	);
+}
