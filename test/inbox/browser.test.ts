@@ -61,6 +61,7 @@ describeInChromium('the inbox on a phone, with scripts off', () => {
 		await open('');
 		for (const id of [ids[0], ids[2]]) await page.locator(`#${id}`).getByLabel('Select').check();
 		await press('Approve selected');
+		await press('Approve these 2');
 		const records = await Promise.all(ids.map((id) => stored(world, id)));
 		expect(records.map(({ status }) => status)).toEqual(['approved', 'pending', 'approved']);
 	});

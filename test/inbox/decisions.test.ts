@@ -105,7 +105,7 @@ describe('deciding', () => {
 			const { html } = await first.get(path);
 			expect(ids.filter((id) => !html.includes(id))).toEqual([ids[0]]);
 			const older = await first.get(`${path}?cursor=${/([\w-]+)">Older/.exec(html)[1]}`);
-			expect(ids.filter((id) => older.html.includes(id))).toEqual([ids[0]]);
+			expect(ids.filter((id) => older.html.includes(`/approvals/${id}`))).toEqual([ids[0]]);
 		};
 		await expectPages('/inbox');
 		await first.decide(ids[0], 'reject');

@@ -16,6 +16,7 @@ export async function startMailbox() {
 	}
 	const server = new SMTPServer({
 		allowInsecureAuth: true,
+		disabledCommands: ['STARTTLS'],
 		disableReverseLookup: true,
 		closeTimeout: 1,
 		onAuth: ({ username, password }, _, done) =>

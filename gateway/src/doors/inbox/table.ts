@@ -18,6 +18,8 @@ import { differing } from './fields';
 
 /** With more, each row lists its own values. */
 const MOST_COLUMNS = 14;
+/** The headings come again after this many, and a browser lays out only the sections in sight. */
+const SECTION_ROWS = 50;
 
 type Column = { key: string; label: string; isContext: boolean };
 type Cell = { text: string; isLiteral: boolean; onRecord?: string };
@@ -113,7 +115,9 @@ export async function tableOf(
 	}> = [];
 	for (const [index, summary] of (await summariesOf(gateway, viewer, requests)).entries()) {
 		const { route, title, status, action, edited_data, notYours } = summary;
-		let section = (isPlan ? sections.slice(-1) : sections).find((one) => one.route === route);
+		let section = (isPlan ? sections.slice(-1) : sections).find(
+			(one) => one.route === route && one.rows.length < SECTION_ROWS,
+		);
 		if (!section) sections.push((section = { title, route, columns: new Map(), rows: [] }));
 		// A plan has no other page on which a step could be approved.
 		const isWhole =
