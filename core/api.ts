@@ -16,6 +16,20 @@ export const ASK_AND_RUN = `${ENDPOINTS.approvals} with on_approval`;
 export const APPROVAL_STATUSES = ['pending', 'approved', 'rejected', 'expired'] as const;
 export const EXECUTION_STATUSES = ['running', 'completed', 'failed', 'unknown'] as const;
 
+export const ACTIVITY_ENDPOINT = '/v1/activity';
+export const ACTIVITY_STATUSES = [
+	'completed',
+	'failed',
+	'unknown',
+	'blocked',
+	'rejected',
+	'expired',
+	'pending',
+	'approved',
+	'running',
+	'approval_required',
+] as const;
+
 export const AGENT_TASKS_ENDPOINT = '/v1/agent-tasks';
 export const AGENT_TASK_STATUSES = [
 	'queued',

@@ -1,6 +1,7 @@
 import type { INodeProperties, IWebhookDescription } from 'n8n-workflow';
 import { withEditorsView } from '../hooks/n8nInternals';
 import { actionProperties } from './action';
+import { activityProperties } from './activity';
 import { advancedOptions } from './advancedOptions';
 import { agentTaskProperties } from './agentTask';
 import { approvalProperties } from './approval';
@@ -11,7 +12,7 @@ import { executionProperties } from './execution';
 import { fallbacks } from './fallbackFields';
 import { ACTION_OPERATIONS } from './inputFields';
 import { rules } from './rules';
-import { shownFor, sinceVersion2 } from './versions';
+import { inVersion1, shownFor, sinceVersion2 } from './versions';
 
 const resource: INodeProperties = {
 	displayName: 'Resource',
@@ -19,6 +20,7 @@ const resource: INodeProperties = {
 	type: 'options',
 	noDataExpression: true,
 	options: [
+		{ name: 'Activity', value: 'activity' },
 		{ name: 'Agent', value: 'action' },
 		{ name: 'Agent Task', value: 'agentTask' },
 		{ name: 'Approval', value: 'approval' },
@@ -60,8 +62,10 @@ export const credentials = withEditorsView(
 );
 
 export const hermesProperties: INodeProperties[] = [
-	resource,
+	...inVersion1({ ...resource, options: resource.options?.slice(1) }),
+	...sinceVersion2(resource),
 	...actionProperties,
+	...sinceVersion2(...activityProperties),
 	...agentTaskProperties,
 	...approvalProperties,
 	...executionProperties,

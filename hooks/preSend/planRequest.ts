@@ -1,5 +1,6 @@
 import type { IExecuteSingleFunctions, IHttpRequestOptions, PreSendAction } from 'n8n-workflow';
 import { HermesError } from '../../core/error';
+import type { JsonObject } from '../../core/json';
 import { refusalOutcome } from '../../core/result';
 import { addQuery } from '../../core/url';
 import { planOf, startPlan, type PlannedRequest } from '../plan';
@@ -38,7 +39,11 @@ export async function asList(
 	const plan = planOf(request);
 	const [step] = plan.steps;
 	const planned = step.request as PlannedRequest;
+	const filters = Object.entries(this.getNodeParameter('filters', {}) as JsonObject).filter(
+		([, value]) => value,
+	);
 	const path = addQuery(planned.path, {
+		...Object.fromEntries(filters.map(([name, value]) => [name, String(value)])),
 		status: String(this.getNodeParameter('status', '')) || undefined,
 	});
 	if (path instanceof HermesError) plan.steps = [{ outcome: refusalOutcome(path) }];

@@ -1,4 +1,5 @@
 import { NodeOperationError, type IHookFunctions } from 'n8n-workflow';
+import { readCredential } from '../../core/credential';
 import { HermesError } from '../../core/error';
 import { parseJson } from '../../core/extract/parse';
 import type { Json, JsonObject } from '../../core/json';
@@ -42,11 +43,13 @@ function schemaOf(context: IHookFunctions): Json | undefined | HermesError {
 }
 
 /** What version 2 says about the routes that the workflow performs. */
-export function claimDetails(context: IHookFunctions): JsonObject {
+export async function claimDetails(context: IHookFunctions): Promise<JsonObject> {
 	const schema = schemaOf(context);
 	if (schema instanceof HermesError)
 		throw new NodeOperationError(context.getNode(), schema.message);
+	const { environment } = readCredential(await context.getCredentials('hermesApi'));
 	return {
+		environment: context.getNodeParameter('keepToEnvironment', false) ? environment : undefined,
 		description: String(context.getNodeParameter('description', '')).trim() || undefined,
 		schema,
 		read_only: context.getNodeParameter('readOnly', false) === true,

@@ -13,10 +13,10 @@ export function performsActions(context: IHookFunctions | IWebhookFunctions): bo
 	return context.getNodeParameter('mode', 'events') === 'actions';
 }
 
-function wanted(context: IHookFunctions): JsonObject {
+async function wanted(context: IHookFunctions): Promise<JsonObject> {
 	const url = context.getNodeWebhookUrl('default');
 	if (performsActions(context)) {
-		const details = context.getNode().typeVersion < 2 ? {} : claimDetails(context);
+		const details = context.getNode().typeVersion < 2 ? {} : await claimDetails(context);
 		return { url, routes: parseList(context.getNodeParameter('routes') as string), ...details };
 	}
 	const routes = parseList(context.getNodeParameter('eventRoutes', '') as string);
@@ -54,7 +54,7 @@ function whyRefused(statusCode: number, { error }: JsonObject, isClaim: boolean)
 
 export async function isSubscribed(context: IHookFunctions): Promise<boolean> {
 	const subscription = ownSubscription(context);
-	if (subscription?.request !== JSON.stringify(wanted(context))) return false;
+	if (subscription?.request !== JSON.stringify(await wanted(context))) return false;
 	const { statusCode } = await callApi(context, 'GET', pathOf(subscription));
 	// n8n may start before the gateway. If that failed the activation, n8n would unsubscribe,
 	// and the waiting events would be lost.
@@ -65,7 +65,7 @@ export async function subscribe(context: IHookFunctions): Promise<void> {
 	const isClaim = performsActions(context);
 	if (isClaim && context.getMode() === 'manual')
 		throw new NodeOperationError(context.getNode(), NO_TEST_RUN);
-	const request = wanted(context);
+	const request = await wanted(context);
 	const { statusCode, body } = await callApi(context, 'POST', endpointOf(isClaim), request);
 	const answer = isObject(body) ? body : {};
 	const id = textOf(answer.id);

@@ -19,6 +19,7 @@ test('the document needs no key and lists every route', () => {
 		'get /metrics',
 		'get /openapi.json',
 		'get /ready',
+		'get /v1/activity',
 		'get /v1/agent-tasks',
 		'get /v1/agent-tasks/{id}',
 		'get /v1/approvals',

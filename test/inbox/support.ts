@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { root } from '../../scripts/lib/paths';
 
 /** The path of a new invitation. The command cannot know a port that the system chose. */
-export async function invite(gateway, name) {
-	const { url } = JSON.parse(await gateway.cli('approvers', 'invite', '--name', name, '--json'));
+export async function invite(gateway, name, ...flags) {
+	const { url } = JSON.parse(
+		await gateway.cli('approvers', 'invite', '--name', name, '--json', ...flags),
+	);
 	return url.slice(url.indexOf('/inbox/'));
 }
 
@@ -33,8 +35,8 @@ export function visitor(gateway) {
 	return self;
 }
 
-export async function signIn(gateway, name) {
-	const [person, link] = [visitor(gateway), await invite(gateway, name)];
+export async function signIn(gateway, name, ...flags) {
+	const [person, link] = [visitor(gateway), await invite(gateway, name, ...flags)];
 	await person.get(link);
 	await person.post(link);
 	await person.get('/inbox');
@@ -42,10 +44,10 @@ export async function signIn(gateway, name) {
 }
 
 /** A page in a real browser, signed in under the name. */
-export async function browserFor(browser, gateway, name, options = {}) {
+export async function browserFor(browser, gateway, name, { link, ...options } = {}) {
 	const page = await browser.newPage({ viewport: { width: 390, height: 800 }, ...options });
 	page.setDefaultTimeout(15_000);
-	await page.goto(gateway.url + (await invite(gateway, name)));
+	await page.goto(link ?? gateway.url + (await invite(gateway, name)));
 	await page.getByRole('button', { name: 'Sign in on this device' }).click();
 	return Object.assign(page, {
 		open: (path) => page.goto(`${gateway.url}/inbox${path}`),

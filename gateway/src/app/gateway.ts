@@ -1,6 +1,8 @@
+import { z } from 'zod';
 import { messageOf } from '../../../core/error';
 import { redactor } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isReadOnly } from '../../../core/routeSpec';
+import { followConsole } from '../flows/consolePolicy';
 import type { Configured, Gateway } from '../flows/gateway';
 import { loadYaml } from '../platform/config/load';
 import { gatewaySections } from '../platform/config/sections';
@@ -8,13 +10,29 @@ import { section } from '../platform/config/values';
 import { openDatabase } from '../platform/database/open';
 import { openLog } from '../platform/log';
 import { readSettings } from '../platform/settings';
+import { environmentName } from '../policy/caller';
 import { schemasOf } from '../policy/judge';
 import { missingChannels } from '../policy/notices';
 import { policySchema } from '../policy/schema';
-import { buildHandlers, SERVICES } from './services';
+import type { Service } from '../services/service';
+import { buildHandlers, SERVICES, type ServiceSection } from './services';
 
-const serviceSections = Object.entries(SERVICES).flatMap(([name, service]) =>
-	service.settings ? [[name, service.settings.optional()] as const] : [],
+/** Any service can be kept to an environment, so that key is read here and not by each of them. */
+function serviceSection({
+	settings = section({}),
+}: Service): z.ZodType<ServiceSection | undefined> {
+	return z
+		.preprocess((value) => value ?? {}, z.looseObject({ environment: environmentName.optional() }))
+		.transform(({ environment, ...own }, context) => {
+			const parsed = settings.safeParse(own);
+			for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue });
+			return { ...(parsed.data as object), environment };
+		})
+		.optional();
+}
+
+const serviceSections = Object.entries(SERVICES).map(
+	([name, service]) => [name, serviceSection(service)] as const,
 );
 
 const configSchema = section({
@@ -50,13 +68,15 @@ export function configure(file = readSettings().configFile, mayBeEmpty = true): 
 
 export async function openGateway(): Promise<Gateway> {
 	const settings = readSettings();
-	return {
+	const gateway = {
 		...configure(settings.configFile),
 		settings,
 		db: await openDatabase(settings.databaseUrl),
 		log: openLog(),
 		wake: () => undefined,
 	};
+	await followConsole(gateway);
+	return gateway;
 }
 
 export async function withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void> {
@@ -71,7 +91,12 @@ export async function withGateway(work: (gateway: Gateway) => Promise<void>): Pr
 export function reloadConfig(gateway: Gateway): void {
 	try {
 		// A file is empty for a moment while it is being saved, and that must not drop the policy.
-		Object.assign(gateway, configure(gateway.settings.configFile, false));
+		const configured = configure(gateway.settings.configFile, false);
+		// Carried over, so that the console's rules do not lapse until they are next read.
+		const { rules, limits } = gateway.config.policy;
+		configured.config.policy.rules.push(...rules.filter(({ consoleId }) => consoleId));
+		configured.config.policy.limits.push(...limits.filter(({ consoleId }) => consoleId));
+		Object.assign(gateway, configured);
 		gateway.log.info('The config was reloaded');
 	} catch (error) {
 		gateway.log.error(

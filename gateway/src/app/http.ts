@@ -14,6 +14,7 @@ import { shippedSchema, validationError } from '../../../core/schema';
 import { inbox } from '../doors/inbox';
 import { mcpRoutes } from '../doors/mcp/routes';
 import { actionRoutes } from '../doors/rest/actions';
+import { activityRoutes } from '../doors/rest/activity';
 import { agentTaskRoutes } from '../doors/rest/agentTasks';
 import { approvalRoutes } from '../doors/rest/approvals';
 import { requireKey } from '../doors/rest/auth';
@@ -30,6 +31,7 @@ import { waitOnlyForRequestsOnClose } from './drain';
 
 const ROUTES_BEHIND_A_KEY = [
 	actionRoutes,
+	activityRoutes,
 	approvalRoutes,
 	executionRoutes,
 	subscriptionRoutes,

@@ -3,11 +3,13 @@ import { serveSlack } from '../doors/slack/listen';
 import { postToSlack } from '../doors/slack/post';
 import { tellTelegram } from '../doors/telegram/notices';
 import { serveTelegram } from '../doors/telegram/run';
+import { indexActivity } from '../flows/activity';
 import { startTurn } from '../flows/agentTasks/start';
 import { watchRuns } from '../flows/agentTasks/watch';
 import { purgeOldPayloads } from '../flows/audit/purge';
 import { writeCheckpoint } from '../flows/audit/sign';
 import { runTimers } from '../flows/batches';
+import { followConsole } from '../flows/consolePolicy';
 import { deliverEvents } from '../flows/deliverEvents';
 import { EVENTFORGE_POLL_MS, watchEvents } from '../flows/eventforge/watch';
 import { expireApprovals } from '../flows/expire';
@@ -51,6 +53,8 @@ function listJobs(): Job[] {
 		{ run: watchEvents, restMs: () => EVENTFORGE_POLL_MS },
 		{ run: serveTelegram, restMs: () => WATCH_MS },
 		{ run: serveSlack, restMs: () => WATCH_MS, restAfterFaultMs: 5000 },
+		{ run: followConsole, restMs: () => 1000 },
+		{ run: indexActivity, restMs: () => 1000 },
 		{ run: writeCheckpoint, restMs: () => 1000, restAfterFaultMs: MINUTE },
 		{
 			run: purgeOldPayloads,

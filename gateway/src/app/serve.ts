@@ -1,39 +1,22 @@
 import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
 import { writeLastCheckpoint } from '../flows/audit/sign';
+import { inviteFirstAdmin } from '../flows/people';
 import { listHeld, takeAway } from '../flows/recover';
 import { logFailure } from '../platform/log';
-import { publicUrlOf, type Settings } from '../platform/settings';
+import { publicUrlOf } from '../platform/settings';
 import { hasActiveKey } from '../records/keys';
 import { startEventForge } from './eventforge';
 import { openGateway, reloadConfig } from './gateway';
 
-/**
- * Says what to do while no key can call the gateway. It makes no key itself, because a server's
- * output ends up in logs, and it uses stderr, so that stdout stays JSON lines.
- */
-function guideFirstStart(settings: Settings): void {
+/** On stderr, so that stdout stays JSON lines. A key is never printed, since a server's output ends up in logs. */
+function guideFirstStart(link: string | undefined): void {
 	const command = `${process.env.npm_command === 'exec' ? 'npx ' : ''}hermes-gateway`;
-	console.error(`
-The gateway is running, but nothing has a key to it yet. Leave it running, and open a second
-terminal in ${process.cwd()}, with the same HERMES_ variables if you set any.
-
-1. Make a key for n8n:
-
-     ${command} keys create --name n8n --role agent
-
-2. In n8n, create a credential of the type "Hermes API", and paste in:
-
-     Base URL         ${publicUrlOf(settings)}
-     Authentication   Bearer Token
-     API Key          the key from step 1
-
-   If n8n runs in Docker or on another machine, use the address at which it reaches the gateway.
-
-3. Make a link to the approval inbox for each person who decides:
-
-     ${command} approvers invite --name "Your name"
-`);
+	console.error(
+		link
+			? `\nThe gateway is running, and nobody is in it yet. Open this link to sign in as its admin.\nIt works once, and leads you to a key for n8n.\n\n  ${link}\n`
+			: `\nThe gateway is running, but nothing has a key to it. Make one on the People page of the inbox, or with:\n\n  ${command} keys create --name n8n --role agent\n`,
+	);
 }
 
 async function serve(): Promise<void> {
@@ -64,7 +47,7 @@ async function serve(): Promise<void> {
 	process.on('SIGHUP', () => reloadConfig(gateway));
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
-	if (!hasKey) guideFirstStart(settings);
+	if (!hasKey) guideFirstStart(await inviteFirstAdmin(gateway).catch(() => undefined));
 }
 
 export function serveCommand(program: Command): void {

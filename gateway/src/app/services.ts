@@ -24,13 +24,21 @@ export const SERVICES: Record<string, Service> = {
 	whatsapp,
 };
 
+export type ServiceSection = { environment?: string };
+
 export function buildHandlers(
-	settings: Record<string, unknown>,
+	settings: Record<string, ServiceSection | undefined>,
 	timeZone: string | undefined,
 ): Map<string, Handler> {
 	return new Map(
 		Object.entries(SERVICES).flatMap(([name, service]) =>
-			Object.entries(service.handlers(settings[name], timeZone)),
+			Object.entries(service.handlers(settings[name], timeZone)).map(
+				([route, handler]) =>
+					[
+						route,
+						{ ...handler, environment: settings[name]?.environment ?? handler.environment },
+					] as const,
+			),
 		),
 	);
 }

@@ -15,7 +15,7 @@ import { auditRequest } from '../records/audit/entries';
 import type { Prepared } from '../services/service';
 import type { Gateway } from './gateway';
 import type { Research } from './lookUp';
-import { handlerFor, offeredRoutes, prepare } from './routeRegistry';
+import { environmentRefusal, handlerFor, offeredRoutes, prepare } from './routeRegistry';
 
 export type Assessment = {
 	/** Never `block`, which is thrown. */
@@ -56,7 +56,7 @@ export async function assess(
 	isReviewOnly = false,
 ): Promise<Assessment> {
 	const route = routeOf(action);
-	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, route);
+	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, caller, route);
 	const specs = specsOf(gateway, route, handler);
 	const fault = validationError(specs.flatMap((spec) => spec.validate(action.data, 'data')));
 	// A rule that lacks its facts would block, and hide what the agent can put right.
@@ -65,11 +65,14 @@ export async function assess(
 	const verdict = judge(gateway, situation, handler);
 	if (verdict.effect === 'block') throw verdict.fault ?? blocked(action, verdict);
 	if (!isReviewOnly && !handler && specs.length === 0) {
-		throw unsupported([...(await offeredRoutes(reader, gateway)).keys()], action);
+		throw unsupported([...(await offeredRoutes(reader, gateway, caller)).keys()], action);
 	}
 	const refusal = fault ?? checkNotRejected(action);
 	if (refusal) throw refusal;
-	return { verdict, situation, prepared: prepare(handler, action) };
+	const prepared = prepare(handler, action);
+	const elsewhere = environmentRefusal(caller, action, handler, prepared);
+	if (elsewhere) throw elsewhere;
+	return { verdict, situation, prepared };
 }
 
 /** The fields of `data` that will have no effect. */
@@ -87,7 +90,7 @@ export async function auditRefusal(
 	research: Research,
 ): Promise<void> {
 	const facts = research.foundFor(action);
-	const handler = await handlerFor(tx, gateway, routeOf(action));
+	const handler = await handlerFor(tx, gateway, caller, routeOf(action));
 	const verdict = facts && judge(gateway, { caller, action, facts, now: currentDate() }, handler);
 	const ruling = { code, effect: verdict?.effect, rule: details.rule ?? verdict?.rule };
 	auditRequest(tx, 'action.refused', caller, withFacts(action, facts ?? {}), ruling);

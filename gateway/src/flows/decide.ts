@@ -126,7 +126,13 @@ async function voteOf(
 		);
 	}
 	const action = data
-		? await readLiveRequest(tx, gateway, { ...current, data }, current.context)
+		? await readLiveRequest(
+				tx,
+				gateway,
+				requesterOf(approval),
+				{ ...current, data },
+				current.context,
+			)
 		: current;
 	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
 	if (isEdit && !approval.editable) {

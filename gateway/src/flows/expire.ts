@@ -6,6 +6,7 @@ import { presentApproval } from '../records/approvals/present';
 import { findDueToExpire, findLeftByTests, pageOfApprovals } from '../records/approvals/read';
 import {
 	approvedAction,
+	requesterOf,
 	statusOf,
 	waitsToBeSpent,
 	type ApprovalRow,
@@ -37,7 +38,10 @@ export async function expireIfMoved(
 ): Promise<ApprovalRow | undefined> {
 	if (statusOf(approval) !== 'pending' && !waitsToBeSpent(approval)) return undefined;
 	const action = approvedAction(approval);
-	const prepared = tryToPrepare(await handlerFor(tx, gateway, routeOf(action)), action);
+	const prepared = tryToPrepare(
+		await handlerFor(tx, gateway, requesterOf(approval), routeOf(action)),
+		action,
+	);
 	if (!hasMoved(approval, prepared)) return undefined;
 	return won(await expireApproval(tx, gateway, approval));
 }

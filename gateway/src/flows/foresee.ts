@@ -41,12 +41,12 @@ export async function foreseeRefusals(
 		const usage = await Promise.all(
 			charges.map((one) => remember(reader, `usage ${one.account}`, () => readUsage(reader, one))),
 		);
-		const refusal = charges.map((one, index) => lackOfRoom(one, usage[index], 0)).find(Boolean);
+		const refusal = charges.map((one, index) => lackOfRoom(one, usage[index])).find(Boolean);
 		if (refusal) return refusal;
 		for (const [index, used] of usage.entries())
 			Object.assign(used, {
 				count: used.count + 1,
-				total: (used.total ?? 0) + charges[index].amount,
+				total: used.total + charges[index].amount,
 			});
 		return undefined;
 	}

@@ -33,11 +33,12 @@ export async function lockTwins(
 export async function repeatRulesOn(
 	reader: Reader,
 	gateway: Gateway,
+	caller: Caller,
 	action: HermesAction,
 	doorDefault: RepeatRule | undefined,
 ): Promise<RepeatRule[]> {
 	const rules = repeatRulesFor(gateway, action, doorDefault);
-	return rules.length > 0 && (await onlyReads(reader, gateway, action)) ? [] : rules;
+	return rules.length > 0 && (await onlyReads(reader, gateway, caller, action)) ? [] : rules;
 }
 
 export async function findRepeat(

@@ -15,7 +15,7 @@ import type { Lookup } from '../policy/schema';
 import type { ExecutionOutcome } from '../records/executions/row';
 import type { Attempt, Prepared } from '../services/service';
 import type { Gateway } from './gateway';
-import { handlerFor, liveSpecs, tryToPrepare } from './routeRegistry';
+import { environmentRefusal, handlerFor, liveSpecs, tryToPrepare } from './routeRegistry';
 
 export const LOOKUP_FAILED = 'LOOKUP_FAILED';
 
@@ -87,7 +87,7 @@ async function runLookup(
 	const data = lookupData(lookup, proposalOf(gateway, situation));
 	if (!data) return null;
 	const read = { action: lookup.route, ...splitRoute(lookup.route), data };
-	const specs = await liveSpecs(gateway.db, gateway, lookup.route);
+	const specs = await liveSpecs(gateway.db, gateway, situation.caller, lookup.route);
 	if (
 		specs.length > 0 &&
 		!isRead(
@@ -97,7 +97,10 @@ async function runLookup(
 	)
 		throw lookupFailed(lookup, `${lookup.route} is not read-only`);
 	if (specs.some((spec) => spec.validate(data, 'data').length > 0)) return null;
-	const prepared = tryToPrepare(await handlerFor(gateway.db, gateway, lookup.route), read);
+	const handler = await handlerFor(gateway.db, gateway, situation.caller, lookup.route);
+	const prepared = tryToPrepare(handler, read);
+	if (environmentRefusal(situation.caller, read, handler, prepared))
+		throw lookupFailed(lookup, `${lookup.route} is kept to another environment`);
 	if (prepared instanceof HermesError) {
 		if (prepared.code === 'SERVICE_NOT_CONFIGURED')
 			throw lookupFailed(lookup, `${lookup.route} is not set up`);

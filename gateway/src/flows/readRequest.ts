@@ -4,6 +4,7 @@ import { readAction } from '../../../core/envelope';
 import { HermesError } from '../../../core/error';
 import { blanksIn, withoutUnset } from '../../../core/schema/unset';
 import type { Reader } from '../platform/database/database';
+import type { Caller } from '../policy/caller';
 import { schemasOf, type Rulebook } from '../policy/judge';
 import { requestedRepeatRule } from '../policy/repeats';
 import type { Gateway } from './gateway';
@@ -27,12 +28,13 @@ export function readRequest(rulebook: Rulebook, source: unknown, given: unknown)
 export async function readLiveRequest(
 	reader: Reader,
 	gateway: Gateway,
+	caller: Caller,
 	source: unknown,
 	given: unknown,
 ): Promise<HermesAction> {
 	const action = readRequest(gateway, source, given);
 	if (blanksIn(action.data).length === 0) return action;
-	const specs = await liveSpecs(reader, gateway, routeOf(action));
+	const specs = await liveSpecs(reader, gateway, caller, routeOf(action));
 	return {
 		...action,
 		data: withoutUnset(

@@ -60,7 +60,7 @@ async function findOrFile(
 		};
 
 	const rules =
-		on_approval === 'report' ? [] : await repeatRulesOn(tx, gateway, action, repeatDefault);
+		on_approval === 'report' ? [] : await repeatRulesOn(tx, gateway, caller, action, repeatDefault);
 	// With no key to go by, even a read is put to a person only once.
 	const twin =
 		(rules.length > 0 || repeatDefault) &&

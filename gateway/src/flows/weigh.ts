@@ -29,7 +29,7 @@ export async function weigh(
 	request: HermesAction,
 	bearing: ApprovalRow | undefined,
 ): Promise<Weighed | ExecutionRow> {
-	const rules = await repeatRulesOn(reader, gateway, request, repeatDefault);
+	const rules = await repeatRulesOn(reader, gateway, caller, request, repeatDefault);
 	const approval =
 		bearing ??
 		(rules.length > 0

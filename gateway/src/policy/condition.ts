@@ -6,6 +6,7 @@ import { plainRecipient } from './plainForm';
 export type Evaluate = (variables: Record<string, unknown>) => unknown;
 
 export type Expression = {
+	source: string;
 	evaluate: Evaluate;
 	/** The same, with the addresses and phone numbers in its own text put in their plain form. */
 	evaluateOnAddresses: Evaluate;
@@ -111,6 +112,7 @@ export function compileExpression(cel: Environment, source: string, types: strin
 	);
 	const matchers = patterns.flatMap(literalIn).map(keepPattern);
 	return {
+		source,
 		evaluate: evaluatorOf(cel, source, stricter),
 		evaluateOnAddresses: evaluatorOf(cel, source, [...stricter, ...plainer]),
 		words: new Set([...named, ...functions]),

@@ -153,6 +153,11 @@ export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTrai
 	const fault = block?.when && proposal.form instanceof HermesError ? proposal.form : undefined;
 	if (block)
 		return { effect: 'block', rule: block.name, message: block.message, demands: [], fault };
+	// What the file's default blocks, no rule from the console can open, not even to an approver.
+	const opens = (rule: Rule): boolean =>
+		!rule.consoleId && (matches('approve')(rule) || matches('allow')(rule));
+	if (fallback === 'block' && !rules.some(opens))
+		return { effect: 'block', rule: 'default', demands: [] };
 	const demands = rules.filter(matches('approve'));
 	const weight = ({ quorum = 1, approvers }: Rule): number => quorum + (approvers ? 0.5 : 0);
 	const [strictest] = demands.toSorted((a, b) => weight(b) - weight(a));
@@ -161,7 +166,6 @@ export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTrai
 		return { effect: 'approve', rule: strictest.name, message, demands };
 	}
 	const allow = rules.find(matches('allow'));
-	if (!allow && fallback === 'block') return { effect: 'block', rule: 'default', demands };
 
 	const staysSensitive = !allow || !!rulebook.handlers.get(route)?.needsPerson;
 	const isSensitive =

@@ -56,7 +56,7 @@ const scope = {
 	message: z.string('must be text').trim().max(1000).optional(),
 };
 
-const rule = z
+export const ruleSchema = z
 	.strictObject({
 		...scope,
 		effect,
@@ -90,7 +90,7 @@ export function peopleIn(names: string[], known: Groups): string[] {
 	return [...new Set(names.flatMap((name) => known.get(name) ?? name))];
 }
 
-const limit = z
+export const limitSchema = z
 	.strictObject({
 		...scope,
 		per: duration,
@@ -151,8 +151,9 @@ export const policySchema = section({
 	groups,
 	repeats: listOf(repeat),
 	default: effect.default('allow'),
-	rules: listOf(rule),
-	limits: listOf(limit),
+	rules: listOf<z.ZodType<Rule>>(ruleSchema),
+	limits: listOf<z.ZodType<Limit>>(limitSchema),
+	limits_by_environment: z.boolean().default(false),
 }).transform((policy, context) => {
 	const fault = (message: string, ...path: Array<string | number>): void =>
 		context.addIssue({ code: 'custom', path, message });
@@ -174,8 +175,11 @@ export const policySchema = section({
 	return policy;
 });
 
-export type Rule = z.output<typeof rule>;
-export type Limit = z.output<typeof limit>;
+/** Set on what was added on the Rules page. No file can write it. */
+type FromConsole = { consoleId?: string };
+
+export type Rule = z.output<typeof ruleSchema> & FromConsole;
+export type Limit = z.output<typeof limitSchema> & FromConsole;
 
 export type Lookup = z.output<typeof lookups>[number];
 export type GatewayPolicy = z.output<typeof policySchema>;

@@ -24,8 +24,8 @@ async function issue(
 	return token;
 }
 
-export async function invite(tx: Transaction, name: string): Promise<string> {
-	audit(tx, { type: 'approver.invited', actor: COMMAND_LINE, requester: name });
+export async function invite(tx: Transaction, name: string, actor = COMMAND_LINE): Promise<string> {
+	audit(tx, { type: 'approver.invited', actor, requester: name });
 	await readmitApprover(tx, name);
 	return issue(tx, 'invitation', name);
 }

@@ -4,6 +4,7 @@ import type { Reader } from '../platform/database/database';
 import { votersOf, type ApprovalRow } from './approvals/row';
 import { listLiveTokens } from './approverTokens';
 import { listApproverKeys } from './keys';
+import { listPeople } from './people';
 import { listRemovedApprovers } from './removedApprovers';
 
 export type WithChannels = { config: Pick<GatewaySections, 'telegram' | 'slack' | 'email'> };
@@ -29,9 +30,13 @@ export type Mailbox = { address: string; approver: string };
 /** The approvers who can be written to. */
 export async function listMailboxes(reader: Reader, { config }: WithChannels): Promise<Mailbox[]> {
 	const removed = await listRemovedApprovers(reader);
-	return (config.email?.users ?? []).filter(
-		({ approver }) => !removed.includes(foldName(approver)),
+	const added = (await listPeople(reader)).flatMap(({ name, email }) =>
+		email ? { address: email, approver: name } : [],
 	);
+	const all = [...(config.email?.users ?? []), ...added].map(
+		(one) => [`${one.address} ${foldName(one.approver)}`, one] as const,
+	);
+	return [...new Map(all).values()].filter(({ approver }) => !removed.includes(foldName(approver)));
 }
 
 export async function readApprovers(reader: Reader, gateway: WithChannels): Promise<Approvers> {
@@ -41,6 +46,7 @@ export async function readApprovers(reader: Reader, gateway: WithChannels): Prom
 		...(await listLiveTokens(reader)).map(({ name }) => name),
 		...keys.filter(({ revoked_at }) => revoked_at === null).map(({ name }) => name),
 		...linkedApprovers(gateway),
+		...(await listPeople(reader)).filter(({ email }) => email).map(({ name }) => name),
 	];
 	const current = new Set(names.map(foldName).filter((name) => !removed.has(name)));
 	const revoked = keys.map(({ name }) => foldName(name)).filter((name) => !current.has(name));

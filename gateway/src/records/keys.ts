@@ -7,11 +7,17 @@ import { audit, COMMAND_LINE } from './audit/entries';
 import { readmitApprover } from './removedApprovers';
 import { insertRow } from './rows';
 
-type KeyRow = Caller & { id: string; created_at: number; revoked_at: number | null };
+export type KeyRow = Caller & {
+	id: string;
+	created_at: number;
+	revoked_at: number | null;
+	used_at: number | null;
+};
 
 export async function createKey(
 	tx: Transaction,
 	caller: Caller,
+	actor = COMMAND_LINE,
 ): Promise<{ id: string; key: string }> {
 	const id = newId('key');
 	const key = newSecret('hk');
@@ -20,13 +26,18 @@ export async function createKey(
 	tx.remembered.clear();
 	if (caller.role === 'approver') await readmitApprover(tx, caller.name);
 	const { name: requester, ...facts } = caller;
-	audit(tx, { type: 'key.created', actor: COMMAND_LINE, requester, record_id: id, facts });
+	audit(tx, { type: 'key.created', actor, requester, record_id: id, facts });
 	return { id, key };
 }
 
-export function findCaller(reader: Reader, key: string): Promise<Caller | undefined> {
-	const text = 'SELECT name, role, environment FROM api_keys WHERE hash = ? AND revoked_at IS NULL';
-	return first<Caller>(reader, text, sha256(key));
+export function findKey(reader: Reader, key: string): Promise<KeyRow | undefined> {
+	const text =
+		'SELECT id, name, role, environment, used_at FROM api_keys WHERE hash = ? AND revoked_at IS NULL';
+	return first<KeyRow>(reader, text, sha256(key));
+}
+
+export async function markKeyUsed(tx: Transaction, id: string): Promise<void> {
+	await tx.run('UPDATE api_keys SET used_at = ? WHERE id = ?', now(), id);
 }
 
 export async function hasActiveKey(reader: Reader): Promise<boolean> {
@@ -45,26 +56,34 @@ export function listApproverKeys(
 	return reader.all("SELECT id, name, revoked_at FROM api_keys WHERE role = 'approver'");
 }
 
-export async function listKeys(reader: Reader): Promise<object[]> {
-	const rows = await reader.all<KeyRow>(
-		'SELECT id, name, role, environment, created_at, revoked_at FROM api_keys ORDER BY id',
+export function readKeys(reader: Reader): Promise<KeyRow[]> {
+	return reader.all<KeyRow>(
+		'SELECT id, name, role, environment, created_at, revoked_at, used_at FROM api_keys ORDER BY id',
 	);
-	return rows.map((row) => ({
+}
+
+export async function listKeys(reader: Reader): Promise<object[]> {
+	return (await readKeys(reader)).map((row) => ({
 		...row,
 		created_at: isoTime(row.created_at),
 		revoked_at: isoTime(row.revoked_at),
+		used_at: isoTime(row.used_at),
 	}));
 }
 
 /** Gives how many were revoked. */
-export async function revokeKeys(tx: Transaction, idOrName: string): Promise<number> {
+export async function revokeKeys(
+	tx: Transaction,
+	idOrName: string,
+	actor = COMMAND_LINE,
+): Promise<number> {
 	const text = `UPDATE api_keys SET revoked_at = ? WHERE ? IN (id, name) AND revoked_at IS NULL
 		RETURNING id, name, role`;
 	const keys = await tx.all<KeyRow>(text, now(), idOrName);
 	tx.remembered.clear();
 	for (const { id, name, role } of keys) {
 		const about = { requester: name, record_id: id, facts: { role } };
-		audit(tx, { type: 'key.revoked', actor: COMMAND_LINE, ...about });
+		audit(tx, { type: 'key.revoked', actor, ...about });
 	}
 	return keys.length;
 }

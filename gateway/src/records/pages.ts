@@ -14,6 +14,10 @@ const BATCH_BYTES = 2 * 1024 * 1024;
 export type Table = { name: string; bytes: string; key?: string; columns?: string };
 export type Selection = { where: string; values: SqlValue[]; order: string; limit: number };
 
+export function pageSizeOf(asked = '50'): number {
+	return Math.min(Number(asked), 200);
+}
+
 /** Neither database reads a text to tell its length. */
 export function bytesOf(...columns: string[]): string {
 	return columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ');

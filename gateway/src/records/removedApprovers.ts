@@ -1,6 +1,6 @@
 import { foldName } from '../../../core/action';
 import type { Reader, Transaction } from '../platform/database/database';
-import { audit, COMMAND_LINE } from './audit/entries';
+import { audit } from './audit/entries';
 import { insertRow } from './rows';
 
 /** Folded names. They are kept because a link to Telegram in the config would outlast a removal. */
@@ -10,9 +10,13 @@ export async function listRemovedApprovers(reader: Reader): Promise<string[]> {
 	);
 }
 
-export async function markApproverRemoved(tx: Transaction, name: string): Promise<void> {
+export async function markApproverRemoved(
+	tx: Transaction,
+	name: string,
+	actor: string,
+): Promise<void> {
 	await insertRow(tx, 'removed_approvers', { name: foldName(name) });
-	audit(tx, { type: 'approver.removed', actor: COMMAND_LINE, requester: name });
+	audit(tx, { type: 'approver.removed', actor, requester: name });
 }
 
 export async function readmitApprover(tx: Transaction, name: string): Promise<void> {

@@ -3,12 +3,9 @@ import type { Json } from '../../../core/json';
 import { now } from '../platform/clock';
 import { first, won, type Reader, type Sql, type SqlValue } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { readPage, type Page, type PageQuery, type Table } from './pages';
+import { pageSizeOf, readPage, type Page, type PageQuery, type Table } from './pages';
 
 export type Owned = { id: string; requester: string; created_at: number };
-
-const DEFAULT_PAGE = 50;
-const LARGEST_PAGE = 200;
 
 /** An agent sees only its own records, and cannot tell another's from a missing one. */
 export async function getRecord<Row extends Owned>(
@@ -35,8 +32,7 @@ export function listRecords<Row extends Owned>(
 		'status = ?': query.status,
 		'id < ?': query.cursor,
 	};
-	const limit = Math.min(Number(query.limit ?? DEFAULT_PAGE), LARGEST_PAGE);
-	return readPage<Row>(reader, table, filters, limit);
+	return readPage<Row>(reader, table, filters, pageSizeOf(query.limit));
 }
 
 /** Gives nothing if one of the table's unique keys is taken. */
@@ -49,6 +45,25 @@ export async function insertRow<Row extends Record<string, SqlValue>>(
 	const text = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => '?').join()})
 		ON CONFLICT DO NOTHING`;
 	return (await tx.run(text, ...Object.values(row))) > 0 ? row : undefined;
+}
+
+/** Rows with the same columns, in a few statements of a few lengths. `ending` is for an ON CONFLICT clause. */
+export async function insertRows(
+	tx: Sql,
+	table: string,
+	rows: Array<Record<string, SqlValue>>,
+	ending = '',
+): Promise<void> {
+	const columns = Object.keys(rows[0] ?? {});
+	const places = `(${columns.map(() => '?').join()})`;
+	for (let start = 0; start < rows.length; ) {
+		const part = rows.slice(
+			start,
+			(start += 2 ** Math.min(7, Math.floor(Math.log2(rows.length - start)))),
+		);
+		const text = `INSERT INTO ${table} (${columns.join()}) VALUES ${part.map(() => places).join()} ${ending}`;
+		await tx.run(text, ...part.flatMap((row) => columns.map((column) => row[column])));
+	}
 }
 
 /** A transition's write. Gives the row as it now is, or nothing if it was not as `expected`. */

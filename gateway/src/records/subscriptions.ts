@@ -29,6 +29,7 @@ export type ClaimDetails = {
 	schema?: JsonObject;
 	read_only?: boolean;
 	needs_approval?: boolean;
+	environment?: string;
 };
 
 export function detailsOf({ details }: Subscription): JsonObject {
@@ -43,7 +44,7 @@ function hears(subscription: Subscription, type: EventType, route: string | unde
 }
 
 /** A claim is a worker's subscription, with route patterns in place of event types. */
-export type Claim = Subscription & { patterns: string[] };
+export type Claim = Subscription & { patterns: string[]; environment?: string };
 
 /** A subscription hears nothing while its owner has no valid key. */
 const LIVE = `SELECT * FROM subscriptions s WHERE EXISTS (
@@ -82,7 +83,11 @@ export async function subscribersTo(
 export function liveClaims(reader: Reader): Promise<Claim[]> {
 	return remember(reader, 'claims', async () => {
 		const rows = await reader.all<Subscription>(`${LIVE} AND role = 'worker' ORDER BY id DESC`);
-		return rows.map((row) => ({ ...row, patterns: JSON.parse(row.events) as string[] }));
+		return rows.map((row) => ({
+			...row,
+			patterns: JSON.parse(row.events) as string[],
+			environment: (detailsOf(row) as ClaimDetails).environment,
+		}));
 	});
 }
 

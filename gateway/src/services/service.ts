@@ -33,6 +33,8 @@ export type Prepared = {
 	request: Json;
 	/** The method and address of its effect, which an approval is bound to. None for the gateway's own records. */
 	destination?: string;
+	/** Only keys of this environment may have it done. */
+	environment?: string;
 	/** Its result is the `status` and `body` of an HTTP answer. */
 	isApiCall?: boolean;
 	/** The fields of `data` that have no effect. The caller and the approver are told. */
@@ -52,6 +54,8 @@ export type Handler = RouteTraits &
 		/** What to set before it can run, if anything. */
 		missingSetting?: string;
 
+		/** Only keys of this environment are offered it, and may use it. */
+		environment?: string;
 		/** An agent task, which nobody watches, may not even ask for it. */
 		isAttendedOnly?: boolean;
 		/** Has no side effect. Throws a HermesError for data that it cannot carry out. */

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { removeApprover } from '../../flows/removeApprover';
-import { publicUrlOf } from '../../platform/settings';
+import { invitePerson, removeApprover } from '../../flows/people';
 import { counts, missingApprovers } from '../../policy/quorum';
+import { listApprovers } from '../../records/approverTokens';
 import { readApprovers } from '../../records/approvers';
-import { invite, listApprovers } from '../../records/approverTokens';
+import { COMMAND_LINE } from '../../records/audit/entries';
 import { parseName } from './keys';
 import { printJson, type Shell } from './shell';
 
@@ -14,11 +14,11 @@ export function approverCommands(program: Command, { withGateway }: Shell): void
 		.command('invite')
 		.description('print a link that signs one browser in')
 		.requiredOption('--name <name>', 'recorded with each decision', parseName)
+		.option('--admin', 'may also change rules, people and keys in the inbox')
 		.option('--json', 'print JSON')
-		.action(({ name, json }: { name: string; json?: boolean }) =>
-			withGateway(async ({ db, settings }) => {
-				const token = await db.transaction((tx) => invite(tx, name));
-				const url = `${publicUrlOf(settings)}/inbox/invitations/${token}`;
+		.action(({ name, admin, json }: { name: string; admin?: boolean; json?: boolean }) =>
+			withGateway(async (gateway) => {
+				const url = await invitePerson(gateway, COMMAND_LINE, name, { isAdmin: admin });
 				if (json) console.log(JSON.stringify({ url }));
 				else console.log(`${url}\nSend this link to ${name} only. It works once, within 3 days.`);
 			}),

@@ -1,11 +1,11 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { ENVIRONMENTS, ROLES, type Caller } from '../../policy/caller';
+import { ENVIRONMENTS, isUsableName, NAME_RULE, ROLES, type Caller } from '../../policy/caller';
 import { createKey, listKeys, revokeKeys } from '../../records/keys';
 import { printJson, type Shell } from './shell';
 
 export function parseName(name: string): string {
-	if (/^[^\p{C}]{1,100}$/u.test(name.trim())) return name.trim();
-	throw new InvalidArgumentError('A name has 1 to 100 visible characters.');
+	if (isUsableName(name.trim())) return name.trim();
+	throw new InvalidArgumentError(NAME_RULE);
 }
 
 export function keyCommands(program: Command, { withGateway }: Shell): void {

@@ -1,7 +1,10 @@
+import { stringify } from 'yaml';
 import type { Command } from 'commander';
-import type { Configured } from '../../flows/gateway';
+import { followConsole } from '../../flows/consolePolicy';
+import type { Configured, Gateway } from '../../flows/gateway';
 import { replayPolicy } from '../../flows/replayPolicy';
 import { runCases } from '../../flows/testPolicy';
+import { listConsoleRules, type ConsoleRule } from '../../records/consoleRules';
 import { printJson, type Shell } from './shell';
 
 type Options = { config?: string };
@@ -15,22 +18,45 @@ function test(file: string, configured: Configured): void {
 	if (passed < results.length) process.exitCode = 1;
 }
 
+/** In the form of the config file. The page's groups are spelt out, since the file does not know them. */
+async function exportRules({ db, config }: Gateway): Promise<void> {
+	const stored = (await listConsoleRules(db)).filter(({ in_force }) => in_force);
+	const written = (kind: ConsoleRule['kind']): object[] =>
+		stored
+			.filter((one) => one.kind === kind)
+			.map(({ id, definition }) => ({
+				...JSON.parse(definition),
+				approvers: config.policy.rules.find(({ consoleId }) => consoleId === id)?.approvers,
+			}));
+	process.stdout.write(
+		stringify({ policy: { rules: written('rule'), limits: written('limit') } }, { lineWidth: 0 }),
+	);
+}
+
 export function policyCommands(program: Command, { configure, withGateway }: Shell): void {
 	const policy = program.command('policy').description('try a policy before it is in force');
-	const candidate = ['--config <file>', 'the config to try; HERMES_CONFIG by default'] as const;
+	const tried = ['--config <file>', 'the config to try; HERMES_CONFIG by default'] as const;
 
 	policy
 		.command('test')
 		.description('run a table of actions and expected effects')
 		.argument('<file>')
-		.option(...candidate)
+		.option(...tried)
 		.action((file: string, { config }: Options) => test(file, configure(config)));
 
 	policy
 		.command('replay')
 		.description('show which stored decisions a config would change')
-		.option(...candidate)
+		.option(...tried)
 		.action(({ config }: Options) =>
-			withGateway(async ({ db }) => printJson(await replayPolicy(db, configure(config)))),
+			withGateway(async (gateway) => {
+				const candidate = { ...gateway, ...configure(config) };
+				await followConsole(candidate);
+				printJson(await replayPolicy(gateway.db, candidate));
+			}),
 		);
+	policy
+		.command('export')
+		.description('print the rules and limits that were added on the Rules page, as YAML')
+		.action(() => withGateway(exportRules));
 }

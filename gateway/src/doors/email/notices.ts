@@ -1,5 +1,5 @@
 import type { Courier } from '../../flows/deliverEvents';
-import { publicUrlOf } from '../../platform/settings';
+import { invitationUrl } from '../../flows/people';
 import { sendMail } from '../../platform/smtp';
 import { approvedAction } from '../../records/approvals/row';
 import { issueLink, revokeToken } from '../../records/approverTokens';
@@ -27,7 +27,7 @@ function summaryOf({ requests, batch, waiting }: Topic): string[] {
 
 /** The link is made only now, so that the outbox holds nothing that signs anyone in. */
 export const mailNotice: Courier = async (gateway, address, { kind, id, approver = '' }, lease) => {
-	const { db, config, settings } = gateway;
+	const { db, config } = gateway;
 	const isApprover = (await listMailboxes(db, gateway)).some(
 		(one) => one.address === address && one.approver === approver,
 	);
@@ -35,7 +35,7 @@ export const mailNotice: Courier = async (gateway, address, { kind, id, approver
 	if (!config.email || !isApprover || (kind !== 'sign_in' && !topic?.waiting)) return undefined;
 
 	const token = await lease.whileHeld((tx) => issueLink(tx, approver));
-	const link = `${publicUrlOf(settings)}/inbox/invitations/${token}${id && `?open=${id}`}`;
+	const link = invitationUrl(gateway, token) + (id && `?open=${id}`);
 	const heading = topic && withoutLinks(topic.heading);
 	const lines = [
 		...(topic ? [heading, ...summaryOf(topic), '', 'Open it to decide:'] : ['Sign in to Hermes:']),

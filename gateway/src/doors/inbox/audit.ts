@@ -10,7 +10,7 @@ import { MOST_VALUES } from './card';
 import { countValues, fieldsOf } from './fields';
 import { PAGE_SIZE, sendPage } from './page';
 
-function seqIn(value: unknown): number | undefined {
+export function seqIn(value: unknown): number | undefined {
 	return /^[1-9]\d{0,14}$/.test(textOf(value)) ? Number(value) : undefined;
 }
 

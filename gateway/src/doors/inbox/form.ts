@@ -1,6 +1,7 @@
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { MAX_REASON } from '../../../../core/limits';
+import { withoutMarkers } from '../words/visible';
 
 export type Query = { Querystring: JsonObject };
 export type Form = { Body: JsonObject | undefined };
@@ -14,6 +15,11 @@ export function commentIn(form: JsonObject): string {
 	const comment = typedText(form.comment);
 	if (comment.length <= MAX_REASON) return comment;
 	throw new HermesError('VALIDATION_ERROR', `A reason has at most ${MAX_REASON} characters.`);
+}
+
+/** One line, as it was typed. */
+export function lineIn(form: JsonObject, name: string): string {
+	return withoutMarkers(textOf(form[name]).trim().slice(0, 2000)).toWellFormed();
 }
 
 export function listOf(value: unknown): string[] {

@@ -11,11 +11,15 @@ import { isObject, textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { isOutage, logFailure } from '../../platform/log';
 import { publicUrlOf } from '../../platform/settings';
+import { activityPages } from './activity';
 import { auditRoutes } from './audit';
 import { decidingRoutes } from './deciding';
 import { editingRoutes } from './editing';
+import { overviewPage } from './overview';
 import { sendPage, VIEWS } from './page';
+import { peoplePages } from './people';
 import { readingRoutes } from './reading';
+import { rulesPages } from './rules';
 import { cookieOptions, requireSession, SESSION_COOKIE, signInRoutes } from './session';
 import { unknownRoutes } from './unknown';
 import { waitingRoutes } from './waiting';
@@ -27,6 +31,10 @@ const SIGNED_IN_ROUTES = [
 	editingRoutes,
 	unknownRoutes,
 	auditRoutes,
+	activityPages,
+	overviewPage,
+	rulesPages,
+	peoplePages,
 ];
 
 const PROBLEMS: Record<number, string> = {
@@ -82,6 +90,7 @@ export async function inbox(
 	app.decorate('inboxPath', new URL(publicUrlOf(gateway.settings) + app.prefix).pathname);
 	app.decorateRequest('caller');
 	app.decorateRequest('counts');
+	app.decorateRequest('isAdmin', false);
 	// Pages are no part of the OpenAPI document.
 	app.addHook('onRoute', (route) => {
 		route.schema = { hide: true };
@@ -98,7 +107,7 @@ export async function inbox(
 		sendPage(reply.code(404), 'problem', { message: PROBLEMS[404] }),
 	);
 
-	const style = ['base.css', 'requests.css', 'lists.css']
+	const style = ['base.css', 'requests.css', 'lists.css', 'console.css']
 		.map((file) => readFileSync(join(VIEWS, file)))
 		.join('');
 	app.get('/style.css', (_request, reply) => reply.type('text/css; charset=utf-8').send(style));

@@ -13,6 +13,7 @@ declare module 'fastify' {
 	interface FastifyRequest {
 		/** For the tabs. */
 		counts?: OpenCounts;
+		isAdmin: boolean;
 	}
 }
 
@@ -24,11 +25,12 @@ export const VIEWS = fileURLToPath(new URL('views', import.meta.url));
 const eta = new Eta({ views: VIEWS, cache: true, escapeFunction: visibleText });
 
 export function sendPage(reply: FastifyReply, view: string, data: object = {}): FastifyReply {
-	const { caller, counts } = reply.request;
+	const { caller, counts, isAdmin } = reply.request;
 	const shared = {
 		base: reply.server.inboxPath,
 		viewer: caller?.name,
 		counts,
+		isAdmin,
 		csrf: caller && reply.generateCsrf(),
 		highlighted: highlightedText,
 		time: timeInWords,

@@ -3,6 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { foldName } from '../../../../core/action';
 import { textOf, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
+import { personWithSession } from '../../flows/identify';
 import { mailSignInLink } from '../../flows/notify';
 import { logFailure } from '../../platform/log';
 import { pathInInbox } from '../../records/approvals/row';
@@ -99,9 +100,9 @@ export function signInRoutes(app: FastifyInstance, gateway: Gateway): void {
 export function requireSession(app: FastifyInstance, gateway: Gateway): void {
 	app.addHook('onRequest', async (request, reply) => {
 		const token = request.cookies[SESSION_COOKIE] ?? '';
-		const approver = await findApprover(gateway.db, 'session', token);
-		if (!approver) return sendSignedOut(gateway, reply.code(401));
-		request.caller = approver;
+		const person = await personWithSession(gateway, token);
+		if (!person) return sendSignedOut(gateway, reply.code(401));
+		Object.assign(request, person);
 		request.counts = await countOpenRecords(gateway.db);
 		return undefined;
 	});
@@ -110,4 +111,14 @@ export function requireSession(app: FastifyInstance, gateway: Gateway): void {
 		await gateway.db.transaction((tx) => revokeToken(tx, cookies[SESSION_COOKIE] ?? ''));
 		return redirectTo(reply.clearCookie(SESSION_COOKIE, cookieOptions(app, gateway)), '');
 	});
+}
+
+/** For every route that changes anything but a decision. */
+export async function adminOnly(
+	request: FastifyRequest,
+	reply: FastifyReply,
+): Promise<FastifyReply | undefined> {
+	return request.isAdmin
+		? undefined
+		: sendPage(reply.code(403), 'problem', { message: 'Only an admin can change this.' });
 }

@@ -1,12 +1,13 @@
 import type { Json } from '../../../../core/json';
 import { MAX_BYTES } from '../../../../core/limits';
 import type { Gateway } from '../../flows/gateway';
-import type { Caller } from '../../policy/caller';
+import { environmentOf, type Caller } from '../../policy/caller';
 import { sentAs } from '../../records/approvals/present';
 import {
 	approvedAction,
 	factsOf,
 	requestedAction,
+	requesterOf,
 	unusedFieldsOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
@@ -85,6 +86,7 @@ function notesOn(gateway: Gateway, row: Summary, sharedMessage: string | undefin
 	const isWaiting = row.status === 'pending';
 	const respelt = isWaiting ? JSON.stringify(sentAs(gateway, row)) : '{}';
 	return [
+		environmentOf(requesterOf(row)) !== 'production' && !row.batch_id && `From ${row.environment}`,
 		isWaiting && row.message !== sharedMessage && row.message,
 		isWaiting && row.unused_fields !== '[]' && `No effect: ${unusedFieldsOf(row).join(', ')}`,
 		respelt !== '{}' && `Will be sent as: ${respelt}`,

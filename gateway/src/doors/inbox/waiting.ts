@@ -5,22 +5,21 @@ import { findWaiting, type WaitingFilter } from '../../flows/findWaiting';
 import type { Gateway } from '../../flows/gateway';
 import { findApprovals, type WaitingEntry } from '../../records/approvals/lists';
 import { findBatch, type BatchRow } from '../../records/batches';
-import { withoutMarkers } from '../words/visible';
+import { hasActiveKey } from '../../records/keys';
 import { titleOf } from '../words/wording';
 import { cardOf, summariesOf } from './card';
 import { sendSelection } from './deciding';
-import { listOf, type Form, type Query } from './form';
+import { lineIn, listOf, type Form, type Query } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
 
 /** Up to this many are shown whole. More become rows that open. */
 const MOST_SHOWN_WHOLE = 3;
 
 function filterIn(given: JsonObject): WaitingFilter {
-	const typed = (name: string): string => withoutMarkers(textOf(given[name]).trim().slice(0, 500));
 	return {
-		q: typed('q'),
-		route: typed('route'),
-		requester: typed('requester'),
+		q: lineIn(given, 'q'),
+		route: lineIn(given, 'route'),
+		requester: lineIn(given, 'requester'),
 		mine: !!given.mine,
 	};
 }
@@ -82,6 +81,7 @@ async function sendWaiting(
 	const onPage = new Set(page.map(({ id }) => id));
 	const decided = await findApprovals(gateway.db, listOf(given.decided).slice(0, PAGE_SIZE));
 	return sendPage(reply, 'waiting', {
+		isFirstVisit: reply.request.isAdmin && !(await hasActiveKey(gateway.db)),
 		filter,
 		routes,
 		requesters,

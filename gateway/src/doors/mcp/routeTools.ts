@@ -34,7 +34,7 @@ async function checkAttended(reader: Reader, { action }: HermesAction): Promise<
 
 export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
 	const nameOf = toolNamer();
-	return [...(await offeredRoutes(gateway.db, gateway))].flatMap(
+	return [...(await offeredRoutes(gateway.db, gateway, caller))].flatMap(
 		([route, { isSetUp, specs }]): Tool[] => {
 			const label = specs.find((spec) => spec.label !== route)?.label ?? route;
 			// Named even if it is not set up, so that setting it up takes no name from another tool.
@@ -53,6 +53,7 @@ export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool
 				const action = await readLiveRequest(
 					gateway.db,
 					gateway,
+					caller,
 					{
 						action: label,
 						...splitRoute(route),

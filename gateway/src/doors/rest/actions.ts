@@ -49,8 +49,8 @@ export function actionOf(request: FastifyRequest): Promise<HermesAction> {
 		server: { gateway },
 	} = request;
 	return isObject(body)
-		? readLiveRequest(gateway.db, gateway, subjectOf(request), body.context)
-		: readLiveRequest(gateway.db, gateway, body, undefined);
+		? readLiveRequest(gateway.db, gateway, request.caller, subjectOf(request), body.context)
+		: readLiveRequest(gateway.db, gateway, request.caller, body, undefined);
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
@@ -77,7 +77,9 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 		deliver(reply, await dryRunAction(gateway, request.caller, await actionOf(request))),
 	);
 
-	app.get(ENDPOINTS.capabilities, { schema: { summary: 'List services and features' } }, async () =>
-		capabilitiesOf(gateway),
+	app.get(
+		ENDPOINTS.capabilities,
+		{ schema: { summary: 'List services and features' } },
+		async ({ caller }) => capabilitiesOf(gateway, caller),
 	);
 }

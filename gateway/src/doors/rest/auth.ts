@@ -5,9 +5,9 @@ import { ENDPOINTS } from '../../../../core/api';
 import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
+import { callerWithKey } from '../../flows/identify';
 import { timesSetBack } from '../../platform/clock';
 import type { Caller, Role } from '../../policy/caller';
-import { findCaller } from '../../records/keys';
 
 declare module 'fastify' {
 	interface FastifyRequest {
@@ -68,10 +68,10 @@ async function authenticate(
 	limiter: RateLimiter,
 	request: FastifyRequest,
 ): Promise<void> {
-	const caller = await findCaller(gateway.db, keyOf(request));
+	const caller = await callerWithKey(gateway, keyOf(request));
 	if (!caller) {
 		const message =
-			'The API key is missing, wrong or revoked. Make one with: hermes-gateway keys create';
+			'The API key is missing, wrong or revoked. Make one on the People page, or with: hermes-gateway keys create';
 		throw new HermesError('AUTHENTICATION_FAILED', message);
 	}
 	// Only accepted keys are counted, and before the caller is set, so that a flood is not audited.

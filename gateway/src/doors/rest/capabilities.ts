@@ -2,6 +2,7 @@ import { catalog, splitRoute } from '../../../../core/catalog';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { offeredRoutes } from '../../flows/routeRegistry';
+import type { Caller } from '../../policy/caller';
 
 type ServiceEntry = {
 	name: string;
@@ -26,11 +27,13 @@ const FEATURES = {
 
 export async function capabilitiesOf(
 	gateway: Gateway,
+	caller: Caller,
 ): Promise<{ services: ServiceEntry[]; features: object }> {
 	const services = new Map<string, ServiceEntry>();
 	for (const [route, { isSetUp: isConfigured, specs }] of await offeredRoutes(
 		gateway.db,
 		gateway,
+		caller,
 	)) {
 		const { target_service: name, operation } = splitRoute(route);
 		const entry = services.get(name) ?? { name, configured: false, operations: [] };

@@ -4,6 +4,7 @@ import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { subscribe, unsubscribe } from '../../flows/subscribe';
 import { isoTime } from '../../platform/clock';
+import { ENVIRONMENTS } from '../../policy/caller';
 import {
 	detailsOf,
 	getSubscription,
@@ -24,6 +25,7 @@ const claimSchema = {
 		schema: { type: 'object', description: "A JSON Schema for the action's data" },
 		read_only: { type: 'boolean' },
 		needs_approval: { type: 'boolean' },
+		environment: { enum: ENVIRONMENTS, description: 'Only for keys of this environment' },
 	},
 };
 

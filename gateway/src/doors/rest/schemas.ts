@@ -58,8 +58,13 @@ export function recordRoute(summary: string, body?: object): RouteShorthandOptio
 	return { schema: { summary, params, response, ...(body && { body }) } };
 }
 
-export function listRoute(summary: string, statuses: readonly string[]): RouteShorthandOptions {
+export function listRoute(
+	summary: string,
+	statuses: readonly string[],
+	filters = {},
+): RouteShorthandOptions {
 	const properties = {
+		...filters,
 		status: { enum: statuses },
 		limit: { type: 'string', pattern: '^[1-9][0-9]*$', description: '50 by default, at most 200' },
 		cursor: {

@@ -2,6 +2,7 @@ import type { Button, KnownBlock } from '@slack/web-api';
 import { fingerprintOf, routeOf } from '../../../../core/action';
 import { foreseeRefusals } from '../../flows/foresee';
 import type { Gateway } from '../../flows/gateway';
+import { environmentOf } from '../../policy/caller';
 import { shortfalls } from '../../policy/quorum';
 import { findTwins } from '../../records/approvals/lists';
 import {
@@ -9,6 +10,7 @@ import {
 	demandsOn,
 	inboxUrlOf,
 	requestedAction,
+	requesterOf,
 	statusOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
@@ -105,7 +107,7 @@ export async function messageAbout(
 		...(isOpen ? [button('reject', 'Reject', { style: 'danger', value })] : []),
 		button('open', 'Open', { url: inboxUrlOf(gateway, id) }),
 	];
-	const about = `${batch ? '' : `${routeOf(requestedAction(first))}, `}asked for by ${first.requester}`;
+	const about = `${batch ? '' : `${routeOf(requestedAction(first))}, `}asked for by ${first.requester} in ${environmentOf(requesterOf(first))}`;
 	const lines = [...state, payload || !isOpen ? '' : TOO_LONG].filter(Boolean);
 	return {
 		text: waiting > 0 ? LEAD_IN.request : 'A request has been decided',

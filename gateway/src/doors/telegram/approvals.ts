@@ -3,8 +3,14 @@ import { fingerprintOf, routeOf } from '../../../../core/action';
 import { decide } from '../../flows/decide';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
+import { environmentOf } from '../../policy/caller';
 import { findUnsentOrEdited } from '../../records/approvals/read';
-import { approvedAction, referenceTo, type ApprovalRow } from '../../records/approvals/row';
+import {
+	approvedAction,
+	referenceTo,
+	requesterOf,
+	type ApprovalRow,
+} from '../../records/approvals/row';
 import { countMessagesAbout, findMessage } from '../../records/telegram';
 import { detailsInLines, TOO_LONG } from '../words/chat';
 import { withMarkers } from '../words/visible';
@@ -18,7 +24,7 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 	const { review_url, expires_at } = referenceTo(gateway, approval);
 	const facts = [
 		`Approval needed${approval.edited_data ? ' (edited by an approver)' : ''}: ${routeOf(action)}`,
-		`Requested by: ${approval.requester}`,
+		`Requested by: ${approval.requester} (${environmentOf(requesterOf(approval))})`,
 		`Rule: ${approval.rule}`,
 		`Expires: ${expires_at}`,
 	];

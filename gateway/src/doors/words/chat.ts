@@ -1,9 +1,16 @@
 import { routeOf } from '../../../../core/action';
 import type { Gateway } from '../../flows/gateway';
 import type { Reader } from '../../platform/database/database';
+import { environmentOf } from '../../policy/caller';
 import { requestsUnder } from '../../records/approvals/lists';
 import { sentAs } from '../../records/approvals/present';
-import { factsOf, requestedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
+import {
+	factsOf,
+	requestedAction,
+	requesterOf,
+	statusOf,
+	type ApprovalRow,
+} from '../../records/approvals/row';
 import { findBatch, isBatchId, type BatchRow } from '../../records/batches';
 import type { Notice } from '../../records/notices';
 import { withMarkers } from './visible';
@@ -34,7 +41,10 @@ export function headingOf(requests: ApprovalRow[], batch?: BatchRow): string {
 	const counted =
 		batch?.kind === 'plan' ? `A plan of ${requests.length} steps` : `A batch of ${requests.length}`;
 	const title = (batch ?? requests[0]).title;
-	return oneLine(`${batch ? `${counted} (${what})` : what}${title ? `: ${title}` : ''}`);
+	const environment = environmentOf(requesterOf(requests[0]));
+	return oneLine(
+		`${environment === 'production' ? '' : `[${environment}] `}${batch ? `${counted} (${what})` : what}${title ? `: ${title}` : ''}`,
+	);
 }
 
 /** All that a person needs beside the data. Values are JSON, so that no line of them can pass for one of ours. */

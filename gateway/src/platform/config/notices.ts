@@ -79,7 +79,7 @@ export const smtpSettings = {
 	from: z
 		.string()
 		.trim()
-		.regex(/^[^\r\n]*@[^\r\n]+$/, 'must be an address, such as Hermes <hermes@example.com>'),
+		.regex(/^[^@\r\n]+@[^\r\n]+$/, 'must be an address, such as Hermes <hermes@example.com>'),
 	timeout: duration.prefault('20s'),
 };
 

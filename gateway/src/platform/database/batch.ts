@@ -1,16 +1,18 @@
 import { setImmediate } from 'node:timers/promises';
 import {
+	Interrupted,
 	isRefusal,
 	LostRace,
 	type Database,
+	type Dialect,
 	type Sql,
 	type SqlValue,
 	type Transaction,
-	Interrupted,
 } from './database';
 
 /** A connection that holds the store's one write lock between `begin` and `commit`. */
 export type Writer = Sql & {
+	dialect: Dialect;
 	lock: Transaction['lock'];
 	begin(): Promise<void>;
 	commit(): Promise<void>;
@@ -37,6 +39,7 @@ function sharedTransaction(
 	const locks = new Set<string>();
 	const deferred = new Map<(tx: Transaction, items: never[]) => Promise<void>, unknown[]>();
 	const tx = {
+		dialect: writer.dialect,
 		writes: 0,
 		remembered: new Map<string, unknown>(),
 		all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]> {

@@ -2,6 +2,8 @@ import { HermesError } from '../../../../core/error';
 
 export type SqlValue = string | number | null;
 
+export type Dialect = 'sqlite' | 'postgres';
+
 /** Plain SQL with `?` placeholders. Its text is prepared once and kept, so it holds no values. */
 export type Reader = { all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]> };
 
@@ -11,6 +13,7 @@ export type Sql = Reader & {
 };
 
 export type Transaction = Sql & {
+	dialect: Dialect;
 	/** For a rule that spans rows: others that ask for the name wait until this transaction ends. */
 	lock(name: string): Promise<void>;
 	/** Collects items, and gives them to `write` together as the last step before the commit. */
@@ -23,6 +26,7 @@ export type Transaction = Sql & {
 };
 
 export type Database = Reader & {
+	dialect: Dialect;
 	/**
 	 * Resolves once the changes are on disk. `work` must wait for nothing but its own queries, and
 	 * may be run again. Nothing may rely on transactions running one at a time.

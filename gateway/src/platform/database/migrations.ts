@@ -1,8 +1,10 @@
+import type { Dialect } from './database';
+
 /**
  * Migration n is entry n - 1. A released entry never changes; add another. Times are milliseconds
  * since 1970, and JSON is kept as text.
  */
-export const MIGRATIONS: string[] = [
+export const MIGRATIONS: Array<string | Record<Dialect, string>> = [
 	`CREATE TABLE api_keys (
 		id TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,
 		environment TEXT, created_at BIGINT NOT NULL, revoked_at BIGINT
@@ -170,4 +172,39 @@ export const MIGRATIONS: string[] = [
 	CREATE TABLE slack_messages (
 		record_id TEXT NOT NULL, channel TEXT NOT NULL, channel_id TEXT, ts TEXT, PRIMARY KEY (record_id, channel)
 	)`,
+
+	`ALTER TABLE api_keys ADD COLUMN used_at BIGINT;
+	CREATE TABLE people (
+		id TEXT PRIMARY KEY, name TEXT NOT NULL, is_admin INTEGER NOT NULL, group_names TEXT NOT NULL, email TEXT,
+		seen_at BIGINT
+	);
+	CREATE TABLE console_rules (
+		id TEXT PRIMARY KEY, kind TEXT NOT NULL, definition TEXT NOT NULL, in_force INTEGER NOT NULL,
+		changed_by TEXT NOT NULL, changed_at BIGINT NOT NULL
+	);
+	CREATE TABLE limit_totals (name TEXT PRIMARY KEY, since BIGINT NOT NULL, count BIGINT NOT NULL, total TEXT NOT NULL);
+	CREATE TABLE activity (
+		seq BIGINT PRIMARY KEY, at BIGINT NOT NULL, requester TEXT NOT NULL, environment TEXT NOT NULL,
+		route TEXT NOT NULL, status TEXT NOT NULL, rule TEXT, people TEXT NOT NULL, is_edited INTEGER NOT NULL,
+		asked_at BIGINT, waited_ms BIGINT, approval_id TEXT, execution_id TEXT, correlation_id TEXT, twin_key TEXT,
+		payload_seq BIGINT NOT NULL, seqs TEXT NOT NULL
+	);
+	CREATE INDEX activity_by_time ON activity (at);
+	CREATE INDEX activity_by_approval ON activity (approval_id) WHERE approval_id IS NOT NULL;
+	CREATE INDEX activity_by_execution ON activity (execution_id) WHERE execution_id IS NOT NULL;
+	CREATE INDEX activity_by_twin ON activity (twin_key) WHERE twin_key IS NOT NULL;
+	CREATE INDEX activity_by_edit ON activity (payload_seq) WHERE payload_seq <> seq;
+	CREATE INDEX activity_decided ON activity (at, waited_ms) WHERE waited_ms IS NOT NULL;
+	CREATE TABLE activity_counts (
+		kind TEXT NOT NULL, period BIGINT NOT NULL, name TEXT NOT NULL, count BIGINT NOT NULL, PRIMARY KEY (kind, period, name)
+	);
+	CREATE TABLE activity_progress (id INTEGER PRIMARY KEY, seq BIGINT NOT NULL)`,
+
+	{
+		sqlite: `CREATE VIRTUAL TABLE activity_words USING fts5(
+			words, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '._'"
+		)`,
+		postgres: `CREATE TABLE activity_words (seq BIGINT PRIMARY KEY, words TSVECTOR NOT NULL);
+			CREATE INDEX activity_by_word ON activity_words USING GIN (words)`,
+	},
 ];

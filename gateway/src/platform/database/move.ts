@@ -10,10 +10,10 @@ async function countRows(reader: Reader, table: string): Promise<number> {
 	return (await first<{ n: number }>(reader, `SELECT count(*) AS n FROM ${table}`))?.n ?? 0;
 }
 
-/** In the order they were made. Opening the target has filled its own `migrations`. */
+/** In the order they were made. Opening the target has filled its own `migrations`, and it will make its own activity from the audit log. */
 async function tablesOf(sqlite: Reader): Promise<string[]> {
 	const text = `SELECT name FROM sqlite_schema
-		WHERE type = 'table' AND name <> 'migrations' AND name NOT GLOB 'sqlite_*' ORDER BY rowid`;
+		WHERE type = 'table' AND name <> 'migrations' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'activity*' ORDER BY rowid`;
 	return (await sqlite.all<{ name: string }>(text)).map(({ name }) => name);
 }
 

@@ -14,7 +14,9 @@ async function migrate(tx: Transaction): Promise<void> {
 		throw new Error('This database was written by a newer hermes-gateway. Upgrade to open it.');
 	}
 	for (let version = applied + 1; version <= MIGRATIONS.length; version++) {
-		for (const statement of MIGRATIONS[version - 1].split(';')) await tx.run(statement);
+		const migration = MIGRATIONS[version - 1];
+		const text = typeof migration === 'string' ? migration : migration[tx.dialect];
+		for (const statement of text.split(';')) await tx.run(statement);
 		await tx.run('INSERT INTO migrations (version) VALUES (?)', version);
 	}
 }

@@ -71,6 +71,7 @@ export function openPostgres(url: string): Database {
 	};
 	const { transaction, idle } = batched({
 		...sqlOn(writer),
+		dialect: 'postgres',
 		lock: async (name) => void (await query(writer(), LOCK, [name])),
 		async begin() {
 			held = await writers
@@ -90,6 +91,7 @@ export function openPostgres(url: string): Database {
 		rollback: async () => release(true),
 	});
 	return {
+		dialect: 'postgres',
 		all: sqlOn(() => readers).all,
 		transaction,
 		// A lock that proves a replica alive would be lost whenever PostgreSQL restarts.

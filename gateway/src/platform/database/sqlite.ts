@@ -69,6 +69,7 @@ export function openSqlite(path: string): Database {
 	const command = (text: string) => async (): Promise<void> => void (await writer.run(text));
 	const { transaction, idle } = batched({
 		...writer,
+		dialect: 'sqlite',
 		// SQLite lets only one transaction write.
 		lock: async () => undefined,
 		begin: command('BEGIN IMMEDIATE'),
@@ -77,6 +78,7 @@ export function openSqlite(path: string): Database {
 		rollback: () => command('ROLLBACK')().catch(() => undefined),
 	});
 	return {
+		dialect: 'sqlite',
 		all: reader.all,
 		transaction,
 		joinAsServer: () => takeSharedLock((lock = new Sqlite(`${path}-lock`, { timeout: 0 }))),

@@ -6,7 +6,7 @@ import { buildResult, refusalOutcome, type HermesResult } from '../../../../core
 import { isoTime } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
-import type { Caller } from '../../policy/caller';
+import { environmentOf, type Caller } from '../../policy/caller';
 import { plainFormOf, type Rulebook } from '../../policy/judge';
 import type { Noticing } from '../../policy/notices';
 import { respeltFields } from '../../policy/plainForm';
@@ -109,6 +109,7 @@ export async function presentApproval(
 		status,
 		requester,
 		rule,
+		environment: environmentOf(requesterOf(approval)),
 		message: approval.message,
 		title: approval.title ?? undefined,
 		batch_id: approval.batch_id ?? undefined,

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import { first, type Reader, type Transaction } from '../../platform/database/database';
 import { environmentOf, type Caller } from '../../policy/caller';
-import { bytesOf, readBatch, type Batch } from '../pages';
+import { bytesOf, listOfValues, readBatch, type Batch } from '../pages';
 import { entryHash, payloadHash, START, type EntryRow, type Head, type Link } from './chain';
 
 export type NewEntry = {
@@ -42,8 +42,8 @@ export function storedLabel(text: string): string {
 	return JSON.stringify(text.slice(0, LONGEST_LABEL)).slice(1, -1);
 }
 
-function readLabel(stored: string): string {
-	return JSON.parse(`"${stored}"`);
+export function readLabel(stored: string): string {
+	return stored.includes('\\') ? JSON.parse(`"${stored}"`) : stored;
 }
 
 export async function readHead(reader: Reader): Promise<Head> {
@@ -151,4 +151,16 @@ export async function readEntries(
 	limit: number,
 ): Promise<Entry[]> {
 	return (await readRows(reader, afterSeq, limit)).rows.map(entryOf);
+}
+
+/** In the order of the log. */
+export async function findEntries(reader: Reader, seqs: number[]): Promise<Entry[]> {
+	if (seqs.length === 0) return [];
+	const [places, values] = listOfValues(seqs);
+	return (
+		await reader.all<EntryRow>(
+			`SELECT * FROM audit_entries WHERE seq IN ${places} ORDER BY seq`,
+			...values,
+		)
+	).map(entryOf);
 }

@@ -1,5 +1,6 @@
 import { isoTime } from '../../platform/clock';
 import { first, type Reader, type Transaction } from '../../platform/database/database';
+import { forgetWords } from '../activity/build';
 import { insertRow } from '../rows';
 import { audit } from './entries';
 
@@ -31,6 +32,7 @@ export async function purgeBatch(tx: Transaction, actor: string, before: number)
 		batch[0],
 		through,
 	);
+	await forgetWords(tx, batch[0], through);
 	await tx.run('DELETE FROM audit_purges');
 	await insertRow(tx, 'audit_purges', { through_seq: through });
 	const facts = { through, count, before: isoTime(before) };

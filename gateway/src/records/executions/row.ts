@@ -80,6 +80,7 @@ export function presentExecution(execution: ExecutionRow): JsonObject {
 		route,
 		rule,
 		approval_id,
+		environment: execution.environment ?? 'production',
 		is_being_settled: execution.settle_at !== null,
 		action: executedAction(execution),
 		result: execution.outcome ? resultOf(execution) : null,

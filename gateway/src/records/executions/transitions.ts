@@ -104,7 +104,7 @@ async function conclude(
 	if (!finished) return undefined;
 	const { id: record_id, requester, route, correlation_id, approval_id } = finished;
 	if (status === 'failed') await refundLimits(tx, record_id);
-	const facts = { status, code: outcome.error?.code };
+	const facts = { status, code: outcome.error?.code, approval_id: approval_id ?? undefined };
 	const about = { requester, route, correlation_id, record_id };
 	audit(tx, { type: 'execution.finished', actor, ...about, facts, payload: outcome });
 	await emit(tx, gateway, 'execution.finished', requester, () => presentExecution(finished), route);

@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../../../../core/json';
 import { addQuery, joinUrl, pathBelow } from '../../../../core/url';
 import { baseUrl, duration } from '../../platform/config/values';
 import { isOk, type HttpAnswer } from '../../platform/http';
+import { environmentName } from '../../policy/caller';
 import { answerLanguage } from '../../policy/cel';
 import { compileExpression, type Expression } from '../../policy/condition';
 import { compiledBy } from '../../policy/schema';
@@ -26,6 +27,7 @@ export const apiSettings = z.strictObject({
 	headers: z.preprocess((value) => value ?? {}, z.record(z.string().toLowerCase(), z.string())),
 	timeout: duration.prefault('20s'),
 	honours_idempotency_key: z.boolean().default(false),
+	environment: environmentName.optional(),
 	named_routes_only: z.boolean().default(false),
 	...answerKeys,
 });
@@ -106,6 +108,7 @@ export function prepareCall(
 	return {
 		request,
 		destination: `${method} ${joinUrl(api.base_url, path)}`,
+		environment: api.environment,
 		isApiCall: true,
 		unused,
 		perform,

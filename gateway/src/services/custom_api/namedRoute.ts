@@ -82,6 +82,7 @@ export function namedRoute(
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
 	return {
 		spec: compileRouteSpec(route, schema),
+		environment: api.environment,
 		isLookupOnly: lookup_only,
 		isReachedBy: (data) =>
 			data.api === api.name &&

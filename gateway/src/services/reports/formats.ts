@@ -1,10 +1,11 @@
 import { foldName } from '../../../../core/action';
 import { textOf, type Json } from '../../../../core/json';
+import { csvOf } from '../../platform/csv';
 import type { ReportFormat } from '../../records/reports';
 import { invalidData } from '../service';
-import { toCsv } from './csv';
 import { toHtml } from './html';
 import { toMarkdown } from './markdown';
+import type { Report } from './table';
 
 export const FORMATS = {
 	markdown: { render: toMarkdown, mediaType: 'text/markdown', extension: 'md' },
@@ -21,4 +22,9 @@ export function readFormat(value: Json | undefined): ReportFormat {
 	if (!Object.hasOwn(FORMATS, name))
 		throw invalidData('data.format must be markdown, html or csv.');
 	return name as ReportFormat;
+}
+
+function toCsv({ table }: Report): string {
+	if (!table) throw invalidData('A CSV report needs data.rows.');
+	return csvOf(table.head.some(Boolean) ? [table.head, ...table.rows] : table.rows);
 }

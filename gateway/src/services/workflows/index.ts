@@ -38,6 +38,7 @@ export function workflowHandler(
 	// The list of hosts may have changed since the claim was made.
 	const refusal = callbackRefusal(gateway, claim.url);
 	return {
+		environment: claim.environment,
 		missingSetting: refusal && 'callbacks.allowed_hosts',
 		prepare(data) {
 			const action = { route, ...splitRoute(route), data };

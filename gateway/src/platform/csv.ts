@@ -1,6 +1,4 @@
 import { stringify } from 'csv-stringify/sync';
-import { invalidData } from '../service';
-import type { Report } from './table';
 
 const FORMULA = /^[\t\r]|^[\s\0]*[-=+@－＝＋＠]/;
 const NEGATIVE_NUMBER = /^-[\d.,]*\d(e[-+]?\d+)?%?$/i;
@@ -10,9 +8,8 @@ function defuse(cell: string): string {
 	return FORMULA.test(cell) && !NEGATIVE_NUMBER.test(cell) ? `'${cell}` : cell;
 }
 
-export function toCsv({ table }: Report): string {
-	if (!table) throw invalidData('A CSV report needs data.rows.');
-	const rows = table.head.some(Boolean) ? [table.head, ...table.rows] : table.rows;
+/** In which a formula stays text. */
+export function csvOf(rows: string[][]): string {
 	return stringify(
 		rows.map((row) => row.map(defuse)),
 		// Some spreadsheets also split at a semicolon or a tab.

@@ -1,0 +1,74 @@
+import type { INodeProperties } from 'n8n-workflow';
+import { ACTIVITY_ENDPOINT, ACTIVITY_STATUSES } from '../core/api';
+import { asList, planRequest } from '../hooks/preSend/planRequest';
+import { readFields } from './records';
+import { routing } from './routing';
+
+const activity = {
+	resource: 'activity',
+	noun: 'action',
+	path: ACTIVITY_ENDPOINT,
+	statuses: ACTIVITY_STATUSES,
+};
+const show = { resource: ['activity'] };
+
+export const activityProperties: INodeProperties[] = [
+	{
+		displayName: 'Operation',
+		name: 'operation',
+		type: 'options',
+		noDataExpression: true,
+		options: [
+			{
+				name: 'Get Many',
+				value: 'getAll',
+				action: 'Get many past actions',
+				description: 'List what agents did and what became of it, newest first',
+				routing: routing('GET', ACTIVITY_ENDPOINT, [planRequest, asList]),
+			},
+		],
+		default: 'getAll',
+		displayOptions: { show },
+	},
+	// It has no operation that takes an ID.
+	...readFields(activity).slice(1),
+	{
+		displayName: 'Filters',
+		name: 'filters',
+		type: 'collection',
+		placeholder: 'Add Filter',
+		default: {},
+		displayOptions: { show },
+		options: [
+			{
+				displayName: 'From',
+				name: 'from',
+				type: 'dateTime',
+				default: '',
+				description: 'Only actions since this time',
+			},
+			{
+				displayName: 'Route',
+				name: 'route',
+				type: 'string',
+				default: '',
+				placeholder: 'e.g. billing.refund',
+			},
+			{
+				displayName: 'Search',
+				name: 'q',
+				type: 'string',
+				default: '',
+				placeholder: 'e.g. 7781',
+				description: 'Whole words from the data, the context or an ID',
+			},
+			{
+				displayName: 'To',
+				name: 'to',
+				type: 'dateTime',
+				default: '',
+				description: 'Only actions before this time',
+			},
+		],
+	},
+];

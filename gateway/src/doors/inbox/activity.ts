@@ -1,0 +1,187 @@
+import type { FastifyInstance } from 'fastify';
+import { Readable } from 'node:stream';
+import { HermesError, type ErrorBody } from '../../../../core/error';
+import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity';
+import type { Gateway } from '../../flows/gateway';
+import { knownRoutes } from '../../flows/routeRegistry';
+import { csvOf } from '../../platform/csv';
+import { ENVIRONMENTS } from '../../policy/caller';
+import {
+	allActivity,
+	findActivity,
+	pageOfActivity,
+	type Activity,
+} from '../../records/activity/read';
+import type { ActivityRow } from '../../records/activity/row';
+import { findApproval } from '../../records/approvals/read';
+import { readApprovers } from '../../records/approvers';
+import { findEntries, type Entry } from '../../records/audit/entries';
+import { readKeys } from '../../records/keys';
+import { valuesIn } from '../../records/searchText';
+import type { ById } from '../rest/schemas';
+import { authorityOf, presentActivity, ruleInWords, STATUS_WORDS } from '../words/activity';
+import { gistOfData } from '../words/gist';
+import { inPlainWords } from '../words/progress';
+import { titleOf } from '../words/wording';
+import { seqIn } from './audit';
+import { MOST_VALUES } from './card';
+import { changeBetween, countValues, fieldsOf, type Field } from './fields';
+import { lineIn, type Query } from './form';
+import { PAGE_SIZE, sendPage } from './page';
+
+const FILTERS = [
+	'q',
+	'from',
+	'to',
+	'route',
+	'requester',
+	'person',
+	'status',
+	'environment',
+] as const;
+const COLUMNS = [
+	'at',
+	'summary',
+	'route',
+	'requester',
+	'environment',
+	'status',
+	'rule',
+	'decided_by',
+	'edited',
+	'data',
+	'context',
+	'approval_id',
+	'execution_id',
+	'correlation_id',
+];
+
+function typedIn(query: JsonObject): ActivityQuery {
+	return Object.fromEntries(
+		FILTERS.map((name) => [name, lineIn(query, name)]).filter(([, value]) => value),
+	);
+}
+
+function rowInWords(row: Activity): object {
+	const { route, action, status } = row;
+	return {
+		...row,
+		title: route ? titleOf(route) : 'An unreadable request',
+		gist: action ? gistOfData(action.data) : 'Its content is not kept',
+		forWhom: gistOfData(action?.context ?? {}),
+		badge: STATUS_WORDS[status],
+		authority: authorityOf(row),
+	};
+}
+
+function entryInWords({ type, actor, facts, payload }: Entry): string {
+	const { comment, error, result } = isObject(payload) ? payload : ({} as JsonObject);
+	const said = comment ? `: ${textOf(comment)}` : '.';
+	const why = facts.rule ? ruleInWords(textOf(facts.rule)) : textOf(facts.code);
+	const problem = isObject(error) ? ` ${inPlainWords(error as ErrorBody)}` : '';
+	const note =
+		isObject(result) && result.marked_by && result.comment ? ` ${textOf(result.comment)}` : '';
+	const ended = STATUS_WORDS[facts.status as ActivityRow['status']]?.[1];
+	const sentences: Record<string, string> = {
+		'action.refused':
+			facts.code === 'APPROVAL_REQUIRED'
+				? `${actor} sent it, and it was held: ${why}.`
+				: `${actor} sent it, and it was refused (${textOf(facts.code)}).`,
+		'action.replayed': `${actor} sent it again, and got the same answer.`,
+		'approval.requested': `${actor} asked for approval.`,
+		'approval.allowed': `It was allowed by ${why}.`,
+		'approval.edited': `${actor} edited it.`,
+		'approval.voted': `${actor} approved it, and more were needed${said}`,
+		'approval.approved': `${actor} approved it${said}`,
+		'approval.rejected': `${actor} rejected it${said}`,
+		'approval.expired': 'It expired.',
+		'approval.escalated': `It was escalated to ${valuesIn(facts.to).join(', ')}.`,
+		'decision.refused': `A decision by ${actor} was refused.${problem}`,
+		'execution.started': facts.approval_id
+			? 'It started.'
+			: `${actor} sent it, and it was allowed by ${why}.`,
+		'execution.finished': `${actor === 'gateway' ? '' : `${actor} looked. `}${ended}.${problem}${note}`,
+	};
+	return sentences[type] ?? `${actor}: ${type}`;
+}
+
+const shownWhole = (values: JsonObject | undefined): Field[] =>
+	fieldsOf(
+		countValues(values) > MOST_VALUES ? { '': 'Too many values to show here.' } : (values ?? {}),
+	);
+
+export function activityPages(app: FastifyInstance, gateway: Gateway): void {
+	const { db } = gateway;
+
+	app.get<Query>('/activity', async ({ caller, query }, reply) => {
+		const typed = typedIn(query);
+		const filter = filterFor(gateway, caller, { ...typed, cursor: textOf(query.cursor) });
+		const isCurrent = await catchUp(gateway);
+		const page = await pageOfActivity(db, filter, PAGE_SIZE);
+		const keys = (await readKeys(db)).filter(({ role }) => role === 'agent');
+		return sendPage(reply, 'activity', {
+			typed,
+			query: String(new URLSearchParams(typed)),
+			rows: page.data.map(rowInWords),
+			next: page.next_cursor,
+			cursor: filter.cursor,
+			isCurrent,
+			routes: await knownRoutes(gateway),
+			requesters: [...new Set(keys.map(({ name }) => name))].sort(),
+			people: [...(await readApprovers(db, gateway)).current].sort(),
+			statuses: Object.entries(STATUS_WORDS).map(([status, [, text]]) => [status, text]),
+			environments: ENVIRONMENTS,
+		});
+	});
+
+	app.get<Query>('/activity.csv', async ({ caller, query }, reply) => {
+		const filter = filterFor(gateway, caller, typedIn(query));
+		if (!(await catchUp(gateway)))
+			throw new HermesError(
+				'BAD_REQUEST',
+				'The latest actions are still being indexed, so the file would lack them. Try again shortly.',
+			);
+		const cell = (value: Json | undefined): string =>
+			Array.isArray(value)
+				? value.join(', ')
+				: isObject(value)
+					? JSON.stringify(value)
+					: String(value ?? '');
+		async function* lines(): AsyncGenerator<string> {
+			// The mark tells a spreadsheet that this is UTF-8.
+			yield `\ufeff${csvOf([COLUMNS])}`;
+			for await (const rows of allActivity(db, filter))
+				yield csvOf(
+					rows
+						.map((row) => presentActivity(row, caller))
+						.map((record) => COLUMNS.map((column) => cell(record[column]))),
+				);
+		}
+		return reply
+			.type('text/csv; charset=utf-8')
+			.header('Content-Disposition', 'attachment; filename="activity.csv"')
+			.send(Readable.from(lines()));
+	});
+
+	app.get<ById>('/activity/:id', async ({ params }, reply) => {
+		await catchUp(gateway);
+		const row = await findActivity(db, seqIn(params.id) ?? 0);
+		if (!row) throw new HermesError('NOT_FOUND', 'There is no such action.');
+		const { requested, action } = row;
+		const entries = await findEntries(db, JSON.parse(row.seqs) as number[]);
+		const isComparable =
+			row.is_edited &&
+			requested &&
+			action &&
+			countValues([requested.data, action.data]) <= MOST_VALUES;
+		return sendPage(reply, 'story', {
+			row: rowInWords(row),
+			fields: action && shownWhole(action.data),
+			card: { context: shownWhole(action?.context), facts: shownWhole(action?.facts) },
+			change: isComparable && changeBetween(requested.data, action.data),
+			steps: entries.map((entry) => ({ seq: entry.seq, at: entry.at, text: entryInWords(entry) })),
+			request: row.approval_id && (await findApproval(db, row.approval_id))?.id,
+		});
+	});
+}

@@ -1,0 +1,146 @@
+import type { FastifyInstance, FastifyReply } from 'fastify';
+import { foldName } from '../../../../core/action';
+import { splitRoute } from '../../../../core/catalog';
+import { HermesError } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import { parseList } from '../../../../core/patterns';
+import { followConsole } from '../../flows/consolePolicy';
+import type { Gateway } from '../../flows/gateway';
+import {
+	changeProfile,
+	invitePerson,
+	removeApprover,
+	rotateKey,
+	type Profile,
+} from '../../flows/people';
+import { emailAddress } from '../../platform/config/notices';
+import { publicUrlOf } from '../../platform/settings';
+import {
+	environmentOf,
+	ENVIRONMENTS,
+	isUsableName,
+	NAME_RULE,
+	ROLES,
+	type Caller,
+} from '../../policy/caller';
+import { listLiveTokens } from '../../records/approverTokens';
+import { readApprovers } from '../../records/approvers';
+import { createKey, readKeys, revokeKeys } from '../../records/keys';
+import { findPerson, groupsOf, listPeople } from '../../records/people';
+import { liveClaims } from '../../records/subscriptions';
+import type { ById } from '../rest/schemas';
+import { lineIn, type Form } from './form';
+import { redirectTo, sendPage } from './page';
+import { adminOnly } from './session';
+
+const fault = (message: string): HermesError => new HermesError('BAD_REQUEST', message);
+
+function nameIn(form: JsonObject): string {
+	const name = lineIn(form, 'name');
+	if (isUsableName(name)) return name;
+	throw fault(NAME_RULE);
+}
+
+function profileIn({ config }: Gateway, form: JsonObject): Profile {
+	const groups = parseList(lineIn(form, 'groups'));
+	const inFile = groups.find((group) => config.policy.groups.has(group));
+	if (inFile)
+		throw fault(`The group "${inFile}" is in the config file, and can be changed only there.`);
+	const email = lineIn(form, 'email') && emailAddress.safeParse(lineIn(form, 'email')).data;
+	if (email === undefined) throw fault('That is not one email address.');
+	return { isAdmin: !!form.admin, groups, email: email || null };
+}
+
+async function peopleInWords(gateway: Gateway): Promise<object[]> {
+	const { db, config } = gateway;
+	const [people, tokens, { current }] = [
+		await listPeople(db),
+		await listLiveTokens(db),
+		await readApprovers(db, gateway),
+	];
+	return [...new Set([...current, ...people.map(({ id }) => id)])].sort().map((id) => {
+		const person = people.find((one) => one.id === id);
+		const name = person?.name ?? tokens.find((token) => foldName(token.name) === id)?.name ?? id;
+		const inFile = [...config.policy.groups]
+			.filter(([, members]) => members.includes(id))
+			.map(([group]) => group);
+		return { ...person, name, groups: person ? groupsOf(person) : [], inFile };
+	});
+}
+
+/** Never a host or a secret, which stay in the file. */
+async function servicesInWords({ db, handlers }: Gateway): Promise<object[]> {
+	const states = [...handlers].map(([route, { missingSetting, environment }]) => ({
+		name: splitRoute(route).target_service,
+		missingSetting,
+		environment,
+	}));
+	const claims = (await liveClaims(db)).map(({ patterns, owner, environment }) => ({
+		name: patterns.join(', '),
+		owner,
+		environment,
+	}));
+	return [...new Map(states.map((state) => [JSON.stringify(state), state])).values(), ...claims];
+}
+
+export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
+	const { db } = gateway;
+	const preHandler = adminOnly;
+	const sendKey = (reply: FastifyReply, made: Caller & { key: string }): FastifyReply =>
+		sendPage(reply, 'new-key', {
+			...made,
+			environment: environmentOf(made),
+			baseUrl: publicUrlOf(gateway.settings),
+		});
+
+	app.get('/people', async (_request, reply) =>
+		sendPage(reply, 'people', {
+			people: await peopleInWords(gateway),
+			keys: (await readKeys(db)).filter(({ revoked_at }) => !revoked_at),
+			services: await servicesInWords(gateway),
+			environments: ENVIRONMENTS,
+			hasEmail: !!gateway.config.email,
+		}),
+	);
+
+	app.post<Form>('/people', { preHandler }, async ({ caller, body = {} }, reply) => {
+		const name = nameIn(body);
+		const link = await invitePerson(gateway, caller.name, name, profileIn(gateway, body));
+		await followConsole(gateway);
+		return sendPage(reply, 'new-link', { name, link });
+	});
+
+	app.post<Form>('/people/change', { preHandler }, async ({ caller, body = {} }, reply) => {
+		const name = lineIn(body, 'name');
+		const isKnown =
+			(await findPerson(db, name)) ??
+			(await readApprovers(db, gateway)).current.has(foldName(name));
+		if (isKnown)
+			await (body.remove
+				? removeApprover(gateway, name, caller.name)
+				: changeProfile(gateway, caller.name, name, profileIn(gateway, body)));
+		await followConsole(gateway);
+		return redirectTo(reply, '/people');
+	});
+
+	app.post<Form>('/keys', { preHandler }, async ({ caller, body = {} }, reply) => {
+		const role = ROLES.find((known) => known === body.role);
+		const environment = ENVIRONMENTS.find((known) => known === body.environment);
+		if (!role || !environment) throw fault('Choose a role and an environment.');
+		const owner = { name: nameIn(body), role, environment };
+		return sendKey(reply, {
+			...owner,
+			key: (await db.transaction((tx) => createKey(tx, owner, caller.name))).key,
+		});
+	});
+
+	app.post<ById & Form>(
+		'/keys/:id',
+		{ preHandler },
+		async ({ caller, params, body = {} }, reply) => {
+			if (body.rotate) return sendKey(reply, await rotateKey(gateway, caller.name, params.id));
+			await db.transaction((tx) => revokeKeys(tx, params.id, caller.name));
+			return redirectTo(reply, '/people#keys');
+		},
+	);
+}

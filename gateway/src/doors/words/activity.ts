@@ -1,0 +1,89 @@
+import type { JsonObject } from '../../../../core/json';
+import { isoTime } from '../../platform/clock';
+import type { Caller } from '../../policy/caller';
+import { reasonInStoredRule } from '../../policy/reason';
+import type { Activity } from '../../records/activity/read';
+import { peopleOf, type ActivityRow } from '../../records/activity/row';
+import { gistOfData } from './gist';
+import type { Progress } from './progress';
+import { titleOf } from './wording';
+
+export const STATUS_WORDS: Record<ActivityRow['status'], [tone: Progress['tone'], text: string]> = {
+	completed: ['good', 'Done'],
+	failed: ['bad', 'Failed'],
+	unknown: ['warn', 'Unclear'],
+	blocked: ['bad', 'Blocked'],
+	rejected: ['bad', 'Rejected'],
+	expired: ['plain', 'Expired'],
+	pending: ['warn', 'Waiting'],
+	approved: ['good', 'Approved'],
+	running: ['plain', 'Running'],
+	approval_required: ['plain', 'Held, nobody asked'],
+};
+
+export function ruleInWords(rule: string): string {
+	const { kind, detail } = reasonInStoredRule(rule);
+	const grounds = {
+		catalog: `${detail} is sensitive`,
+		safety_level: `its risk was marked ${detail}`,
+		requires_approval: 'the workflow asked for a person',
+		unlisted: `nothing describes ${detail}`,
+		repeat: 'it was a repeat',
+		default: 'the policy’s default',
+		named_rule: `the rule “${detail}”`,
+	};
+	return grounds[kind];
+}
+
+/** Who or what allowed it, or did not. */
+export function authorityOf(row: ActivityRow): string {
+	const people = peopleOf(row).join(', ');
+	const why = row.rule ? ruleInWords(row.rule) : '';
+	if (row.waited_ms !== null)
+		return `${row.status === 'rejected' ? 'Rejected' : row.is_edited ? 'Approved with an edit' : 'Approved'} by ${people}`;
+	if (row.status === 'blocked') return why ? `Blocked by ${why}` : 'Blocked';
+	if (row.execution_id || row.status === 'approved') return why ? `Allowed by ${why}` : '';
+	return row.status === 'failed' ? 'Refused before it ran' : why && `Held: ${why}`;
+}
+
+/** The same for the page, the API and the CSV. */
+export function presentActivity(row: Activity, viewer: Caller): JsonObject {
+	const {
+		seq,
+		route,
+		requester,
+		environment,
+		status,
+		rule,
+		approval_id,
+		execution_id,
+		correlation_id,
+		action,
+	} = row;
+	const values = action && gistOfData(action.data);
+	const forWhom = gistOfData(action?.context ?? {});
+	return {
+		id: String(seq),
+		at: isoTime(row.at),
+		route,
+		requester,
+		environment,
+		status,
+		summary: [
+			`${route ? titleOf(route) : 'An unreadable request'}${values ? ` (${values})` : ''}${forWhom && ` for ${forWhom}`}`,
+			STATUS_WORDS[status][1],
+			authorityOf(row),
+		]
+			.filter(Boolean)
+			.join('. '),
+		rule,
+		decided_by: row.waited_ms === null ? [] : peopleOf(row),
+		edited: row.is_edited === 1,
+		data: action?.data ?? null,
+		context: action?.context ?? null,
+		...(viewer.role === 'approver' && { facts: action?.facts ?? null }),
+		approval_id,
+		execution_id,
+		correlation_id,
+	};
+}

@@ -1,0 +1,147 @@
+import { first, type Reader, type Transaction } from '../../platform/database/database';
+import { findEntries, readEntries, storedLabel, type Entry } from '../audit/entries';
+import { listOfValues } from '../pages';
+import { insertRows } from '../rows';
+import { countRow, storeTally, type Tally } from './counts';
+import {
+	applyEntry,
+	approvalIdIn,
+	executionIdIn,
+	rowStartedBy,
+	startsAction,
+	twinKeyOf,
+	type ActivityRow,
+} from './row';
+import { storeWords, wordsFor } from './words';
+
+// Activity is made from the audit log afterwards, so it costs an action nothing, and reaches back as far.
+
+const ENTRIES_AT_ONCE = 400;
+/** A request for approval that comes later than this is a new attempt. */
+const SAME_ATTEMPT_MS = 3_600_000;
+const LOCK = 'activity';
+
+const UPSERT = `ON CONFLICT (seq) DO UPDATE SET ${[
+	'status',
+	'rule',
+	'people',
+	'is_edited',
+	'asked_at',
+	'waited_ms',
+	'approval_id',
+	'execution_id',
+	'payload_seq',
+	'seqs',
+]
+	.map((column) => `${column} = excluded.${column}`)
+	.join()}`;
+
+export async function readProgress(reader: Reader): Promise<number> {
+	return (await first<{ seq: number }>(reader, 'SELECT seq FROM activity_progress'))?.seq ?? 0;
+}
+
+function keysOfRow({ approval_id, execution_id, twin_key }: ActivityRow): string[] {
+	return [approval_id, execution_id, twin_key].filter((key) => key !== null);
+}
+
+/** The rows that these entries may belong to, by each of their keys. Of twins, the latest. */
+async function earlierRows(tx: Transaction, entries: Entry[]): Promise<Map<string, ActivityRow>> {
+	const started = new Set(
+		entries.filter(({ type }) => type === 'execution.started').map(({ record_id }) => record_id),
+	);
+	const keys = {
+		approval_id: entries.map(approvalIdIn),
+		execution_id: entries.map(executionIdIn).filter((id) => !started.has(id ?? null)),
+		twin_key: entries.map(twinKeyOf),
+	};
+	const rows = new Map<number, ActivityRow>();
+	for (const [column, given] of Object.entries(keys)) {
+		const wanted = [...new Set(given)].filter((key) => key !== undefined);
+		if (wanted.length === 0) continue;
+		const [places, values] = listOfValues(wanted);
+		const text = `SELECT * FROM activity WHERE seq IN (SELECT max(seq) FROM activity WHERE ${column} IN ${places} GROUP BY ${column})`;
+		for (const row of await tx.all<ActivityRow>(text, ...values)) rows.set(row.seq, row);
+	}
+	const inOrder = [...rows.values()].sort((one, other) => one.seq - other.seq);
+	return new Map(inOrder.flatMap((row) => keysOfRow(row).map((key) => [key, row] as const)));
+}
+
+function rowContinuedBy(entry: Entry, known: Map<string, ActivityRow>): ActivityRow | undefined {
+	const named = known.get(executionIdIn(entry) ?? '') ?? known.get(approvalIdIn(entry) ?? '');
+	// An agent can name any approval in a request that is refused.
+	if (
+		named &&
+		(entry.type !== 'action.refused' || named.requester === storedLabel(entry.requester ?? ''))
+	)
+		return named;
+	const twin = known.get(twinKeyOf(entry) ?? '');
+	const isUnasked = twin?.status === 'approval_required' && entry.at - twin.at < SAME_ATTEMPT_MS;
+	const isStillHeld =
+		entry.type === 'action.refused' &&
+		twin?.status ===
+			(entry.facts.code === 'APPROVAL_REQUIRED' ? 'pending' : rowStartedBy(entry).status);
+	return isUnasked || isStillHeld ? twin : undefined;
+}
+
+async function index(tx: Transaction, rows: ActivityRow[], atHand: Entry[]): Promise<void> {
+	const payloads = new Map(atHand.map(({ seq, payload }) => [seq, payload]));
+	const missing = rows
+		.flatMap(({ seq, payload_seq }) => [seq, payload_seq])
+		.filter((seq) => !payloads.has(seq));
+	const words = [];
+	for (const { seq, payload } of await findEntries(tx, missing)) payloads.set(seq, payload);
+	for (const row of rows)
+		words.push({
+			seq: row.seq,
+			words: wordsFor(
+				row,
+				[...new Set([row.payload_seq, row.seq])].map((seq) => payloads.get(seq)),
+			),
+		});
+	await storeWords(tx, words);
+}
+
+/** Takes in the next entries of the audit log. False if there were none. */
+export async function extendActivity(tx: Transaction): Promise<boolean> {
+	await tx.lock(LOCK);
+	const entries = await readEntries(tx, await readProgress(tx), ENTRIES_AT_ONCE);
+	if (entries.length === 0) return false;
+	const known = await earlierRows(tx, entries);
+	const changed = new Set<ActivityRow>();
+	const tally: Tally = new Map();
+	for (const entry of entries) {
+		const earlier = rowContinuedBy(entry, known);
+		const row = earlier ?? (startsAction(entry) ? rowStartedBy(entry) : undefined);
+		if (!row) continue;
+		if (earlier && !changed.has(row)) countRow(tally, row, -1);
+		applyEntry(row, entry);
+		changed.add(row);
+		for (const key of keysOfRow(row)) if (!earlier || key !== row.twin_key) known.set(key, row);
+	}
+	const rows = [...changed].sort((one, other) => one.seq - other.seq);
+	for (const row of rows) countRow(tally, row, 1);
+	await insertRows(tx, 'activity', rows, UPSERT);
+	await index(tx, rows, entries);
+	await storeTally(tx, tally);
+	await insertRows(
+		tx,
+		'activity_progress',
+		[{ id: 1, seq: entries[entries.length - 1].seq }],
+		'ON CONFLICT (id) DO UPDATE SET seq = excluded.seq',
+	);
+	return true;
+}
+
+/** Call it once the payloads of these entries are gone. */
+export async function forgetWords(tx: Transaction, from: number, through: number): Promise<void> {
+	await tx.lock(LOCK);
+	const text = `SELECT * FROM activity WHERE seq >= ? AND seq <= ?
+		UNION SELECT * FROM activity WHERE payload_seq <> seq AND payload_seq >= ? AND payload_seq <= ? ORDER BY seq`;
+	await index(tx, await tx.all<ActivityRow>(text, from, through, from, through), []);
+	// It is a hash of the payload, by which a guess could be checked.
+	await tx.run(
+		'UPDATE activity SET twin_key = NULL WHERE seq >= ? AND seq <= ? AND twin_key IS NOT NULL',
+		from,
+		through,
+	);
+}
