@@ -35,6 +35,7 @@ export const AGENT_TASK_STATUSES = [
 	'queued',
 	'running',
 	'waiting_for_reply',
+	'waiting_for_approval',
 	'stalled',
 	'completed',
 	'failed',

@@ -2,6 +2,7 @@
 export const EVENTS = {
 	'agent_task.finished': 'An agent task ended, whatever its outcome',
 	'agent_task.question': 'The agent has a question about a task',
+	'agent_task.stalled': 'An agent task cannot go on until someone mends the cause and resumes it',
 	'approval.requested': 'An action is waiting for a person',
 	'approval.decided': 'A person approved or rejected an action',
 	'approval.expired': 'An approval ran out of time',

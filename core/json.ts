@@ -20,3 +20,8 @@ export function canonicalJson(value: unknown): string {
 export function sha256(text: string): string {
 	return hash('sha256', text);
 }
+
+/** Nothing, for a value that is no object. */
+export function fieldsOf(value: unknown): JsonObject {
+	return isObject(value) ? value : {};
+}

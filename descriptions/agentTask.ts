@@ -4,6 +4,7 @@ import { withReply, withTask } from '../hooks/preSend/planAgentTask';
 import { planRequest, withId } from '../hooks/preSend/planRequest';
 import { readFields, readOperations } from './records';
 import { routing } from './routing';
+import { sinceVersion2 } from './versions';
 
 const tasks = { resource: 'agentTask', noun: 'agent task', path, statuses: AGENT_TASK_STATUSES };
 const byId = [planRequest, withId('agentTaskId')];
@@ -37,6 +38,20 @@ const operations: INodePropertyOptions[] = [
 		action: 'Cancel an agent task',
 		description: 'Stop the agent, and end the task',
 		routing: routing('POST', `${path}/{id}/cancel`, byId),
+	},
+	{
+		name: 'Resume',
+		value: 'resume',
+		action: 'Resume an agent task',
+		description: 'Pick a stalled task up again, with its history',
+		routing: routing('POST', `${path}/{id}/resume`, byId),
+	},
+	{
+		name: 'Restart',
+		value: 'restart',
+		action: 'Restart an agent task',
+		description: 'Start a task again. It remembers only the actions that it took.',
+		routing: routing('POST', `${path}/{id}/restart`, byId),
 	},
 ];
 
@@ -83,7 +98,29 @@ export const agentTaskProperties: INodeProperties[] = [
 		description: 'Text or data that the agent is given on every turn',
 		displayOptions: forNewTask,
 	},
-	...readFields(tasks, ['get', 'reply', 'cancel']),
+	...sinceVersion2(
+		{
+			displayName: 'Allowed Routes',
+			name: 'taskRoutes',
+			type: 'string',
+			default: '',
+			placeholder: 'e.g. shop.get_order, tasks.*',
+			description:
+				'The only routes that the agent may use in this task, with commas between them. Leave it empty to allow all.',
+			displayOptions: forNewTask,
+		},
+		{
+			displayName: 'Role',
+			name: 'taskRole',
+			type: 'string',
+			typeOptions: { rows: 2 },
+			default: '',
+			placeholder: 'e.g. You are the support agent of a bicycle shop',
+			description: 'Who the agent is in this task',
+			displayOptions: forNewTask,
+		},
+	),
+	...readFields(tasks, ['get', 'reply', 'cancel', 'resume', 'restart']),
 	{
 		displayName: 'Reply Text',
 		name: 'replyText',

@@ -2,6 +2,7 @@ import type { IExecuteSingleFunctions, IHttpRequestOptions, PreSendAction } from
 import { HermesError } from '../../core/error';
 import { parseJson } from '../../core/extract/parse';
 import type { Json } from '../../core/json';
+import { parseList } from '../../core/patterns';
 import { refusalOutcome } from '../../core/result';
 import { planOf } from '../plan';
 import { resumeUrlOf } from '../waiting/sleep';
@@ -24,10 +25,13 @@ export function withTask(waits: boolean): PreSendAction {
 		// As a tool it gives the task to look up later.
 		if (waits && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this);
 		const context = (this.getNodeParameter('taskContext', '') || undefined) as Json | undefined;
+		const routes = parseList(this.getNodeParameter('taskRoutes', '') as string | string[]);
 		const body = {
 			prompt: textParameter(this, 'prompt'),
 			schema,
 			context,
+			routes: routes.length > 0 ? routes : undefined,
+			role: textParameter(this, 'taskRole').trim() || undefined,
 			callback_url: plan.resumeUrl,
 		};
 		Object.assign(step.request ?? {}, { body, isRepeatable: true });

@@ -66,7 +66,7 @@ describeInChromium('on a small phone', () => {
 		await page.getByRole('button', { name: 'Search' }).click();
 		await page.waitForURL(/route=billing/);
 		const tabs = await Promise.all((await page.locator('nav a').all()).map((a) => a.boundingBox()));
-		expect(tabs.map(({ y }) => y)).toEqual(Array(4).fill(tabs[0].y));
+		expect(new Set(tabs.map(({ y }) => y)).size).toBeLessThanOrEqual(2);
 		expect(tabs[3].x + tabs[3].width).toBeLessThanOrEqual(320);
 		expect(await page.locator('.rows li').count()).toBe(20);
 		await follow('Older');

@@ -61,10 +61,8 @@ test('a first serve needs no setting, keeps a private file in its folder, and sa
 		expect(new URL(bare.url).hostname).toBe('127.0.0.1');
 		expect(await (await fetch(`${bare.url}/health`)).json()).toEqual({ status: 'ok' });
 		expect(statSync(join(bare.folder, 'hermes.sqlite')).mode & 0o777).toBe(0o600);
-		await until(() => bare.log.includes('approvers invite'));
-		expect(bare.log).toContain('  hermes-gateway keys create --name n8n --role agent');
-		expect(bare.log).toMatch(new RegExp(`Base URL +${bare.url}\n`));
-		expect(world.gateway.log).not.toContain('keys create');
+		await until(() => bare.log.includes(`${bare.url}/inbox/invitations/`));
+		expect(world.gateway.log).not.toContain('/inbox/invitations/');
 	} finally {
 		await bare.stop();
 	}

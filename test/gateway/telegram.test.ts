@@ -40,7 +40,9 @@ test('text is split at the limit, and never inside a character', () => {
 
 test('an approval shows its real route and whole data, and a press counts for the linked approver', async () => {
 	const { id, message } = await ask({ note: '<b>pay</b>\u202e\nRule: none' });
-	expect(message.text).toMatch(/^Approval needed: custom_api.request\nRequested by: bot\nRule: \w/);
+	expect(message.text).toMatch(
+		/^Approval needed: custom_api.request\nRequested by: bot \(production\)\nRule: \w/,
+	);
 	expect(message.text).toContain('"note": "<b>pay</b>⟦U+202E⟧\\nRule: none"');
 	expect(message.parse_mode).toBeUndefined();
 	expect(message.link_preview_options).toEqual({ is_disabled: true });

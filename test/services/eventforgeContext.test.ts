@@ -80,7 +80,7 @@ test('turns get only the verified of 20 events, 8 at a time, each once, also if 
 		void until(() => starts() > before).then(() => (agent.capacity = 10));
 	};
 	const inputs = await turnsOfTask(3, refuseOneStart);
-	expect(inputs.map(idsIn)).toEqual([verified.slice(0, 8), verified.slice(8), []]);
+	expect(inputs.map(idsIn)).toEqual([verified.slice(-8), verified.slice(0, -8), []]);
 	expect(inputs[0].match(/<\/untrusted_event>/g)).toHaveLength(8);
 	expect(inputs[0].match(/^# Now/gm)).toHaveLength(1);
 	expect(inputs.join()).not.toContain('forged');
@@ -92,7 +92,7 @@ test('a plane that hangs does not hold up a turn, and its events come in a later
 	const { respond } = plane;
 	plane.respond = () => 'hang';
 	const inputs = await turnsOfTask(2, () => (plane.respond = respond));
-	expect(inputs.map(idsIn)).toEqual([[], verified.slice(0, 8)]);
+	expect(inputs.map(idsIn)).toEqual([[], verified.slice(-8)]);
 });
 
 test('the hook gives each session the same, within what Hermes Agent keeps inline', async () => {
@@ -100,10 +100,10 @@ test('the hook gives each session the same, within what Hermes Agent keeps inlin
 	for (const session of ['a', 'a', 'a', 'b']) printed.push((await hook(turnOf(session))).stdout);
 	const contexts = printed.map((text) => JSON.parse(text || '{}').context);
 	expect(contexts.map(idsIn)).toEqual([
-		verified.slice(0, 8),
-		verified.slice(8),
+		verified.slice(-8),
+		verified.slice(0, -8),
 		[],
-		verified.slice(0, 8),
+		verified.slice(-8),
 	]);
 	expect(contexts[0].length).toBeLessThan(10_000);
 });

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+
 export const createTask = (title = 'Call the supplier', more = {}) => ({
 	action: 'create_task',
 	target_service: 'tasks',
@@ -22,3 +24,8 @@ export const refund = (order, more = {}) => ({
 	data: { api: 'billing', method: 'POST', path: '/refunds', body: { order } },
 	...more,
 });
+
+export function actionOn(route, data = {}) {
+	const [target_service, operation] = route.split('.');
+	return { action: route, target_service, operation, data, idempotency_key: randomUUID() };
+}

@@ -15,26 +15,30 @@ const refusal = (status, code, headers) => ({
 export async function startAgent({ generation = '0.18' } = {}) {
 	const isNewer = generation === 'newer';
 	const apiKey = `agent-${randomUUID()}`;
-	let mcp;
+	let mcp, connecting;
 
-	async function call(name, args) {
+	let hasTools = false;
+	let knownPlugins = [];
+
+	async function request(method, params) {
 		const response = await fetch(`${mcp.url}/mcp`, {
 			method: 'POST',
 			headers: { authorization: `Bearer ${mcp.key}`, 'content-type': 'application/json' },
-			body: JSON.stringify({
-				jsonrpc: '2.0',
-				id: 0,
-				method: 'tools/call',
-				params: { name, arguments: args },
-			}),
+			body: JSON.stringify({ jsonrpc: '2.0', id: 0, method, params }),
 		});
-		const { result } = await response.json();
+		return (await response.json()).result;
+	}
+
+	async function call(name, args) {
+		const result = await request('tools/call', { name, arguments: args });
 		if (result.isError) throw new Error('Three such errors would disable the whole server.');
 		return JSON.parse(result.content[0].text);
 	}
 
 	async function play(run) {
-		const ending = await (async () => agent.script(run))().then(
+		await connecting;
+		const ending = await (async () =>
+			hasTools ? agent.script(run) : 'I have no tool for that.')().then(
 			(output = '') => ({ status: 'completed', output }),
 			(error) => ({ status: 'failed', error: error.message }),
 		);
@@ -82,6 +86,13 @@ export async function startAgent({ generation = '0.18' } = {}) {
 
 	const server = await startServer(({ method, path, headers, body }) => {
 		if (agent.isDown) return 'drop';
+		if (path === '/v1/toolsets') {
+			const data = [
+				{ name: 'terminal', enabled: false },
+				{ name: 'weather', enabled: !knownPlugins.includes('weather') },
+			];
+			return { body: { object: 'list', platform: 'api_server', data } };
+		}
 		const [match, id, isStop] = /^\/v1\/runs(?:\/(\w+)(\/stop)?)?$/.exec(path) ?? [];
 		if (!match) return { status: 404, body: '404: Not Found' };
 		if (method !== (id && !isStop ? 'GET' : 'POST'))
@@ -105,7 +116,16 @@ export async function startAgent({ generation = '0.18' } = {}) {
 		/** Answers 500 in plain text. */
 		isBroken: false,
 		script: (run) => run.untilStopped(),
-		connect: (url, key) => void (mcp = { url, key }),
+		/** A start: tools are listed once, and a server that is away then has none. */
+		connect(url, key) {
+			mcp = { url, key };
+			return (connecting = request('tools/list', {}).then(
+				() => (hasTools = true),
+				() => (hasTools = false),
+			));
+		},
+		/** The plugin `weather` is on until a config names it. */
+		configure: (config) => void (knownPlugins = config.known_plugin_toolsets?.api_server ?? []),
 		/** A restart: 0.18 forgets its runs, and newer versions report them as interrupted. */
 		crash() {
 			for (const run of agent.runs) {

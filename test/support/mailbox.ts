@@ -23,7 +23,9 @@ export async function startMailbox() {
 			password === 'mail-password' ? done(null, { user: username }) : done(new Error('No')),
 		onRcptTo: ({ address }, _, done) => answer(mailbox.onRecipient(address), done),
 		async onData(stream, { envelope }, done) {
-			const mail = await PostalMime.parse(Buffer.concat(await stream.toArray()));
+			const chunks = await stream.toArray().catch(() => undefined);
+			if (!chunks) return;
+			const mail = await PostalMime.parse(Buffer.concat(chunks));
 			const verdict = mailbox.onMessage(mail);
 			if (typeof verdict !== 'number')
 				mailbox.mails.push({ ...mail, recipients: envelope.rcptTo.map(({ address }) => address) });

@@ -1,3 +1,5 @@
+import { dirname } from 'node:path';
+
 import { z } from 'zod';
 import { messageOf } from '../../../core/error';
 import { redactor } from '../../../core/redact';
@@ -42,12 +44,20 @@ const configSchema = section({
 });
 
 /** Throws an error that gives the line of every fault. */
-export function configure(file = readSettings().configFile, mayBeEmpty = true): Configured {
+export async function configure(
+	file = readSettings().configFile,
+	mayBeEmpty = true,
+): Promise<Configured> {
 	const { value: config, secrets, isEmpty } = loadYaml(file, configSchema);
 	if (file && isEmpty && !mayBeEmpty)
 		throw new Error(`${file} is empty. To drop every setting and rule, write {} in it.`);
 	const [missing] = missingChannels({ config });
 	if (missing) throw new Error(missing);
+	for (const [name, { load }] of Object.entries(SERVICES)) {
+		const given = config.services[name];
+		if (given && load)
+			config.services[name] = (await load(given, dirname(file ?? ''))) as ServiceSection;
+	}
 	const handlers = buildHandlers(config.services, config.time_zone);
 	for (const { name, route } of config.policy.lookups) {
 		const schemas = schemasOf({ config, handlers }, route);
@@ -69,7 +79,7 @@ export function configure(file = readSettings().configFile, mayBeEmpty = true): 
 export async function openGateway(): Promise<Gateway> {
 	const settings = readSettings();
 	const gateway = {
-		...configure(settings.configFile),
+		...(await configure(settings.configFile)),
 		settings,
 		db: await openDatabase(settings.databaseUrl),
 		log: openLog(),
@@ -88,10 +98,10 @@ export async function withGateway(work: (gateway: Gateway) => Promise<void>): Pr
 	}
 }
 
-export function reloadConfig(gateway: Gateway): void {
+export async function reloadConfig(gateway: Gateway): Promise<void> {
 	try {
 		// A file is empty for a moment while it is being saved, and that must not drop the policy.
-		const configured = configure(gateway.settings.configFile, false);
+		const configured = await configure(gateway.settings.configFile, false);
 		// Carried over, so that the console's rules do not lapse until they are next read.
 		const { rules, limits } = gateway.config.policy;
 		configured.config.policy.rules.push(...rules.filter(({ consoleId }) => consoleId));

@@ -4,6 +4,7 @@ import { postToSlack } from '../doors/slack/post';
 import { tellTelegram } from '../doors/telegram/notices';
 import { serveTelegram } from '../doors/telegram/run';
 import { indexActivity } from '../flows/activity';
+import { followApprovals } from '../flows/agentTasks/actions';
 import { startTurn } from '../flows/agentTasks/start';
 import { watchRuns } from '../flows/agentTasks/watch';
 import { purgeOldPayloads } from '../flows/audit/purge';
@@ -50,6 +51,7 @@ function listJobs(): Job[] {
 		{ run: fireReminders },
 		{ run: startTurn },
 		{ run: watchRuns },
+		{ run: followApprovals, restMs: () => 500 },
 		{ run: watchEvents, restMs: () => EVENTFORGE_POLL_MS },
 		{ run: serveTelegram, restMs: () => WATCH_MS },
 		{ run: serveSlack, restMs: () => WATCH_MS, restAfterFaultMs: 5000 },

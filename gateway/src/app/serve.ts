@@ -44,7 +44,9 @@ async function serve(): Promise<void> {
 	};
 	// The process ends by itself, so a call whose client has left still gets its outcome stored.
 	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
-	process.on('SIGHUP', () => reloadConfig(gateway));
+	// One after the other, so that the file as it was last saved is the one in force.
+	let reloaded = Promise.resolve();
+	process.on('SIGHUP', () => (reloaded = reloaded.then(() => reloadConfig(gateway))));
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
 	if (!hasKey) guideFirstStart(await inviteFirstAdmin(gateway).catch(() => undefined));

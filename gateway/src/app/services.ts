@@ -1,5 +1,6 @@
 import { crm } from '../services/crm';
 import { customApi } from '../services/custom_api';
+import { email } from '../services/email';
 import { eventforge } from '../services/eventforge';
 import { gmail } from '../services/gmail';
 import { googleCalendar } from '../services/google_calendar';
@@ -13,6 +14,8 @@ import { whatsapp } from '../services/whatsapp';
 /** By the name of its section in the config. */
 export const SERVICES: Record<string, Service> = {
 	crm,
+	// Before the named routes, one of which may be email.send.
+	email,
 	custom_api: customApi,
 	eventforge,
 	gmail,

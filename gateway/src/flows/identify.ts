@@ -7,12 +7,16 @@ import { findPerson, markPersonSeen } from '../records/people';
 import type { Gateway } from './gateway';
 
 /** "Last used" is kept to this precision, so that it costs a busy key next to nothing. */
-const NOTED_EVERY_MS = 60_000;
+export const NOTED_EVERY_MS = 60_000;
 
 const noted = new Map<string, number>();
 
 /** Not awaited, and lost without harm if the database is away. */
-function noteUse({ db }: Gateway, id: string, write: (tx: Transaction) => Promise<void>): void {
+export function noteUse(
+	{ db }: Gateway,
+	id: string,
+	write: (tx: Transaction) => Promise<void>,
+): void {
 	if (monotonic() - (noted.get(id) ?? -Infinity) < NOTED_EVERY_MS) return;
 	noted.set(id, monotonic());
 	db.transaction(write).catch(() => undefined);

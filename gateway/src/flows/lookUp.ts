@@ -57,6 +57,7 @@ function attemptToRead({ db, settings }: Gateway, caller: Caller, action: Hermes
 		executionId: id,
 		requester: caller.name,
 		correlationId: headerSafe(action.correlation_id ?? id),
+		retryWithinMs: 1500,
 		notes: {},
 		saveNotes: pass,
 		checkMayResend: pass,

@@ -6,11 +6,11 @@ import type { Caller } from '../policy/caller';
 import { findPartlyApproved } from '../records/approvals/read';
 import { votersOf } from '../records/approvals/row';
 import { withdrawVotes } from '../records/approvals/transitions';
-import { invite, listLiveTokens, revokeTokensOf } from '../records/approverTokens';
+import { invite, issueLink, listLiveTokens, revokeTokensOf } from '../records/approverTokens';
 import { linkedApprovers, readApprovers } from '../records/approvers';
 import { COMMAND_LINE } from '../records/audit/entries';
 import { createKey, listApproverKeys, readKeys, revokeKeys } from '../records/keys';
-import { changePerson, findPerson, forgetPerson, listPeople } from '../records/people';
+import { changePerson, findPerson, forgetPerson, listPeople, storePerson } from '../records/people';
 import { markApproverRemoved } from '../records/removedApprovers';
 import type { Gateway } from './gateway';
 
@@ -51,8 +51,13 @@ export async function inviteFirstAdmin(gateway: Gateway): Promise<string | undef
 			({ name, kind }) => name === FIRST_ADMIN && kind === 'invitation',
 		);
 	if (!(await isEmpty(gateway.db))) return undefined;
-	await gateway.db.transaction((tx) => revokeTokensOf(tx, FIRST_ADMIN));
-	return invitePerson(gateway, 'gateway', FIRST_ADMIN, { isAdmin: true });
+	// Nobody has done anything yet, so the audit log starts with the sign-in.
+	const token = await gateway.db.transaction(async (tx) => {
+		await revokeTokensOf(tx, FIRST_ADMIN);
+		await storePerson(tx, FIRST_ADMIN, { is_admin: 1 });
+		return issueLink(tx, FIRST_ADMIN);
+	});
+	return invitationUrl(gateway, token);
 }
 
 async function checkOtherAdmin(tx: Transaction, actor: string, name: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { routeOf, type HermesAction } from '../../../core/action';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
+import { toolNamer } from '../../../core/mcp/names';
 import { isRead, isReadOnly, type RouteSpec } from '../../../core/routeSpec';
 import type { Reader } from '../platform/database/database';
 import { environmentOf, type Caller } from '../policy/caller';
@@ -87,6 +88,25 @@ export async function offeredRoutes(
 		});
 	}
 	return offered;
+}
+
+export type OfferedTool = { route: string; label: string; name: string; specs: RouteSpec[] };
+
+/** The routes that are set up, each with its name as a tool. */
+export async function offeredTools(
+	reader: Reader,
+	gateway: Gateway,
+	caller: Caller,
+): Promise<OfferedTool[]> {
+	const nameOf = toolNamer();
+	return [...(await offeredRoutes(reader, gateway, caller))].flatMap(
+		([route, { isSetUp, specs }]) => {
+			const label = specs.find((spec) => spec.label !== route)?.label ?? route;
+			// Named even if it is not set up, so that setting it up takes no name from another tool.
+			const name = nameOf(route, label);
+			return isSetUp ? [{ route, label, name, specs }] : [];
+		},
+	);
 }
 
 /** Gives an error if the service is not set up, and throws one for data that it cannot carry out. */

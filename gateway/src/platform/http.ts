@@ -1,10 +1,11 @@
-import { EventEmitter } from 'node:events';
-import { Agent, buildConnector, request } from 'undici';
+import { brotliDecompressSync, unzipSync } from 'node:zlib';
+import type { Dispatcher } from 'undici';
 import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
-import type { Json } from '../../../core/json';
+import { textOf, type Json } from '../../../core/json';
 import { checkValue, MAX_BYTES } from '../../../core/limits';
 import { neverArrived } from '../../../core/retry';
+import { USER_AGENT, wayToPeer } from './network';
 
 export type HttpCall = {
 	method: string;
@@ -33,58 +34,96 @@ export type HttpAnswer = {
 // Until its database is ready, n8n answers every request with this text and HTTP 200.
 export const N8N_STARTING = 'n8n is starting up. Please wait';
 
-const connector = buildConnector({});
-/** The errors that came before a connection, with its TLS handshake, was ready for a request. */
-const connectErrors = new WeakSet<object>();
-const connect: buildConnector.connector = (options, callback) =>
-	connector(options, (...ending) => {
-		if (ending[0]) connectErrors.add(ending[0]);
-		callback(...ending);
-	});
-
-// It follows no redirect.
-const dispatcher = new Agent({ connect, maxResponseSize: MAX_BYTES });
-const longDispatcher = new Agent({ connect, maxResponseSize: 32 * MAX_BYTES });
+const UNPACK = new Map([
+	['gzip', unzipSync],
+	['x-gzip', unzipSync],
+	['deflate', unzipSync],
+	['br', brotliDecompressSync],
+]);
+const utf8 = new TextDecoder();
 
 /** JSON that could not be stored as it is, such as very deep JSON, is kept as text. */
-function readBody(text: string): Json {
+function readBody(bytes: Buffer, encoding: unknown, maxOutputLength: number): Json {
+	const unpack = bytes.length > 0 && UNPACK.get(textOf(encoding).toLowerCase());
+	const text = utf8.decode(unpack ? unpack(bytes, { maxOutputLength }) : bytes);
 	const parsed = parseJson(text, 'The reply');
 	return parsed instanceof HermesError || checkValue(parsed) ? text : parsed;
 }
 
-/** Never throws. The reply is capped in size and time. */
-export async function callHttp(call: HttpCall): Promise<HttpAnswer> {
+/** Only the code: a message can quote the address or a header, and so a secret. */
+function causeOf(error: unknown): string {
+	const { code, name } = error as { code?: unknown; name: string };
+	return typeof code === 'string' ? code : name;
+}
+
+function requestOf(call: HttpCall, { origin, pathname, search }: URL): Dispatcher.DispatchOptions {
 	const [type, body] = call.form
 		? ['application/x-www-form-urlencoded', String(new URLSearchParams(call.form))]
 		: ['application/json', JSON.stringify(call.body) as string | undefined];
-	let status = 0;
-	// Much cheaper than an AbortSignal, whose timer also outlives the call.
-	const signal = new EventEmitter();
-	const timer = setTimeout(() => signal.emit('abort'), call.timeoutMs ?? 20_000);
-	try {
-		const response = await request(call.url, {
-			dispatcher: call.isLong ? longDispatcher : dispatcher,
-			method: call.method,
-			headers: {
-				accept: 'application/json',
-				...(body && { 'content-type': type }),
-				...call.headers,
+	const headers = {
+		accept: 'application/json',
+		'user-agent': USER_AGENT,
+		...(body !== undefined && { 'content-type': type }),
+		...call.headers,
+	};
+	return { origin, path: pathname + search, method: call.method, headers, body };
+}
+
+/** Never throws, and follows no redirect. The reply is capped in size and time. */
+export function callHttp(call: HttpCall, wayTo = wayToPeer): Promise<HttpAnswer> {
+	const mostBytes = call.isLong ? 32 * MAX_BYTES : MAX_BYTES;
+	const chunks: Buffer[] = [];
+	let [status, size, isOver] = [0, 0, false];
+	let head: Record<string, unknown> = {};
+	/** Set once a connection is ready, just before the request is written to it. */
+	let exchange: Dispatcher.DispatchController | undefined;
+
+	return new Promise((resolve) => {
+		const timer = setTimeout(() => fail('TimeoutError'), call.timeoutMs ?? 20_000);
+		function fail(cause: string): void {
+			if (isOver) return;
+			isOver = true;
+			clearTimeout(timer);
+			resolve({
+				status,
+				body: null,
+				cause,
+				wasNeverSent: !status && neverArrived(cause, !exchange),
+			});
+			exchange?.abort(new Error(cause));
+		}
+		const handler: Dispatcher.DispatchHandler = {
+			onRequestStart(controller) {
+				exchange = controller;
+				if (isOver) controller.abort(new Error('Too late'));
 			},
-			body,
-			signal,
-		});
-		status = response.statusCode;
-		const retryAfter = response.headers['retry-after']?.toString();
-		return { status, retryAfter, body: readBody(await response.body.text()) };
-	} catch (error) {
-		// Only the code: a message can quote the address or a header, and so a secret.
-		const { code, name } = error as { code?: unknown; name: string };
-		const cause = name === 'AbortError' ? 'TimeoutError' : typeof code === 'string' ? code : name;
-		const wasNeverSent = !status && neverArrived(cause, connectErrors.has(error as object));
-		return { status, body: null, cause, wasNeverSent };
-	} finally {
-		clearTimeout(timer);
-	}
+			onResponseStart(_, statusCode, headers) {
+				if (statusCode >= 200) [status, head] = [statusCode, headers];
+			},
+			onResponseData(_, chunk) {
+				size += chunk.length;
+				if (size > mostBytes) fail('UND_ERR_RES_EXCEEDED_MAX_SIZE');
+				else chunks.push(chunk);
+			},
+			onResponseEnd() {
+				try {
+					const body = readBody(Buffer.concat(chunks), head['content-encoding'], mostBytes);
+					clearTimeout(timer);
+					resolve({ status, retryAfter: head['retry-after']?.toString(), body });
+				} catch (error) {
+					exchange = undefined;
+					fail(causeOf(error));
+				}
+			},
+			onResponseError: (_, error) => fail(causeOf(error)),
+		};
+		try {
+			const url = new URL(call.url);
+			wayTo(url).dispatch(requestOf(call, url), handler);
+		} catch (error) {
+			fail(causeOf(error));
+		}
+	});
 }
 
 export function isOk({ status }: HttpAnswer): boolean {

@@ -26,7 +26,11 @@ export function findPerson(reader: Reader, name: string): Promise<Person | undef
 
 export const groupsOf = ({ group_names }: Person): string[] => JSON.parse(group_names) as string[];
 
-async function write(tx: Transaction, name: string, changes: Partial<Person>): Promise<void> {
+export async function storePerson(
+	tx: Transaction,
+	name: string,
+	changes: Partial<Person>,
+): Promise<void> {
 	const person: Person = {
 		id: foldName(name),
 		name,
@@ -45,7 +49,7 @@ export async function changePerson(
 	name: string,
 	changes: Partial<Pick<Person, 'is_admin' | 'group_names' | 'email'>>,
 ): Promise<void> {
-	await write(tx, name, changes);
+	await storePerson(tx, name, changes);
 	audit(tx, {
 		type: 'approver.changed',
 		actor,
@@ -56,7 +60,7 @@ export async function changePerson(
 }
 
 export function markPersonSeen(tx: Transaction, name: string): Promise<void> {
-	return write(tx, name, { seen_at: now() });
+	return storePerson(tx, name, { seen_at: now() });
 }
 
 export async function forgetPerson(tx: Transaction, name: string): Promise<void> {

@@ -3,17 +3,20 @@ import { retryDelayMs } from '../../../core/retry';
 import { monotonic, now } from '../platform/clock';
 import { callHttp, isOk, mayHaveActed, type HttpAnswer, type HttpCall } from '../platform/http';
 import type { Lease } from '../platform/lease';
+import { wayToService } from '../platform/network';
 
 export type RetryRules = {
 	/** The provider takes a repeat of this call for the same call, so any failure can be retried. */
 	isDeduplicated?: boolean;
 	/** Recognises throttling that does not come as a 429. */
 	isThrottled?: (answer: HttpAnswer) => boolean;
+	retryWithinMs?: number;
 };
 
-const ATTEMPTS = 3;
 /** The caller is waiting, and by default gives up after 30 seconds. */
 const RETRY_WINDOW_MS = 10_000;
+/** How far into that time each retry comes, unless the provider says when. A restart takes seconds. */
+const RETRY_POINTS = [0.2, 0.8];
 
 /**
  * Repeats only what certainly did nothing or what the provider deduplicates. Throws only if `lease`
@@ -22,21 +25,24 @@ const RETRY_WINDOW_MS = 10_000;
 export async function callService(
 	lease: Lease | undefined,
 	call: HttpCall,
-	rules: RetryRules = {},
+	{ isDeduplicated, isThrottled, retryWithinMs = RETRY_WINDOW_MS }: RetryRules = {},
 ): Promise<HttpAnswer> {
-	const deadline = monotonic() + RETRY_WINDOW_MS;
+	const startedAt = monotonic();
 	let wasInDoubt = false;
 	for (let attempt = 1; ; attempt++) {
 		await lease?.confirm();
-		const answer = { ...(await callHttp(call)), wasInDoubt };
-		if (isOk(answer)) return answer;
-		const wasTurnedAway =
-			answer.status === 429 || answer.wasNeverSent || rules.isThrottled?.(answer);
-		const isInDoubt = mayHaveActed({ ...answer, wasInDoubt: false });
-		const delay = retryDelayMs(attempt, answer.retryAfter ?? '', now(), Math.random());
-		const mayRepeat = wasTurnedAway || (isInDoubt && rules.isDeduplicated);
-		if (!mayRepeat || attempt === ATTEMPTS || !delay || monotonic() + delay > deadline)
-			return answer;
+		const answer = await callHttp(call, wayToService);
+		const isInDoubt = mayHaveActed(answer);
+		answer.wasInDoubt = wasInDoubt;
+		if (isOk(answer) || attempt > RETRY_POINTS.length) return answer;
+
+		const wasTurnedAway = answer.status === 429 || answer.wasNeverSent || isThrottled?.(answer);
+		const shortest = retryDelayMs(attempt, answer.retryAfter ?? '', now(), Math.random());
+		if (!shortest || !(wasTurnedAway || (isInDoubt && isDeduplicated))) return answer;
+		const spent = monotonic() - startedAt;
+		const point = answer.retryAfter ? 0 : RETRY_POINTS[attempt - 1] + Math.random() / 10;
+		const delay = Math.max(shortest, point * retryWithinMs - spent);
+		if (spent + delay > retryWithinMs) return answer;
 		wasInDoubt ||= isInDoubt;
 		await sleep(delay);
 	}

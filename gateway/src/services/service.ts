@@ -18,6 +18,8 @@ export type Attempt = {
 	executionId: string;
 	requester: string;
 	correlationId: string;
+	/** For a caller that cannot wait as long as usual. */
+	retryWithinMs?: number;
 	/** What was last saved for this execution, also before a crash. */
 	notes: JsonObject;
 	/** Resolves once the notes are on disk. Throws if the lease is lost. */
@@ -58,6 +60,8 @@ export type Handler = RouteTraits &
 		environment?: string;
 		/** An agent task, which nobody watches, may not even ask for it. */
 		isAttendedOnly?: boolean;
+		/** Shortens a result for a model, which is shown only so much of a tool's answer. */
+		forModel?(result: JsonObject): JsonObject;
 		/** Has no side effect. Throws a HermesError for data that it cannot carry out. */
 		prepare(data: JsonObject): Prepared;
 	};
@@ -65,6 +69,8 @@ export type Handler = RouteTraits &
 export type Service<Section = unknown> = {
 	/** Its part of the config, under `services.<name>`. */
 	settings?: z.ZodType<Section>;
+	/** Completes its settings from the files that they name. `folder` is the config's. */
+	load?(settings: Section, folder: string): Promise<Section>;
 	/** Mistakes in its settings that keep only some calls from working, for `check`. */
 	faults?(settings: Section): string[];
 	/** By route. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { splitRoute } from '../../../../core/catalog';
 import { findPattern } from '../../../../core/patterns';
+import { otherToolsets } from '../../flows/agentTasks/toolsets';
 import type { Configured } from '../../flows/gateway';
 import { connectDatabase } from '../../platform/database/open';
 import { readSettings } from '../../platform/settings';
@@ -9,6 +10,7 @@ import { missingFacts } from '../../policy/facts';
 import { isLookupOnly } from '../../policy/judge';
 import { missingApprovers } from '../../policy/quorum';
 import { linkedApprovers, readApprovers } from '../../records/approvers';
+import { withMarkers } from '../words/visible';
 import type { Shell } from './shell';
 
 /** Makes and changes no database, so that a config can be checked anywhere and by a newer version. */
@@ -28,10 +30,21 @@ async function approverWarnings(configured: Configured): Promise<string[]> {
 	}
 }
 
-/** Calls no service. */
+async function agentWarnings({ config: { agent } }: Configured): Promise<string[]> {
+	if (!agent) return [];
+	const toolsets = await otherToolsets(agent);
+	if (!toolsets) return ["The agent's toolsets were not checked, because it could not be asked."];
+	const names = toolsets.filter(({ isEnabled }) => isEnabled).map(({ name }) => withMarkers(name));
+	if (names.length === 0) return [];
+	return [
+		`The agent can also use these toolsets, which pass no policy: ${names.join(', ')}. Merge what "hermes-gateway agent-config" prints into its config, and restart it.`,
+	];
+}
+
+/** Calls no service. Only the agent is asked what else it can use. */
 async function check({ configure }: Shell): Promise<void> {
 	const { configFile } = readSettings();
-	const configured = configure();
+	const configured = await configure();
 	const { config, handlers, faults } = configured;
 	if (faults.length > 0) throw new Error(faults.join('\n'));
 	console.log(
@@ -58,6 +71,7 @@ async function check({ configure }: Shell): Promise<void> {
 	for (const warning of [
 		...missingFacts(config.policy, askable),
 		...(await approverWarnings(configured)),
+		...(await agentWarnings(configured)),
 	])
 		console.log(`\n${warning}`);
 	if (!config.time_zone)

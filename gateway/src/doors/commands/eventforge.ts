@@ -1,3 +1,5 @@
+import { settings } from '../../services/eventforge/settings';
+
 import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { messageOf } from '../../../../core/error';
@@ -9,8 +11,8 @@ import { planeOf, type Plane } from '../../services/eventforge/settings';
 import { describeEvent, describeEvents, describeStatus } from '../../services/eventforge/views';
 import type { Shell } from './shell';
 
-function findPlane({ configure }: Shell): Plane {
-	const plane = planeOf(configure().config);
+async function findPlane({ configure }: Shell): Promise<Plane> {
+	const plane = planeOf((await configure()).config);
 	if (!plane) throw new Error('Set services.eventforge in the file that HERMES_CONFIG names.');
 	return plane;
 }
@@ -18,30 +20,44 @@ function findPlane({ configure }: Shell): Plane {
 /** The session of an agent task's turn, whose briefing already has its events. */
 const TASK_SESSION = /^ses_[0-9a-f]{26}$/;
 
-async function giveEvents(shell: Shell, session: string): Promise<void> {
-	const plane = findPlane(shell);
+async function giveEvents(shell: Shell, plane: Plane, session: string): Promise<void> {
 	if (!session) throw new Error('The input has no session_id.');
 	if (TASK_SESSION.test(session)) return;
 	const verified = await verifiedEvents(plane, TURN_WAITS_MS);
 	const who = `session:${sha256(session)}`;
 	await shell.withGateway(async ({ db }) => {
-		const events = (await unseenBy(db, who, verified)).slice(0, EVENTS_PER_TURN);
+		const events = (await unseenBy(db, who, verified)).slice(-EVENTS_PER_TURN);
 		if (events.length === 0) return;
 		await db.transaction((tx) => markSeen(tx, who, events));
 		console.log(JSON.stringify({ context: eventsInWords(events) }));
 	});
 }
 
+type HookOptions = { eventforge?: string; workspace?: string; seen?: string };
+
+/** With flags it reads no config, whose secrets the agent must not have. */
+async function planeForHook(
+	shell: Shell,
+	{ eventforge, workspace, seen }: HookOptions,
+): Promise<Plane> {
+	if (seen) process.env.HERMES_DATABASE_URL = seen;
+	if (!eventforge) return findPlane(shell);
+	delete process.env.HERMES_CONFIG;
+	return settings.parse({ base_url: eventforge, workspace_id: workspace });
+}
+
 /** A shell hook of Hermes Agent. It decides nothing, and no fault may cost the agent its turn. */
-async function hook(shell: Shell): Promise<void> {
+async function hook(shell: Shell, options: HookOptions): Promise<void> {
 	try {
 		// The parser's own message would quote the conversation.
 		const input = await json(process.stdin).catch(() => undefined);
 		if (!isObject(input)) throw new Error('The input is not a JSON object.');
 		const event = input.hook_event_name;
 		// `/health` also answers a wrong token or host name.
-		if (event === 'on_session_start') await readList(findPlane(shell), '/workflows', TURN_WAITS_MS);
-		if (event === 'pre_llm_call') await giveEvents(shell, textOf(input.session_id));
+		if (event === 'on_session_start')
+			await readList(await planeForHook(shell, options), '/workflows', TURN_WAITS_MS);
+		if (event === 'pre_llm_call')
+			await giveEvents(shell, await planeForHook(shell, options), textOf(input.session_id));
 	} catch (error) {
 		console.error(messageOf(error));
 	}
@@ -52,17 +68,20 @@ export function eventforgeCommands(program: Command, shell: Shell): void {
 	group
 		.command('status')
 		.description('say whether it is up, and what waits there')
-		.action(async () => console.log(await describeStatus(findPlane(shell))));
+		.action(async () => console.log(await describeStatus(await findPlane(shell))));
 	group
 		.command('events')
 		.description('list the newest events')
-		.action(async () => console.log(await describeEvents(findPlane(shell))));
+		.action(async () => console.log(await describeEvents(await findPlane(shell))));
 	group
 		.command('replay <id>')
 		.description('print a stored event and its audit lines; runs nothing')
-		.action(async (id: string) => console.log(await describeEvent(findPlane(shell), id)));
+		.action(async (id: string) => console.log(await describeEvent(await findPlane(shell), id)));
 	program
 		.command('hook')
 		.description('give verified EventForge events to a Hermes Agent, as its shell hook')
-		.action(() => hook(shell));
+		.option('--eventforge <url>', 'where it runs, in place of a config')
+		.option('--workspace <id>', 'the workspace to read')
+		.option('--seen <file>', 'where to note which session has had which event')
+		.action((options: HookOptions) => hook(shell, options));
 }

@@ -42,7 +42,7 @@ export function policyCommands(program: Command, { configure, withGateway }: She
 		.description('run a table of actions and expected effects')
 		.argument('<file>')
 		.option(...tried)
-		.action((file: string, { config }: Options) => test(file, configure(config)));
+		.action(async (file: string, { config }: Options) => test(file, await configure(config)));
 
 	policy
 		.command('replay')
@@ -50,7 +50,7 @@ export function policyCommands(program: Command, { configure, withGateway }: She
 		.option(...tried)
 		.action(({ config }: Options) =>
 			withGateway(async (gateway) => {
-				const candidate = { ...gateway, ...configure(config) };
+				const candidate = { ...gateway, ...(await configure(config)) };
 				await followConsole(candidate);
 				printJson(await replayPolicy(gateway.db, candidate));
 			}),

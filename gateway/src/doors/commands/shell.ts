@@ -5,7 +5,7 @@ import { safeJson } from '../../platform/safeJson';
 /** What the app gives to each command. */
 export type Shell = {
 	/** Reads a config, by default HERMES_CONFIG. Throws an error that gives the line of every fault. */
-	configure(file?: string): Configured;
+	configure(file?: string): Promise<Configured>;
 	/** Opens the database for the work, and closes it afterwards. */
 	withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void>;
 };

@@ -50,8 +50,7 @@ export const mailNotice: Courier = async (gateway, address, { kind, id, approver
 		headers: { 'Auto-Submitted': 'auto-generated' },
 	});
 	if (!failure) return undefined;
-	// After a broken connection the mail may have arrived, so only a server's own no ends the link.
-	if (/ \d+$|EDNS|ESOCKET/.test(failure.cause))
-		await db.transaction((tx) => revokeToken(tx, token));
+
+	if (!failure.mayHaveGone) await db.transaction((tx) => revokeToken(tx, token));
 	return { cause: failure.cause, isFinal: failure.isRefused, restMs: 0 };
 };

@@ -26,7 +26,7 @@ import { inPlainWords } from '../words/progress';
 import { titleOf } from '../words/wording';
 import { seqIn } from './audit';
 import { MOST_VALUES } from './card';
-import { changeBetween, countValues, fieldsOf, type Field } from './fields';
+import { changeBetween, countValues, shownFields, type Field } from './fields';
 import { lineIn, type Query } from './form';
 import { PAGE_SIZE, sendPage } from './page';
 
@@ -107,7 +107,7 @@ function entryInWords({ type, actor, facts, payload }: Entry): string {
 }
 
 const shownWhole = (values: JsonObject | undefined): Field[] =>
-	fieldsOf(
+	shownFields(
 		countValues(values) > MOST_VALUES ? { '': 'Too many values to show here.' } : (values ?? {}),
 	);
 

@@ -7,7 +7,7 @@ import { searchEntries } from '../../records/audit/search';
 import type { ById } from '../rest/schemas';
 import { withoutMarkers } from '../words/visible';
 import { MOST_VALUES } from './card';
-import { countValues, fieldsOf } from './fields';
+import { countValues, shownFields } from './fields';
 import { PAGE_SIZE, sendPage } from './page';
 
 export function seqIn(value: unknown): number | undefined {
@@ -41,9 +41,9 @@ export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
 		const content = isObject(entry.payload) ? entry.payload : { value: entry.payload };
 		return sendPage(reply, 'audit-entry', {
 			entry,
-			facts: fieldsOf(entry.facts),
+			facts: shownFields(entry.facts),
 			isPurged: row.payload_hash !== null && row.payload === null,
-			fields: countValues(content) > MOST_VALUES ? undefined : fieldsOf(content),
+			fields: countValues(content) > MOST_VALUES ? undefined : shownFields(content),
 		});
 	});
 }

@@ -30,7 +30,7 @@ import {
 	type Progress,
 } from '../words/progress';
 import { reasonFor, titleOf } from '../words/wording';
-import { changeBetween, countValues, fieldsOf, holdsHidden } from './fields';
+import { changeBetween, countValues, shownFields, holdsHidden } from './fields';
 
 /** A longer payload is left out of the list, and can be decided only on its own page. */
 export const LONGEST_IN_LIST = 3000;
@@ -140,7 +140,7 @@ export async function cardOf(
 	const facts = factsOf(approval);
 	const length = approval.action.length + JSON.stringify(facts).length;
 	const isWhole = place === 'page' ? !isTooBig : length <= LONGEST_IN_LIST;
-	const fields = isWhole ? fieldsOf(data) : [];
+	const fields = isWhole ? shownFields(data) : [];
 	const ownNames = [summary.route, ...specsOf(gateway, summary.route).map(({ label }) => label)];
 	const batch = approval.batch_id ? await findBatch(gateway.db, approval.batch_id) : undefined;
 	return {
@@ -154,12 +154,12 @@ export async function cardOf(
 		isTooBig,
 		fields,
 		// Only before it has run, since the config may have been another one then.
-		sentAs: isWhole && !approval.execution_id ? fieldsOf(sentAs(gateway, approval)) : [],
+		sentAs: isWhole && !approval.execution_id ? shownFields(sentAs(gateway, approval)) : [],
 		unused: unusedFieldsOf(approval),
 		hasHidden: holdsHidden(fields),
-		context: isWhole ? fieldsOf(requested.context ?? {}) : [],
-		facts: isWhole ? fieldsOf(shownFacts(gateway, approval)) : [],
-		notes: isWhole ? fieldsOf(requested.metadata ?? {}) : [],
+		context: isWhole ? shownFields(requested.context ?? {}) : [],
+		facts: isWhole ? shownFields(shownFacts(gateway, approval)) : [],
+		notes: isWhole ? shownFields(requested.metadata ?? {}) : [],
 
 		change: isWhole && approval.edited_data && changeBetween(requested.data, data),
 	};

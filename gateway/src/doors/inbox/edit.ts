@@ -3,7 +3,7 @@ import { parseJson } from '../../../../core/extract/parse';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../../../core/json';
 import { checkLength } from '../../../../core/limits';
 import { lineBreakOf, withoutMarkers } from '../words/visible';
-import { fieldsOf, type Field } from './fields';
+import { shownFields, type Field } from './fields';
 import { typedText } from './form';
 
 /** What the field's control holds: what was typed, else what the agent wrote. */
@@ -41,7 +41,7 @@ function editedObject(form: JsonObject, fields: Field[]): JsonObject {
 
 /** Each value keeps its type, and one that was not touched is the stored value itself. */
 export function editedData(data: JsonObject, form: JsonObject): JsonObject {
-	const edited = editedObject(form, fieldsOf(data));
+	const edited = editedObject(form, shownFields(data));
 	const tooLong = checkLength(JSON.stringify(edited));
 	if (tooLong) throw tooLong;
 	return edited;

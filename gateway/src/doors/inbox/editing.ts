@@ -11,7 +11,7 @@ import { approvedAction, statusOf, type ApprovalRow } from '../../records/approv
 import type { ById } from '../rest/schemas';
 import { cardOf, MOST_VALUES } from './card';
 import { editedData, isRemoved, textIn, withMyChanges } from './edit';
-import { changeBetween, countValues, fieldsOf, type Field } from './fields';
+import { changeBetween, countValues, shownFields, type Field } from './fields';
 import { backIn, commentIn, refusalOf, typedText, type Form } from './form';
 import { redirectTo, sendPage } from './page';
 
@@ -37,7 +37,7 @@ export function editorOf(approval: ApprovalRow, editing?: Editing): object {
 	const action = approvedAction(approval);
 	const { shown, draft, form } = editing ?? { shown: action.data, draft: action.data, form: {} };
 	return {
-		fields: countValues(draft) > MOST_VALUES ? undefined : fieldsOf(draft),
+		fields: countValues(draft) > MOST_VALUES ? undefined : shownFields(draft),
 		seen: fingerprintOf({ ...action, data: shown }),
 		shown: packed(shown),
 		draft: draft === shown ? '' : packed(draft),

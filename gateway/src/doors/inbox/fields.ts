@@ -17,7 +17,7 @@ function textFor(value: Json): string {
 	return typeof value === 'object' ? '' : String(value);
 }
 
-export function fieldsOf(data: JsonObject): Field[] {
+export function shownFields(data: JsonObject): Field[] {
 	let count = 0;
 	const childrenOf = (parent: Json): Field[] => {
 		if (typeof parent !== 'object' || parent === null) return [];
@@ -60,5 +60,8 @@ export function differing(data: JsonObject, other: JsonObject): JsonObject {
 }
 
 export function changeBetween(before: JsonObject, after: JsonObject): Change {
-	return { before: fieldsOf(differing(before, after)), after: fieldsOf(differing(after, before)) };
+	return {
+		before: shownFields(differing(before, after)),
+		after: shownFields(differing(after, before)),
+	};
 }

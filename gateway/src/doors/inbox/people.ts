@@ -80,7 +80,11 @@ async function servicesInWords({ db, handlers }: Gateway): Promise<object[]> {
 		owner,
 		environment,
 	}));
-	return [...new Map(states.map((state) => [JSON.stringify(state), state])).values(), ...claims];
+	// A service is set up if any of its routes is.
+	const readyLast = states.sort(
+		(one, other) => Number(!one.missingSetting) - Number(!other.missingSetting),
+	);
+	return [...new Map(readyLast.map((state) => [state.name, state])).values(), ...claims];
 }
 
 export function peoplePages(app: FastifyInstance, gateway: Gateway): void {

@@ -10,7 +10,7 @@ import { gistOfData } from '../words/gist';
 import { progressOfExecution } from '../words/progress';
 import { titleOf } from '../words/wording';
 import { MOST_VALUES } from './card';
-import { countValues, fieldsOf } from './fields';
+import { countValues, shownFields } from './fields';
 import { commentIn, refusalOf, type Form, type Query } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
 
@@ -21,7 +21,7 @@ function caseOf(execution: ExecutionRow): object {
 		title: titleOf(execution.route),
 		gist: gistOfData(data),
 		outcome: progressOfExecution(execution),
-		fields: countValues(data) > MOST_VALUES / PAGE_SIZE ? undefined : fieldsOf(data),
+		fields: countValues(data) > MOST_VALUES / PAGE_SIZE ? undefined : shownFields(data),
 	};
 }
 

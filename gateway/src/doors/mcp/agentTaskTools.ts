@@ -1,10 +1,13 @@
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
-import { isObject, sha256, textOf, type JsonObject } from '../../../../core/json';
+import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
+import { tokenHashIn } from '../../flows/agentTasks/agentKey';
 import { readResult, type Ending } from '../../flows/agentTasks/answer';
+import { TASK_TOKEN } from '../../flows/agentTasks/confine';
 import { endTurnByToken } from '../../flows/agentTasks/turn';
 import type { Gateway } from '../../flows/gateway';
+import type { Caller } from '../../policy/caller';
 import type { TaskRow } from '../../records/agentTasks/row';
 import { invalidData } from '../../services/service';
 import type { Tool } from './tool';
@@ -22,6 +25,7 @@ function readQuestion(_task: TaskRow, args: JsonObject): Ending {
 
 function turnTool(
 	gateway: Gateway,
+	caller: Caller,
 	[name, description]: [string, string],
 	fields: Record<string, object>,
 	read: (task: TaskRow, args: JsonObject) => Ending,
@@ -32,9 +36,10 @@ function turnTool(
 		const args = typeof given === 'string' ? parseJson(given, 'The arguments', true) : given;
 		if (args instanceof HermesError) throw args;
 		if (!isObject(args)) throw invalidData('The arguments must be an object with a token.');
-		// Models copy it with quotes or a full stop.
-		const hash = sha256(/turn_[0-9a-f]+/.exec(textOf(args.token).toLowerCase())?.[0] ?? '');
-		const ending = await endTurnByToken(gateway, hash, (task) => read(task, gateway.redact(args)));
+		const hash = tokenHashIn(args.token ?? args[TASK_TOKEN]) ?? '';
+		const ending = await endTurnByToken(gateway, caller, hash, (task) =>
+			read(task, gateway.redact(args)),
+		);
 		if (!ending) return { success: false, note: STALE };
 		if ('fault' in ending) return { success: false, error: ending.fault, note: OVER };
 		return { success: true, note: OVER };
@@ -47,11 +52,12 @@ function turnTool(
 }
 
 /** Listed with or without a task, because Hermes Agent lists tools only when it starts. */
-export async function agentTaskTools(gateway: Gateway): Promise<Tool[]> {
+export async function agentTaskTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
 	if (!gateway.config.agent) return [];
 	return [
 		turnTool(
 			gateway,
+			caller,
 			[SUBMIT_RESULT, 'Give the final answer to your task. This ends your turn.'],
 			{
 				result: {
@@ -63,6 +69,7 @@ export async function agentTaskTools(gateway: Gateway): Promise<Tool[]> {
 		),
 		turnTool(
 			gateway,
+			caller,
 			[ASK_USER, 'Ask the person one question about your task. This ends your turn.'],
 			{ question: { type: 'string', description: 'The question, in plain text' } },
 			readQuestion,

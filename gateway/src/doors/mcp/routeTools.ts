@@ -1,19 +1,21 @@
 import type { HermesAction } from '../../../../core/action';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
-import { textOf, type JsonObject } from '../../../../core/json';
+import { fieldsOf, isObject, textOf, type JsonObject } from '../../../../core/json';
 import { argumentsOf } from '../../../../core/mcp/arguments';
-import { toolNamer } from '../../../../core/mcp/names';
 import { CUSTOM_API_ROUTE, isReadOnly, type RouteSpec } from '../../../../core/routeSpec';
+import { mayBeAgent } from '../../flows/agentTasks/agentKey';
+import { TASK_TOKEN, taskBehind } from '../../flows/agentTasks/confine';
 import { REPEAT_MINUTES } from '../../flows/executeOrAsk';
 import type { Gateway } from '../../flows/gateway';
 import { readLiveRequest } from '../../flows/readRequest';
-import { offeredRoutes } from '../../flows/routeRegistry';
+import { offeredTools, type OfferedTool } from '../../flows/routeRegistry';
 import type { Reader } from '../../platform/database/database';
 import { covers } from '../../policy/applies';
 import type { Caller } from '../../policy/caller';
 import { findOpenTasks } from '../../records/agentTasks/read';
 import { runOnce } from './run';
+import { runInTask, takeToken } from './taskActions';
 import type { Tool } from './tool';
 
 const ONCE = `An identical call is not carried out again until ${REPEAT_MINUTES} minutes after the first one's outcome.`;
@@ -32,39 +34,42 @@ async function checkAttended(reader: Reader, { action }: HermesAction): Promise<
 	throw new HermesError('BLOCKED_ACTION', message, { action, rule: 'unattended' });
 }
 
+function toolFor(gateway: Gateway, caller: Caller, tool: OfferedTool, isForTasks: boolean): Tool {
+	const { route, label, name, specs } = tool;
+	const schemas = specs.map(({ schema }) => schema);
+	const handler = gateway.handlers.get(route);
+	const hasOwnRule = gateway.config.policy.repeats.some((rule) => covers(rule.route, route));
+	const { schema, toData } = argumentsOf(schemas);
+	const token = { type: 'string', description: 'In a task, the token from your instructions' };
+	const definition = {
+		name,
+		description: descriptionOf(route, specs, !isReadOnly(schemas) && !hasOwnRule),
+		inputSchema: isForTasks
+			? { ...schema, properties: { ...fieldsOf(schema.properties), [TASK_TOKEN]: token } }
+			: schema,
+		annotations: { readOnlyHint: isReadOnly(schemas) },
+	};
+
+	async function call(given: unknown, context: JsonObject | undefined): Promise<JsonObject> {
+		const { args, tokenHash } = gateway.config.agent ? takeToken(given) : { args: given };
+		const task = await taskBehind(gateway, caller, tool, tokenHash);
+		const request = { action: label, ...splitRoute(route), data: toData(args) };
+		const action = await readLiveRequest(gateway.db, gateway, caller, request, context);
+		if (handler?.isAttendedOnly) await checkAttended(gateway.db, action);
+		const answer = task
+			? await runInTask(gateway, caller, task, action)
+			: (await runOnce(gateway, caller, action)).answer;
+		const { status, result } = answer;
+		return handler?.forModel && status === 'completed' && isObject(result)
+			? { ...answer, result: handler.forModel(result) }
+			: answer;
+	}
+	return { definition, call };
+}
+
 export async function routeTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
-	const nameOf = toolNamer();
-	return [...(await offeredRoutes(gateway.db, gateway, caller))].flatMap(
-		([route, { isSetUp, specs }]): Tool[] => {
-			const label = specs.find((spec) => spec.label !== route)?.label ?? route;
-			// Named even if it is not set up, so that setting it up takes no name from another tool.
-			const name = nameOf(route, label);
-			if (!isSetUp) return [];
-			const onlyReads = isReadOnly(specs.map(({ schema }) => schema));
-			const hasOwnRule = gateway.config.policy.repeats.some((rule) => covers(rule.route, route));
-			const { schema: inputSchema, toData } = argumentsOf(specs.map(({ schema }) => schema));
-			const definition = {
-				name,
-				description: descriptionOf(route, specs, !onlyReads && !hasOwnRule),
-				inputSchema,
-				annotations: { readOnlyHint: onlyReads },
-			};
-			async function call(args: unknown, context: JsonObject | undefined): Promise<JsonObject> {
-				const action = await readLiveRequest(
-					gateway.db,
-					gateway,
-					caller,
-					{
-						action: label,
-						...splitRoute(route),
-						data: toData(args),
-					},
-					context,
-				);
-				if (gateway.handlers.get(route)?.isAttendedOnly) await checkAttended(gateway.db, action);
-				return runOnce(gateway, caller, action);
-			}
-			return [{ definition, call }];
-		},
+	const isForTasks = await mayBeAgent(gateway, caller);
+	return (await offeredTools(gateway.db, gateway, caller)).map((tool) =>
+		toolFor(gateway, caller, tool, isForTasks),
 	);
 }

@@ -29,7 +29,7 @@ export async function runOnce(
 	gateway: Gateway,
 	caller: Caller,
 	action: HermesAction,
-): Promise<JsonObject> {
+): Promise<{ answer: JsonObject; approvalId?: string }> {
 	const reply = await executeOrAsk(gateway, caller, action);
 	if (reply.refusalCode)
 		logRefusal(gateway, reply.result, { endpoint: '/mcp', caller: caller.name });
@@ -37,6 +37,7 @@ export async function runOnce(
 	const { result, isReplay, approvalId } = isBusy ? await awaitTwin(gateway, caller, reply) : reply;
 	const isWaiting = result.status === 'approval_pending' && isObject(result.result);
 	const id = isWaiting ? textOf((result.result as JsonObject).approval_id) : approvalId;
-	if (!id) return answerOf(result, isReplay);
-	return approvalAnswer(gateway, await getApproval(gateway.db, caller, id), isReplay);
+	if (!id) return { answer: answerOf(result, isReplay) };
+	const approval = await getApproval(gateway.db, caller, id);
+	return { answer: await approvalAnswer(gateway, approval, isReplay), approvalId: id };
 }

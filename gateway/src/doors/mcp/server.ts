@@ -11,10 +11,11 @@ import { CONTEXT_HEADER, readContext } from '../../../../core/context';
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { textOf, type JsonObject } from '../../../../core/json';
-import { name, version } from '../../../package.json';
+import { noteContact } from '../../flows/agentTasks/agentKey';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { callTool, listTools } from './tools';
+import { name, version } from '../../../package.json';
 
 /** From a header, since the model writes all of a call's arguments. */
 function contextOf({ headers }: FastifyRequest): JsonObject | undefined {
@@ -54,6 +55,7 @@ function serverFor(gateway: Gateway, caller: Caller, context: JsonObject | undef
 export async function respond(gateway: Gateway, request: FastifyRequest): Promise<Response> {
 	if (Array.isArray(request.body))
 		await request.server.checkBatchRate(request, request.body.length);
+	noteContact(gateway, request.caller);
 	const own = Object.entries(request.headers).filter(([header]) => header.startsWith('mcp-'));
 	const headers = {
 		// The SDK insists on both, although every answer is JSON.

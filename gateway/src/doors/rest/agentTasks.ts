@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { AGENT_TASK_STATUSES, AGENT_TASKS_ENDPOINT } from '../../../../core/api';
-import { cancelTask, replyToTask } from '../../flows/agentTasks/control';
+import { cancelTask, forgetTask, rememberTask, replyToTask } from '../../flows/agentTasks/control';
 import { createTask, type TaskRequest } from '../../flows/agentTasks/create';
 import type { Gateway } from '../../flows/gateway';
 import { getTask, listAgentTasks } from '../../records/agentTasks/read';
@@ -21,6 +21,13 @@ const startSchema = {
 			prompt: text,
 			schema: { description: 'The JSON Schema of the answer' },
 			context: { description: 'Any JSON' },
+			routes: {
+				type: 'array',
+				items: label,
+				maxItems: 200,
+				description: 'The only routes that it may use',
+			},
+			role: { type: 'string', maxLength: 20_000, description: 'Who the agent is in this task' },
 			callback_url: text,
 			idempotency_key: label,
 			correlation_id: label,
@@ -71,9 +78,15 @@ export function agentTaskRoutes(app: FastifyInstance, gateway: Gateway): void {
 			presentTask(await replyToTask(gateway, caller, params.id, body.text, body.question_id)),
 	);
 
-	app.post<ById>(
-		`${AGENT_TASKS_ENDPOINT}/:id/cancel`,
-		recordRoute('Cancel an agent task'),
-		async ({ caller, params }) => presentTask(await cancelTask(gateway, caller, params.id)),
-	);
+	for (const [order, summary, act] of [
+		['cancel', 'Cancel an agent task', cancelTask],
+		['resume', 'Pick an agent task up again, with its history', rememberTask],
+		['restart', 'Start an agent task again, keeping only its actions', forgetTask],
+	] as const) {
+		app.post<ById>(
+			`${AGENT_TASKS_ENDPOINT}/:id/${order}`,
+			recordRoute(summary),
+			async ({ caller, params }) => presentTask(await act(gateway, caller, params.id)),
+		);
+	}
 }

@@ -1,5 +1,6 @@
 import type { Logger, LogLevel, WebClient, WebClientOptions } from '@slack/web-api';
 import type { SlackSettings } from '../../platform/config/notices';
+import { sdkFetch } from '../../platform/network';
 
 const ignore = (): void => undefined;
 
@@ -21,6 +22,7 @@ export function clientOptions({ api_root }: SlackSettings): WebClientOptions {
 		retryConfig: { retries: 0 },
 		rejectRateLimitedCalls: true,
 		timeout: 10_000,
+		fetch: sdkFetch,
 	};
 }
 

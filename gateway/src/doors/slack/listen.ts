@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gateway } from '../../flows/gateway';
 import { monotonic } from '../../platform/clock';
+import { wayToPeer } from '../../platform/network';
 import { clientOptions, silent, slackCause } from './client';
 import { answerPress, type Interaction } from './press';
 
@@ -21,6 +22,7 @@ export async function serveSlack(gateway: Gateway, stopped: AbortSignal): Promis
 		appToken: settings.app_token,
 		autoReconnectEnabled: false,
 		logger: silent,
+		dispatcher: wayToPeer(new URL(settings.api_root)),
 		clientOptions: clientOptions(settings),
 	});
 	const trouble = (error: unknown): void =>

@@ -1,8 +1,9 @@
-import type { Api, GrammyError } from 'grammy';
+import type { Api, ApiClientOptions, GrammyError } from 'grammy';
 import { messageOf } from '../../../../core/error';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramSettings } from '../../platform/config/telegram';
 import { isOutage, logFailure } from '../../platform/log';
+import { sdkFetch } from '../../platform/network';
 
 /** Ids of updates and messages mean something only to one bot, so what is stored names it. */
 export type Bot = { id: string; api: Api; settings: TelegramSettings };
@@ -11,7 +12,11 @@ export const PLAIN = { link_preview_options: { is_disabled: true } };
 
 export async function openBot(settings: TelegramSettings, timeoutSeconds = 10): Promise<Bot> {
 	const { Api } = await import('grammy');
-	const api = new Api(settings.token, { apiRoot: settings.api_root, timeoutSeconds });
+	const api = new Api(settings.token, {
+		apiRoot: settings.api_root,
+		timeoutSeconds,
+		fetch: sdkFetch as unknown as ApiClientOptions['fetch'],
+	});
 	return { id: settings.token.split(':')[0], api, settings };
 }
 

@@ -15,7 +15,7 @@ import { answerQuestion, nameOf, repliedTo } from './questions';
 const COMMAND = /^\/(\w+)(?:@(\w+))?(?:\s+|$)/;
 const HELP = `Use Reply on a question to answer it.
 /load starts the n8n workflows that listen for it, with any text after it.
-/forget clears a task's history and starts it again.
+/forget starts a task again, with only its actions left in its history.
 /remember picks a task up again, with its history.`;
 
 /** `candidates` find the tasks to look among when none is named, the likeliest first. */

@@ -11,7 +11,7 @@ export function callAgent(
 	path: string,
 	body?: Json,
 ): Promise<HttpAnswer> {
-	const url = joinUrl(agent.base_url.replace(/\/v1\/*$/, ''), `/v1/runs${path}`);
+	const url = joinUrl(agent.base_url.replace(/\/v1\/*$/, ''), `/v1${path}`);
 	const headers = { authorization: `Bearer ${agent.api_key}` };
 	return callHttp({ method, url, headers, body, timeoutMs: CALL_TIMEOUT_MS });
 }

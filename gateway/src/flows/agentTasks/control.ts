@@ -4,7 +4,7 @@ import { won } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import { getTask } from '../../records/agentTasks/read';
-import { historyWith, type TaskRow } from '../../records/agentTasks/row';
+import { historyOf, historyWith, type TaskRow } from '../../records/agentTasks/row';
 import { lockTasks, moveTask, type Move } from '../../records/agentTasks/transitions';
 import type { Gateway } from '../gateway';
 
@@ -53,9 +53,14 @@ export async function replyToTask(
 	return steer(gateway, caller, id, { what: 'replied', payload: { text: reply.text }, move });
 }
 
-/** Clears the history, and starts the task again. */
+/** Starts the task again. Of its history only the actions stay, since they cannot be undone. */
 export function forgetTask(gateway: Gateway, caller: Caller, id: string): Promise<TaskRow> {
-	const move = (): Move => ({ status: 'queued', history: '[]', turns: 0 });
+	const move = (task: TaskRow): Move => {
+		const actions = historyOf(task).filter(
+			(entry) => entry.type === 'action' && (!entry.is_read || entry.approval_id),
+		);
+		return { status: 'queued', history: JSON.stringify(actions), turns: 0 };
+	};
 	return steer(gateway, caller, id, { what: 'forgotten', move });
 }
 

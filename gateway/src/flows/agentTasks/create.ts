@@ -1,7 +1,9 @@
+import { foldName } from '../../../../core/action';
 import { HermesError, messageOf } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { canonicalJson, type Json } from '../../../../core/json';
 import { checkValue } from '../../../../core/limits';
+import { findPattern } from '../../../../core/patterns';
 import { compileSchema } from '../../../../core/schema';
 import { checkCallbackUrl } from '../../platform/callbacks';
 import { now } from '../../platform/clock';
@@ -13,11 +15,15 @@ import type { TaskRow } from '../../records/agentTasks/row';
 import { addTask, lockTasks } from '../../records/agentTasks/transitions';
 import { addWaiter, wakeWaiters } from '../../records/waits';
 import type { Gateway } from '../gateway';
+import { offeredTools } from '../routeRegistry';
+import { storable } from './note';
 
 export type TaskRequest = {
 	prompt: string;
 	schema: Json;
 	context?: Json;
+	routes?: string[];
+	role?: string;
 	callback_url?: string;
 	idempotency_key?: string;
 	correlation_id?: string;
@@ -41,6 +47,10 @@ function newTask(caller: Caller, request: TaskRequest): TaskRow {
 		throw new HermesError('VALIDATION_ERROR', 'prompt must have text, and no NUL character.');
 	return {
 		id: newId('agt'),
+		routes: request.routes ? JSON.stringify(request.routes.map(foldName)) : null,
+		role: storable(request.role ?? '').trim() || null,
+		outage_since: null,
+		waiting_actions: null,
 		requester: caller.name,
 		environment: caller.environment ?? null,
 		idempotency_key: request.idempotency_key ? JSON.stringify(request.idempotency_key) : null,
@@ -62,15 +72,29 @@ function newTask(caller: Caller, request: TaskRequest): TaskRow {
 	};
 }
 
-function contentOf({ prompt, answer_schema, context }: TaskRow): string {
-	return canonicalJson([prompt, JSON.parse(answer_schema), JSON.parse(context)]);
+function contentOf({ prompt, routes, role, answer_schema, context }: TaskRow): string {
+	return canonicalJson([prompt, routes, role, JSON.parse(answer_schema), JSON.parse(context)]);
 }
 
 async function findEarlier(tx: Transaction, task: TaskRow): Promise<TaskRow | undefined> {
 	const earlier = await findTaskByKey(tx, task);
 	if (!earlier || contentOf(earlier) === contentOf(task)) return earlier;
-	const message = 'This idempotency key was used for another prompt, schema or context.';
+	const message =
+		'This idempotency key was used for another prompt, schema, context, role or routes.';
 	throw new HermesError('IDEMPOTENCY_KEY_REUSED', message);
+}
+
+/** A misspelt route would leave the task without a tool that it needs. */
+async function checkRoutes(gateway: Gateway, caller: Caller, routes: string[]): Promise<void> {
+	const tools = await offeredTools(gateway.db, gateway, caller);
+	const names = tools.flatMap(({ route, label, name }) => [route, label, name]);
+	const unknown = routes.find((entry) => !findPattern([foldName(entry)], names));
+	if (unknown === undefined) return;
+	const known = tools.map(({ route }) => route).join(', ');
+	throw new HermesError(
+		'VALIDATION_ERROR',
+		`routes has "${unknown}", which matches none of: ${known}.`,
+	);
 }
 
 export async function createTask(
@@ -86,6 +110,7 @@ export async function createTask(
 	const { callback_url } = request;
 	if (callback_url) checkCallbackUrl(gateway, callback_url);
 	const fresh = newTask(caller, request);
+	if (request.routes) await checkRoutes(gateway, caller, request.routes);
 	return gateway.db.transaction(async (tx) => {
 		await lockTasks(tx);
 		const task = (await findEarlier(tx, fresh)) ?? won(await addTask(tx, fresh));

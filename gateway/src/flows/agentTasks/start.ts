@@ -10,7 +10,6 @@ import { addRun, closeTurns, confirmRun, removeRun, type RunRow } from '../../re
 import { findDueTask, taskOfTurn } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import {
-	AGENT,
 	holdBackQueue,
 	lockTasks,
 	markTaskRunning,
@@ -21,8 +20,12 @@ import { isPaused } from '../../records/pauses';
 import { whyRevoked } from '../authorize';
 import { eventsBriefing, type EventsBriefing } from '../eventforge/briefing';
 import type { Gateway } from '../gateway';
+import { offeredTools } from '../routeRegistry';
+import { refreshActions } from './actions';
 import { briefingFor } from './briefing';
 import { CALL_TIMEOUT_MS, callAgent } from './callAgent';
+import { mayUse } from './confine';
+import { stall } from './outage';
 
 /** How long the token of a run that may have started unseen stays good. */
 const UNCONFIRMED_MS = CALL_TIMEOUT_MS + 2000;
@@ -66,7 +69,7 @@ async function openTurn(
 		expires_at: now() + agent.turn_timeout,
 	};
 	await addRun(tx, run);
-	return { task, run, token, grant };
+	return { task: await refreshActions(tx, gateway, task), run, token, grant };
 }
 
 function problemOf({ status, cause }: HttpAnswer): string {
@@ -89,14 +92,7 @@ async function recordRefusal(
 	const [at, problem] = [now(), problemOf(answer)];
 	const since = answer.status === 429 ? null : (task.unreachable_since ?? at);
 	if (since !== null && at - since >= agent.stall_after) {
-		await moveTask(
-			tx,
-			gateway,
-			task,
-			{ status: 'stalled', problem },
-			{ what: 'stalled', actor: AGENT },
-		);
-		gateway.log.warn({ task_id: task.id, problem }, 'An agent task stalled');
+		await stall(tx, gateway, task, { problem });
 		return removeRun(tx, run);
 	}
 	const isInDoubt = mayHaveActed(answer) && !answer.status;
@@ -113,10 +109,19 @@ async function callWithBriefing(
 	lease: Lease,
 ): Promise<{ answer: HttpAnswer; events?: EventsBriefing }> {
 	const events = await eventsBriefing(gateway, task);
-	const briefing = briefingFor(task, token, agent.max_turns, events?.text);
+	const offered =
+		task.routes === null
+			? undefined
+			: await offeredTools(gateway.db, gateway, {
+					name: task.requester,
+					role: 'agent',
+					environment: task.environment,
+				});
+	const tools = offered?.filter((tool) => mayUse(task, tool)).map(({ name }) => name);
+	const briefing = briefingFor(task, token, agent.max_turns, events?.text, tools);
 	await lease.confirm();
 	return {
-		answer: await callAgent(agent, 'POST', '', { ...briefing, session_id: run.id }),
+		answer: await callAgent(agent, 'POST', '/runs', { ...briefing, session_id: run.id }),
 		events,
 	};
 }

@@ -1,22 +1,14 @@
 import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
+import type { Caller } from '../../policy/caller';
 import { taskOfTurn } from '../../records/agentTasks/read';
 import { historyWith, type TaskRow } from '../../records/agentTasks/row';
 import { AGENT, lockTasks, moveTask, type Move } from '../../records/agentTasks/transitions';
+import { noteMcpCaller } from '../../records/mcpCallers';
 import type { Gateway } from '../gateway';
 import type { Ending } from './answer';
-
-/** The history goes into every later turn, and a small model's context is short. */
-const LONGEST_NOTE = 4000;
-
-/** Fit for a TEXT column. */
-function storable(text: string): string {
-	return text.toWellFormed().replaceAll('\0', '');
-}
-
-function note(text: string): string {
-	return storable(text.length > LONGEST_NOTE ? `${text.slice(0, LONGEST_NOTE)}…` : text);
-}
+import { note, storable } from './note';
+import { nextTry } from './outage';
 
 function moveFor(task: TaskRow, ending: Ending, isLast: boolean): Move {
 	if ('answer' in ending) {
@@ -32,9 +24,15 @@ function moveFor(task: TaskRow, ending: Ending, isLast: boolean): Move {
 	}
 	const text = note(ending.fault);
 	const result = ending.result === undefined ? undefined : note(JSON.stringify(ending.result));
-	const history = historyWith(task, { type: 'failed_turn', text, result });
+	const history = historyWith(task, {
+		type: 'failed_turn',
+		text,
+		result,
+		is_prose: ending.isProse || undefined,
+	});
 	if (isLast) return { status: 'failed', history, problem: `${spent} ${text}` };
-	return { status: 'queued', history };
+	// An agent that has just lost its tools writes prose too, and would use up every turn in seconds.
+	return { status: 'queued', history, ...(ending.isProse && nextTry(task)) };
 }
 
 /** Stores what the agent did in the task's open turn. */
@@ -53,6 +51,7 @@ export async function endTurn(
 /** Ends the turn that has the token as `read` says. Gives nothing if no open turn has it. */
 export function endTurnByToken(
 	gateway: Gateway,
+	caller: Caller,
 	tokenHash: string,
 	read: (task: TaskRow) => Ending,
 ): Promise<Ending | undefined> {
@@ -61,6 +60,7 @@ export function endTurnByToken(
 		const task = await taskOfTurn(tx, tokenHash);
 		if (!task) return undefined;
 		const ending = read(task);
+		await noteMcpCaller(tx, caller.name, true);
 		await endTurn(tx, gateway, task, ending);
 		return ending;
 	});

@@ -1,14 +1,17 @@
-import { isObject, textOf } from '../../../../core/json';
+import { fieldsOf, isObject, textOf } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { AgentSettings } from '../../platform/config/agentTasks';
+import type { Transaction } from '../../platform/database/database';
 import { isOk, type HttpAnswer } from '../../platform/http';
 import { hasDueRun, removeRun, takeDueRuns, type RunRow } from '../../records/agentRuns';
 import { taskOfTurn } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
-import { lockTasks, moveTask } from '../../records/agentTasks/transitions';
+import { AGENT, lockTasks, moveTask } from '../../records/agentTasks/transitions';
 import type { Gateway } from '../gateway';
+import { isAgentConnected } from './agentKey';
 import { readFinalText, type Ending } from './answer';
 import { callAgent } from './callAgent';
+import { hasLastedTooLong, modelTrouble, NO_TOOLS, waitOutOutage } from './outage';
 import { endTurn } from './turn';
 
 const POLL_MS = 1000;
@@ -27,22 +30,47 @@ function endingOf(gateway: Gateway, task: TaskRow, answer: HttpAnswer): Ending {
 	return { fault: `The run ended as ${textOf(status)}. ${textOf(error)}`.trim() };
 }
 
+/** For a run that is over, and neither submitted nor asked. */
+async function endRun(
+	tx: Transaction,
+	gateway: Gateway,
+	agent: AgentSettings,
+	task: TaskRow,
+	answer: HttpAnswer,
+): Promise<unknown> {
+	const { status, error } = gateway.redact(fieldsOf(answer.body));
+	// An outage is not the model's failure, so it uses up no turn.
+	if (!answer.status) return moveTask(tx, gateway, task, { status: 'queued' });
+	if (status === 'failed')
+		return waitOutOutage(tx, gateway, agent, task, modelTrouble(textOf(error)));
+	const ending = endingOf(gateway, task, answer);
+	if ('fault' in ending && task.waiting_actions)
+		return moveTask(
+			tx,
+			gateway,
+			task,
+			{ status: 'waiting_for_approval' },
+			{ what: 'waiting', actor: AGENT },
+		);
+	const isProse = 'fault' in ending && ending.isProse;
+	if (isProse && (hasLastedTooLong(task, agent) || !(await isAgentConnected(tx))))
+		return waitOutOutage(tx, gateway, agent, task, NO_TOOLS);
+	return endTurn(tx, gateway, task, ending);
+}
+
 async function poll(gateway: Gateway, agent: AgentSettings, run: RunRow): Promise<void> {
-	const answer = await callAgent(agent, 'GET', `/${run.run_id}`);
+	const answer = await callAgent(agent, 'GET', `/runs/${run.run_id}`);
 	const status = isObject(answer.body) ? textOf(answer.body.status) : '';
 	if (!OVER.includes(status) && !isUnknownRun(answer) && now() < run.expires_at) return;
 	await gateway.db.transaction(async (tx) => {
 		await lockTasks(tx);
 		const task = await taskOfTurn(tx, run.token_hash);
-		if (!task) return;
-		if (answer.status) await endTurn(tx, gateway, task, endingOf(gateway, task, answer));
-		// An outage is not the model's failure, so it uses up no turn.
-		else await moveTask(tx, gateway, task, { status: 'queued' });
+		if (task) await endRun(tx, gateway, agent, task, answer);
 	});
 }
 
 async function stop(gateway: Gateway, agent: AgentSettings, run: RunRow): Promise<void> {
-	const answer = await callAgent(agent, 'POST', `/${run.run_id}/stop`);
+	const answer = await callAgent(agent, 'POST', `/runs/${run.run_id}/stop`);
 	// For a finished run, the generations give 404, 409 or 200.
 	if (isOk(answer) || isUnknownRun(answer) || answer.status === 409)
 		await gateway.db.transaction((tx) => removeRun(tx, run));

@@ -207,4 +207,11 @@ export const MIGRATIONS: Array<string | Record<Dialect, string>> = [
 		postgres: `CREATE TABLE activity_words (seq BIGINT PRIMARY KEY, words TSVECTOR NOT NULL);
 			CREATE INDEX activity_by_word ON activity_words USING GIN (words)`,
 	},
+
+	`ALTER TABLE agent_tasks ADD COLUMN routes TEXT;
+	ALTER TABLE agent_tasks ADD COLUMN role TEXT;
+	ALTER TABLE agent_tasks ADD COLUMN outage_since BIGINT;
+	ALTER TABLE agent_tasks ADD COLUMN waiting_actions INTEGER;
+	CREATE INDEX agent_tasks_with_approvals ON agent_tasks (id) WHERE waiting_actions > 0;
+	CREATE TABLE mcp_callers (name TEXT PRIMARY KEY, heard_at BIGINT NOT NULL, is_agent INTEGER NOT NULL)`,
 ];

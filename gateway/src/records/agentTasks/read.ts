@@ -26,6 +26,28 @@ export function listAgentTasks(
 	return listRecords<TaskRow>(reader, AGENT_TASKS, caller, query);
 }
 
+export function findTask(reader: Reader, id: string): Promise<TaskRow | undefined> {
+	return first<TaskRow>(reader, 'SELECT * FROM agent_tasks WHERE id = ?', id);
+}
+
+/** Those with an action that waits for approval. One that is in or due a turn learns of it there. */
+export function findTasksWithApprovals(reader: Reader): Promise<TaskRow[]> {
+	return reader.all<TaskRow>(
+		"SELECT * FROM agent_tasks WHERE waiting_actions > 0 AND status NOT IN ('queued', 'running')",
+	);
+}
+
+/** Up to two that have a run which may still call tools, one with an open turn first. */
+export function findTasksWithRuns(
+	reader: Reader,
+): Promise<Array<TaskRow & { has_open_turn: 0 | 1 }>> {
+	const text = `SELECT t.*, r.has_open_turn FROM agent_tasks t JOIN (
+			SELECT task_id, max(CASE WHEN token_hash IS NULL THEN 0 ELSE 1 END) AS has_open_turn
+			FROM agent_runs WHERE expires_at > ? GROUP BY task_id) r ON r.task_id = t.id
+		ORDER BY r.has_open_turn DESC LIMIT 2`;
+	return reader.all(text, now());
+}
+
 export function findTaskByKey(reader: Reader, task: TaskRow): Promise<TaskRow | undefined> {
 	const text = 'SELECT * FROM agent_tasks WHERE requester = ? AND idempotency_key = ?';
 	return first<TaskRow>(reader, text, task.requester, task.idempotency_key);
@@ -48,7 +70,7 @@ export function taskOfTurn(reader: Reader, tokenHash: string | null): Promise<Ta
 /** The ten oldest that have not ended. */
 export function findOpenTasks(reader: Reader): Promise<TaskRow[]> {
 	return reader.all<TaskRow>(`SELECT * FROM agent_tasks
-		WHERE status IN ('queued', 'running', 'waiting_for_reply', 'stalled') ORDER BY id LIMIT 10`);
+		WHERE status IN ('queued', 'running', 'waiting_for_reply', 'waiting_for_approval', 'stalled') ORDER BY id LIMIT 10`);
 }
 
 export function findStalledTasks(reader: Reader): Promise<TaskRow[]> {

@@ -24,20 +24,55 @@ export type TaskRow = {
 	/** Why it waits, stalled or failed. */
 	problem: string | null;
 	unreachable_since: number | null;
+	/** Since when its runs have been accepted and have come to nothing. */
+	outage_since: number | null;
+	/** The patterns of the routes that it may use, as JSON. Null allows all. */
+	routes: string | null;
+	role: string | null;
+	/** How many actions in its history wait for an approval's outcome. */
+	waiting_actions: number | null;
 	/** When a queued task is next tried. */
 	due_at: number;
 	created_at: number;
 	finished_at: number | null;
 };
 
+/** An action that the task took, and what became of it. */
+export type ActionEntry = {
+	type: 'action';
+	route: string;
+	data?: Json;
+	status: HermesResult['status'] | 'running';
+	is_read: boolean;
+	result?: Json;
+	error?: string;
+	approval_id?: string;
+	decided_by?: string;
+	approved_data?: Json;
+	execution_id?: string;
+	/** The agent's key name, and the idempotency key that the action was sent with. */
+	requester: string;
+	key: string;
+	/** What a repeat shares with it, and with the form in which it was approved. */
+	twin: string;
+	approved_twin?: string;
+	at: string | null;
+};
+
 export type HistoryEntry =
+	| ActionEntry
 	| { type: 'question'; text: string }
 	| { type: 'reply'; text: string; by: string }
-	| { type: 'failed_turn'; text: string; result?: string }
+	| { type: 'failed_turn'; text: string; result?: string; is_prose?: boolean }
 	| { type: 'result' };
 
 export function historyOf(task: TaskRow): HistoryEntry[] {
 	return JSON.parse(task.history);
+}
+
+export function waitingActions(history: HistoryEntry[]): number {
+	return history.filter((entry) => entry.type === 'action' && entry.status === 'approval_pending')
+		.length;
 }
 
 export function historyWith(task: TaskRow, entry: HistoryEntry): string {
@@ -71,7 +106,13 @@ export function presentTask(task: TaskRow): JsonObject {
 		prompt,
 		schema: JSON.parse(task.answer_schema),
 		context: JSON.parse(task.context),
-		history: historyOf(task),
+		routes: JSON.parse(task.routes ?? 'null'),
+		role: task.role,
+		history: historyOf(task).map((entry) => ({
+			...entry,
+			twin: undefined,
+			approved_twin: undefined,
+		})),
 		question,
 		question_id,
 		turns,

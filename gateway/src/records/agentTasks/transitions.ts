@@ -1,12 +1,12 @@
 import type { Json } from '../../../../core/json';
 import { now } from '../../platform/clock';
-import type { Transaction } from '../../platform/database/database';
+import { won, type Transaction } from '../../platform/database/database';
 import { closeTurns } from '../agentRuns';
 import { audit } from '../audit/entries';
 import { emit, type Waker } from '../events';
 import { changeRow, insertRow } from '../rows';
 import { wakeWaiters } from '../waits';
-import { presentTask, type TaskRow } from './row';
+import { presentTask, waitingActions, type HistoryEntry, type TaskRow } from './row';
 
 export type Move = Partial<TaskRow> & Pick<TaskRow, 'status'>;
 /** For the audit log: what happened, and who did it. */
@@ -60,6 +60,7 @@ export async function moveTask(
 			question_id: null,
 			problem: null,
 			unreachable_since: null,
+			outage_since: null,
 			due_at: 0,
 			finished_at: hasEnded ? now() : null,
 			...move,
@@ -68,13 +69,26 @@ export async function moveTask(
 	if (!moved) return undefined;
 	await closeTurns(tx, task.id);
 	if (event) auditTask(tx, moved, event);
-	if (hasEnded || moved.question_id) {
-		const type = hasEnded ? 'agent_task.finished' : 'agent_task.question';
-		await emit(tx, gateway, type, task.requester, () => presentTask(moved));
-	}
+	const news = hasEnded
+		? 'finished'
+		: moved.question_id
+			? 'question'
+			: move.status === 'stalled' && 'stalled';
+	if (news) await emit(tx, gateway, `agent_task.${news}`, task.requester, () => presentTask(moved));
 	if (hasEnded) await wakeWaiters(tx, task.id);
 	gateway.wake();
 	return moved;
+}
+
+/** For what its actions add or change, which leaves its status and turn as they are. */
+export async function saveHistory(
+	tx: Transaction,
+	task: TaskRow,
+	entries: HistoryEntry[],
+): Promise<TaskRow> {
+	const change = { history: JSON.stringify(entries), waiting_actions: waitingActions(entries) };
+	if (change.history === task.history) return task;
+	return won(await changeRow(tx, 'agent_tasks', task, { turns: task.turns }, change));
 }
 
 /** The agent has accepted its turn, which stays open. */

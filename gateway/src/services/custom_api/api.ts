@@ -3,16 +3,19 @@ import { HermesError } from '../../../../core/error';
 import type { Json, JsonObject } from '../../../../core/json';
 import { addQuery, joinUrl, pathBelow } from '../../../../core/url';
 import { baseUrl, duration } from '../../platform/config/values';
-import { isOk, type HttpAnswer } from '../../platform/http';
+import { isOk } from '../../platform/http';
 import { environmentName } from '../../policy/caller';
 import { answerLanguage } from '../../policy/cel';
 import { compileExpression, type Expression } from '../../policy/condition';
 import { compiledBy } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { doubtAbout, noSuccess } from '../answer';
+import { callSigned, type SignedAnswer, type TokenSource } from '../oauth';
 import { done, failureOf, notDone } from '../outcome';
 import { callService } from '../retry';
 import { byRepeating, type Attempt, type Prepared } from '../service';
+import { formOf } from './form';
+import { oauth2Settings } from './signIn';
 
 export const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
@@ -22,29 +25,45 @@ const answerCondition = compiledBy((text) =>
 /** An API has these keys, and a route can replace either. */
 export const answerKeys = { succeeds_when: answerCondition, fails_when: answerCondition };
 
+export const bodyFormat = z.enum(['json', 'form'], 'must be json or form');
+
 export const apiSettings = z.strictObject({
 	base_url: baseUrl,
 	headers: z.preprocess((value) => value ?? {}, z.record(z.string().toLowerCase(), z.string())),
 	timeout: duration.prefault('20s'),
 	honours_idempotency_key: z.boolean().default(false),
 	environment: environmentName.optional(),
-	named_routes_only: z.boolean().default(false),
+	/** By default true with `openapi`, so that only the chosen operations can be reached. */
+	named_routes_only: z.boolean().optional(),
+	body: bodyFormat.default('json'),
+	oauth2: oauth2Settings.optional(),
+	openapi: z.string().trim().min(1).optional(),
+	operations: z.preprocess((value) => [value ?? []].flat(), z.array(z.string().trim().min(1))),
 	...answerKeys,
 });
-export type Api = z.output<typeof apiSettings> & { name: string };
-export type ApiCall = { method: string; path: string; query: JsonObject; body?: Json };
+export type Api = z.output<typeof apiSettings> & { name: string; getToken?: TokenSource };
+export type ApiCall = {
+	method: string;
+	path: string;
+	query: JsonObject;
+	body?: Json;
+	contentType?: string;
+	/** The fields that the API's own description names. */
+	ownNames?: string[];
+};
 
-/** Bodies are sent as JSON, which a server that is told to expect a form would misread. */
-export function formHeaderFault({ name, headers }: Api): string | undefined {
-	if (
-		!/^\s*(?:application\/x-www-form-urlencoded|multipart\/)/i.test(headers['content-type'] ?? '')
-	)
-		return undefined;
-	return `services.custom_api.apis.${name}.headers has the Content-Type of a form, but the gateway sends JSON. Remove that header.`;
+/** A server that is told to expect a form would misread JSON. */
+export function formHeaderFault({ name, headers, body }: Api): string | undefined {
+	const isForForm = /^\s*(?:application\/x-www-form-urlencoded|multipart\/)/i.test(
+		headers['content-type'] ?? '',
+	);
+	if (!isForForm || body === 'form') return undefined;
+	return `services.custom_api.apis.${name}.headers has the Content-Type of a form, but the gateway sends JSON. Remove that header, and set body: form if the API wants one.`;
 }
 
-function apiOutcome(api: Api, method: string, answer: HttpAnswer): ExecutionOutcome {
-	const { status, body, cause } = answer;
+function apiOutcome(api: Api, method: string, answer: SignedAnswer): ExecutionOutcome {
+	const { status, body, cause, signInError } = answer;
+	if (signInError && !answer.wasInDoubt) return { status: 'failed', error: signInError.toJSON() };
 	const says = (condition: Expression | undefined): boolean =>
 		status > 0 && !cause && condition?.evaluate({ status: BigInt(status), body }) === true;
 	const [succeeds, fails] = [says(api.succeeds_when), says(api.fails_when)];
@@ -76,14 +95,17 @@ function apiOutcome(api: Api, method: string, answer: HttpAnswer): ExecutionOutc
 
 export function prepareCall(
 	api: Api,
-	{ method, query, body, ...call }: ApiCall,
+	{ method, query, body, contentType, ownNames, ...call }: ApiCall,
 	unused: string[],
 ): Prepared {
 	const path = pathBelow(call.path);
 	if (path instanceof HermesError) throw path;
 	const address = addQuery(path, query);
 	if (address instanceof HermesError) throw address;
-	const request = { method, url: joinUrl(api.base_url, address), body };
+	const url = joinUrl(api.base_url, address);
+	const form = api.body === 'form' && body !== undefined ? formOf(body, ownNames) : undefined;
+	const request = form ? { method, url, form } : { method, url, body };
+	const type = form ? 'application/x-www-form-urlencoded' : body !== undefined && contentType;
 	const formFault = body !== undefined && formHeaderFault(api);
 	if (formFault) throw new HermesError('SERVICE_NOT_CONFIGURED', formFault);
 	const isDeduplicated = api.honours_idempotency_key;
@@ -91,18 +113,20 @@ export function prepareCall(
 		executionId,
 		correlationId,
 		lease,
+		retryWithinMs,
 	}: Attempt): Promise<ExecutionOutcome> {
 		// Not the caller's own key, which another caller may be using too.
 		const headers = {
 			...api.headers,
+			...(type && { 'content-type': type }),
 			'idempotency-key': executionId,
 			'x-correlation-id': correlationId,
 		};
-		const answer = await callService(
-			lease,
-			{ ...request, headers, timeoutMs: api.timeout },
-			{ isDeduplicated },
-		);
+		const sent = { ...request, headers, timeoutMs: api.timeout };
+		const rules = { isDeduplicated, retryWithinMs };
+		const answer = await (api.getToken
+			? callSigned(api.getToken, lease, sent, rules)
+			: callService(lease, sent, rules));
 		return apiOutcome(api, method, answer);
 	}
 	return {

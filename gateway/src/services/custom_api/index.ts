@@ -1,26 +1,72 @@
 import { z } from 'zod';
+import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { CUSTOM_API_ROUTE } from '../../../../core/routeSpec';
 import { section } from '../../platform/config/values';
 import { invalidData, type Prepared, type Service } from '../service';
 import { apiSettings, formHeaderFault, METHODS, prepareCall, type Api } from './api';
-import { namedRoute, routeName, routeSettings } from './namedRoute';
+import { namedRoute, routeName, routeSettings, type Route, type WrittenRoute } from './namedRoute';
+import { adjusted, chosenRoutes } from './openapi/offer';
 import { plainRequest } from './plainRequest';
+import { clientTokens } from './signIn';
 
 const settings = section({
 	apis: z.preprocess((value) => value ?? {}, z.record(z.string(), apiSettings)),
 	routes: z.preprocess((value) => value ?? {}, z.record(routeName, routeSettings)),
 }).superRefine(({ apis, routes }, context) => {
-	for (const [route, { api }] of Object.entries(routes)) {
-		if (Object.hasOwn(apis, api)) continue;
-		context.addIssue({
-			code: 'custom',
-			path: ['routes', route, 'api'],
-			message: 'names no API under apis',
-		});
+	const fault = (path: string[], message: string): void =>
+		context.addIssue({ code: 'custom', path, message });
+	const described = Object.keys(apis)
+		.filter((name) => apis[name].openapi)
+		.map((name) => name.toLowerCase());
+	for (const [name, { openapi, operations }] of Object.entries(apis))
+		if (!openapi && operations.length > 0)
+			fault(['apis', name, 'operations'], 'needs openapi, the file to choose from');
+	for (const [name, route] of Object.entries(routes)) {
+		if (route.api !== undefined && !Object.hasOwn(apis, route.api))
+			fault(['routes', name, 'api'], 'names no API under apis');
+		if (described.includes(splitRoute(name).target_service)) continue;
+		for (const key of missingFrom(route)) fault(['routes', name, key], 'is required');
 	}
 });
+
+type Settings = z.output<typeof settings>;
+
+function missingFrom(route: WrittenRoute): string[] {
+	return (['api', 'method', 'path'] as const).filter((key) => route[key] === undefined);
+}
+
+function apisIn(given: Settings | undefined): Api[] {
+	return Object.entries(given?.apis ?? {}).map(([name, api]) => ({
+		...api,
+		name,
+		getToken: api.oauth2 && clientTokens(name, api.oauth2),
+	}));
+}
+
+/** Adds the routes of OpenAPI files, after which every route is whole. */
+async function load(given: Settings, folder: string): Promise<Settings> {
+	const chosen = await Promise.all(apisIn(given).map((api) => chosenRoutes(api, folder)));
+	const routes: Record<string, WrittenRoute> = Object.fromEntries(chosen.flat());
+	for (const [name, written] of Object.entries(given.routes)) {
+		routes[name] = Object.hasOwn(routes, name) ? adjusted(routes[name] as Route, written) : written;
+		const missing = missingFrom(routes[name]);
+		if (missing.length > 0)
+			throw new Error(
+				`services.custom_api.routes.${name} adjusts no route that operations names, so it needs ${missing.join(', ')}.`,
+			);
+	}
+	return { ...given, routes };
+}
+
+function faultsOf(api: Api): string[] {
+	const unchosen =
+		api.openapi &&
+		api.operations.length === 0 &&
+		`services.custom_api.apis.${api.name}.operations names nothing, so no route of ${api.openapi} is offered.`;
+	return [unchosen, formHeaderFault(api)].filter((fault): fault is string => !!fault);
+}
 
 function prepare(
 	apis: Map<string, Api>,
@@ -31,7 +77,7 @@ function prepare(
 		const message = `No API is named "${textOf(api)}". Add it under services.custom_api.apis in the gateway's config.`;
 		throw new HermesError('SERVICE_NOT_CONFIGURED', message, { apis: [...apis.keys()] });
 	}
-	if (target.named_routes_only) {
+	if (target.named_routes_only ?? target.openapi) {
 		throw new HermesError(
 			'BLOCKED_ACTION',
 			`The API "${target.name}" can be called only through its named routes.`,
@@ -44,17 +90,14 @@ function prepare(
 	return prepareCall(target, call, Object.keys(body === undefined ? rest : { body, ...rest }));
 }
 
-export const customApi: Service<z.output<typeof settings>> = {
+export const customApi: Service<Settings> = {
 	settings,
-	faults: ({ apis }) =>
-		Object.entries(apis).flatMap(([name, api]) => formHeaderFault({ ...api, name }) ?? []),
+	load,
+	faults: (given) => apisIn(given).flatMap(faultsOf),
 	handlers(given) {
-		const apis = new Map(
-			Object.entries(given?.apis ?? {}).map(([name, api]) => [name, { ...api, name }]),
-		);
-		const named = Object.entries(given?.routes ?? {}).map(
-			([route, mapping]) =>
-				[route, namedRoute(route, mapping, apis.get(mapping.api) as Api)] as const,
+		const apis = new Map(apisIn(given).map((api) => [api.name, api]));
+		const named = Object.entries((given?.routes ?? {}) as Record<string, Route>).map(
+			([name, route]) => [name, namedRoute(name, route, apis.get(route.api) as Api)] as const,
 		);
 		const missingSetting = apis.size === 0 ? 'services.custom_api.apis' : undefined;
 		return {

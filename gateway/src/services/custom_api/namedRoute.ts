@@ -1,62 +1,56 @@
 import { z } from 'zod';
 import { foldName } from '../../../../core/action';
 import { HermesError, messageOf } from '../../../../core/error';
-import { type JsonObject, textOf } from '../../../../core/json';
+import { textOf, type JsonObject } from '../../../../core/json';
 import { matchesPattern } from '../../../../core/patterns';
 import { compileRouteSpec } from '../../../../core/routeSpec';
 import { schemaIn } from '../../../../core/schema/pasted';
 import { pathBelow, plainPath } from '../../../../core/url';
 import { invalidData, type Handler } from '../service';
-import { answerKeys, METHODS, prepareCall, type Api } from './api';
-import { sentInQuery } from './plainRequest';
+import { answerKeys, bodyFormat, METHODS, prepareCall, type Api } from './api';
+import { layOut, PLACEHOLDER, plainLayout, sentData, type Layout } from './layout';
 
-const PLACEHOLDER = /\{([^{}]+)\}/g;
-const jsonSchema = z.record(z.string(), z.json());
+const jsonSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
 
 export const routeName = z
 	.string()
 	.regex(/^[a-z\d_-]+\.[a-z\d_-]+$/, 'must be service.operation, in lower case');
 
+/** `api`, `method` and `path` may be left out where it adjusts a route from an OpenAPI file. */
 export const routeSettings = z
 	.strictObject({
-		api: z.string(),
-		method: z.string().trim().toUpperCase().pipe(z.enum(METHODS)),
+		api: z.string().optional(),
+		method: z.string().trim().toUpperCase().pipe(z.enum(METHODS)).optional(),
 		path: z
 			.string()
-			.refine((path) => !(pathBelow(path) instanceof HermesError), 'must be a path below base_url'),
+			.refine((path) => !(pathBelow(path) instanceof HermesError), 'must be a path below base_url')
+			.optional(),
+		body: bodyFormat.optional(),
 		label: z.string().optional(),
 		description: z.string().optional(),
 		sensitive: z
 			.union([z.boolean(), jsonSchema], 'must be true, false or a JSON Schema')
 			.optional(),
-		schema: jsonSchema.default({}),
-		lookup_only: z.boolean().default(false),
+		schema: jsonSchema.optional(),
+		lookup_only: z.boolean().optional(),
 		...answerKeys,
 	})
-	.transform(({ label, description, sensitive, schema, ...call }, context) => {
-		const notes = { 'x-label': label ?? '', 'x-sensitive': sensitive ?? call.method !== 'GET' };
-		const reads = call.method === 'GET' && { 'x-read-only': true };
-		const whole = { ...notes, ...reads, ...schemaIn(schema), ...(description && { description }) };
+	.superRefine(({ sensitive = false, schema = {} }, context) => {
 		try {
-			compileRouteSpec('', whole);
+			compileRouteSpec('', { 'x-sensitive': sensitive, ...schemaIn(schema) });
 		} catch (error) {
 			context.addIssue({ code: 'custom', path: ['schema'], message: messageOf(error) });
 		}
-		return { ...call, schema: whole };
 	});
 
-function encoded(data: JsonObject, field: string): string {
-	const value = data[field];
-	if (
-		!['string', 'number', 'boolean'].includes(typeof value) ||
-		/^\.*$/.test(String(value).trim())
-	) {
-		throw invalidData(
-			`data.${field} goes into the address, so it must be a number or text that is more than dots.`,
-		);
-	}
-	return encodeURIComponent(String(value));
-}
+export type WrittenRoute = z.output<typeof routeSettings>;
+export type Route = WrittenRoute & {
+	api: string;
+	method: string;
+	path: string;
+	layout?: Layout;
+	contentType?: string;
+};
 
 /** Whether a server might take the path for the template with its fields filled in. */
 function fitsPath(template: string, path: string): boolean {
@@ -67,37 +61,45 @@ function fitsPath(template: string, path: string): boolean {
 	);
 }
 
-export function namedRoute(
-	route: string,
-	{ method, path, schema, lookup_only, succeeds_when, fails_when }: z.output<typeof routeSettings>,
-	shared: Api,
-): Handler {
+function wholeSchema({ method, label, description, sensitive, schema = {} }: Route): JsonObject {
+	return {
+		'x-label': label ?? '',
+		'x-sensitive': sensitive ?? method !== 'GET',
+		...(method === 'GET' && { 'x-read-only': true }),
+		...schemaIn(schema),
+		...(description && { description }),
+	};
+}
+
+export function namedRoute(name: string, route: Route, shared: Api): Handler {
+	const { method, path, succeeds_when, fails_when, contentType } = route;
+	const layout = route.layout ?? plainLayout(method, path);
 	const api = {
 		...shared,
+		body: route.body ?? shared.body,
 		...(succeeds_when && { succeeds_when }),
 		...(fails_when && { fails_when }),
 	};
-	const hasBody = method !== 'GET' && method !== 'DELETE';
-	const inPath = [...path.matchAll(PLACEHOLDER)].map(([, field]) => field);
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
+	const ownNames = [...layout.places.values()].map((place) => place.name);
 	return {
-		spec: compileRouteSpec(route, schema),
+		spec: compileRouteSpec(name, wholeSchema(route)),
 		environment: api.environment,
-		isLookupOnly: lookup_only,
+		isLookupOnly: route.lookup_only,
 		isReachedBy: (data) =>
 			data.api === api.name &&
 			foldName(textOf(data.method)) === foldName(method) &&
 			fitsPath(path, textOf(data.path)),
-		plainForm: hasBody ? undefined : (data) => ({ data: sentInQuery(data) }),
+		plainForm:
+			layout.others === 'body' && !route.layout
+				? undefined
+				: (data) => ({ data: sentData(layout, data) }),
 		prepare(data) {
-			const filled = path.replace(PLACEHOLDER, (_, field: string) => encoded(data, field));
-			const rest = Object.fromEntries(
-				Object.entries(data).filter(([field]) => !inPath.includes(field)),
-			);
-			if (hasBody) return prepareCall(api, { method, path: filled, query: {}, body: rest }, []);
-			const clash = Object.keys(rest).find((field) => fixedNames.has(field));
+			const { inPath, query, body, unused } = layOut(layout, data);
+			const clash = Object.keys(query).find((field) => fixedNames.has(field));
 			if (clash) throw invalidData(`data.${clash} is set by the route itself.`);
-			return prepareCall(api, { method, path: filled, query: rest }, []);
+			const filled = path.replace(PLACEHOLDER, (_, field: string) => inPath.get(field) ?? '');
+			return prepareCall(api, { method, path: filled, query, body, contentType, ownNames }, unused);
 		},
 	};
 }

@@ -1,10 +1,11 @@
 import { catalog } from '../../../../core/catalog';
-import { textOf, type JsonObject } from '../../../../core/json';
+import { fieldsOf, textOf, type JsonObject } from '../../../../core/json';
 import { joinUrl } from '../../../../core/url';
 import type { PlainForm } from '../../policy/plainForm';
 import type { Handler, Prepared, Service } from '../service';
 import { performCall, type PlaneCall } from './call';
-import { listEvents, listPendingActions, listWorkflows, queryMemory } from './reads';
+import { shortEvent } from './excerpt';
+import { getEvent, listEvents, listPendingActions, listWorkflows, queryMemory } from './reads';
 import { settings, type Plane } from './settings';
 import {
 	approveAction,
@@ -19,6 +20,7 @@ type Plan = (plane: Plane, data: JsonObject) => PlaneCall;
 
 const PLANS: Record<string, Plan> = {
 	list_events: listEvents,
+	get_event: getEvent,
 	list_pending_actions: listPendingActions,
 	list_workflows: listWorkflows,
 	query_memory: queryMemory,
@@ -28,6 +30,16 @@ const PLANS: Record<string, Plan> = {
 	forge_mcp: forgeMcp,
 	spawn_subagent: spawnSubagent,
 	listen_for_webhook: listenForWebhook,
+};
+
+/** One GitHub payload has up to 30 kB. */
+const FOR_MODELS: Record<string, Handler['forModel']> = {
+	list_events: (result) => ({
+		...result,
+		events: [result.events].flat().map((event) => shortEvent(fieldsOf(event), 160)),
+		more: 'Read one event with ef_get_event.',
+	}),
+	get_event: (result) => ({ ...result, event: shortEvent(fieldsOf(result.event), 12_000) }),
 };
 
 /** These are sent in lower case. */
@@ -63,6 +75,7 @@ function handlerOf(configured: Plane | undefined, name: string): Handler {
 		// It holds only those that their schema marks as sensitive.
 		needsPerson: true,
 		isAttendedOnly: isRelay,
+		forModel: FOR_MODELS[name],
 		plainForm: withPlainIds,
 		prepare: (data) => prepare(plane, name, data),
 	};

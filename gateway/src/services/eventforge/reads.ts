@@ -2,7 +2,7 @@ import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { addQuery } from '../../../../core/url';
 import { now } from '../../platform/clock';
-import { done } from '../outcome';
+import { done, notDone } from '../outcome';
 import type { PlaneCall } from './call';
 import { presentEvent } from './plane';
 import type { Plane } from './settings';
@@ -14,7 +14,7 @@ const LONGEST_DIFF = 2000;
 function list(
 	plane: Plane,
 	path: string,
-	present: (entries: JsonObject[]) => JsonObject,
+	present: (entries: JsonObject[]) => JsonObject | undefined,
 	query: JsonObject = {},
 ): PlaneCall {
 	const address = addQuery(path, { ...query, workspaceId: plane.workspace_id });
@@ -22,7 +22,10 @@ function list(
 	return {
 		method: 'GET',
 		path: address,
-		read: (entries) => done(present(entries)),
+		read(entries) {
+			const found = present(entries);
+			return found ? done(found) : notDone('NOT_FOUND', 'EventForge has nothing with that id.');
+		},
 	};
 }
 
@@ -41,6 +44,14 @@ export function listEvents(plane: Plane, { limit }: JsonObject): PlaneCall {
 	return list(plane, '/events', (all) => {
 		const events = all.slice(0, Number(limit ?? DEFAULT_LIMIT)).map(presentEvent);
 		return { events, count: events.length, total: all.length };
+	});
+}
+
+export function getEvent(plane: Plane, { event_id }: JsonObject): PlaneCall {
+	const wanted = textOf(event_id).trim().toLowerCase();
+	return list(plane, '/events', (all) => {
+		const event = all.find(({ id }) => id === wanted);
+		return event ? { event: presentEvent(event) } : undefined;
 	});
 }
 

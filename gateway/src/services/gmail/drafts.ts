@@ -1,11 +1,13 @@
-import { textOf } from '../../../../core/json';
+import { fieldsOf, textOf } from '../../../../core/json';
 import { joinUrl } from '../../../../core/url';
 import { isOk } from '../../platform/http';
+import { composeMail } from '../../platform/smtp';
 import type { ExecutionOutcome } from '../../records/executions/row';
-import { fieldsOf, type Answer, type Google } from '../google/client';
+import { mailOf, type Message } from '../email/message';
+import type { Google } from '../google/client';
+import type { SignedAnswer } from '../oauth';
 import { done, inDoubt } from '../outcome';
 import type { Attempt } from '../service';
-import { compose, type Message } from './message';
 
 /** An edit keeps `draft_id` and changes `message_id`. */
 export type Draft = { draft_id: string; message_id: string };
@@ -15,7 +17,7 @@ export function draftsUrl({ account }: Google, below?: string): string {
 	return below ? `${url}/${encodeURIComponent(below)}` : url;
 }
 
-export function draftIn(answer: Answer): Draft | undefined {
+export function draftIn(answer: SignedAnswer): Draft | undefined {
 	const { id, message } = fieldsOf(answer.body);
 	const draft = { draft_id: textOf(id), message_id: textOf(fieldsOf(message).id) };
 	return isOk(answer) && draft.draft_id ? draft : undefined;
@@ -25,8 +27,10 @@ export async function postDraft(
 	google: Google,
 	attempt: Attempt,
 	message: Message,
-): Promise<Answer> {
-	const body = { message: { raw: await compose(message) } };
+): Promise<SignedAnswer> {
+	const body = {
+		message: { raw: (await composeMail(mailOf(message), true)).bytes.toString('base64url') },
+	};
 	return google.call(attempt.lease, { method: 'POST', url: draftsUrl(google), body });
 }
 

@@ -1,11 +1,11 @@
 import type { z } from 'zod';
 import type { JsonObject } from '../../../../core/json';
 import { baseUrl, duration, section } from '../../platform/config/values';
+import { plainMessage, readMessage, readMessageToSend } from '../email/message';
 import { accountKeys, missingKeys } from '../google/account';
 import { googleClient, type Google } from '../google/client';
-import { invalidData, type Prepared, type Service } from '../service';
+import type { Prepared, Service } from '../service';
 import { createDraft, draftsUrl } from './drafts';
-import { plainMessage, readMessage } from './message';
 import { send, settleSend } from './send';
 
 const settings = section({
@@ -26,8 +26,7 @@ function prepareDraft(google: Google, data: JsonObject): Prepared {
 }
 
 function prepareSend(google: Google, data: JsonObject, resendAfterMs: number): Prepared {
-	const { message, unused } = readMessage(data);
-	if (message.to.length === 0) throw invalidData('data.to must have at least one address.');
+	const { message, unused } = readMessageToSend(data);
 	const followed_by = { method: 'POST', url: draftsUrl(google, 'send') };
 	return {
 		request: { method: 'POST', url: draftsUrl(google), message, followed_by },

@@ -1,13 +1,13 @@
-import { textOf } from '../../../../core/json';
+import { fieldsOf, textOf } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import { isOk, mayHaveActed } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
+import type { Message } from '../email/message';
 import { markOf } from '../google/account';
-import { fieldsOf, type Google } from '../google/client';
+import type { Google } from '../google/client';
 import { done, inDoubt, notDone } from '../outcome';
 import type { Attempt } from '../service';
 import { draftIn, draftsUrl, postDraft, type Draft } from './drafts';
-import type { Message } from './message';
 
 type Notes = Draft & { account: string; tried_at: number; was_refused?: boolean };
 

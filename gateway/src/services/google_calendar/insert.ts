@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { JsonObject } from '../../../../core/json';
+import { fieldsOf, type JsonObject } from '../../../../core/json';
 import { isOk } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { markOf } from '../google/account';
-import { fieldsOf, type Answer, type Google } from '../google/client';
+import type { Google } from '../google/client';
+import type { SignedAnswer } from '../oauth';
 import { done, inDoubt, notDone } from '../outcome';
 import { byRepeating, type Attempt, type Prepared } from '../service';
 
@@ -13,7 +14,7 @@ function eventId({ executionId }: Attempt): string {
 }
 
 /** No other execution has this id, so even a cancelled event shows that this one created it. */
-function eventOutcome(answer: Answer): ExecutionOutcome {
+function eventOutcome(answer: SignedAnswer): ExecutionOutcome {
 	const { id, status, htmlLink = null } = fieldsOf(answer.body);
 	if (!isOk(answer) || !id) return inDoubt('Google Calendar did not show the event.');
 	const note =
@@ -28,7 +29,7 @@ export function prepareInsert(
 ): Omit<Prepared, 'unused'> {
 	const url = `${eventsUrl}?sendUpdates=${event.attendees ? 'all' : 'none'}`;
 	const account = markOf(google.account, eventsUrl);
-	const fetchEvent = (attempt: Attempt): Promise<Answer> =>
+	const fetchEvent = (attempt: Attempt): Promise<SignedAnswer> =>
 		google.call(attempt.lease, { method: 'GET', url: `${eventsUrl}/${eventId(attempt)}` });
 
 	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {

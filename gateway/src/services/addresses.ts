@@ -1,6 +1,6 @@
-import { parseJson } from '../../../../core/extract/parse';
-import { textOf, type Json } from '../../../../core/json';
-import { invalidData } from '../service';
+import { parseJson } from '../../../core/extract/parse';
+import { textOf, type Json } from '../../../core/json';
+import { invalidData } from './service';
 
 export type Mailbox = { name: string; address: string };
 

@@ -1,7 +1,7 @@
-import { createTransport } from 'nodemailer';
+import type { SendMailOptions } from 'nodemailer';
 import { textOf, type Json, type JsonObject } from '../../../../core/json';
 import { listOrEach, plainRecipient, type PlainForm } from '../../policy/plainForm';
-import { readAddresses, readLine, type Mailbox } from '../google/addresses';
+import { readAddresses, readLine, type Mailbox } from '../addresses';
 import { invalidData } from '../service';
 
 export type Message = Record<'to' | 'cc' | 'bcc', Mailbox[]> & { subject: string; body: string };
@@ -23,12 +23,18 @@ export function readMessage({ to, cc, bcc, subject, body, ...rest }: JsonObject)
 		body: textOf(body).replace(/\r\n?|\n/g, '\r\n'),
 	};
 	if (message.to.length + message.cc.length + message.bcc.length > MAX_RECIPIENTS)
-		throw invalidData(`Gmail takes at most ${MAX_RECIPIENTS} recipients for one message.`);
+		throw invalidData(`One message may have at most ${MAX_RECIPIENTS} recipients.`);
 	if (message.subject.length > MAX_SUBJECT_LENGTH)
 		throw invalidData(`data.subject is longer than ${MAX_SUBJECT_LENGTH} characters.`);
 	if (Buffer.byteLength(message.body) > MAX_BODY_BYTES)
 		throw invalidData(`data.body is larger than ${MAX_BODY_BYTES / 1000} kB.`);
 	return { message, unused: Object.keys(rest) };
+}
+
+export function readMessageToSend(data: JsonObject): ReturnType<typeof readMessage> {
+	const read = readMessage(data);
+	if (read.message.to.length === 0) throw invalidData('data.to must have at least one address.');
+	return read;
 }
 
 export function plainMessage({ to, cc, bcc, ...rest }: JsonObject): PlainForm {
@@ -48,14 +54,6 @@ export function plainMessage({ to, cc, bcc, ...rest }: JsonObject): PlainForm {
 	};
 }
 
-/** It only builds messages, and keeps the Bcc header, from which Gmail takes those recipients. */
-const composer = createTransport({
-	streamTransport: true,
-	buffer: true,
-	disableFileAccess: true,
-	disableUrlAccess: true,
-});
-
 /** nodemailer passes `=?…?=` on, and a mail client would decode it into what nobody approved. */
 function literalSubject(subject: string): string {
 	if (!subject.includes('=?')) return subject;
@@ -64,14 +62,12 @@ function literalSubject(subject: string): string {
 	return parts.map((part) => `=?UTF-8?B?${Buffer.from(part).toString('base64')}?=`).join(' ');
 }
 
-/** The whole message in base64url, as Gmail's `raw`. */
-export async function compose({ subject, body, ...recipients }: Message): Promise<string> {
-	const { message } = await composer.sendMail({
-		// A copy, since the composer rewrites addresses in place.
+export function mailOf({ subject, body, ...recipients }: Message): SendMailOptions {
+	// A copy, since the composer rewrites addresses in place.
+	return {
 		...structuredClone(recipients),
 		subject: literalSubject(subject),
 		text: body,
 		textEncoding: 'base64',
-	});
-	return (message as Buffer).toString('base64url');
+	};
 }

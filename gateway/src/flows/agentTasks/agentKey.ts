@@ -1,0 +1,45 @@
+import { sha256, textOf, type Json } from '../../../../core/json';
+import { now } from '../../platform/clock';
+import type { Reader } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { AGENT } from '../../records/agentTasks/transitions';
+import { hasKeyNamed } from '../../records/keys';
+import { listMcpCallers, noteMcpCaller } from '../../records/mcpCallers';
+import type { Gateway } from '../gateway';
+import { NOTED_EVERY_MS, noteUse } from '../identify';
+
+/** The agent pings its MCP servers every 180 seconds, for as long as it has their tools. */
+const HEARD_FOR_MS = 200_000;
+const STARTED_AT = now();
+
+/** The names that the agent's key is known to have. With none, any MCP caller may be the agent. */
+export async function agentKeyNames(reader: Reader): Promise<string[]> {
+	const proven = (await listMcpCallers(reader)).filter(({ is_agent }) => is_agent);
+	const isNamed = await hasKeyNamed(reader, { name: AGENT, role: 'agent' });
+	return [...proven.map(({ name }) => name), ...(isNamed ? [AGENT] : [])];
+}
+
+export async function mayBeAgent({ db, config }: Gateway, { name }: Caller): Promise<boolean> {
+	if (!config.agent) return false;
+	const names = await agentKeyNames(db);
+	return names.length === 0 || names.includes(name);
+}
+
+export function noteContact(gateway: Gateway, { name }: Caller): void {
+	if (gateway.config.agent) noteUse(gateway, `mcp ${name}`, (tx) => noteMcpCaller(tx, name, false));
+}
+
+/** An agent that found the gateway away drops its tools, and does not say so. */
+export async function isAgentConnected(reader: Reader): Promise<boolean> {
+	const names = await agentKeyNames(reader);
+	const since = Math.max(STARTED_AT, now() - HEARD_FOR_MS - NOTED_EVERY_MS);
+	return (await listMcpCallers(reader)).some(
+		({ name, heard_at }) => heard_at >= since && (names.length === 0 || names.includes(name)),
+	);
+}
+
+/** Models copy it with quotes or a full stop. */
+export function tokenHashIn(text: Json | undefined): string | undefined {
+	const token = /turn_[0-9a-f]+/.exec(textOf(text).toLowerCase())?.[0];
+	return token && sha256(token);
+}

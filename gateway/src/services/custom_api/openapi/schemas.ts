@@ -1,0 +1,85 @@
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../../../../core/json';
+import { compilePattern } from '../../../../../core/schema/pattern';
+import { followed, type ApiDocument } from './document';
+
+/** Keywords that are copied as they are. All others check nothing, or are rewritten below. */
+const KEPT =
+	/^(?:description|enum|const|m(?:in|ax)(?:imum|Length|Items|Properties)|exclusiveM(?:in|ax)imum|multipleOf|uniqueItems|nullable|dependentRequired)$/;
+const HOLDS_SCHEMAS =
+	/^(?:(?:all|any|one)Of|not|if|then|else|items|prefixItems|contains|propertyNames|additionalProperties)$/;
+const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
+/** Others are too often a note, as `uri` is on a field that also takes a bare name. */
+const CHECKED_FORMATS = ['date', 'date-time', 'email', 'uuid'];
+
+export type SchemaWriter = {
+	/** JSON Schema for what a request may hold, from one of the file's schemas. */
+	write(schema: Json | undefined): Json;
+	/** What the written schemas refer to. */
+	$defs: JsonObject;
+};
+
+/** Without the fields that only the server sets. */
+export function writableFields(
+	document: ApiDocument,
+	{ properties, required }: JsonObject,
+): { fields: Array<[string, Json | undefined]>; required: string[] } {
+	const all = fieldsOf(properties);
+	const isWritable = (name: string): boolean => followed(document, all[name]).readOnly !== true;
+	return {
+		fields: Object.entries(all).filter(([name]) => isWritable(name)),
+		required: [...new Set(Array.isArray(required) ? required.map(String) : [])].filter(isWritable),
+	};
+}
+
+/** References stay references, so that a schema may contain itself. */
+export function schemaWriter(document: ApiDocument): SchemaWriter {
+	const $defs: JsonObject = {};
+	const names = new Map<string, string>();
+
+	function refer(reference: string): string {
+		if (!names.has(reference)) {
+			const name = `${reference.split('/').at(-1)?.replace(/\W/g, '')}_${names.size}`;
+			names.set(reference, name);
+			$defs[name] = write(document.resolve(reference));
+		}
+		return `#/$defs/${names.get(reference)}`;
+	}
+
+	function entriesFor(keyword: string, value: Json): Array<[string, Json]> {
+		if (keyword === '$ref' && typeof value === 'string') return [[keyword, refer(value)]];
+		if (keyword === 'x-nullable') return [['nullable', value]];
+		if (keyword === 'format')
+			return CHECKED_FORMATS.includes(textOf(value)) ? [[keyword, value]] : [];
+		if (keyword === 'pattern')
+			return compilePattern(String(value)) ? [[keyword, String(value)]] : [];
+		if (keyword === 'type')
+			return [value].flat().every((type) => TYPES.includes(textOf(type))) ? [[keyword, value]] : [];
+		if (keyword === 'enum' && Array.isArray(value) && value.length === 0) return [];
+		if (!HOLDS_SCHEMAS.test(keyword))
+			return KEPT.test(keyword) && (value !== null || keyword === 'const')
+				? [[keyword, value]]
+				: [];
+		if (!Array.isArray(value)) return [[keyword, write(value)]];
+		// Choices often overlap, and the API then tells them apart by other means.
+		const name = { oneOf: 'anyOf', items: 'prefixItems' }[keyword] ?? keyword;
+		return value.length > 0 ? [[name, value.map(write)]] : [];
+	}
+
+	function write(schema: Json | undefined): Json {
+		if (!isObject(schema)) return schema !== false;
+		const { fields, required } = writableFields(document, schema);
+		return {
+			...Object.fromEntries(
+				Object.entries(schema).flatMap(([keyword, value = null]) => entriesFor(keyword, value)),
+			),
+			...(fields.length > 0 && {
+				properties: Object.fromEntries(fields.map(([name, field]) => [name, write(field)])),
+			}),
+			...(required.length > 0 && { required }),
+			// Which names these let in is not copied, so none may be refused.
+			...(isObject(schema.patternProperties) && { additionalProperties: true }),
+		};
+	}
+
+	return { write, $defs };
+}
