@@ -1,6 +1,5 @@
 # Two images, `gateway` and `n8n`. See docs/docker.md.
 
-# The full image has a compiler, for when SQLite's driver cannot download a binary.
 FROM node:24-bookworm AS build
 WORKDIR /src
 COPY . .
@@ -13,9 +12,7 @@ RUN mkdir -p /out/node /out/app/gateway \
 # Installing the tarball instead would ignore the lock file.
 RUN cp package.json package-lock.json /out/app \
 	&& cd /out/app \
-	&& npm ci --omit=dev --ignore-scripts --workspace gateway \
-	&& install -D /src/node_modules/better-sqlite3/build/Release/better_sqlite3.node \
-		node_modules/better-sqlite3/build/Release/better_sqlite3.node
+	&& npm ci --omit=dev --ignore-scripts --workspace gateway
 
 FROM n8nio/n8n:2.40.7 AS n8n
 COPY --from=build /out/node /opt/n8n-nodes-hermes

@@ -4,7 +4,7 @@ import { withReply, withTask } from '../hooks/preSend/planAgentTask';
 import { planRequest, withId } from '../hooks/preSend/planRequest';
 import { readFields, readOperations } from './records';
 import { routing } from './routing';
-import { sinceVersion2 } from './versions';
+import { inVersion1, sinceVersion2 } from './versions';
 
 const tasks = { resource: 'agentTask', noun: 'agent task', path, statuses: AGENT_TASK_STATUSES };
 const byId = [planRequest, withId('agentTaskId')];
@@ -58,16 +58,19 @@ const operations: INodePropertyOptions[] = [
 const forNewTask = { show: { resource: ['agentTask'], operation: ['run', 'start'] } };
 const forReply = { show: { resource: ['agentTask'], operation: ['reply'] } };
 
+const operation: INodeProperties = {
+	displayName: 'Operation',
+	name: 'operation',
+	type: 'options',
+	noDataExpression: true,
+	options: operations,
+	default: 'run',
+	displayOptions: { show: { resource: ['agentTask'] } },
+};
+
 export const agentTaskProperties: INodeProperties[] = [
-	{
-		displayName: 'Operation',
-		name: 'operation',
-		type: 'options',
-		noDataExpression: true,
-		options: operations,
-		default: 'run',
-		displayOptions: { show: { resource: ['agentTask'] } },
-	},
+	...inVersion1({ ...operation, options: operations.slice(0, -2) }),
+	...sinceVersion2(operation),
 	{
 		displayName: 'Prompt',
 		name: 'prompt',

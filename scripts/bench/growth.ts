@@ -1,7 +1,10 @@
-import Sqlite from 'better-sqlite3';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { PostgresProcess } from '../lib/postgres';
+import { seed } from './seed';
 import { gatewayFor, startReceiver, throughput, type BenchGateway } from './load';
 import { interleave, millisecondsOf } from './measure';
 
+const READS = 3;
 const PAGES = [
 	'/v1/executions',
 	'/v1/executions?status=unknown',
@@ -9,29 +12,15 @@ const PAGES = [
 	'/inbox',
 	'/inbox/history',
 	'/inbox/unknown',
+	'/inbox/activity',
+	'/inbox/activity?q=A-77',
+	'/inbox/activity?q=c77+damaged',
+	'/inbox/activity?q=damaged',
+	'/inbox/activity?status=blocked',
+	'/inbox/overview',
 ];
-const ACTION =
-	'{"action":"refund","target_service":"billing","operation":"refund","data":{"order":"A-1","amount":19.99}}';
 
-/** Old rows with random keys and fingerprints. One in ten had an approval, and 50 are unknown. */
-function seed(gateway: BenchGateway, executions: number): void {
-	const database = new Sqlite(gateway.env.HERMES_DATABASE_URL);
-	const now = Date.now();
-	const numbers = (last: number): string =>
-		`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
-	const id = (prefix: string): string =>
-		`printf('${prefix}_%014x000000000000', ${(now - 3_600_000) * 1000} + i)`;
-	database.exec(`PRAGMA cache_size = -400000;
-		${numbers(executions)} INSERT INTO executions (id, requester, idempotency_key, fingerprint, route, action, rule, status, outcome, can_settle, alive_at, created_at, finished_at)
-		SELECT ${id('exe')}, 'bench', lower(hex(randomblob(18))), '', 'billing.refund', '${ACTION}', 'default',
-			iif(i <= 50, 'unknown', 'completed'), '{"status":"completed","result":{}}', 0, 0, ${now}, ${now} FROM n;
-		${numbers(executions / 10 + 100)} INSERT INTO approvals (id, requester, fingerprint, action, editable, unused_fields, rule, status, votes, execution_id, created_at, expires_at)
-		SELECT ${id('apr')}, 'bench', lower(hex(randomblob(32))), '${ACTION}', 1, '[]', 'default',
-			iif(i <= 50, 'pending', 'approved'), '[]', iif(i <= 50, NULL, ${id('exe')}), ${now}, ${now + 86_400_000} FROM n`);
-	database.close();
-}
-
-/** Gives a function that times 20 reads of a page. */
+/** Gives a function that times a few reads of a page. */
 async function browse(gateway: BenchGateway): Promise<(page: string) => Promise<number>> {
 	const { url } = JSON.parse(
 		await gateway.cli('approvers', 'invite', '--name', 'bench', '--json'),
@@ -52,7 +41,7 @@ async function browse(gateway: BenchGateway): Promise<(page: string) => Promise<
 	const headers = { cookie, authorization: `Bearer ${gateway.key}` };
 	return (page) =>
 		millisecondsOf(async () => {
-			for (let count = 0; count < 20; count++) {
+			for (let count = 0; count < READS; count++) {
 				const response = await fetch(gateway.url + page, { headers });
 				if (!(await response.text()) || !response.ok)
 					throw new Error(`${page} answered ${response.status}.`);
@@ -60,18 +49,39 @@ async function browse(gateway: BenchGateway): Promise<(page: string) => Promise<
 		});
 }
 
-export async function benchGrowth(): Promise<void> {
+/** Activity is made from the audit log in the background, as after an upgrade. */
+async function awaitActivity({ url, key }: BenchGateway, count: number): Promise<void> {
+	const headers = { authorization: `Bearer ${key}` };
+	const newest = async (): Promise<string> =>
+		(await fetch(`${url}/v1/activity?limit=1`, { headers })).text();
+	while (!(await newest()).includes(`"A-${count}"`)) await sleep(2000);
+}
+
+export async function benchGrowthOnPostgres(): Promise<void> {
+	const postgres = new PostgresProcess();
+	await postgres.start();
+	await benchGrowth([await postgres.createDatabase(), await postgres.createDatabase()]).finally(
+		() => postgres.remove(),
+	);
+}
+
+export async function benchGrowth(urls: string[] = []): Promise<void> {
 	const receiver = await startReceiver();
-	const gateways = await Promise.all([0, 1].map(() => gatewayFor(`${receiver.url}/0`)));
+	const gateways = await Promise.all(
+		[0, 1].map((index) => gatewayFor(`${receiver.url}/0`, urls[index])),
+	);
 	const row = (name: string, [few, many]: number[]): void =>
 		console.log(
 			`| ${name} | ${few.toFixed(2)} | ${many.toFixed(2)} | ${(many / few).toFixed(2)} |`,
 		);
 	try {
 		// The small one has just enough rows to fill each page.
-		seed(gateways[0], 200);
-		seed(gateways[1], 1_000_000);
-		await Promise.all(gateways.map((gateway) => gateway.start()));
+		for (const [index, count] of [200, 1_000_000].entries()) {
+			await seed(gateways[index].env.HERMES_DATABASE_URL ?? '', count);
+			await gateways[index].start();
+			const tookMs = await millisecondsOf(() => awaitActivity(gateways[index], count));
+			console.log(`Activity for ${count} actions was made in ${(tookMs / 1000).toFixed(0)} s.\n`);
+		}
 		console.log('| Time for | 200 stored, ms | 1,000,000 stored, ms | Ratio |\n|---|---|---|---|');
 		const readers = await Promise.all(gateways.map(browse));
 		for (const page of PAGES)
@@ -79,7 +89,7 @@ export async function benchGrowth(): Promise<void> {
 				`\`${page}\``,
 				await interleave(
 					9,
-					readers.map((read) => async () => (await read(page)) / 20),
+					readers.map((read) => async () => (await read(page)) / READS),
 				),
 			);
 		row(

@@ -1,7 +1,9 @@
 import { benchAirline } from './airline';
 import { benchExtract } from './extract';
 import { benchGateway } from './gateway';
-import { benchGrowth } from './growth';
+import { benchLimits } from './limits';
+import { benchPostgres } from './postgres';
+import { benchGrowth, benchGrowthOnPostgres } from './growth';
 import { benchInbox } from './inbox';
 import { benchNode } from './node';
 import { benchPolicy } from './policy';
@@ -11,7 +13,10 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
 	node: benchNode,
 	gateway: benchGateway,
 	policy: benchPolicy,
+	postgres: benchPostgres,
+	limits: benchLimits,
 	growth: benchGrowth,
+	'growth-postgres': benchGrowthOnPostgres,
 	inbox: benchInbox,
 };
 

@@ -13,31 +13,50 @@ export type BenchGateway = GatewayProcess & { key: string; remove(): Promise<voi
 
 const CONNECTIONS = 64;
 
-export async function startReceiver(): Promise<{ url: string; stop(): void }> {
-	const child = fork(join(__dirname, 'receiver.ts'));
+/** Runs a file of this folder as a process of its own, which says where it listens. */
+export async function startHelper(
+	file: string,
+	...args: number[]
+): Promise<{ port: number; stop(): void }> {
+	const child = fork(join(__dirname, file), args.map(String));
 	const [port] = (await once(child, 'message')) as [number];
-	return { url: `http://127.0.0.1:${port}`, stop: () => child.disconnect() };
+	return { port, stop: () => child.disconnect() };
+}
+
+export async function startReceiver(): Promise<{ url: string; stop(): void }> {
+	const { port, stop } = await startHelper('receiver.ts');
+	return { url: `http://127.0.0.1:${port}`, stop };
 }
 
 /** With default settings, and one named route that posts to `url`. It is not started. */
-export async function gatewayFor(url: string): Promise<BenchGateway> {
+export async function gatewayFor(
+	url: string,
+	database?: string,
+	config: object = {},
+): Promise<BenchGateway> {
 	const { origin, pathname } = new URL(url);
 	const schema = { required: ['order', 'amount'], properties: { amount: { type: 'number' } } };
 	const routes = {
 		'billing.refund': { api: 'billing', method: 'POST', path: pathname, sensitive: false, schema },
 	};
 	const folder = mkdtempSync(join(tmpdir(), 'hermes-bench-'));
-	const gateway = new GatewayProcess(folder, {
-		services: { custom_api: { apis: { billing: { base_url: origin } }, routes } },
-	});
+	const gateway = new GatewayProcess(
+		folder,
+		{ ...config, services: { custom_api: { apis: { billing: { base_url: origin } }, routes } } },
+		database ? { HERMES_DATABASE_URL: database } : {},
+	);
 	const remove = (): Promise<void> =>
 		gateway.stop().then(() => rmSync(folder, { recursive: true }));
 	return Object.assign(gateway, { key: await gateway.createKey('bench', 'agent'), remove });
 }
 
 /** Actions a second, each with a new random key. Throws unless every one completes. */
-export async function throughput({ url, key }: Target, milliseconds: number): Promise<number> {
-	const pool = new Pool(url, { connections: CONNECTIONS });
+export async function throughput(
+	{ url, key }: Target,
+	milliseconds: number,
+	connections = CONNECTIONS,
+): Promise<number> {
+	const pool = new Pool(url, { connections });
 	const headers = { 'content-type': 'application/json', authorization: `Bearer ${key}` };
 	const start = performance.now();
 	let count = 0;
@@ -58,6 +77,6 @@ export async function throughput({ url, key }: Target, milliseconds: number): Pr
 				throw new Error(`An action did not complete: ${text}`);
 		}
 	}
-	await Promise.all(Array.from({ length: CONNECTIONS }, client)).finally(() => pool.close());
+	await Promise.all(Array.from({ length: connections }, client)).finally(() => pool.close());
 	return (count / (performance.now() - start)) * 1000;
 }

@@ -15,7 +15,7 @@ afterAll(() => Promise.all([gateway.close(), api.close()]));
 const fieldsOf = (name) => tools.find((tool) => tool.name === name).inputSchema.properties;
 
 test('no tool has anything that a model refuses', () => {
-	expect(tools).toHaveLength(catalog.size + 5);
+	expect(tools).toHaveLength(catalog.size + 4);
 	expect(tools.flatMap(({ name, inputSchema }) => unportable(inputSchema, name))).toEqual([]);
 	expect(Object.keys(fieldsOf('shop_find'))).toEqual(['data']);
 });

@@ -38,6 +38,8 @@ test('the document needs no key and lists every route', () => {
 		'post /v1/agent-tasks',
 		'post /v1/agent-tasks/{id}/cancel',
 		'post /v1/agent-tasks/{id}/reply',
+		'post /v1/agent-tasks/{id}/restart',
+		'post /v1/agent-tasks/{id}/resume',
 		'post /v1/approvals',
 		'post /v1/approvals/{id}/decision',
 		'post /v1/batches/{id}/close',

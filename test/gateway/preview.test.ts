@@ -75,7 +75,7 @@ test.each(['execute', 'execute-approved'])('dry_run on %s spends no approval', a
 
 test('capabilities tell which services are set up', async () => {
 	const { services, features } = (await world.agent.get('/v1/capabilities')).body;
-	expect(services).toHaveLength(10);
+	expect(services).toHaveLength(11);
 	expect(services.filter(({ configured }) => configured)).toEqual([
 		{ name: 'custom_api', configured: true, operations: ['request'] },
 		{ name: 'reminders', configured: true, operations: ['cancel', 'create'] },

@@ -17,7 +17,7 @@ export async function startAgent({ generation = '0.18' } = {}) {
 	const apiKey = `agent-${randomUUID()}`;
 	let mcp, connecting;
 
-	let hasTools = false;
+	let hasTools = true;
 	let knownPlugins = [];
 
 	async function request(method, params) {

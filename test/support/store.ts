@@ -1,4 +1,4 @@
-import Sqlite from 'better-sqlite3';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { copyFileSync } from 'node:fs';
@@ -35,7 +35,7 @@ export function dropDatabase(url) {
 }
 
 function inFile(path, work) {
-	const database = new Sqlite(path, { fileMustExist: true });
+	const database = new DatabaseSync(path, { timeout: 5000 });
 	try {
 		return work(database);
 	} finally {
@@ -43,10 +43,25 @@ function inFile(path, work) {
 	}
 }
 
+/** On PostgreSQL a running gateway chains its entries a moment after it stores them. */
+function awaitChain(url) {
+	psql(
+		url,
+		`DO $$ BEGIN FOR i IN 1..40 LOOP EXIT WHEN NOT EXISTS (SELECT 1 FROM audit_unchained); PERFORM pg_sleep(0.05); END LOOP; END $$`,
+	);
+}
+
 /** What a gateway has stored in a table, in the order of its first column. */
 export function rowsOf({ env: { HERMES_DATABASE_URL: url } }, table) {
 	const text = `SELECT * FROM ${table} ORDER BY 1`;
-	if (!isPostgres(url)) return inFile(url, (database) => database.prepare(text).all());
+	if (!isPostgres(url))
+		return inFile(url, (database) =>
+			database
+				.prepare(text)
+				.all()
+				.map((row) => ({ ...row })),
+		);
+	if (table === 'audit_entries') awaitChain(url);
 	return JSON.parse(psql(url, `SELECT coalesce(json_agg(t), '[]') FROM (${text}) t`));
 }
 

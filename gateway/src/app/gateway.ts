@@ -16,6 +16,7 @@ import { environmentName } from '../policy/caller';
 import { schemasOf } from '../policy/judge';
 import { missingChannels } from '../policy/notices';
 import { policySchema } from '../policy/schema';
+import { chainEntries } from '../records/audit/append';
 import type { Service } from '../services/service';
 import { buildHandlers, SERVICES, type ServiceSection } from './services';
 
@@ -92,7 +93,10 @@ export async function openGateway(): Promise<Gateway> {
 export async function withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void> {
 	const gateway = await openGateway();
 	try {
+		// A command must not depend on a server to chain the audit entries that it reads or writes.
+		await chainEntries(gateway);
 		await work(gateway);
+		await chainEntries(gateway);
 	} finally {
 		await gateway.db.close();
 	}

@@ -23,6 +23,7 @@ import { settleUnknown } from '../flows/settle';
 import { monotonic } from '../platform/clock';
 import { WATCH_MS } from '../platform/lease';
 import { logFailure } from '../platform/log';
+import { chainEntries } from '../records/audit/append';
 
 type Job = {
 	/** With nothing to do it must only read. It gives true if it has more to do at once. */
@@ -56,6 +57,7 @@ function listJobs(): Job[] {
 		{ run: serveTelegram, restMs: () => WATCH_MS },
 		{ run: serveSlack, restMs: () => WATCH_MS, restAfterFaultMs: 5000 },
 		{ run: followConsole, restMs: () => 1000 },
+		{ run: chainEntries, restMs: () => 200 },
 		{ run: indexActivity, restMs: () => 1000 },
 		{ run: writeCheckpoint, restMs: () => 1000, restAfterFaultMs: MINUTE },
 		{

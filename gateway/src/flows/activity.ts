@@ -6,7 +6,7 @@ import { monotonic } from '../platform/clock';
 import type { Caller } from '../policy/caller';
 import { extendActivity, readProgress } from '../records/activity/build';
 import type { ActivityFilter } from '../records/activity/read';
-import { readHead } from '../records/audit/entries';
+import { chainEntries, readHead } from '../records/audit/append';
 import type { Gateway } from './gateway';
 
 /** While actions keep the gateway busy, indexing gets one part in this many of its time. */
@@ -37,6 +37,7 @@ export async function indexActivity(gateway: Gateway, stopped: AbortSignal): Pro
 
 /** So that a reader sees what has just happened. False if too much is left, as after an upgrade. */
 export async function catchUp(gateway: Gateway): Promise<boolean> {
+	await chainEntries(gateway);
 	for (
 		const deadline = monotonic() + CATCH_UP_MS;
 		(await entriesBehind(gateway)) > 0;

@@ -14,11 +14,12 @@ import { executedAction, resultOf, type ExecutionRow } from '../records/executio
 import { runningLease, startExecution, type Basis } from '../records/executions/transitions';
 import { isSameRequest, sameAction } from '../records/idempotency';
 import { chargeLimits } from '../records/limitUsage';
-import { checkNotPaused } from '../records/pauses';
+import { checkNotPaused, isPaused } from '../records/pauses';
+import { liveClaims } from '../records/subscriptions';
 import { auditRefusal, destinationOf } from './assess';
 import { approvalBearingOn } from './authorize';
 import type { Gateway } from './gateway';
-import { researchedTransaction } from './lookUp';
+import { withResearch } from './lookUp';
 import { perform, type Reserved } from './perform';
 import { dryRunAction } from './preview';
 import { refuse, type Reply } from './reply';
@@ -50,10 +51,17 @@ async function admit(
 	request: HermesAction,
 ): Promise<Reserved | Earlier> {
 	const { caller } = occasion;
-	const earlier = sameAction(await findExecutionByKey(tx, caller, request), request);
-	if (earlier) return { earlier };
 	const fingerprint = fingerprintOf(request);
-	const bearing = await approvalBearingOn(tx, caller, request, fingerprint);
+	// Together, for one round trip. The last two are remembered for the checks below.
+	const [keyed, bearing] = await Promise.all([
+		findExecutionByKey(tx, caller, request),
+		approvalBearingOn(tx, caller, request, fingerprint).catch(asRefusal),
+		liveClaims(tx),
+		isPaused(tx),
+	]);
+	const earlier = sameAction(keyed, request);
+	if (earlier) return { earlier };
+	if (bearing instanceof HermesError) throw bearing;
 	if (bearing?.execution_id)
 		return { earlier: await getExecution(tx, caller, bearing.execution_id) };
 
@@ -139,8 +147,10 @@ export async function executeAction(
 	repeatDefault?: RepeatRule,
 ): Promise<Reply> {
 	if (action.dry_run) return dryRunAction(gateway, caller, action);
-	const admitted = await researchedTransaction(gateway, (tx, research) =>
-		reserve(tx, gateway, { caller, research, repeatDefault }, action),
+	const admitted = await withResearch(gateway, (research) =>
+		gateway.db.sharedTransaction((tx) =>
+			reserve(tx, gateway, { caller, research, repeatDefault }, action),
+		),
 	);
 	if (admitted instanceof HermesError) return refuse(action, admitted);
 	if ('earlier' in admitted) return replay(admitted);

@@ -1,8 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
+
 import { monotonic } from '../platform/clock';
 import type { Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { findApprover } from '../records/approverTokens';
-import { findKey, markKeyUsed } from '../records/keys';
+import { findKey, markKeyUsed, type KeyRow } from '../records/keys';
 import { findPerson, markPersonSeen } from '../records/people';
 import type { Gateway } from './gateway';
 
@@ -22,8 +24,18 @@ export function noteUse(
 	db.transaction(write).catch(() => undefined);
 }
 
+const asked = new Map<string, Promise<KeyRow | undefined>>();
+
+/** Requests that arrive together share one read, which starts after all of them. */
+function readKey({ db }: Gateway, secret: string): Promise<KeyRow | undefined> {
+	const read =
+		asked.get(secret) ?? setImmediate().then(() => (asked.delete(secret), findKey(db, secret)));
+	asked.set(secret, read);
+	return read;
+}
+
 export async function callerWithKey(gateway: Gateway, secret: string): Promise<Caller | undefined> {
-	const key = await findKey(gateway.db, secret);
+	const key = await readKey(gateway, secret);
 	if (key) noteUse(gateway, key.id, (tx) => markKeyUsed(tx, key.id));
 	return key && { name: key.name, role: key.role, environment: key.environment };
 }

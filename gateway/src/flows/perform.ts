@@ -78,7 +78,7 @@ async function storeOutcome(
 	execution: ExecutionRow,
 	outcome: ExecutionOutcome,
 ): Promise<ExecutionRow | undefined> {
-	const finished = await gateway.db.transaction((tx) =>
+	const finished = await gateway.db.sharedTransaction((tx) =>
 		finishExecution(tx, gateway, execution, outcome),
 	);
 	if (finished) return finished;

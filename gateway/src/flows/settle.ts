@@ -2,6 +2,7 @@ import { HermesError } from '../../../core/error';
 import { backoffMs, type Pace } from '../../../core/retry';
 import { now } from '../platform/clock';
 import { keepLease, type Lease } from '../platform/lease';
+import { logFailure } from '../platform/log';
 import { findDueToSettle, findExecution } from '../records/executions/read';
 import {
 	executedAction,
@@ -9,7 +10,7 @@ import {
 	type ExecutionRow,
 } from '../records/executions/row';
 import { postponeSettling, settleExecution, stopSettling } from '../records/executions/transitions';
-import { takeLease } from '../records/leases';
+import { takeLease, type TakenLease } from '../records/leases';
 import { isPaused } from '../records/pauses';
 import { destinationOf } from './assess';
 import type { Gateway } from './gateway';
@@ -20,6 +21,9 @@ const HOUR = 3_600_000;
 const PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: HOUR };
 /** Providers keep an idempotency key for a day. After that a repeat would be a second call. */
 const OLDEST_MS = 20 * HOUR;
+/** Each holds a connection open. */
+const MOST_AT_ONCE = 1000;
+let underWay = 0;
 
 /** Gives nothing if there is no use in asking again. */
 async function askProvider(
@@ -40,9 +44,10 @@ async function askProvider(
 	return isForPerson ? undefined : outcome;
 }
 
-async function settleOne(gateway: Gateway, id: string): Promise<void> {
-	const { db } = gateway;
-	const taken = await db.transaction(async (tx) => {
+type Taken = { grant: TakenLease; execution: ExecutionRow };
+
+function take({ db }: Gateway, id: string): Promise<Taken | undefined> {
+	return db.transaction(async (tx) => {
 		const grant = await takeLease(tx, 'settle', id);
 		// Read under the lease, since its last holder may have just finished with it.
 		const execution = grant && (await findExecution(tx, id));
@@ -51,8 +56,10 @@ async function settleOne(gateway: Gateway, id: string): Promise<void> {
 		await grant?.release(tx);
 		return undefined;
 	});
-	if (!taken) return;
-	const { grant, execution } = taken;
+}
+
+async function settleOne(gateway: Gateway, { grant, execution }: Taken): Promise<void> {
+	const { db } = gateway;
 	const lease = keepLease(db, grant);
 	const outcome = await askProvider(gateway, execution, lease).finally(lease.end);
 	await db.transaction(async (tx) => {
@@ -67,8 +74,23 @@ async function settleOne(gateway: Gateway, id: string): Promise<void> {
 }
 
 /** Asks providers about unknown outcomes, for an hour. What is left goes to a person. */
-export async function settleUnknown(gateway: Gateway): Promise<void> {
-	const due = await findDueToSettle(gateway.db);
-	if (due.length === 0 || (await isPaused(gateway.db))) return;
-	await Promise.all(due.map(({ id }) => settleOne(gateway, id)));
+export async function settleUnknown(gateway: Gateway): Promise<boolean> {
+	const due = underWay < MOST_AT_ONCE ? await findDueToSettle(gateway.db) : [];
+	if (due.length === 0 || (await isPaused(gateway.db))) return false;
+	const taken = (await Promise.all(due.map(({ id }) => take(gateway, id)))).filter((one) => !!one);
+	for (const one of taken) {
+		underWay++;
+		// Not awaited, so that a provider that hangs holds up no other.
+		settleOne(gateway, one)
+			.catch((error: unknown) =>
+				logFailure(
+					gateway,
+					error,
+					{ execution_id: one.execution.id },
+					'An unknown was not settled',
+				),
+			)
+			.finally(() => underWay--);
+	}
+	return taken.length > 0;
 }

@@ -36,14 +36,17 @@ export class LeaseLost extends Error {
 /** Shows the other replicas that the work is still being done. */
 export function keepLease(db: Database, { takenAt, renew }: LeaseGrant): Lease {
 	let renewedAt = takenAt;
-	async function whileHeld<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+	async function whileHeld<T>(
+		work: (tx: Transaction) => Promise<T>,
+		run = db.transaction,
+	): Promise<T> {
 		const startedAt = monotonic();
-		const held = await db.transaction(async (tx) => (await renew(tx)) && { value: await work(tx) });
+		const held = await run(async (tx) => (await renew(tx)) && { value: await work(tx) });
 		renewedAt = held ? startedAt : -Infinity;
 		if (!held) throw new LeaseLost();
 		return held.value;
 	}
-	const beat = (): Promise<void> => whileHeld(async () => undefined);
+	const beat = (): Promise<void> => whileHeld(async () => undefined, db.sharedTransaction);
 	// While the database is away nobody can see the lease either.
 	const timer = setInterval(() => beat().catch(() => undefined), RENEW_MS);
 	return {

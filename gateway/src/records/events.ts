@@ -2,7 +2,7 @@ import type { EventType } from '../../../core/events';
 import type { JsonObject } from '../../../core/json';
 import { currentDate } from '../platform/clock';
 import type { Transaction } from '../platform/database/database';
-import { enqueue } from './outbox';
+import { enqueueAll } from './outbox';
 import { subscribersTo, type EVERYONE } from './subscriptions';
 
 export type Waker = {
@@ -22,6 +22,7 @@ export async function emit(
 	const subscriptions = await subscribersTo(tx, type, requester, route);
 	if (subscriptions.length === 0) return;
 	const body = JSON.stringify({ type, timestamp: currentDate().toISOString(), data: await data() });
-	for (const { id, url } of subscriptions) await enqueue(tx, id, url, body);
+	// Last, since every action with this subscriber needs its queue.
+	for (const { id, url } of subscriptions) tx.beforeCommit(enqueueAll, { queue: id, url, body });
 	gateway.wake();
 }

@@ -5,7 +5,7 @@ import { firstIdAt } from '../platform/ids';
 import { lackOfRoom, type Charge, type Usage } from '../policy/limits';
 import type { Limit } from '../policy/schema';
 import { REMOVAL_BATCH } from './pages';
-import { insertRow, insertRows } from './rows';
+import { insertRows } from './rows';
 
 /**
  * What an account's entries after `since` add up to. `total` is in billionths, as text, so that no
@@ -46,10 +46,42 @@ async function totalsSince(reader: Reader, name: string, since: number): Promise
 	};
 }
 
-function storeTotals(tx: Transaction, totals: Totals): Promise<void> {
+function storeTotals(tx: Transaction, totals: Totals[]): Promise<void> {
 	const ending =
 		'ON CONFLICT (name) DO UPDATE SET since = excluded.since, count = excluded.count, total = excluded.total';
-	return insertRows(tx, 'limit_totals', [totals], ending);
+	return insertRows(tx, 'limit_totals', totals, ending);
+}
+
+/** The accounts that one commit has locked, with the charges that it is yet to write. */
+const ledgers = new WeakMap<object, Map<string, Totals>>();
+
+function ledgerOf({ remembered }: Transaction): Map<string, Totals> {
+	if (!ledgers.has(remembered)) ledgers.set(remembered, new Map());
+	return ledgers.get(remembered) as Map<string, Totals>;
+}
+
+/** No other action can take the account's room until the transaction ends. */
+async function lockedTotals(tx: Transaction, { account, limit }: Charge): Promise<Totals> {
+	await tx.lock(`limit ${account}`);
+	const totals = ledgerOf(tx).get(account) ?? (await totalsSince(tx, account, now() - limit.per));
+	ledgerOf(tx).set(account, totals);
+	return totals;
+}
+
+async function writeCharges(
+	tx: Transaction,
+	entries: Array<Entry & { execution_id: string }>,
+): Promise<void> {
+	const charged = new Set(entries.map(({ name }) => name));
+	await storeTotals(
+		tx,
+		[...ledgerOf(tx).values()].filter(({ name }) => charged.has(name)),
+	);
+	await insertRows(tx, 'limit_usage', entries);
+}
+
+function usageOf({ count, total }: Totals): Usage {
+	return { count, total: Number(total) / SCALE };
 }
 
 function changed(totals: Totals, amount: number, step: 1 | -1): Totals {
@@ -64,14 +96,14 @@ export async function readUsage(
 	reader: Reader,
 	{ account, limit }: Pick<Charge, 'account' | 'limit'>,
 ): Promise<Usage> {
-	const { count, total } = await totalsSince(reader, account, now() - limit.per);
-	return { count, total: Number(total) / SCALE };
+	return usageOf(await totalsSince(reader, account, now() - limit.per));
 }
 
 /** Seconds until the oldest entry leaves the period. */
 async function secondsToWait(
 	reader: Reader,
 	{ account, limit }: Charge,
+	isUsed: boolean,
 ): Promise<number | undefined> {
 	const since = now() - limit.per;
 	const oldest = await first<Entry>(
@@ -80,7 +112,9 @@ async function secondsToWait(
 		account,
 		since,
 	);
-	return oldest && Math.ceil((oldest.at - since) / 1000);
+	// With none stored, what fills it is in this very commit, if anything.
+	const at = oldest?.at ?? (isUsed ? now() : undefined);
+	return at && Math.ceil((at - since) / 1000);
 }
 
 /** Gives the charges that do not fit. In a transaction, no other action can take the room until it ends. */
@@ -90,29 +124,30 @@ export async function findExceeded(
 ): Promise<Array<{ limit: Limit; error: HermesError }>> {
 	const exceeded = [];
 	for (const charge of charges) {
-		await reader.lock?.(`limit ${charge.account}`);
-		const error = lackOfRoom(charge, await readUsage(reader, charge));
+		const usage = reader.lock
+			? usageOf(await lockedTotals(reader as Transaction, charge))
+			: await readUsage(reader, charge);
+		const error = lackOfRoom(charge, usage);
 		if (!error) continue;
-		error.details.retry_after = await secondsToWait(reader, charge);
+		error.details.retry_after = await secondsToWait(reader, charge, usage.count > 0);
 		exceeded.push({ limit: charge.limit, error });
 	}
 	return exceeded;
 }
 
-/** `findExceeded` has locked the accounts. */
 export async function chargeLimits(
 	tx: Transaction,
 	charges: Charge[],
 	execution_id: string,
 ): Promise<void> {
-	for (const { account, amount, limit } of charges) {
-		const at = now();
-		await storeTotals(tx, changed(await totalsSince(tx, account, at - limit.per), amount, 1));
-		await insertRow(tx, 'limit_usage', {
-			name: account,
+	for (const charge of charges) {
+		const { account: name, amount } = charge;
+		ledgerOf(tx).set(name, changed(await lockedTotals(tx, charge), amount, 1));
+		tx.beforeCommit(writeCharges, {
+			name,
 			amount: Math.min(amount, LARGEST),
 			execution_id,
-			at,
+			at: now(),
 		});
 	}
 }
@@ -140,10 +175,15 @@ export async function refundLimits(tx: Transaction, executionId: string): Promis
 			))
 		)
 			continue;
-		const totals = await first<Totals>(tx, 'SELECT * FROM limit_totals WHERE name = ?', name);
-		if (!totals || at <= totals.since) continue;
-		if (totals.count === 1) await tx.run('DELETE FROM limit_totals WHERE name = ?', name);
-		else await storeTotals(tx, changed(totals, amount, -1));
+		const ledger = ledgerOf(tx);
+		const totals =
+			ledger.get(name) ??
+			(await first<Totals>(tx, 'SELECT * FROM limit_totals WHERE name = ?', name));
+		if (!totals) continue;
+		const left = at > totals.since ? changed(totals, amount, -1) : totals;
+		if (ledger.has(name)) ledger.set(name, left);
+		if (left.count === 0) await tx.run('DELETE FROM limit_totals WHERE name = ?', name);
+		else await storeTotals(tx, [left]);
 	}
 }
 

@@ -2,7 +2,7 @@ import { now } from '../platform/clock';
 import { first, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
 import { notLeased } from './leases';
-import { changeRow, insertRow } from './rows';
+import { changeRow, insertRows } from './rows';
 
 export type OutboxMessage = {
 	id: string;
@@ -21,16 +21,27 @@ function lockQueue(tx: Transaction, queue: string): Promise<void> {
 	return tx.lock(`queue ${queue}`);
 }
 
-export async function enqueue(
-	tx: Transaction,
-	queue: string,
-	url: string,
-	body: string,
-): Promise<void> {
-	await lockQueue(tx, queue);
-	const earlier = await first(tx, 'SELECT id FROM outbox WHERE queue = ? LIMIT 1', queue);
-	const due_at = earlier ? null : now();
-	await insertRow(tx, 'outbox', { id: newId('msg'), queue, url, body, created_at: now(), due_at });
+type Letter = Pick<OutboxMessage, 'queue' | 'url' | 'body'>;
+
+/** The queues are locked in one order, so that two commits cannot wait for each other. */
+export async function enqueueAll(tx: Transaction, letters: Letter[]): Promise<void> {
+	const queues = [...new Set(letters.map(({ queue }) => queue))].sort();
+	await Promise.all(queues.map((queue) => lockQueue(tx, queue)));
+	const earlier = await Promise.all(
+		queues.map((queue) => first(tx, 'SELECT id FROM outbox WHERE queue = ? LIMIT 1', queue)),
+	);
+	const empty = new Set(queues.filter((_, index) => !earlier[index]));
+	const rows = letters.map((letter) => ({
+		id: newId('msg'),
+		...letter,
+		created_at: now(),
+		due_at: empty.delete(letter.queue) ? now() : null,
+	}));
+	await insertRows(tx, 'outbox', rows);
+}
+
+export function enqueue(tx: Transaction, queue: string, url: string, body: string): Promise<void> {
+	return enqueueAll(tx, [{ queue, url, body }]);
 }
 
 /** For a message that says only "look again". One that may already be on its way does not count. */

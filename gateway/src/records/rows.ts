@@ -56,14 +56,18 @@ export async function insertRows(
 ): Promise<void> {
 	const columns = Object.keys(rows[0] ?? {});
 	const places = `(${columns.map(() => '?').join()})`;
+	const writes: Array<Promise<number>> = [];
 	for (let start = 0; start < rows.length; ) {
 		const part = rows.slice(
 			start,
 			(start += 2 ** Math.min(7, Math.floor(Math.log2(rows.length - start)))),
 		);
 		const text = `INSERT INTO ${table} (${columns.join()}) VALUES ${part.map(() => places).join()} ${ending}`;
-		await tx.run(text, ...part.flatMap((row) => columns.map((column) => row[column])));
+		const values: SqlValue[] = [];
+		for (const row of part) for (const column of columns) values.push(row[column]);
+		writes.push(tx.run(text, ...values));
 	}
+	await Promise.all(writes);
 }
 
 /** A transition's write. Gives the row as it now is, or nothing if it was not as `expected`. */

@@ -1,15 +1,12 @@
 import { first, type Transaction } from '../platform/database/database';
 import { nudge } from './outbox';
 
-/** Two records that end together would each leave the nudge to the other. */
-const LOCK = 'waits';
-
 /**
  * Notes that the execution behind `url` sleeps until the record has an outcome. The caller then
  * reads the record again, since it may have just ended.
  */
 export async function addWaiter(tx: Transaction, recordId: string, url: string): Promise<void> {
-	await tx.lock(LOCK);
+	await tx.lock(`waits ${recordId}`);
 	await tx.run(
 		'INSERT INTO waits (record_id, url) VALUES (?, ?) ON CONFLICT DO NOTHING',
 		recordId,
@@ -19,12 +16,14 @@ export async function addWaiter(tx: Transaction, recordId: string, url: string):
 
 /** The record has an outcome: nudges each execution that now waits for nothing else. */
 export async function wakeWaiters(tx: Transaction, recordId: string): Promise<void> {
-	await tx.lock(LOCK);
+	await tx.lock(`waits ${recordId}`);
 	const waiters = await tx.all<{ url: string }>(
 		'DELETE FROM waits WHERE record_id = ? RETURNING url',
 		recordId,
 	);
 	for (const { url } of waiters) {
+		// Two records that end together would each leave the nudge to the other.
+		await tx.lock(`waits ${url}`);
 		if (!(await first(tx, 'SELECT url FROM waits WHERE url = ? LIMIT 1', url)))
 			await nudge(tx, url);
 	}

@@ -1,4 +1,4 @@
-import Sqlite from 'better-sqlite3';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ON_POSTGRES, psql } from '../../support/store';
 import { until } from '../../support/until';
@@ -8,12 +8,12 @@ const WRITERS = `SELECT count(*) FROM pg_stat_activity WHERE datname = current_d
 
 function isBeingWritten(url) {
 	if (ON_POSTGRES) return psql(url, WRITERS).trim() !== '0';
-	const database = new Sqlite(url, { timeout: 0 });
+	const database = new DatabaseSync(url, { timeout: 0 });
 	try {
 		database.exec('BEGIN IMMEDIATE; ROLLBACK');
 		return false;
 	} catch (error) {
-		if (error.code.startsWith('SQLITE_BUSY')) return true;
+		if (error.sqliteCodeName.startsWith('SQLITE_BUSY')) return true;
 		throw error;
 	} finally {
 		database.close();

@@ -11,5 +11,9 @@ function watch(prototype, method, textOf) {
 	};
 }
 
-watch(load('better-sqlite3').prototype, 'prepare', (text) => text);
+watch(
+	Object.getPrototypeOf(new (load('@photostructure/sqlite').DatabaseSync)(':memory:')),
+	'prepare',
+	(text) => text,
+);
 watch(load('pg').Client.prototype, 'query', ({ name, text }) => name && text);

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { GatewayProcess } from '../../../scripts/lib/gateway';
 import { gatewayCli, root } from '../../../scripts/lib/paths';
 
-const DRIVERS = ['better-sqlite3', 'pg'];
+const DRIVERS = ['@photostructure/sqlite', 'pg'];
 
 /** A script cannot import, so it requires what is left out of the bundle. */
 const requireTheRest = {

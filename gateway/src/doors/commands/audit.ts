@@ -15,6 +15,7 @@ import { verifyTrail } from '../../flows/audit/verify';
 import type { Gateway } from '../../flows/gateway';
 import { duration } from '../../platform/config/values';
 import { readSettings } from '../../platform/settings';
+import { countUnchained } from '../../records/audit/append';
 import type { Checkpoint } from '../../records/audit/checkpoints';
 import { COMMAND_LINE } from '../../records/audit/entries';
 import type { Shell } from './shell';
@@ -51,6 +52,9 @@ async function verifyDatabase(
 	const key = publicKey ?? readOwnPublicKey(auditKeyFile);
 	const expected = (await latestCheckpoints(db, auditKeyFile)).concat(checkpoint ?? []);
 	const report = await verifyTrail(readTrail(db), key, expected);
+	const unchained = await countUnchained(db);
+	if (unchained > 0)
+		report.push(`Stored a moment ago and not chained yet, and so not proved: ${unchained} more.`);
 	const kept = checkpointFileOf(auditKeyFile);
 	if (!checkpoint && !existsSync(kept))
 		report.unshift(`Warning: there is no ${kept}, so an end that was cut off would not show.`);

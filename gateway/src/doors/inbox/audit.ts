@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
+import { chainEntries } from '../../records/audit/append';
 import { entryOf, readRows } from '../../records/audit/entries';
 import { searchEntries } from '../../records/audit/search';
 import type { ById } from '../rest/schemas';
@@ -23,6 +24,7 @@ export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
 			person: typed('person'),
 		};
 		const cursor = seqIn(query.cursor);
+		await chainEntries({ db });
 		const found = await searchEntries(db, search, cursor ?? Number.MAX_SAFE_INTEGER, PAGE_SIZE + 1);
 		return sendPage(reply, 'audit', {
 			search,

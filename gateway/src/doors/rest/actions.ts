@@ -9,7 +9,7 @@ import type { Gateway } from '../../flows/gateway';
 import { dryRunAction, validateAction } from '../../flows/preview';
 import { readLiveRequest } from '../../flows/readRequest';
 import { currentDate } from '../../platform/clock';
-import { isRefusal } from '../../platform/database/database';
+import { isRefusal, type Reader, type Transaction } from '../../platform/database/database';
 import { capabilitiesOf } from './capabilities';
 import { deliver } from './deliver';
 import { actionRoute } from './schemas';
@@ -43,14 +43,29 @@ export function subjectOf(request: FastifyRequest): JsonObject {
 	};
 }
 
+let moment: Pick<Transaction, 'all' | 'remembered'> | undefined;
+
+/** Requests that are read at the same moment share what they look up. */
+function readerOfMoment({ db }: Gateway): Reader {
+	if (!moment) process.nextTick(() => (moment = undefined));
+	moment ??= { all: db.all, remembered: new Map() };
+	return moment;
+}
+
 export function actionOf(request: FastifyRequest): Promise<HermesAction> {
 	const {
 		body,
 		server: { gateway },
 	} = request;
 	return isObject(body)
-		? readLiveRequest(gateway.db, gateway, request.caller, subjectOf(request), body.context)
-		: readLiveRequest(gateway.db, gateway, request.caller, body, undefined);
+		? readLiveRequest(
+				readerOfMoment(gateway),
+				gateway,
+				request.caller,
+				subjectOf(request),
+				body.context,
+			)
+		: readLiveRequest(readerOfMoment(gateway), gateway, request.caller, body, undefined);
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {

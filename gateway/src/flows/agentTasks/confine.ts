@@ -5,7 +5,7 @@ import { findTasksWithRuns, taskOfTurn } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import type { Gateway } from '../gateway';
 import type { OfferedTool } from '../routeRegistry';
-import { mayBeAgent } from './agentKey';
+import { agentKeyNames, mayBeAgent } from './agentKey';
 
 export const TASK_TOKEN = 'task_token';
 
@@ -30,7 +30,8 @@ async function suspects(gateway: Gateway, caller: Caller): Promise<TaskRow[]> {
 	const tasks = await findTasksWithRuns(gateway.db);
 	if (tasks.length === 0 || tasks.some(({ has_open_turn }) => has_open_turn)) return tasks;
 	// A run goes on for a moment after its turn, until the stop reaches it.
-	throw turnIsOver();
+	if ((await agentKeyNames(gateway.db)).length > 0) throw turnIsOver();
+	return [];
 }
 
 /**

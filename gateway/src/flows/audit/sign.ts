@@ -1,9 +1,10 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import type { Reader } from '../../platform/database/database';
+import { chainSome, ownRun, readHead } from '../../records/audit/append';
 import { START, type Head } from '../../records/audit/chain';
 import { storeCheckpoint, type Checkpoint } from '../../records/audit/checkpoints';
-import { ownRun, readHead, readLinks } from '../../records/audit/entries';
+import { readLinks } from '../../records/audit/entries';
 import type { Gateway } from '../gateway';
 import { ChainCheck } from './chainCheck';
 import { keepCheckpoint, latestCheckpoints, signCheckpoint } from './checkpoint';
@@ -61,6 +62,7 @@ export async function writeCheckpoint({ db, settings }: Gateway): Promise<void> 
 export async function writeLastCheckpoint({ db, settings, log }: Gateway): Promise<void> {
 	try {
 		const checkpoint = await db.transaction(async (tx) => {
+			await chainSome(tx);
 			const signed = (await signHead(tx, settings.auditKeyFile)) ?? lastSigned;
 			if (signed) await storeCheckpoint(tx, signed);
 			return signed;

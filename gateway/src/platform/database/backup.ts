@@ -1,4 +1,4 @@
-import Sqlite from 'better-sqlite3';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -9,10 +9,11 @@ export function backUp(path: string, file: string): void {
 	mkdirSync(dirname(file), { recursive: true });
 	// Under another name until it is whole, so that a broken run cannot pass for a backup.
 	const draft = `${file}.${randomUUID()}.partial`;
-	const connection = new Sqlite(path, { fileMustExist: true, timeout: 10_000 });
+	if (!existsSync(path)) throw new Error(`There is no database at ${path}.`);
+	const connection = new DatabaseSync(path, { timeout: 10_000 });
 	try {
 		writeFileSync(draft, '', { mode: 0o600 });
-		connection.pragma('synchronous = FULL');
+		connection.exec('PRAGMA synchronous = FULL');
 		connection.prepare('VACUUM INTO ?').run(draft);
 		renameSync(draft, file);
 	} finally {

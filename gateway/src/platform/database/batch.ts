@@ -1,24 +1,15 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
+import { isOutage } from '../log';
+import { sharedCommit, type Share, type Writer } from './commit';
 import {
 	Interrupted,
 	isRefusal,
+	LockedOut,
 	LostRace,
+	storeUnavailable,
 	type Database,
-	type Dialect,
-	type Sql,
-	type SqlValue,
 	type Transaction,
 } from './database';
-
-/** A connection that holds the store's one write lock between `begin` and `commit`. */
-export type Writer = Sql & {
-	dialect: Dialect;
-	lock: Transaction['lock'];
-	begin(): Promise<void>;
-	commit(): Promise<void>;
-	/** Never throws. */
-	rollback(): Promise<void>;
-};
 
 type Job = {
 	work(tx: Transaction): Promise<unknown>;
@@ -27,100 +18,137 @@ type Job = {
 	racesLost: number;
 };
 
-/** Keeps one replica from holding the lock for long. */
-const LARGEST_BATCH = 128;
+export type Lanes = {
+	begin(): Promise<Writer>;
+	/** How many commits may be under way at once. */
+	count: number;
+	largestBatch: number;
+	/** Whether the jobs of a commit run side by side, so that they share their round trips. */
+	isSideBySide?: boolean;
+	/** Where jobs go when their commit was spoilt. By default they stay. */
+	retryIn?: Queue;
+};
+
+export type Queue = {
+	add(job: Job): void;
+	transaction: Database['transaction'];
+	idle(): Promise<void>;
+};
+
 /** Each lost race is another's win, so only a fault can lose this often. */
 const MOST_RACES = 100;
+const LOCKED_REST_MS = 200;
 
-/** What the jobs of one commit share. */
-function sharedTransaction(
-	writer: Writer,
-): Transaction & { writes: number; flush(): Promise<void> } {
-	const locks = new Set<string>();
-	const deferred = new Map<(tx: Transaction, items: never[]) => Promise<void>, unknown[]>();
-	const tx = {
-		dialect: writer.dialect,
-		writes: 0,
-		remembered: new Map<string, unknown>(),
-		all<Row>(text: string, ...values: SqlValue[]): Promise<Row[]> {
-			if (!text.startsWith('SELECT')) tx.writes++;
-			return writer.all<Row>(text, ...values);
-		},
-		run(text: string, ...values: SqlValue[]): Promise<number> {
-			tx.writes++;
-			return writer.run(text, ...values);
-		},
-		async lock(name: string): Promise<void> {
-			if (!locks.has(name)) await writer.lock(name);
-			locks.add(name);
-		},
-		beforeCommit<Item>(write: (tx: Transaction, items: Item[]) => Promise<void>, item: Item): void {
-			tx.writes++;
-			if (!deferred.get(write)?.push(item)) deferred.set(write, [item]);
-		},
-		async flush(): Promise<void> {
-			for (const [write, items] of deferred) await write(tx, items as never[]);
-		},
-	};
-	return tx;
+/** Gives what to tell the job once it is committed. Throws if it has spoilt the commit. */
+async function runJob(job: Job, share: Share): Promise<() => void> {
+	try {
+		const value = await job.work(share);
+		return () => job.resolve(value);
+	} catch (error) {
+		// A refusal before any write leaves nothing to undo. Savepoints would cost every job.
+		if (share.hasWritten || !(isRefusal(error) || error instanceof Interrupted)) throw error;
+		return () => job.reject(error);
+	} finally {
+		share.end();
+	}
 }
 
-/** Gives the jobs that must run again, because they lost a race or another spoilt their transaction. */
-async function commitTogether(writer: Writer, jobs: Job[]): Promise<Job[]> {
-	const tx = sharedTransaction(writer);
-	const answers: Array<() => void> = [];
+/** Gives the error if nothing was committed, and the jobs that it is about. */
+async function commitTogether(
+	{ begin, isSideBySide }: Lanes,
+	jobs: Job[],
+): Promise<{ error: unknown; blamed: Job[] } | undefined> {
+	let writer: Writer | undefined;
 	let blamed = jobs;
 	try {
-		await writer.begin();
-		for (const job of jobs) {
-			const writesBefore = tx.writes;
-			try {
-				const value = await job.work(tx);
-				answers.push(() => job.resolve(value));
-			} catch (error) {
-				// A refusal before any write leaves nothing to undo. Savepoints would cost every job.
-				const isHarmless = isRefusal(error) || error instanceof Interrupted;
-				if (tx.writes === writesBefore && isHarmless) answers.push(() => job.reject(error));
-				else {
-					blamed = [job];
-					throw error;
-				}
+		writer = await begin();
+		const { join, flush } = sharedCommit(writer);
+		const answers: Array<() => void> = [];
+		if (isSideBySide) {
+			const errors: unknown[] = [];
+			const ends = jobs.map((job) =>
+				runJob(job, join()).then(
+					(answer) => answers.push(answer),
+					(error) => errors.push(error),
+				),
+			);
+			await Promise.all(ends);
+			// One failed statement fails all that follow it, so which job it was is found out apart.
+			if (errors.length > 0 && jobs.length > 1 && !isOutage(errors[0])) blamed = [];
+			if (errors.length > 0) throw errors[0];
+		} else {
+			for (const job of jobs) {
+				blamed = [job];
+				answers.push(await runJob(job, join()));
 			}
+			blamed = jobs;
 		}
-		await tx.flush();
+		await flush();
 		await writer.commit();
 		for (const answer of answers) answer();
-		return [];
+		return undefined;
 	} catch (error) {
-		await writer.rollback();
-		const failed = blamed.filter(
-			(job) => !(error instanceof LostRace) || ++job.racesLost > MOST_RACES,
-		);
-		for (const job of failed) job.reject(error);
-		return jobs.filter((job) => !failed.includes(job));
+		await writer?.rollback();
+		return { error, blamed };
 	}
 }
 
-/** Group commit: transactions that are waiting run in turn, and share one write to disk. */
-export function batched(writer: Writer): Pick<Database, 'transaction'> & { idle(): Promise<void> } {
+/** Group commit: transactions that are waiting share one write to disk. */
+export function commitQueue(lanes: Lanes): Queue {
 	const waiting: Job[] = [];
-	let draining: Promise<void> | undefined;
-	async function drain(): Promise<void> {
-		do {
-			// Lets the requests that have arrived meanwhile join in.
-			await setImmediate();
-			waiting.unshift(...(await commitTogether(writer, waiting.splice(0, LARGEST_BATCH))));
-		} while (waiting.length > 0);
-		draining = undefined;
+	const busy = new Set<Promise<unknown>>();
+	let lanesInUse = 0;
+	let isGathering = false;
+
+	function track(work: Promise<unknown>): void {
+		busy.add(work);
+		void work.then(() => busy.delete(work));
 	}
-	return {
-		transaction: <T>(work: (tx: Transaction) => Promise<T>) =>
-			new Promise<T>((resolve, reject) => {
-				waiting.push({ work, resolve, reject, racesLost: 0 });
-				draining ??= drain();
+
+	async function commit(jobs: Job[]): Promise<void> {
+		const { error, blamed } = (await commitTogether(lanes, jobs)) ?? {};
+		lanesInUse--;
+		const isFinal = (job: Job): boolean =>
+			!(error instanceof LostRace) || ++job.racesLost > MOST_RACES;
+		const failed = blamed?.filter(isFinal) ?? jobs;
+		const again = jobs.filter((job) => !failed.includes(job));
+		if (blamed)
+			for (const job of failed)
+				job.reject(error instanceof LockedOut ? storeUnavailable('locked') : error);
+		if (lanes.retryIn) again.forEach(lanes.retryIn.add);
+		// It leaves its lane meanwhile, so that it holds up nothing that needs no such lock.
+		else if (error instanceof LockedOut)
+			track(sleep(LOCKED_REST_MS).then(() => again.forEach(add)));
+		else waiting.unshift(...again);
+		gather();
+	}
+
+	function gather(): void {
+		if (isGathering || waiting.length === 0 || lanesInUse === lanes.count) return;
+		isGathering = true;
+		// Lets the requests that have arrived meanwhile join in.
+		track(
+			setImmediate().then(() => {
+				isGathering = false;
+				while (waiting.length > 0 && lanesInUse < lanes.count) {
+					lanesInUse++;
+					track(commit(waiting.splice(0, lanes.largestBatch)));
+				}
 			}),
+		);
+	}
+
+	function add(job: Job): void {
+		waiting.push(job);
+		gather();
+	}
+
+	return {
+		add,
+		transaction: <T>(work: (tx: Transaction) => Promise<T>) =>
+			new Promise<T>((resolve, reject) => add({ work, resolve, reject, racesLost: 0 })),
 		async idle() {
-			while (draining) await draining;
+			while (busy.size > 0) await Promise.all(busy);
 		},
 	};
 }

@@ -32,6 +32,11 @@ export type Database = Reader & {
 	 * may be run again. Nothing may rely on transactions running one at a time.
 	 */
 	transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+	/**
+	 * The same, for the short work that every action needs. It shares its commit and round trips with
+	 * others, whose writes it may see before they end. Only `lock` keeps them out.
+	 */
+	sharedTransaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
 	/** Marks this process as serving until it ends. True if it is certain that no other does. */
 	joinAsServer(): boolean;
 	close(): Promise<void>;
@@ -41,7 +46,10 @@ export const STORE_UNAVAILABLE = 'STORE_UNAVAILABLE';
 
 /** `cause` is only a code, since a driver's message can hold the database's address. */
 export function storeUnavailable(cause: string): HermesError {
-	const message = `The gateway's database is unreachable or full (${cause}), so this request ran nothing.`;
+	const trouble = /CERT|LEAF_SIGNATURE/.test(cause)
+		? `has a certificate that is not trusted (${cause}). Name its authority's file as sslrootcert in HERMES_DATABASE_URL, and use the host name that the certificate has. This`
+		: `is unreachable or full (${cause}), so this`;
+	const message = `The gateway's database ${trouble} request ran nothing.`;
 	return new HermesError(STORE_UNAVAILABLE, message, { cause, retry_after: 1 });
 }
 
@@ -65,12 +73,12 @@ export async function first<Row>(
 }
 
 /** Reads once for all the transactions that share a commit. */
-export async function remember<Value>(
+export function remember<Value>(
 	reader: Reader & Partial<Pick<Transaction, 'remembered'>>,
 	key: string,
 	read: () => Promise<Value>,
 ): Promise<Value> {
-	const value = (reader.remembered?.get(key) as Value | undefined) ?? (await read());
+	const value = (reader.remembered?.get(key) as Promise<Value> | undefined) ?? read();
 	reader.remembered?.set(key, value);
 	return value;
 }
@@ -83,6 +91,9 @@ export type MayLock = Reader & Partial<Pick<Transaction, 'lock'>>;
 
 /** Another transaction got there first. This one is undone and run again, and then sees that. */
 export class LostRace extends Error {}
+
+/** Another transaction has held a lock for long. */
+export class LockedOut extends LostRace {}
 
 /** For a transition that the caller has just found possible, and so can lose only to a race. */
 export function won<Row>(row: Row | undefined): Row {

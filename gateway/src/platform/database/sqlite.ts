@@ -1,90 +1,103 @@
-import Sqlite, { type Statement } from 'better-sqlite3';
+import {
+	DatabaseSync,
+	type DatabaseSyncInstance,
+	type StatementSyncInstance,
+} from '@photostructure/sqlite';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { batched } from './batch';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMs } from '../../../../core/retry';
+import { monotonic } from '../clock';
+import { commitQueue } from './batch';
+import type { Writer } from './commit';
 import { storeUnavailable, type Database, type Sql, type SqlValue } from './database';
 
 const OUTAGE = /^SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|CORRUPT|NOMEM)/;
+const PATIENCE_MS = 10_000;
 
-/** When two processes switch a new file at once, SQLite fails one of them instead of waiting. */
-function useWal(connection: Sqlite.Database): void {
-	try {
-		connection.pragma('journal_mode = WAL');
-	} catch (error) {
-		if (!(error instanceof Sqlite.SqliteError) || error.code !== 'SQLITE_BUSY') throw error;
-		// A transaction does wait for the other's lock.
-		connection.exec('BEGIN IMMEDIATE; COMMIT');
-		connection.pragma('journal_mode = WAL');
+const codeOf = (error: unknown): string =>
+	(error as { sqliteCodeName?: string }).sqliteCodeName ?? '';
+
+// Under WAL, less than FULL can lose the last commits in a power cut. A checkpoint writes each busy
+// page once, however often it changed, so fewer are cheaper.
+const SET_UP =
+	'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 10000';
+
+/** SQLite's own waiting for another process would stop this one from doing anything else. */
+async function patiently<T>(call: () => T): Promise<T> {
+	for (let startedAt: number | undefined; ; ) {
+		try {
+			return call();
+		} catch (error) {
+			const [code, waited] = [codeOf(error), monotonic() - (startedAt ??= monotonic())];
+			if (!code.startsWith('SQLITE_BUSY') || waited > PATIENCE_MS)
+				throw OUTAGE.test(code) ? storeUnavailable(code) : error;
+			await sleep(backoffMs({ shortestMs: 1, share: 1 / 50, longestMs: 20 }, waited));
+		}
 	}
 }
 
-function connect(path: string): Sql & { close(): void } {
-	const connection = new Sqlite(path, { timeout: 10_000 });
-	useWal(connection);
-	// Under WAL the driver's default can lose the last commits in a power cut.
-	connection.pragma('synchronous = FULL');
-	// A checkpoint writes each busy page once, however often it changed, so fewer are cheaper.
-	connection.pragma('wal_autocheckpoint = 10000');
-	const statements = new Map<string, Statement>();
-	async function use<T>(text: string, call: (statement: Statement) => T): Promise<T> {
-		try {
-			let statement = statements.get(text);
-			if (!statement) statements.set(text, (statement = connection.prepare(text)));
-			return call(statement);
-		} catch (error) {
-			throw error instanceof Sqlite.SqliteError && OUTAGE.test(error.code)
-				? storeUnavailable(error.code)
-				: error;
-		}
+async function connect(path: string): Promise<Sql & { close(): void }> {
+	const connection = new DatabaseSync(path, { timeout: 0 });
+	await patiently(() => connection.exec(SET_UP));
+	const statements = new Map<string, StatementSyncInstance>();
+	function prepared(text: string): StatementSyncInstance {
+		let statement = statements.get(text);
+		if (!statement) statements.set(text, (statement = connection.prepare(text)));
+		return statement;
 	}
 	return {
 		all: <Row>(text: string, ...values: SqlValue[]) =>
-			use(text, (statement) => statement.all(...values) as Row[]),
-		run: (text, ...values) => use(text, (statement) => statement.run(...values).changes),
+			patiently(() => prepared(text).all(...values) as Row[]),
+		run: (text, ...values) => patiently(() => Number(prepared(text).run(...values).changes)),
 		close: () => connection.close(),
 	};
 }
 
 /** Each server holds a shared lock on an empty file, which the system lifts when it dies. */
-function takeSharedLock(lock: Sqlite.Database): boolean {
+function takeSharedLock(lock: DatabaseSyncInstance): boolean {
 	let isAlone = true;
 	try {
 		lock.exec('BEGIN EXCLUSIVE; ROLLBACK');
 	} catch {
 		isAlone = false;
 	}
-	lock.pragma('busy_timeout = 10000');
-	lock.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
+	lock.exec(`PRAGMA busy_timeout = ${PATIENCE_MS}; BEGIN; SELECT count(*) FROM sqlite_schema`);
 	return isAlone;
 }
 
-export function openSqlite(path: string): Database {
+export async function openSqlite(path: string): Promise<Database> {
 	mkdirSync(dirname(path), { recursive: true });
 	// It holds payloads, so only its owner may read it.
 	closeSync(openSync(path, 'a', 0o600));
-	const writer = connect(path);
+	const connection = await connect(path);
 	// A second connection, so that a read never sees what is not yet committed.
-	const reader = connect(path);
-	let lock: Sqlite.Database | undefined;
-	const command = (text: string) => async (): Promise<void> => void (await writer.run(text));
-	const { transaction, idle } = batched({
-		...writer,
+	const reader = await connect(path);
+	let lock: DatabaseSyncInstance | undefined;
+	const writer: Writer = {
+		...connection,
 		dialect: 'sqlite',
 		// SQLite lets only one transaction write.
 		lock: async () => undefined,
-		begin: command('BEGIN IMMEDIATE'),
-		commit: command('COMMIT'),
+		commit: async () => void (await connection.run('COMMIT')),
 		// After some errors SQLite has rolled back already.
-		rollback: () => command('ROLLBACK')().catch(() => undefined),
+		rollback: async () => void (await connection.run('ROLLBACK').catch(() => undefined)),
+	};
+	const { transaction, idle } = commitQueue({
+		begin: () => connection.run('BEGIN IMMEDIATE').then(() => writer),
+		count: 1,
+		// Keeps one process from holding the lock for long.
+		largestBatch: 128,
 	});
 	return {
 		dialect: 'sqlite',
 		all: reader.all,
 		transaction,
-		joinAsServer: () => takeSharedLock((lock = new Sqlite(`${path}-lock`, { timeout: 0 }))),
+		sharedTransaction: transaction,
+		joinAsServer: () => takeSharedLock((lock = new DatabaseSync(`${path}-lock`, { timeout: 0 }))),
 		async close() {
 			await idle();
-			for (const connection of [reader, writer, lock]) connection?.close();
+			for (const open of [reader, connection, lock]) open?.close();
 		},
 	};
 }

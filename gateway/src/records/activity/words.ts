@@ -7,7 +7,7 @@ import { peopleOf, type ActivityRow } from './row';
 // The text index. It is given finished words, so that both stores find the same.
 
 const WORD =
-	/\d+\.\d+(?![\p{L}\p{N}])|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{Mc}])+/gu;
+	/\d{1,64}\.\d+(?![\p{L}\p{N}])|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{Mc}])+/gu;
 const LONGEST_WORD = 64;
 /** PostgreSQL takes a megabyte for one row. */
 const MOST_WORDS = 3500;

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { routeOf, type HermesAction } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
-import { first, type Reader, type Transaction } from '../../platform/database/database';
+import type { Reader, Transaction } from '../../platform/database/database';
 import { environmentOf, type Caller } from '../../policy/caller';
 import { bytesOf, listOfValues, readBatch, type Batch } from '../pages';
-import { entryHash, payloadHash, START, type EntryRow, type Head, type Link } from './chain';
+import { appendEntries } from './append';
+import { payloadHash, type EntryRow, type Link } from './chain';
 
 export type NewEntry = {
 	type: string;
@@ -31,12 +32,6 @@ export const COMMAND_LINE = 'cli';
 /** Escaped, this many characters still fit a PostgreSQL index. */
 const LONGEST_LABEL = 256;
 
-/** The hashes at both ends of the latest unbroken run of entries that this process has made. */
-export const ownRun = { from: '', to: '' };
-
-const APPEND = `INSERT INTO audit_entries (seq, at, type, actor, requester, route, correlation_id,
-	record_id, facts, payload_hash, salt, payload, hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
-
 /** Escaped as in JSON, because a TEXT column cannot hold a NUL or half a surrogate pair. */
 export function storedLabel(text: string): string {
 	return JSON.stringify(text.slice(0, LONGEST_LABEL)).slice(1, -1);
@@ -46,32 +41,11 @@ export function readLabel(stored: string): string {
 	return stored.includes('\\') ? JSON.parse(`"${stored}"`) : stored;
 }
 
-export async function readHead(reader: Reader): Promise<Head> {
-	const text = 'SELECT seq, hash FROM audit_entries ORDER BY seq DESC LIMIT 1';
-	return (await first<Head>(reader, text)) ?? START;
-}
-
-/** The chain has one end, so its lock is taken last and held briefly. */
-async function appendEntries(
-	tx: Transaction,
-	entries: Array<Omit<EntryRow, 'seq' | 'hash'>>,
-): Promise<void> {
-	await tx.lock('audit');
-	let head = await readHead(tx);
-	if (ownRun.to !== head.hash) ownRun.from = head.hash;
-	for (const entry of entries) {
-		const row = { seq: head.seq + 1, ...entry };
-		head = { seq: row.seq, hash: entryHash(head, row) };
-		await tx.run(APPEND, ...Object.values(row), head.hash);
-	}
-	ownRun.to = head.hash;
-}
-
 /** Adds one entry, which stands or falls with the caller's transaction. */
 export function audit(tx: Transaction, entry: NewEntry): void {
 	const payload = entry.payload === undefined ? null : JSON.stringify(entry.payload);
 	const salt = randomUUID();
-	// In the order of the columns.
+
 	tx.beforeCommit(appendEntries, {
 		at: now(),
 		type: entry.type,
