@@ -12,7 +12,14 @@ import { N8nProcess } from '../lib/n8n/process';
 import { runtimeOfRunningNode } from '../lib/n8n/releases';
 import { interleave } from './measure';
 import { installBareNode } from './node/bare';
-import { bareSteps, chainSteps, hermesSteps, workflowOf, type Step } from './node/workflows';
+import {
+	bareSteps,
+	chainSteps,
+	hermesSteps,
+	requestSteps,
+	workflowOf,
+	type Step,
+} from './node/workflows';
 
 const ROUNDS = 3;
 const API_KEY = randomUUID();
@@ -61,14 +68,16 @@ async function compare(n8n: N8nClient, baseUrl: string): Promise<void> {
 	const chain = await deploy(n8n, chainSteps({ httpBearerAuth }, baseUrl));
 	const bare = await deploy(n8n, bareSteps({ hermesApi }));
 
-	const trials = [hermes, chain, bare].map((run) => () => run(1000));
-	const [hermesMs, chainMs, bareMs] = await interleave(ROUNDS, trials);
+	const request = await deploy(n8n, requestSteps({ httpBearerAuth }, baseUrl));
+	const trials = [hermes, chain, bare, request].map((run) => () => run(1000));
+	const [hermesMs, chainMs, bareMs, requestMs] = await interleave(ROUNDS, trials);
 	const largeMs = (await hermes(10_000)) / 10;
 
 	const row = (name: string, ms: number, otherMs: number, target: number): string =>
 		`| ${name} | ${ms.toFixed(0)} | ${otherMs.toFixed(0)} | ${(ms / otherMs).toFixed(2)} | ${target} |`;
 	console.log('| Per 1,000 actions | Hermes, ms | The other, ms | Ratio | Target, at most |');
 	console.log('|---|---|---|---|---|');
+	console.log(row('Against HTTP Request alone', hermesMs, requestMs, 0.8));
 	console.log(row('Against Code, If and HTTP Request', hermesMs, chainMs, 0.8));
 	console.log(row('Against a bare declarative node', hermesMs, bareMs, 1.5));
 	console.log(row('At 10,000 items against 1,000', largeMs, hermesMs, 1.3));

@@ -41,7 +41,12 @@ export class Client {
 				.then(async (got) => ({ code: got.statusCode, body: (await got.body.json()) as Answer }))
 				.catch(() => undefined);
 			if (answer?.body.error?.code === 'REQUEST_IN_PROGRESS') await sleep(2000);
-			else if (!answer || answer.code >= 500 || answer.code === 429) await sleep(pause);
+			else if (
+				!answer ||
+				answer.code >= 500 ||
+				(answer.code === 429 && answer.body.error?.code !== 'LIMIT_EXCEEDED')
+			)
+				await sleep(pause);
 			else return answer.body as Body;
 		}
 	}

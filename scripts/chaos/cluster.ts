@@ -9,7 +9,7 @@ import { GatewayProcess } from '../lib/gateway';
 import { PostgresProcess } from '../lib/postgres';
 import { Client } from './client';
 import type { Keys } from './load';
-import { AGENTS } from './plan';
+import { AGENTS, EACH_CUSTOMER } from './plan';
 import type { Trial } from './trial';
 
 export type Cluster = {
@@ -30,8 +30,24 @@ function configFor(url: string): object {
 	const routes = {
 		'plain.write': { api: 'plain', ...route },
 		'keyed.write': { api: 'keyed', ...route },
+		'plain.read': { api: 'plain', method: 'GET', path: '/read' },
 	};
-	return { services: { custom_api: { apis, routes } } };
+	const policy = {
+		lookups: { record: { for: 'keyed.write', route: 'plain.read', data: { n: 'data.n' } } },
+		rules: [{ name: 'open', route: 'keyed.write', when: '!facts.record.open', effect: 'block' }],
+		limits: [
+			{
+				name: 'each',
+				route: '*.write',
+				when: 'has(data.customer)',
+				by: 'data.customer',
+				per: '1d',
+				count: EACH_CUSTOMER,
+			},
+		],
+		repeats: [{ route: '*.write', within: '1d', effect: 'replay' }],
+	};
+	return { policy, services: { custom_api: { apis, routes } } };
 }
 
 /** In this process, since the command would have to start once for each key. */

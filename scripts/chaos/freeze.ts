@@ -12,7 +12,7 @@ export type Freeze = { isAimed: boolean; calmSince: number; frozenAt: number; wo
 
 /** A lease lapses after 8 seconds, and the other replica needs a moment to see that. */
 const AIMED_MS = 12_000;
-/** Also outlasts the 20 seconds for which PostgreSQL lets a transaction stand idle. */
+/** Also outlasts the time for which PostgreSQL lets a transaction stand idle. */
 const UNAIMED_MS = 24_000;
 
 /** More than the other replica is likely to have open, so that some are the victim's. */

@@ -84,6 +84,7 @@ export async function tryGateway(trial: Trial): Promise<Report> {
 			'leases that lapsed in a freeze': lapsed.reduce((sum, count) => sum + count, 0),
 			'database restarts': await faults,
 			actions: told.length,
+			'refused by a limit': told.filter(({ status }) => status === 'over the limit').length,
 			'client retries': client.retries,
 			...countRecords(records, outside),
 		},

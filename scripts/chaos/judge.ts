@@ -1,3 +1,5 @@
+import { EACH_CUSTOMER } from './plan';
+
 import type { Freeze } from './freeze';
 import type { Told } from './load';
 import { eventName, type Effect, type Lapse } from './outside';
@@ -18,8 +20,17 @@ function repeats<T>(items: T[], keyOf: (item: T) => unknown): T[] {
 /** Compares what clients were told with what happened. It needs no records. */
 export function judgeAnswers(told: Told[], effects: Effect[]): Findings {
 	const done = new Set(effects.map(({ n }) => n));
+	const used = new Map<number | undefined, number>();
+	const isOverLimit = ({ n, customer }: Told): boolean =>
+		customer !== undefined &&
+		done.has(n) &&
+		(used.set(customer, (used.get(customer) ?? 0) + 1).get(customer) ?? 0) > EACH_CUSTOMER;
 	return {
 		'duplicate effects': repeats(effects, ({ n }) => n),
+		'effects past a limit': told.filter(isOverLimit),
+		'refused by a limit, with an effect': told.filter(
+			({ n, status }) => status === 'over the limit' && done.has(n),
+		),
 		'told completed, without an effect': told.filter(
 			({ n, status }) => status === 'completed' && !done.has(n),
 		),

@@ -11,13 +11,13 @@ export type Keys = { agents: string[]; approver: string };
 export type Told = Planned & { approvalId?: string; status?: string; unexpected?: Answer };
 
 export async function carryOut(client: Client, keys: Keys, planned: Planned): Promise<Told> {
-	const { n, api, path, decision } = planned;
+	const { n, api, path, decision, customer } = planned;
 	const agent = keys.agents[n % keys.agents.length];
 	const action = {
 		action: 'write',
 		target_service: api,
 		operation: 'write',
-		data: { n },
+		data: { n, customer },
 		requires_approval: path !== 'direct',
 		idempotency_key: `chaos-${n}`,
 	};
@@ -27,13 +27,24 @@ export async function carryOut(client: Client, keys: Keys, planned: Planned): Pr
 		const { status = '' } = answer;
 		const expected =
 			approvalId && decision === 'reject' ? ['rejected'] : ['completed', 'failed', 'unknown'];
+		const isOverLimit = customer !== undefined && answer.error?.code === 'LIMIT_EXCEEDED';
+		if (isOverLimit) return { ...planned, status: 'over the limit' };
 		const unexpected = expected.includes(status) ? undefined : answer;
 		return { ...planned, approvalId, status, unexpected };
 	};
-	if (path === 'direct') return execute();
+	if (path === 'direct') {
+		const told = await execute();
+		if (planned.isRepeated && (told.status === 'completed' || told.status === 'unknown'))
+			await client.send(agent, ENDPOINTS.execute, { ...action, idempotency_key: `again-${n}` });
+		return told;
+	}
 
 	const on_approval = path === 'run_by_gateway' ? 'execute' : undefined;
-	const asked = await client.send(agent, ENDPOINTS.approvals, { ...action, on_approval });
+	const asked = await client.send(agent, ENDPOINTS.approvals, {
+		...action,
+		on_approval,
+		batch: on_approval && { key: `batch-${Math.floor(n / 1000)}`, kind: 'batch', position: n },
+	});
 	const approvalId = asked.result?.approval_id;
 	if (!approvalId) return { ...planned, unexpected: asked };
 	const decisionPath = `${ENDPOINTS.approvals}/${approvalId}/decision`;

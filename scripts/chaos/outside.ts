@@ -42,6 +42,7 @@ export class Outside {
 	private readonly messageIds = new Set<string>();
 	private readonly keys = new Set<string>();
 	private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
+		if (request.method === 'GET') return void response.end('{"open":true}');
 		json(request).then(
 			(body) =>
 				request.url?.startsWith('/events')

@@ -13,7 +13,13 @@ export async function tryPassThrough(trial: Trial): Promise<Report> {
 	const client = new Client([server.url]);
 	const keys = { agents: ['none'], approver: 'none' };
 	const load = new Load((n) =>
-		carryOut(client, keys, { n, api: 'plain', path: 'direct', decision: 'approve' }),
+		carryOut(client, keys, {
+			n,
+			api: 'plain',
+			path: 'direct',
+			decision: 'approve',
+			isRepeated: false,
+		}),
 	);
 	const told = await load.run(inflictFaults(trial, load, [server]));
 	return {

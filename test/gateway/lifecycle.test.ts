@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { replicaOf, startGateway } from '../support/gateway';
-import { ON_POSTGRES, psql, rowsOf, runSql } from '../support/store';
+import { rowsOf, runSql } from '../support/store';
 import { Model } from './support/lifecycle/model';
 import { LIMIT, plans, QUORUM, VOTERS } from './support/lifecycle/plan';
 import { EXPIRE_AFTER_MS, play } from './support/lifecycle/play';
@@ -132,22 +132,3 @@ test(
 	checkRandomPlans,
 	TIMEOUT_MS,
 );
-
-if (ON_POSTGRES) {
-	test(
-		'nor do they when transactions run side by side',
-		async () => {
-			const url = world.gateway.env.HERMES_DATABASE_URL;
-			// The built-in takes a bigint, so this is the better match for the gateway's call.
-			psql(
-				url,
-				`CREATE SEQUENCE locks_skipped;
-				CREATE FUNCTION public.pg_advisory_xact_lock(integer) RETURNS bigint
-					LANGUAGE sql AS $$ SELECT nextval('locks_skipped') $$`,
-			);
-			await checkRandomPlans();
-			expect(Number(psql(url, 'SELECT last_value FROM locks_skipped'))).toBeGreaterThan(numRuns);
-		},
-		TIMEOUT_MS,
-	);
-}

@@ -27,11 +27,13 @@ beforeAll(async () => {
 	const env = { HERMES_PORT: String(await freePort()) };
 	mkdirSync(folder);
 	inGatewayFolder = (command) => sh(command, folder, env);
-	await inGatewayFolder(`npm install --prefix . ../hermes-gateway-${manifest.version}.tgz`);
-	gateway = await serve('npx hermes-gateway serve', folder, 'approvers invite', env);
+	await inGatewayFolder(
+		`npm install --ignore-scripts --prefix . ../hermes-gateway-${manifest.version}.tgz`,
+	);
+	gateway = await serve('npx hermes-gateway serve', folder, '/inbox/invitations/', env);
 
-	const created = await inGatewayFolder(printed(/npx .* keys create .*/));
-	credential = { baseUrl: printed(/(?<=Base URL +)\S+/), apiKey: created.split('\n')[0] };
+	const created = await inGatewayFolder('npx hermes-gateway keys create --name n8n --role agent');
+	credential = { baseUrl: `http://127.0.0.1:${env.HERMES_PORT}`, apiKey: created.split('\n')[0] };
 });
 afterAll(async () => {
 	await gateway?.stop();
@@ -65,9 +67,9 @@ async function expectToWork(title, install) {
 }
 
 test("the gateway's first start leads to a link that opens its inbox", async () => {
-	const [link] = (await inGatewayFolder(printed(/npx .* approvers invite .*/))).split('\n');
+	const link = printed(/http\S+\/inbox\/invitations\/\S+/);
 	expect(link.startsWith(credential.baseUrl)).toBe(true);
-	expect(await (await fetch(link)).text()).toContain('Your name');
+	expect(await (await fetch(link)).text()).toContain('Sign in');
 });
 
 test("the node's tarball holds what n8n loads and the public exports", async () => {

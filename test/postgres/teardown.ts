@@ -2,5 +2,6 @@ import removeQuickCli from '../support/quickCli/teardown';
 
 export default function tearDown() {
 	removeQuickCli();
+	globalThis.bouncer?.stop();
 	return globalThis.cluster.remove();
 }

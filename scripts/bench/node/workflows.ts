@@ -29,9 +29,15 @@ function builtIn(name: string, type: string, typeVersion: number, parameters: ob
 }
 
 export function hermesSteps(credentials: INodeCredentials): Step[] {
-	const parameters = { advancedOptions: { concurrency: 16, blockedActions: 'delete_*' } };
+	// All ten are on the action's route, and none holds, so each is looked at.
+	const rule = Array.from({ length: 10 }, (_, index) => ({
+		route: { __rl: true, mode: 'name', value: 'tasks.create' },
+		conditions: { condition: [{ field: 'title', operator: 'contains', value: `secret ${index}` }] },
+		effect: 'block',
+	}));
+	const parameters = { rules: { rule }, advancedOptions: { concurrency: 16 } };
 	const type = 'n8n-nodes-hermes.hermes';
-	return [{ name: 'Hermes', type, typeVersion: 1, credentials, parameters }];
+	return [{ name: 'Hermes', type, typeVersion: 2, credentials, parameters }];
 }
 
 export function bareSteps(credentials: INodeCredentials): Step[] {
@@ -64,6 +70,17 @@ export function chainSteps(credentials: INodeCredentials, baseUrl: string): Step
 		builtIn('Code', 'code', 2, { jsCode: CHECK_ITEMS }),
 		builtIn('If', 'if', 2.2, { conditions: { combinator: 'and', conditions, options } }),
 		{ ...request, credentials },
+	];
+}
+
+/** It checks nothing, and posts each item's text as it is. */
+export function requestSteps(credentials: INodeCredentials, baseUrl: string): Step[] {
+	const request = chainSteps(credentials, baseUrl)[2];
+	return [
+		{
+			...request,
+			parameters: { ...request.parameters, sendHeaders: false, jsonBody: '={{ $json.output }}' },
+		},
 	];
 }
 
