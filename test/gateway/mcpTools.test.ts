@@ -17,7 +17,7 @@ const fieldsOf = (name) => tools.find((tool) => tool.name === name).inputSchema.
 test('no tool has anything that a model refuses', () => {
 	expect(tools).toHaveLength(catalog.size + 4);
 	expect(tools.flatMap(({ name, inputSchema }) => unportable(inputSchema, name))).toEqual([]);
-	expect(Object.keys(fieldsOf('shop_find'))).toEqual(['data']);
+	expect(Object.keys(fieldsOf('shop_find'))).toEqual(['data', 'task_token']);
 });
 
 test('a field keeps its type, and what cannot be a keyword is said in words', () => {

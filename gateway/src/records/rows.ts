@@ -1,9 +1,16 @@
 import { HermesError } from '../../../core/error';
 import type { Json } from '../../../core/json';
 import { now } from '../platform/clock';
-import { first, won, type Reader, type Sql, type SqlValue } from '../platform/database/database';
+import {
+	first,
+	won,
+	type Reader,
+	type Sql,
+	type SqlValue,
+	type Transaction,
+} from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { pageSizeOf, readPage, type Page, type PageQuery, type Table } from './pages';
+import { listOfValues, pageSizeOf, readPage, type Page, type PageQuery, type Table } from './pages';
 
 export type Owned = { id: string; requester: string; created_at: number };
 
@@ -47,27 +54,60 @@ export async function insertRow<Row extends Record<string, SqlValue>>(
 	return (await tx.run(text, ...Object.values(row))) > 0 ? row : undefined;
 }
 
-/** Rows with the same columns, in a few statements of a few lengths. `ending` is for an ON CONFLICT clause. */
-export async function insertRows(
-	tx: Sql,
-	table: string,
-	rows: Array<Record<string, SqlValue>>,
-	ending = '',
-): Promise<void> {
+type Columns = Record<string, SqlValue>;
+
+/** A few statements of a few lengths, since each text is prepared and kept. */
+function insertsOf(table: string, rows: Columns[], ending: string): Array<[string, ...SqlValue[]]> {
 	const columns = Object.keys(rows[0] ?? {});
 	const places = `(${columns.map(() => '?').join()})`;
-	const writes: Array<Promise<number>> = [];
+	const inserts: Array<[string, ...SqlValue[]]> = [];
 	for (let start = 0; start < rows.length; ) {
 		const part = rows.slice(
 			start,
 			(start += 2 ** Math.min(7, Math.floor(Math.log2(rows.length - start)))),
 		);
-		const text = `INSERT INTO ${table} (${columns.join()}) VALUES ${part.map(() => places).join()} ${ending}`;
-		const values: SqlValue[] = [];
-		for (const row of part) for (const column of columns) values.push(row[column]);
-		writes.push(tx.run(text, ...values));
+		const insert: [string, ...SqlValue[]] = [
+			`INSERT INTO ${table} (${columns.join()}) VALUES ${part.map(() => places).join()} ${ending}`,
+		];
+		for (const row of part) for (const column of columns) insert.push(row[column]);
+		inserts.push(insert);
 	}
-	await Promise.all(writes);
+	return inserts;
+}
+
+/** Rows with the same columns. `ending` is for an ON CONFLICT clause. */
+export async function insertRows(
+	tx: Sql,
+	table: string,
+	rows: Columns[],
+	ending = '',
+): Promise<void> {
+	await Promise.all(insertsOf(table, rows, ending).map((insert) => tx.run(...insert)));
+}
+
+/** For each row, itself if it is the first with an id that the statement gave back. */
+function winnersOf<Row extends { id: string }>(
+	rows: Row[],
+	written: Array<{ id: string }>,
+): Array<Row | undefined> {
+	const ids = new Set(written.map(({ id }) => id));
+	return rows.map((row) => (ids.delete(row.id) ? row : undefined));
+}
+
+/** `insertRow`, for a row with a new id that every action writes. */
+export function insertRowTogether<Row extends Columns & { id: string }>(
+	tx: Transaction,
+	table: string,
+	row: Row,
+): Promise<Row | undefined> {
+	return tx.together(`insert ${table}`, row, async (sql, rows) => {
+		if (rows.length === 1) return [await insertRow(sql, table, row)];
+		const inserts = insertsOf(table, rows, 'ON CONFLICT DO NOTHING RETURNING id');
+		return winnersOf(
+			rows,
+			(await Promise.all(inserts.map((insert) => sql.all<{ id: string }>(...insert)))).flat(),
+		);
+	});
 }
 
 /** A transition's write. Gives the row as it now is, or nothing if it was not as `expected`. */
@@ -83,6 +123,44 @@ export async function changeRow<Row extends { id: string }>(
 	const text = `UPDATE ${table} SET ${assignments.join()} WHERE id = ?${guards.join('')}`;
 	const values = [...Object.values(changes), row.id, ...Object.values(expected)] as SqlValue[];
 	return (await tx.run(text, ...values)) > 0 ? { ...row, ...changes } : undefined;
+}
+
+/** `changeRow`, for a change that every action makes, and after which the row is no longer as `expected`. */
+export async function changeRowTogether<Row extends { id: string }>(
+	tx: Transaction,
+	table: string,
+	row: Row,
+	expected: NoInfer<Partial<Row>>,
+	changes: NoInfer<Partial<Row>>,
+): Promise<Row | undefined> {
+	const columns = Object.keys(changes);
+	const name = `change ${table} ${columns.join()} ${JSON.stringify(expected)}`;
+	const changed = await tx.together<{ id: string }, unknown>(
+		name,
+		{ ...changes, id: row.id },
+		async (sql, all) => {
+			if (all.length === 1) return [await changeRow(sql, table, row, expected, changes)];
+			// Only PostgreSQL runs transactions side by side.
+			const firsts = [...new Map(all.toReversed().map((one) => [one.id, one])).values()];
+			const [places, ids] = listOfValues(firsts.map(({ id }) => id));
+			const guards = Object.keys(expected).map(
+				(column) => ` AND stored.${column} IS NOT DISTINCT FROM ?`,
+			);
+			const text = `UPDATE ${table} stored SET ${columns.map((column) => `${column} = given.${column}`).join()}
+			FROM json_populate_recordset(NULL::${table}, ?) given
+			WHERE stored.id IN ${places} AND stored.id = given.id${guards.join('')} RETURNING stored.id`;
+			return winnersOf(
+				all,
+				await sql.all(
+					text,
+					JSON.stringify(firsts),
+					...ids,
+					...(Object.values(expected) as SqlValue[]),
+				),
+			);
+		},
+	);
+	return changed ? { ...row, ...changes } : undefined;
 }
 
 /** The requester's own record with an id that an agent wrote. */

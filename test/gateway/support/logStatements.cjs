@@ -2,18 +2,21 @@
 const { appendFileSync } = process.getBuiltinModule('node:fs');
 const load = process.getBuiltinModule('node:module').createRequire(process.argv[1]);
 
-function watch(prototype, method, textOf) {
-	const original = prototype[method];
-	prototype[method] = function (statement, ...rest) {
+function watch(object, method, textOf) {
+	const original = object[method];
+	const value = function (statement, ...rest) {
 		const text = textOf(statement);
 		if (text) appendFileSync(process.env.HERMES_TEST_STATEMENTS, `${JSON.stringify(text)}\n`);
 		return original.call(this, statement, ...rest);
 	};
+	Object.defineProperty(object, method, { value });
 }
 
-watch(
-	Object.getPrototypeOf(new (load('@photostructure/sqlite').DatabaseSync)(':memory:')),
-	'prepare',
-	(text) => text,
-);
+// The SQLite driver's prototype cannot be changed, so each connection is watched as it is made.
+const { construct } = Reflect;
+Reflect.construct = (type, ...rest) => {
+	const made = construct(type, ...rest);
+	if (type.name === 'DatabaseSync') watch(made, 'prepare', (text) => text);
+	return made;
+};
 watch(load('pg').Client.prototype, 'query', ({ name, text }) => name && text);

@@ -49,6 +49,11 @@ export function useOldDatabase(format) {
 			const { answers } = JSON.parse(text.replaceAll(`${origin}/events`, `${receiver.url}/events`));
 			for (const [path, body] of Object.entries(answers))
 				expect({ path, body: (await agent.get(path)).body }).toMatchObject({ path, body });
+			// Activity did not exist then, so it has to be made from the log.
+			const found = await until(
+				async () => (await agent.get('/v1/activity?q=rückruf')).body.data[0],
+			);
+			expect(found).toMatchObject({ route: 'tasks.create', status: 'completed' });
 			await gateway.cli('resume');
 			const run = async (route, data) => (await agent.execute(action(route, data))).body.result;
 			expect((await run('tasks.list', {})).tasks).toMatchObject([{ title: 'Rückruf 📞 "today"' }]);

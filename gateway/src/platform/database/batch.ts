@@ -62,7 +62,7 @@ async function commitTogether(
 	let blamed = jobs;
 	try {
 		writer = await begin();
-		const { join, flush } = sharedCommit(writer);
+		const { join, flush } = sharedCommit(writer, isSideBySide);
 		const answers: Array<() => void> = [];
 		if (isSideBySide) {
 			const errors: unknown[] = [];

@@ -11,6 +11,8 @@ export type Writer = Sql & {
 
 type Write = (tx: Transaction, items: never[]) => Promise<void>;
 
+type Gathering = { items: unknown[]; runner: Share; answers: Promise<unknown[]> };
+
 /** One job's part in a commit. */
 export type Share = Transaction & {
 	hasWritten: boolean;
@@ -20,11 +22,15 @@ export type Share = Transaction & {
 };
 
 /** What the jobs of one commit have in common. */
-export function sharedCommit(writer: Writer): { join(): Share; flush(): Promise<void> } {
+export function sharedCommit(
+	writer: Writer,
+	isSideBySide = false,
+): { join(): Share; flush(): Promise<void> } {
 	const remembered = new Map<string, unknown>();
 	const deferred = new Map<Write, unknown[]>();
 	const taken = new Map<string, Promise<void>>();
 	const holders = new Map<string, Share>();
+	const gatherings = new Map<string, Gathering>();
 
 	/** The database sees one transaction, so among its jobs a lock is passed on here. */
 	async function lock(share: Share, name: string): Promise<void> {
@@ -38,6 +44,20 @@ export function sharedCommit(writer: Writer): { join(): Share; flush(): Promise<
 		holders.set(name, share);
 		if (!taken.has(name)) taken.set(name, writer.lock(name));
 		await taken.get(name);
+	}
+
+	function gather(name: string, work: (sql: Sql, items: never[]) => Promise<unknown[]>): Gathering {
+		const [items, runner] = [[], join()];
+		// By the next tick, every job has gone as far as it can without the database.
+		const answers = new Promise((resolve) => queueMicrotask(() => process.nextTick(resolve))).then(
+			() => {
+				gatherings.delete(name);
+				return work(runner, items);
+			},
+		);
+		const gathering = { items, runner, answers };
+		gatherings.set(name, gathering);
+		return gathering;
 	}
 
 	function join(): Share {
@@ -59,6 +79,18 @@ export function sharedCommit(writer: Writer): { join(): Share; flush(): Promise<
 			run(text, ...values) {
 				share.hasWritten = true;
 				return writer.run(text, ...values);
+			},
+			async together<Item, Answer>(
+				name: string,
+				item: Item,
+				work: (sql: Sql, items: Item[]) => Promise<Answer[]>,
+			) {
+				if (!isSideBySide) return (await work(share, [item]))[0];
+				const { items, runner, answers } = gatherings.get(name) ?? gather(name, work);
+				const place = items.push(item) - 1;
+				const answer = (await answers)[place] as Answer;
+				share.hasWritten ||= runner.hasWritten;
+				return answer;
 			},
 			lock(name) {
 				held.push(name);

@@ -12,12 +12,23 @@ export type Sql = Reader & {
 	run(text: string, ...values: SqlValue[]): Promise<number>;
 };
 
+/**
+ * One statement for all the transactions that ask under this name at the same moment. The `work` of
+ * the first is given everyone's items, and answers in their order.
+ */
+type Together = <Item, Answer>(
+	name: string,
+	item: Item,
+	work: (sql: Sql, items: Item[]) => Promise<Answer[]>,
+) => Promise<Answer>;
+
 export type Transaction = Sql & {
 	dialect: Dialect;
 	/** For a rule that spans rows: others that ask for the name wait until this transaction ends. */
 	lock(name: string): Promise<void>;
 	/** Collects items, and gives them to `write` together as the last step before the commit. */
 	beforeCommit<Item>(write: (tx: Transaction, items: Item[]) => Promise<void>, item: Item): void;
+	together: Together;
 	/**
 	 * What every action reads and few change: the pause and the live subscriptions. It lasts for one
 	 * commit, and the transitions that change those records clear it.
@@ -81,6 +92,16 @@ export function remember<Value>(
 	const value = (reader.remembered?.get(key) as Promise<Value> | undefined) ?? read();
 	reader.remembered?.set(key, value);
 	return value;
+}
+
+/** Reads the rows of many keys at once, if the reader is a transaction that others share. */
+export async function readTogether<Row>(
+	reader: Reader & Partial<Pick<Transaction, 'together'>>,
+	name: string,
+	key: string,
+	read: (reader: Reader, keys: string[]) => Promise<Array<Row | undefined>>,
+): Promise<Row | undefined> {
+	return reader.together ? reader.together(name, key, read) : (await read(reader, [key]))[0];
 }
 
 /** Ends a transaction before its first write, so that its caller can fetch something and try again. */

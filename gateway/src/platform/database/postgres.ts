@@ -29,7 +29,8 @@ function statementFor(sql: string): { name?: string; text: string } {
 		text: sql.replace(/\?/g, () => `$${++count}`),
 	};
 	statements.set(sql, statement);
-	return usesNames ? statement : { text: statement.text };
+	// A named statement keeps its plan. One made for a list while the table was small would read all of it.
+	return usesNames && !sql.includes(' IN (?') ? statement : { text: statement.text };
 }
 
 async function query(

@@ -7,7 +7,6 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../../../core/retry';
-import { monotonic } from '../clock';
 import { commitQueue } from './batch';
 import type { Writer } from './commit';
 import { storeUnavailable, type Database, type Sql, type SqlValue } from './database';
@@ -25,14 +24,17 @@ const SET_UP =
 
 /** SQLite's own waiting for another process would stop this one from doing anything else. */
 async function patiently<T>(call: () => T): Promise<T> {
-	for (let startedAt: number | undefined; ; ) {
+	// It adds up its rests, so that time in which this process stood still is not held against the other.
+	for (let waited = 0; ; ) {
 		try {
 			return call();
 		} catch (error) {
-			const [code, waited] = [codeOf(error), monotonic() - (startedAt ??= monotonic())];
+			const code = codeOf(error);
 			if (!code.startsWith('SQLITE_BUSY') || waited > PATIENCE_MS)
 				throw OUTAGE.test(code) ? storeUnavailable(code) : error;
-			await sleep(backoffMs({ shortestMs: 1, share: 1 / 50, longestMs: 20 }, waited));
+			const restMs = backoffMs({ shortestMs: 1, share: 1 / 50, longestMs: 20 }, waited);
+			waited += restMs;
+			await sleep(restMs);
 		}
 	}
 }

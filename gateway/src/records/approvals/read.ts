@@ -1,10 +1,18 @@
 import type { HermesAction } from '../../../../core/action';
 import { now } from '../../platform/clock';
-import { first, type Reader } from '../../platform/database/database';
+import { first, readTogether, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { EXECUTIONS } from '../executions/read';
 import { contextHashOf, storedKey } from '../idempotency';
-import { bytesOf, readBatch, REMOVAL_BATCH, type Page, type PageQuery, type Table } from '../pages';
+import {
+	bytesOf,
+	listOfValues,
+	readBatch,
+	REMOVAL_BATCH,
+	type Page,
+	type PageQuery,
+	type Table,
+} from '../pages';
 import { getRecord, listRecords } from '../rows';
 import { IN_CHAT, type Chat } from '../telegram';
 import type { ApprovalRow } from './row';
@@ -47,16 +55,26 @@ export function findApprovalByKey(
 	return first<ApprovalRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
 }
 
+async function haveUnspent(reader: Reader, fingerprints: string[]): Promise<boolean[]> {
+	const [places, values] = listOfValues(fingerprints);
+	const text = `SELECT DISTINCT fingerprint FROM approvals WHERE fingerprint IN ${places} AND coalesce(execution_id, '') = ''`;
+	const rows = await reader.all<{ fingerprint: string }>(text, ...values);
+	return fingerprints.map((wanted) => rows.some((row) => row.fingerprint === wanted));
+}
+
 /**
  * Unspent and in date. Of several, a person's latest word counts; one that still waits comes last.
  * A yes holds only under its own context. A no, or an open question, holds the action back under any.
  */
-export function findApprovalFor(
+export async function findApprovalFor(
 	reader: Reader,
 	caller: Caller,
 	action: HermesAction,
 	fingerprint: string,
 ): Promise<ApprovalRow | undefined> {
+	// Most actions have none, which one short read can tell for many of them.
+	if (!(await readTogether(reader, 'unspent approvals', fingerprint, haveUnspent)))
+		return undefined;
 	const text = `${ALL} WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL AND ${IN_DATE}
 		AND NOT (status = 'approved' AND (coalesce(on_approval, '') = 'report' OR coalesce(context_hash, '') <> ?))
 		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN coalesce(context_hash, '') = ? THEN 0 ELSE 1 END, id

@@ -1,6 +1,6 @@
 import type { HermesAction } from '../../../../core/action';
 import { now } from '../../platform/clock';
-import { first, type Reader } from '../../platform/database/database';
+import { first, readTogether, type Reader } from '../../platform/database/database';
 import { firstIdAt } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import { storedKey } from '../idempotency';
@@ -22,7 +22,6 @@ export const EXECUTIONS: Table = {
 	name: 'executions',
 	bytes: bytesOf('executions.action', 'outcome', 'notes'),
 };
-const BY_KEY = 'SELECT * FROM executions WHERE requester = ? AND idempotency_key';
 
 export function getExecution(reader: Reader, caller: Caller, id: string): Promise<ExecutionRow> {
 	return getRecord<ExecutionRow>(reader, 'executions', caller, id);
@@ -53,12 +52,19 @@ export function listExecutions(
 	return listRecords<ExecutionRow>(reader, EXECUTIONS, caller, query);
 }
 
-export function findExecutionByKey(
+export async function findExecutionByKey(
 	reader: Reader,
 	caller: Caller,
 	action: HermesAction,
 ): Promise<ExecutionRow | undefined> {
-	return first<ExecutionRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
+	const key = storedKey(action);
+	if (!key) return undefined;
+	return readTogether(reader, `executions of ${caller.name}`, key, async (shared, keys) => {
+		const [places, values] = listOfValues(keys);
+		const text = `SELECT * FROM executions WHERE requester = ? AND idempotency_key IN ${places}`;
+		const rows = await shared.all<ExecutionRow>(text, caller.name, ...values);
+		return keys.map((wanted) => rows.find((row) => row.idempotency_key === wanted));
+	});
 }
 
 /**

@@ -14,7 +14,7 @@ import { audit, auditRequest } from '../audit/entries';
 import { emit } from '../events';
 import { storedKey } from '../idempotency';
 import { refundLimits } from '../limitUsage';
-import { changeRow, insertRow } from '../rows';
+import { changeRow, changeRowTogether, insertRowTogether } from '../rows';
 import { findExecution, type RunningBeat } from './read';
 import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
 
@@ -32,7 +32,7 @@ function insertRunning(
 	action: HermesAction,
 	basis: Basis,
 ): Promise<ExecutionRow | undefined> {
-	return insertRow<ExecutionRow>(tx, 'executions', {
+	return insertRowTogether<ExecutionRow>(tx, 'executions', {
 		id: newId('exe'),
 		requester: caller.name,
 		idempotency_key: storedKey(action),
@@ -93,7 +93,7 @@ async function conclude(
 	actor = 'gateway',
 ): Promise<ExecutionRow | undefined> {
 	const { status } = outcome;
-	const finished = await changeRow(tx, 'executions', execution, expected, {
+	const finished = await changeRowTogether(tx, 'executions', execution, expected, {
 		status,
 		outcome: JSON.stringify(outcome),
 		finished_at: now(),
