@@ -17,21 +17,21 @@ async function entriesBehind({ db }: Gateway): Promise<number> {
 	return (await readHead(db)).seq - (await readProgress(db));
 }
 
+/** How busy the gateway is, is judged by all the time since indexing last ran. */
+let restingSince = performance.eventLoopUtilization();
+
 /** Keeps Activity up with the audit log, in the time that actions leave free. */
 export async function indexActivity(gateway: Gateway, stopped: AbortSignal): Promise<void> {
 	while (!stopped.aborted && (await entriesBehind(gateway)) > 0) {
+		const isBusy = performance.eventLoopUtilization(restingSince).utilization > 0.3;
 		const tookMs = await gateway.db.transaction(async (tx) => {
 			const start = monotonic();
 			await extendActivity(tx);
 			return monotonic() - start;
 		});
-		const before = performance.eventLoopUtilization();
-		await sleep(Math.max(5, tookMs / 4));
-		const isBusy = performance.eventLoopUtilization(before).utilization > 0.3;
-		if (isBusy)
-			await sleep(Math.min(tookMs * SHARE_WHEN_BUSY, 2000), undefined, { signal: stopped }).catch(
-				() => undefined,
-			);
+		restingSince = performance.eventLoopUtilization();
+		const restMs = isBusy ? Math.min(tookMs * SHARE_WHEN_BUSY, 2000) : Math.max(5, tookMs / 4);
+		await sleep(restMs, undefined, { signal: stopped }).catch(() => undefined);
 	}
 }
 

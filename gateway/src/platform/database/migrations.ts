@@ -145,7 +145,7 @@ export const MIGRATIONS: Array<string | Record<Dialect, string>> = [
 	CREATE INDEX approvals_by_edit ON approvals (edited_repeat_key) WHERE edited_repeat_key IS NOT NULL;
 	ALTER TABLE executions ADD COLUMN repeat_key TEXT;
 	ALTER TABLE executions ADD COLUMN approval TEXT;
-	CREATE INDEX executions_by_repeat ON executions ((coalesce(repeat_key, fingerprint)), id)`,
+	CREATE INDEX executions_by_repeat ON executions (substr(coalesce(repeat_key, fingerprint), 1, 12))`,
 
 	`ALTER TABLE subscriptions ADD COLUMN details TEXT;
 	ALTER TABLE approvals ADD COLUMN title TEXT;

@@ -18,9 +18,9 @@ const codeOf = (error: unknown): string =>
 	(error as { sqliteCodeName?: string }).sqliteCodeName ?? '';
 
 // Under WAL, less than FULL can lose the last commits in a power cut. A checkpoint writes each busy
-// page once, however often it changed, so fewer are cheaper.
-const SET_UP =
-	'PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 10000';
+// page once, however often it changed, so fewer are cheaper. A long statement would keep its undo log in a file.
+const SET_UP = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 10000;
+	PRAGMA temp_store = MEMORY`;
 
 /** SQLite's own waiting for another process would stop this one from doing anything else. */
 async function patiently<T>(call: () => T): Promise<T> {

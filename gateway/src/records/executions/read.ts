@@ -70,7 +70,8 @@ export async function findExecutionByKey(
 /**
  * The latest that did or may have done the same, as it was asked for or as an approver edited it.
  * One without a known end comes first, since no window closes on it. The `|| ''` keeps the planner
- * from going through all of the requester's executions.
+ * from going through all of the requester's executions. The index holds only the start of each hash, which
+ * keeps it small.
  */
 export function findRepeated(
 	reader: Reader,
@@ -78,12 +79,13 @@ export function findRepeated(
 	repeatKey: string,
 ): Promise<ExecutionRow | undefined> {
 	const text = `SELECT * FROM executions WHERE id = (SELECT id FROM (
-			SELECT id, requester, status, finished_at FROM executions WHERE coalesce(repeat_key, fingerprint) = ?
+			SELECT id, requester, status, finished_at FROM executions
+			WHERE substr(coalesce(repeat_key, fingerprint), 1, 12) = substr(?, 1, 12) AND coalesce(repeat_key, fingerprint) = ?
 			UNION ALL SELECT e.id, e.requester, e.status, e.finished_at FROM approvals a
 				JOIN executions e ON e.id = a.execution_id WHERE a.repeat_key = ?) twins
 		WHERE requester || '' = ? AND status <> 'failed'
 		ORDER BY CASE WHEN status = 'completed' THEN 1 ELSE 0 END, finished_at DESC LIMIT 1)`;
-	return first<ExecutionRow>(reader, text, repeatKey, repeatKey, caller.name);
+	return first<ExecutionRow>(reader, text, repeatKey, repeatKey, repeatKey, caller.name);
 }
 
 export function listRunning(reader: Reader): Promise<RunningBeat[]> {
