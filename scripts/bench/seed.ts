@@ -31,7 +31,7 @@ export async function seed(url: string, count: number): Promise<void> {
 	const id = (prefix: string): string =>
 		`'${prefix}_' || ${hex(`${(now - 3_600_000) * 1000} + i`)} || '000000000000'`;
 	const action = `'{"action":"refund","target_service":"billing","operation":"refund","data":{"order":"A-' || i
-		|| '","amount":19.99,"reason":"Arrived damaged"},"context":{"customer":"c' || i % 5000 || '"}}'`;
+		|| '","amount":19.99,"reason":"Arrived damaged"},"context":{"customer":"c' || (i % 5000) || '"}}'`;
 	const outcome = `'{"status":"completed","result":{}}'`;
 	const statements = [
 		`${numbers(count)} INSERT INTO executions (id, requester, idempotency_key, fingerprint, route, action, rule,

@@ -43,6 +43,24 @@ test("a transaction that stands still holds up only its own customer, and not th
 	expect(paidTo('held')).toBe(3);
 });
 
+test('actions that share their statements each keep their own key and outcome', async () => {
+	const usual = api.respond;
+	api.respond = ({ body }) => ({ status: body.customer.endsWith('0') ? 400 : 200, body });
+	const customers = Array.from({ length: 60 }, (_, n) => `together-${n}`);
+	const payAll = () =>
+		Promise.all(customers.map((name) => pay(gateway.agent, name, { idempotency_key: name })));
+	const rounds = [await payAll(), await payAll()];
+	api.respond = usual;
+	for (const [index, name] of customers.entries()) {
+		// A refusal leaves its key free, so it is tried again.
+		const [outcome, calls] = name.endsWith('0')
+			? [{ status: 'failed' }, 2]
+			: [{ status: 'completed', result: { body: { customer: name } } }, 1];
+		expect(rounds.map((answers) => answers[index])).toMatchObject([outcome, outcome]);
+		expect(paidTo(name)).toBe(calls);
+	}
+});
+
 test('behind PgBouncer, commands and two replicas keep every key and limit, and the log verifies', async () => {
 	const bouncer = await startPgBouncer(gateway.env.HERMES_DATABASE_URL);
 	const env = {
