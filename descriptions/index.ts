@@ -62,7 +62,11 @@ export const credentials = withEditorsView(
 );
 
 export const hermesProperties: INodeProperties[] = [
-	...inVersion1({ ...resource, options: resource.options?.slice(1) }),
+	...inVersion1({
+		...resource,
+		options: resource.options?.slice(1),
+		routing: { request: { baseURL: '={{ $credentials?.baseUrl }}' } },
+	}),
 	...sinceVersion2(resource),
 	...actionProperties,
 	...sinceVersion2(...activityProperties),

@@ -72,10 +72,15 @@ const conditionFields: INodeProperties[] = [
 	},
 ];
 
+// True of every row. n8n's routing looks for `effect` outside the row, and so skips these fields,
+// which it would otherwise go through twice for each rule and item.
+const inEveryRow = { show: { effect: ['allow', 'ask', 'block'] } };
+
 const ruleFields: INodeProperties[] = [
 	{
 		...routePicker('searchPatterns', 'billing.refund or billing.*'),
 		description: 'The route or routes that the rule is for',
+		displayOptions: inEveryRow,
 	},
 	{
 		displayName: 'Conditions',
@@ -87,6 +92,7 @@ const ruleFields: INodeProperties[] = [
 		description:
 			'All must hold. A field that is missing or of the wrong kind never allows, and always asks or blocks.',
 		options: [{ displayName: 'Condition', name: 'condition', values: conditionFields }],
+		displayOptions: inEveryRow,
 	},
 	{
 		displayName: 'Then',
@@ -111,7 +117,7 @@ const ruleFields: INodeProperties[] = [
 		default: '',
 		placeholder: 'e.g. Refunds over 50 need a person',
 		description: 'What the agent and the approver are told',
-		displayOptions: { hide: { effect: ['allow'] } },
+		displayOptions: { show: { effect: ['ask', 'block'] } },
 	},
 ];
 

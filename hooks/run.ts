@@ -36,6 +36,8 @@ export type Run = {
 	testRun?: { node: string; run: string };
 	/** Actions that must not be sent again, by their generated key. */
 	finished: Map<string, Finished[]>;
+	/** Kept, because an expression is slow to work out. */
+	resumeUrl?: string;
 	capabilities?: Promise<Attempt>;
 	apiRoutes?: ApiRoutes;
 	/** The API's `features`, once its capabilities have been read. */

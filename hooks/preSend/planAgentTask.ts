@@ -23,7 +23,7 @@ export function withTask(waits: boolean): PreSendAction {
 			return request;
 		}
 		// As a tool it gives the task to look up later.
-		if (waits && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this);
+		if (waits && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this, plan.run);
 		const context = (this.getNodeParameter('taskContext', '') || undefined) as Json | undefined;
 		const routes = parseList(this.getNodeParameter('taskRoutes', '') as string | string[]);
 		const body = {

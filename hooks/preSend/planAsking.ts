@@ -34,7 +34,7 @@ export async function planOnApprovalRequired(
 	plan.asking = { on_approval: 'execute' };
 	if (mode === 'request') return request;
 	plan.asksIfPossible = !plan.run.isVersion1;
-	if (canSleep(this, plan.run)) plan.resumeUrl = resumeUrlOf(this);
+	if (canSleep(this, plan.run)) plan.resumeUrl = resumeUrlOf(this, plan.run);
 	else plan.cannotWait = !plan.run.isVersion1;
 	return request;
 }
@@ -47,6 +47,6 @@ export async function planReview(
 	const plan = planOf(request);
 	// The agent runs a reviewed tool with its own arguments, so an edit would be lost.
 	plan.asking = { on_approval: 'report', editable: !plan.run.isTool };
-	plan.resumeUrl = resumeUrlOf(this);
+	plan.resumeUrl = resumeUrlOf(this, plan.run);
 	return request;
 }

@@ -28,7 +28,7 @@ async function runSteps(
 	const input = plan.options.includeInput ? context.getInputData().json : undefined;
 	const results = (await Promise.all(steps)).flat().map((finished) => ({ ...finished, input }));
 	if (plan.resumeUrl && !pass.isHalted)
-		await keepForResume(context, plan.run.redact(results), plan.run.isTool);
+		await keepForResume(context, plan.run.redact(results), plan.run);
 	return results;
 }
 

@@ -44,6 +44,8 @@ function httpOptions(
 		...(routing.options as IHttpRequestOptions),
 		method: request.method,
 		url: joinUrl(run.credential.baseUrl, request.path),
+		// As n8n does for a declared base URL: a credential's list of domains is meant for other nodes.
+		allowedDomains: routing.options.allowedDomains && new URL(run.credential.baseUrl).hostname,
 		qs: undefined,
 		body,
 		timeout: options.timeoutSeconds * 1000,

@@ -14,23 +14,23 @@ export function canSleep(context: IExecuteSingleFunctions, { isTool, isVersion1 
 	return !isTool || (!isVersion1 && isCalledByWaitingAgent(context));
 }
 
-export function resumeUrlOf(context: IExecuteSingleFunctions): string {
-	return context.evaluateExpression('{{ $execution.resumeUrl }}', 0) as string;
+export function resumeUrlOf(context: IExecuteSingleFunctions, run: Run): string {
+	return (run.resumeUrl ??= context.evaluateExpression('{{ $execution.resumeUrl }}', 0) as string);
 }
 
 /** Keeps an item's results, and has the execution sleep after this node if one is still open. */
 export async function keepForResume(
 	context: IExecuteSingleFunctions,
 	results: Finished[],
-	isTool: boolean,
+	run: Run,
 ): Promise<void> {
 	const sleeper = sleeperOf(context);
 	sleeper.hermes ??= { results: [], isSettled: false };
 	sleeper.hermes.results[context.getItemIndex()] = results;
 	if (!results.some(({ awaits }) => awaits)) return;
-	if (isTool) sleeper.hermes.toolCalls = [...toolCallsOf(context)];
+	if (run.isTool) sleeper.hermes.toolCalls = [...toolCallsOf(context)];
 	protectWaitingAgents(context);
-	await sleepAfterNode(context, resumeUrlOf(context));
+	await sleepAfterNode(context, resumeUrlOf(context, run));
 }
 
 /** The node then only gives out its results. A model's arguments are no longer there to be read. */

@@ -31,7 +31,7 @@ export class Hermes implements INodeType {
 		outputs: [NodeConnectionTypes.Main],
 		credentials,
 		requestDefaults: {
-			baseURL: '={{ $credentials?.baseUrl }}',
+			// The base URL is added by a hook: on n8n 2 an expression here is a third of an action's time.
 			headers: { Accept: 'application/json' },
 			ignoreHttpStatusErrors: true,
 		},

@@ -73,7 +73,7 @@ export function chainSteps(credentials: INodeCredentials, baseUrl: string): Step
 	];
 }
 
-/** It checks nothing, and posts each item's text as it is. */
+/** It checks nothing, and posts each item's text as it is, with no key of its own. */
 export function requestSteps(credentials: INodeCredentials, baseUrl: string): Step[] {
 	const request = chainSteps(credentials, baseUrl)[2];
 	return [
