@@ -14,6 +14,7 @@ type Event = {
 		status: string;
 		created_at: string;
 		finished_at?: string;
+		outcome?: { status: string } | null;
 		result?: { error: { message: string } | null };
 	};
 };
@@ -39,7 +40,7 @@ export class Outside {
 	lastEventAt = 0;
 	dropped = 0;
 	private readonly calls = new Map<number, number>();
-	private readonly messageIds = new Set<string>();
+	private readonly messageIds = new Map<string, string>();
 	private readonly keys = new Set<string>();
 	private readonly server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
 		if (request.method === 'GET') return void response.end('{"open":true}');
@@ -58,9 +59,11 @@ export class Outside {
 	private hear({ type, data }: Event, request: IncomingMessage, response: ServerResponse): void {
 		const name = eventName(type, data.id, data.status);
 		const messageId = String(request.headers['webhook-id']);
-		if (this.events.has(name) && !this.messageIds.has(messageId)) this.repeatedEvents.add(name);
+		// An approval finishes a second time when its unknown outcome is settled.
+		const news = `${name} ${data.outcome?.status ?? ''}`;
+		if ((this.messageIds.get(news) ?? messageId) !== messageId) this.repeatedEvents.add(news);
 		this.events.add(name);
-		this.messageIds.add(messageId);
+		this.messageIds.set(news, messageId);
 		if (data.result?.error?.message.startsWith('The gateway stopped midway.')) {
 			const [startedAt, lapsedAt] = [data.created_at, data.finished_at ?? ''].map(Date.parse);
 			this.lapses.set(data.id, { startedAt, lapsedAt });

@@ -195,3 +195,10 @@ test('rules hold for an action in a Raw Request', async () => {
 	);
 	expect(verdictOf(result)).toBe('BLOCKED_ACTION');
 });
+
+test('an imported rule with an effect that does not exist lets nothing through', async () => {
+	const unreadable = rule('billing.refund', 'deny', [['amount', 'isMoreThan', '50']]);
+	expect(await judged([unreadable], [refund({ amount: 180 })])).toMatchObject([
+		{ success: false, error: { code: 'INVALID_POLICY' } },
+	]);
+});

@@ -281,3 +281,13 @@ describe('when the node stops', () => {
 		expect((await stopped(parameters)).description).toContain(remedy);
 	});
 });
+
+test.each([1, 2])(
+	"in version %i, a credential's list of domains does not shut out its own API",
+	async (typeVersion) => {
+		const credential = { allowedHttpRequestDomains: 'domains', allowedDomains: 'example.com' };
+		expect(await api.result({}, createTask(), { typeVersion, credential })).toMatchObject({
+			status: 'completed',
+		});
+	},
+);

@@ -25,6 +25,12 @@ export function newDatabase(folder, original) {
 		return file;
 	}
 	const name = `hermes_${randomUUID().slice(0, 8)}`;
+	// PgBouncer keeps its connections to a database that nothing uses any more.
+	if (original)
+		psql(
+			CLUSTER,
+			`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '${basename(original)}'`,
+		);
 	psql(CLUSTER, `CREATE DATABASE ${name} TEMPLATE ${original ? basename(original) : 'template1'}`);
 	return new URL(name, CLUSTER).href;
 }
