@@ -1,6 +1,7 @@
 import { timesSetBack } from '../platform/clock';
 import type { Transaction } from '../platform/database/database';
 import { lapseWatcher } from '../platform/lease';
+import { logFailure } from '../platform/log';
 import { pollRunsNow } from '../records/agentRuns';
 import { retryTasksNow } from '../records/agentTasks/transitions';
 import { retryRunsNow } from '../records/approvals/transitions';
@@ -39,8 +40,17 @@ export async function takeAway({ db }: Gateway, leases: Held[]): Promise<void> {
 /** Gives the job that frees the work of gateways that have died or stand still. */
 export function leaseRecovery(): (gateway: Gateway) => Promise<void> {
 	const pickLapsed = lapseWatcher<Held>();
+	let isTaking = false;
 	return async function recoverLeases(gateway) {
-		await takeAway(gateway, pickLapsed(await listHeld(gateway)));
+		const lapsed = pickLapsed(await listHeld(gateway));
+		if (isTaking) return;
+		isTaking = true;
+		// Not awaited: it can wait for a frozen replica's lock, and a gap in the watching starts every count again.
+		void takeAway(gateway, lapsed)
+			.catch((error: unknown) =>
+				logFailure(gateway, error, {}, 'A lapsed lease was not taken over'),
+			)
+			.finally(() => (isTaking = false));
 	};
 }
 
