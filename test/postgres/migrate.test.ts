@@ -21,7 +21,9 @@ describe.each(FORMATS)('a database of %s', (format) => {
 		const said = await gateway.cli('migrate', '--to', url);
 		expect(said).toContain(`audit_entries: ${rowsOf(gateway, 'audit_entries').length}\n`);
 		expect(said).toContain(`HERMES_AUDIT_KEY_FILE to ${gateway.folder}/hermes.audit.pem`);
-		expect(contents(target, tablesOf(gateway))).toEqual(contents(gateway, tablesOf(gateway)));
+		// The target makes its own Activity, which expectIntact searches.
+		const tables = tablesOf(gateway).filter((name) => !name.startsWith('activity'));
+		expect(contents(target, tables)).toEqual(contents(gateway, tables));
 		gateway.env.HERMES_DATABASE_URL = url;
 		await old.expectIntact();
 	});
