@@ -41,8 +41,8 @@ describe('a refusal', () => {
 
 	test('of a target with data leaves it alone', async () => {
 		await append(target, refunds(1));
-		expect(await refusal()).toContain('already has data (in audit_entries)');
-		expect(rowsOf(target, 'audit_entries')).toHaveLength(1);
+		expect(await refusal()).toContain('already has data (in audit_unchained)');
+		expect(rowsOf(target, 'audit_unchained')).toHaveLength(1);
 		expect(rowsOf(target, 'executions')).toEqual([]);
 	});
 
@@ -60,7 +60,9 @@ describe('a refusal', () => {
 	});
 
 	test('of a wrong address names the cause', async () => {
-		expect(await refusal(`${url}_missing`)).toContain('The move failed (3D000)');
+		// PgBouncer has a code of its own for a database that does not exist.
+		const code = process.env.HERMES_TEST_PGBOUNCER ? '08P01' : '3D000';
+		expect(await refusal(`${url}_missing`)).toContain(`The move failed (${code})`);
 		expect(await refusal(url.replace('postgres:', 'mysql:'))).toContain('--to must be');
 		old.gateway.env.HERMES_DATABASE_URL = url;
 		expect(await refusal()).toContain('is not a SQLite file');
