@@ -1,5 +1,6 @@
 import { buildSync } from 'esbuild';
-import { appendFileSync, cpSync, rmSync, writeFileSync } from 'node:fs';
+import { execSync } from 'node:child_process';
+import { appendFileSync, cpSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { messageOf } from '../core/error';
 import manifest from '../package.json';
@@ -48,10 +49,17 @@ function buildGateway(): void {
 	});
 }
 
+function buildTypes(): void {
+	// npm 10 runs the gateway's `prepare` even in the install for `npm start`, which has no compiler.
+	if (!existsSync(join(root, 'node_modules/typescript'))) return;
+	execSync('tsc -p tsconfig.types.json', { cwd: root, stdio: 'inherit' });
+}
+
 try {
 	writeFileSync(join(root, 'core/catalog.generated.json'), JSON.stringify(readCatalog(root)));
 	buildNode();
 	buildGateway();
+	if (process.argv.includes('--types')) buildTypes();
 } catch (error) {
 	console.error(`Build failed. ${messageOf(error)}`);
 	process.exitCode = 1;
