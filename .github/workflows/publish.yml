@@ -55,8 +55,7 @@ jobs:
       - uses: actions/download-artifact@v8
         with:
           name: packages
+      # npm trusts this workflow by its identity, so there is no token.
       - run: npm publish "./$PACKAGE-${GITHUB_REF_NAME#v}.tgz" --provenance --access public
         env:
           PACKAGE: ${{ matrix.package }}
-          # npm tries the trusted publisher first, and needs this only without one.
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
