@@ -70,6 +70,8 @@ services:
       N8N_WEBHOOK_URL: http://n8n.localhost:5678
       # Safari drops a secure cookie on plain HTTP, even from localhost.
       N8N_SECURE_COOKIE: 'false'
+      # n8n 3 loads a node that n8n has not verified only with this.
+      N8N_UNVERIFIED_PACKAGES_ENABLED: 'true'
       GENERIC_TIMEZONE: ${TIME_ZONE:-UTC}
       TZ: ${TIME_ZONE:-UTC}
     networks:
