@@ -7,7 +7,8 @@ import { existsSync, rmSync, statSync } from 'node:fs';
 const onlyRunning = process.argv.includes('--running');
 
 const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-const isStale = changedAt('node_modules/.package-lock.json') + 5000 < changedAt('package-lock.json');
+const isStale =
+	changedAt('node_modules/.package-lock.json') + 5000 < changedAt('package-lock.json');
 const lacksTools = !onlyRunning && !existsSync('node_modules/typescript');
 
 if (isStale || lacksTools) {
