@@ -3,7 +3,7 @@ import { isObject, textOf, type Json, type JsonObject } from './json';
 import { labelOf } from './routeSpec';
 
 /** What an API says about one of its routes. `label` is the route itself if it has none. */
-export type ApiRoute = { label: string; schema?: JsonObject; isSetUp: boolean };
+type ApiRoute = { label: string; schema?: JsonObject; isSetUp: boolean };
 export type ApiRoutes = ReadonlyMap<string, ApiRoute>;
 
 function listAt(value: Json | undefined): Json[] {

@@ -18,7 +18,7 @@ export function neverArrived(code: string, wasConnecting: boolean): boolean {
 }
 
 /** A 409 that names no other conflict means that the first request is still running. */
-export function isInFlight({ statusCode, body }: HttpReply): boolean {
+function isInFlight({ statusCode, body }: HttpReply): boolean {
 	return statusCode === 409 && /^$|progress|flight|in_use|running/i.test(errorCodeOf(body));
 }
 

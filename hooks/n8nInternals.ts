@@ -18,7 +18,7 @@ import type { Finished } from './results';
 type Kept = { results: Finished[][]; isSettled: boolean; toolCalls?: ITaskData[] };
 
 /** Sleeping executions are stored with the key `hermes`, so it cannot be renamed. */
-export type Sleeper = IExecuteData & { hermes?: Kept };
+type Sleeper = IExecuteData & { hermes?: Kept };
 
 /**
  * 1. Relies on the execute data being one object for all items of a node's run, and for each try

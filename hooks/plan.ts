@@ -52,7 +52,7 @@ export type Step = {
 	complete?: (result: JsonObject) => JsonObject | HermesError;
 };
 
-export type Asking = {
+type Asking = {
 	/** What the API does once a person approves: run the action, or only say so. */
 	on_approval: 'execute' | 'report';
 	editable?: boolean;

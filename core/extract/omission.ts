@@ -7,7 +7,7 @@ const ADMITS =
 const HINTS = /\.\.\.|…|\b(?:more|rest|remaining|others?|etc|here|continues?|repeat|todo)\b/i;
 const NOTHING = /^\W*(?:none|empty|nothing|no \w+)(?: needed| required)?\W*$/i;
 
-export type Comment = {
+type Comment = {
 	text: string;
 	/** The last character before it that is no space or comment, and the first one after it. */
 	before: string;

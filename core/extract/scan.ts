@@ -13,7 +13,7 @@ import { JsonReader, type Fault } from './reader';
 import { argumentsOf } from './replies';
 
 /** The JSON in a reply, outside its reasoning. */
-export type Scan = {
+type Scan = {
 	values: Array<{ value: Json; position: number; isToolCall: boolean }>;
 	/** Whether there is anything besides JSON, fences and tags. */
 	hasProse: boolean;

@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import { isObject, textOf, type Json, type JsonObject } from '../json';
 import { compilePattern } from './pattern';
 
-export type Vocabulary = { keywords: string[]; formats: string[] };
+type Vocabulary = { keywords: string[]; formats: string[] };
 
 const HOLDS_SCHEMAS =
 	/^(?:(?:all|any|one)Of|not|if|then|else|items|prefixItems|contains|propertyNames|contentSchema|(?:additional|unevaluated)(?:Items|Properties))$/;

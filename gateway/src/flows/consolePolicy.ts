@@ -40,7 +40,7 @@ function groupsWith(file: Groups, people: Person[]): Groups {
 }
 
 /** The file's policy, with what is in force of `stored`. Whatever it had from the console before is dropped. */
-export function withConsoleRules(
+function withConsoleRules(
 	policy: GatewayPolicy,
 	stored: PolicyChange[],
 	people: Person[],

@@ -25,7 +25,7 @@ const GIVE_UP_AFTER_MS = 7 * 24 * 3_600_000;
 const SEND_TIMEOUT_MS = 15_000;
 
 /** Why a message did not arrive. `cause` is safe to log. */
-export type Undelivered = {
+type Undelivered = {
 	cause: string;
 	/** Trying again cannot help. */
 	isFinal?: boolean;
@@ -40,7 +40,7 @@ export type Courier = (
 	notice: Notice,
 	lease: Lease,
 ) => Promise<Undelivered | undefined>;
-export type Couriers = Record<Channel, Courier>;
+type Couriers = Record<Channel, Courier>;
 
 async function post(
 	gateway: Gateway,

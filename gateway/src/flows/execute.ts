@@ -27,7 +27,7 @@ import { weigh, type Occasion } from './weigh';
 
 /** An execution that answers a request in place of a new one. A repeat is under another key, or none. */
 export type Earlier = { earlier: ExecutionRow; isRepeat?: boolean };
-export type Admission = Reserved | Earlier | HermesError;
+type Admission = Reserved | Earlier | HermesError;
 
 export function replay({ earlier, isRepeat }: Earlier): Reply {
 	if (earlier.status === 'running') {

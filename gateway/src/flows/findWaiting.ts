@@ -9,7 +9,7 @@ import { expireApprovals } from './expire';
 import type { Gateway } from './gateway';
 export type WaitingFilter = { q: string; route: string; requester: string; mine: boolean };
 
-export type Waiting = { matching: WaitingEntry[]; routes: string[]; requesters: string[] };
+type Waiting = { matching: WaitingEntry[]; routes: string[]; requesters: string[] };
 
 async function indexOlderRequests({ db }: Gateway, entries: WaitingEntry[]): Promise<void> {
 	for await (const rows of inParts(

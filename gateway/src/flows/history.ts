@@ -16,7 +16,7 @@ import { onlyReads } from './routeRegistry';
 export type Repeat = { rule: RepeatRule; execution: ExecutionRow };
 
 /** What earlier actions mean for this one, if they do not refuse it. */
-export type History = { charges: Charge[]; holds: Hold[] };
+type History = { charges: Charge[]; holds: Hold[] };
 
 /** In a transaction, a twin of the action waits here until it has ended. */
 export async function lockTwins(

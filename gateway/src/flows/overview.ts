@@ -9,11 +9,11 @@ import { readBusiest } from '../records/limitUsage';
 import { zoneOf } from './activity';
 import type { Gateway } from './gateway';
 
-export const DAYS = 30;
+const DAYS = 30;
 
-export type Counts = Record<CountedOutcome, number>;
+type Counts = Record<CountedOutcome, number>;
 type Period = { counts: Counts; decisions: number; medianMs?: number; slowMs?: number };
-export type Overview = {
+type Overview = {
 	/** The oldest first. */
 	days: Array<{ date: string; counts: Counts }>;
 	today: Period;

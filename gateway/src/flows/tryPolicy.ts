@@ -21,7 +21,7 @@ const MOST_EXAMPLES = 10;
 /** Fewer approvals than this say too little. */
 export const LEAST_FOR_SUGGESTION = 20;
 
-export type Past = { seq: number; situation: Situation };
+type Past = { seq: number; situation: Situation };
 
 function pastOf({ seq, requester, environment, at, requested }: Activity): Past[] {
 	if (!requested) return [];
@@ -81,7 +81,7 @@ function judgeUnder(gateway: Gateway, policy: GatewayPolicy): (past: Past) => Pr
 	};
 }
 
-export type Replay = {
+type Replay = {
 	judged: number;
 	purged: number;
 	/** There were more, and only the latest were judged. */
@@ -126,7 +126,7 @@ export async function replayMonth(
 	return replay;
 }
 
-export type Suggestion = {
+type Suggestion = {
 	route: string;
 	count: number;
 	field?: string;

@@ -3,7 +3,7 @@ import type { SendMailOptions } from 'nodemailer';
 import { isLoopback } from '../../../core/url';
 import type { SmtpSettings } from './config/notices';
 
-export type MailFailure = {
+type MailFailure = {
 	/** Only codes: a server's words can quote the message or the login. */
 	cause: string;
 	/** The server said no for good. */

@@ -3,7 +3,7 @@ import { keepPattern, unboxed } from './cel';
 import { plainRecipient } from './plainForm';
 
 /** Gives undefined where CEL cannot work it out, as for a missing field. */
-export type Evaluate = (variables: Record<string, unknown>) => unknown;
+type Evaluate = (variables: Record<string, unknown>) => unknown;
 
 export type Expression = {
 	source: string;
@@ -18,7 +18,7 @@ export type Expression = {
 	probes: Probe[];
 };
 
-export type Probe = { asWritten(text: string): boolean; inPlainForm(text: string): boolean };
+type Probe = { asWritten(text: string): boolean; inPlainForm(text: string): boolean };
 
 type Edit = { start: number; end: number; text: string };
 

@@ -26,7 +26,7 @@ function together(all: Notify[]): Notify {
 	};
 }
 
-export type Notices = {
+type Notices = {
 	notify: Notify;
 	/** The earliest of the rules' times, in milliseconds after the request. */
 	remindAfter?: number;

@@ -5,7 +5,7 @@ import { canonicalJson, isObject, type Json, type JsonObject } from '../../../co
  * The ways in which a rule may take one field, the likeliest first. Each is a list of values that the
  * rule is tried on: `to` is one list of addresses, or else each address by itself.
  */
-export type Shapes = Json[][];
+type Shapes = Json[][];
 
 /** What a service will really send, in the field names of `data`. Equal requests have equal forms. */
 export type PlainForm = {

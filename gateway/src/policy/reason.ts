@@ -8,7 +8,7 @@ const BUILT_IN = [
 ] as const;
 
 /** Why policy decided as it did: one of its own grounds, or a rule that the config names. */
-export type Reason = { kind: (typeof BUILT_IN)[number] | 'named_rule'; detail: string };
+type Reason = { kind: (typeof BUILT_IN)[number] | 'named_rule'; detail: string };
 
 export function unlistedRule(route: string): string {
 	return `unlisted: ${route}`;

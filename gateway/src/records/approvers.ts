@@ -10,7 +10,7 @@ import { listRemovedApprovers } from './removedApprovers';
 export type WithChannels = { config: Pick<GatewaySections, 'telegram' | 'slack' | 'email'> };
 
 /** By folded name, since one person is one identity however they were let in. */
-export type Approvers = {
+type Approvers = {
 	/** Those with a session, an invitation, a key, or a link to Telegram, Slack or an email address. */
 	current: Set<string>;
 	removed: Set<string>;

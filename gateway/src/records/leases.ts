@@ -5,8 +5,8 @@ import type { LeaseGrant } from '../platform/lease';
 import { insertRow } from './rows';
 
 /** A running execution has a lease too. It keeps the beat in its own row, which saves two writes. */
-export type LeaseKind = 'settle' | 'delivery' | 'turn' | 'telegram';
-export type LeaseRow = { id: string; kind: LeaseKind; subject: string; beat: number };
+type LeaseKind = 'settle' | 'delivery' | 'turn' | 'telegram';
+type LeaseRow = { id: string; kind: LeaseKind; subject: string; beat: number };
 
 export type TakenLease = LeaseGrant & {
 	/** False if it had been lost, and the holder must then write nothing. */

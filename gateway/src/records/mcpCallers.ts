@@ -2,7 +2,7 @@ import { now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 
 /** A key that has used MCP while an agent was set up. */
-export type McpCallerRow = {
+type McpCallerRow = {
 	name: string;
 	heard_at: number;
 	/** It has shown a turn's token, so it is the agent's. */

@@ -24,7 +24,7 @@ export type Timer = {
 	due_at: number;
 };
 
-export type SlackMessage = {
+type SlackMessage = {
 	record_id: string;
 	channel: string;
 	channel_id: string | null;

@@ -40,7 +40,7 @@ export async function enqueueAll(tx: Transaction, letters: Letter[]): Promise<vo
 	await insertRows(tx, 'outbox', rows);
 }
 
-export function enqueue(tx: Transaction, queue: string, url: string, body: string): Promise<void> {
+function enqueue(tx: Transaction, queue: string, url: string, body: string): Promise<void> {
 	return enqueueAll(tx, [{ queue, url, body }]);
 }
 

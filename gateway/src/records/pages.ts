@@ -12,7 +12,7 @@ const BATCH_BYTES = 2 * 1024 * 1024;
 
 /** `bytes` is SQL for how much is loaded to deal with one row. `key` is `id` unless given. */
 export type Table = { name: string; bytes: string; key?: string; columns?: string };
-export type Selection = { where: string; values: SqlValue[]; order: string; limit: number };
+type Selection = { where: string; values: SqlValue[]; order: string; limit: number };
 
 export function pageSizeOf(asked = '50'): number {
 	return Math.min(Number(asked), 200);

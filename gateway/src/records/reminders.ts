@@ -7,7 +7,7 @@ import { changeRow, findOwn, storeOnce, type Maker, type Owned } from './rows';
 
 const REMINDERS: Table = { name: 'reminders', bytes: bytesOf('fields') };
 
-export type ReminderRow = Owned & {
+type ReminderRow = Owned & {
 	status: 'scheduled' | 'fired' | 'cancelled';
 	fields: string;
 	due_at: number;

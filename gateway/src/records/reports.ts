@@ -5,7 +5,7 @@ import { getRecord, storeOnce, type Maker, type Owned } from './rows';
 export type ReportFormat = 'markdown' | 'html' | 'csv';
 
 /** `content` is the text as a JSON string, since PostgreSQL cannot store a NUL. */
-export type ReportRow = Owned & { format: ReportFormat; content: string };
+type ReportRow = Owned & { format: ReportFormat; content: string };
 
 export function addReport(
 	tx: Transaction,

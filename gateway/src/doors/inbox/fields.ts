@@ -45,7 +45,7 @@ export function holdsHidden(fields: Field[]): boolean {
 	);
 }
 
-export type Change = { before: Field[]; after: Field[] };
+type Change = { before: Field[]; after: Field[] };
 
 /** The parts of `data` that `other` lacks or has otherwise. A list differs as a whole. */
 export function differing(data: JsonObject, other: JsonObject): JsonObject {

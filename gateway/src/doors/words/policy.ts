@@ -26,7 +26,7 @@ const PHRASES: Array<[RegExp, string]> = [
 ];
 
 /** CEL with its signs spelt out. Quoted text is left alone. */
-export function conditionInWords(source: string): string {
+function conditionInWords(source: string): string {
 	const parts = source.split(/("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')/);
 	return parts
 		.map((part, index) =>

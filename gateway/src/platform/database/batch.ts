@@ -18,7 +18,7 @@ type Job = {
 	racesLost: number;
 };
 
-export type Lanes = {
+type Lanes = {
 	begin(): Promise<Writer>;
 	/** How many commits may be under way at once. */
 	count: number;
@@ -29,7 +29,7 @@ export type Lanes = {
 	retryIn?: Queue;
 };
 
-export type Queue = {
+type Queue = {
 	add(job: Job): void;
 	transaction: Database['transaction'];
 	idle(): Promise<void>;

@@ -10,7 +10,7 @@ import { presentTask, waitingActions, type HistoryEntry, type TaskRow } from './
 
 export type Move = Partial<TaskRow> & Pick<TaskRow, 'status'>;
 /** For the audit log: what happened, and who did it. */
-export type TaskEvent = { what: string; actor: string; payload?: Json };
+type TaskEvent = { what: string; actor: string; payload?: Json };
 
 /** The actor for what the agent did in a turn. */
 export const AGENT = 'hermes-agent';

@@ -24,7 +24,7 @@ import {
 	type ApprovalRow,
 } from './row';
 
-export type Filing = Pick<
+type Filing = Pick<
 	ApprovalRow,
 	| 'on_approval'
 	| 'editable'

@@ -7,7 +7,7 @@ import {
 import { insertRows } from '../rows';
 import { entryHash, START, type EntryRow, type Head, type Link } from './chain';
 
-export type Unchained = Omit<EntryRow, 'seq' | 'hash'>;
+type Unchained = Omit<EntryRow, 'seq' | 'hash'>;
 type Waiting = Omit<Link, 'seq' | 'hash'> & { id: number };
 
 const COVERED = 'at, type, actor, requester, route, correlation_id, record_id, facts, payload_hash';

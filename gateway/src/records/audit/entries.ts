@@ -8,7 +8,7 @@ import { bytesOf, listOfValues, readBatch, type Batch } from '../pages';
 import { appendEntries } from './append';
 import { payloadHash, type EntryRow, type Link } from './chain';
 
-export type NewEntry = {
+type NewEntry = {
 	type: string;
 	actor: string;
 	requester?: string | null;

@@ -3,7 +3,7 @@ import type { EntryRow } from './chain';
 import { entryOf, storedLabel, type Entry } from './entries';
 
 /** An empty text matches everything. */
-export type Search = { correlation_id: string; route: string; person: string };
+type Search = { correlation_id: string; route: string; person: string };
 
 // Without the payload, which may be a megabyte.
 const COLUMNS =

@@ -5,7 +5,7 @@ import { invalidData } from '../service';
 import { readEmail, readId, type Properties } from './fields';
 import { call, failure, recordIn, requestTo, type Account, type Request } from './hubspot';
 
-export type Target = { email?: string; id?: string };
+type Target = { email?: string; id?: string };
 type Lookup =
 	| { contact: JsonObject & { id: string } }
 	| { contact?: undefined; isMissing?: boolean; refusal: ExecutionOutcome };

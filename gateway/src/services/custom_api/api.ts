@@ -42,7 +42,7 @@ export const apiSettings = z.strictObject({
 	...answerKeys,
 });
 export type Api = z.output<typeof apiSettings> & { name: string; getToken?: TokenSource };
-export type ApiCall = {
+type ApiCall = {
 	method: string;
 	path: string;
 	query: JsonObject;

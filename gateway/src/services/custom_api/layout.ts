@@ -20,7 +20,7 @@ export type Layout = {
 	others: 'query' | 'body' | 'nowhere';
 };
 
-export type Parts = {
+type Parts = {
 	inPath: Map<string, string>;
 	query: JsonObject;
 	body?: Json;

@@ -42,7 +42,7 @@ function rankOf({ path }: Leaf): number {
 }
 
 /** At most about `room` characters of a payload. If it does not fit, the telling fields, by their paths. */
-export function excerptOf(payload: Json | undefined, room: number): Json {
+function excerptOf(payload: Json | undefined, room: number): Json {
 	const whole = pruned(payload) ?? null;
 	if (JSON.stringify(whole).length <= room) return whole;
 	const ranked = leavesOf(whole)

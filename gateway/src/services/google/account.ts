@@ -13,7 +13,7 @@ export const accountKeys = {
 	oauth_url: baseUrl.default('https://oauth2.googleapis.com/token'),
 };
 
-export type AccountSettings = z.output<z.ZodObject<typeof accountKeys>> & { base_url: string };
+type AccountSettings = z.output<z.ZodObject<typeof accountKeys>> & { base_url: string };
 /** `section` is where it is in the config, such as services.gmail. */
 export type Account = AccountSettings & { label: string; section: string };
 

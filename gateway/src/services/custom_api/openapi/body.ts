@@ -8,7 +8,7 @@ export type Body = {
 	schema?: Json;
 	isRequired: boolean;
 };
-export type Fields = {
+type Fields = {
 	properties: JsonObject;
 	required: string[];
 	choices: JsonObject[];
