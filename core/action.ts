@@ -30,6 +30,10 @@ export function foldName(name: string): string {
 	return name.trim().toLowerCase();
 }
 
+export function includesName(names: string[], name: string): boolean {
+	return names.map(foldName).includes(foldName(name));
+}
+
 export function routeOf(action: Pick<HermesAction, 'target_service' | 'operation'>): string {
 	return `${foldName(action.target_service)}.${foldName(action.operation)}`;
 }

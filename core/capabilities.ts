@@ -1,5 +1,5 @@
 import { foldName } from './action';
-import { isObject, textOf, type Json, type JsonObject } from './json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from './json';
 import { labelOf } from './routeSpec';
 
 /** What an API says about one of its routes. `label` is the route itself if it has none. */
@@ -14,7 +14,7 @@ function listAt(value: Json | undefined): Json[] {
 export function routesIn(capabilities: JsonObject): ApiRoutes {
 	const routes = new Map<string, ApiRoute>();
 	for (const service of listAt(capabilities.services).filter(isObject)) {
-		const schemas = isObject(service.schemas) ? service.schemas : {};
+		const schemas = fieldsOf(service.schemas);
 		const described = Object.keys(schemas);
 		const listed = listAt(service.operations).map((entry) =>
 			textOf(isObject(entry) ? entry.name : entry),

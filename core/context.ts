@@ -1,6 +1,7 @@
 import { HermesError } from './error';
 import { type JsonObject, isObject } from './json';
 import { checkValue } from './limits';
+import { unicodeEscapes } from './text';
 
 export const CONTEXT_HEADER = 'X-Hermes-Context';
 export const MAX_CONTEXT_BYTES = 64 * 1024;
@@ -20,8 +21,5 @@ export function readContext(given: unknown): JsonObject | undefined | HermesErro
 
 /** JSON in ASCII alone, which is all that a header carries safely. */
 export function contextHeader(context: JsonObject): string {
-	return JSON.stringify(context).replace(
-		/[^ -~]/g,
-		(unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-	);
+	return JSON.stringify(context).replace(/[^ -~]/g, unicodeEscapes);
 }

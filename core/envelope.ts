@@ -5,9 +5,9 @@ import { parseJson } from './extract/parse';
 import { isObject, type Json, type JsonObject } from './json';
 import { checkLength, checkValue } from './limits';
 import { shippedSchema, validationError } from './schema';
+import { lettersOf } from './text';
 
 const FIELDS = Object.keys(envelopeSchema.properties);
-const lettersOf = (key: string): string => key.replace(/[\s_-]/g, '').toLowerCase();
 const FIELD_BY_LETTERS = new Map(FIELDS.map((name) => [lettersOf(name), name]));
 const FOLDED = ['target_service', 'operation', 'approval_status', 'safety_level', 'on_repeat'];
 const FLAGS = ['requires_approval', 'dry_run'];

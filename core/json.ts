@@ -21,7 +21,15 @@ export function sha256(text: string): string {
 	return hash('sha256', text);
 }
 
-/** Nothing, for a value that is no object. */
+/** The value if it is an object, or else an empty one. */
 export function fieldsOf(value: unknown): JsonObject {
 	return isObject(value) ? value : {};
+}
+
+/** The keys that a JSON pointer, such as `/items/0` or `#/$defs/order`, leads through. */
+export function stepsOfPointer(pointer: string): string[] {
+	return pointer
+		.split('/')
+		.slice(1)
+		.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }

@@ -3,6 +3,7 @@ import { canonicalJson, isObject, textOf, type Json, type JsonObject } from './j
 import { offersUnder, type Offer } from './offers';
 import type { Policy } from './policy';
 import { choiceOf, portableSchema } from './schema/portable';
+import { escapeRegExp } from './text';
 
 const RULES = `To act, reply with one JSON object and nothing else:
 {"action": "...", "target_service": "...", "operation": "...", "data": {...}}
@@ -18,7 +19,7 @@ function describe({ action: { action, target_service, operation }, schemas }: Of
 }
 
 function nameAmong(names: string[]): JsonObject {
-	const only = names.length === 1 && `^${names[0].replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`;
+	const only = names.length === 1 && `^${escapeRegExp(names[0])}$`;
 	return { type: 'string', ...choiceOf(names), ...(only && { pattern: only }) };
 }
 

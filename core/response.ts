@@ -1,6 +1,6 @@
 import { ENDPOINTS, isExecuteEndpoint } from './api';
 import { HermesError } from './error';
-import { isObject, textOf, type Json, type JsonObject } from './json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from './json';
 import {
 	isSuccess,
 	OTHER_STATUSES,
@@ -32,8 +32,8 @@ function isStrayText(body: unknown): boolean {
 }
 
 function errorOf({ statusCode, body }: HttpReply, otherwise: string): HermesError {
-	const fields: JsonObject = isObject(body) ? body : {};
-	const error: JsonObject = isObject(fields.error) ? fields.error : {};
+	const fields = fieldsOf(body);
+	const error = fieldsOf(fields.error);
 	const said = textOf(error.message) || textOf(fields.message) || textOf(fields.error);
 	const keepsCode = statusCode < 300 || (statusCode >= 400 && statusCode < 500);
 	const isRedirect = statusCode >= 300 && statusCode < 400;
@@ -49,7 +49,7 @@ function errorOf({ statusCode, body }: HttpReply, otherwise: string): HermesErro
 }
 
 function failureOf(reply: HttpReply, endpoint: string): Outcome {
-	const body: JsonObject = isObject(reply.body) ? reply.body : {};
+	const body = fieldsOf(reply.body);
 	const said = OTHER_STATUSES.find((status) => status === body.status);
 	const isInvalid =
 		endpoint === ENDPOINTS.validate &&

@@ -66,3 +66,9 @@ export function readAssignments(
 	}
 	return Object.fromEntries(entries) as JsonObject;
 }
+
+/** A parameter as text. An expression can give any other value, which is written as JSON. */
+export function textParameter(context: IExecuteSingleFunctions, name: string): string {
+	const value = context.getNodeParameter(name, '') ?? '';
+	return typeof value === 'string' ? value : JSON.stringify(value);
+}

@@ -1,6 +1,6 @@
 import { tidyDraft, tighten } from '../envelope';
 import { HermesError } from '../error';
-import { isObject, textOf, type Json, type JsonObject } from '../json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../json';
 import { checkLength, MAX_ACTIONS, MAX_DEPTH, tooDeep } from '../limits';
 import { isHermesResult } from '../result';
 import {
@@ -145,7 +145,7 @@ function fromArguments(given: Json, around: JsonObject, depth: number): Reading 
 	const direct = read(given, depth);
 	if (hasDrafts(direct)) return tightenAll(direct, around);
 	if (isFaulty(direct)) return direct;
-	const named = isObject(given) ? given : {};
+	const named = fieldsOf(given);
 	const keys = keysOfActions(named);
 	const inner = agree(
 		keys.map((key) => read(named[key], depth)),

@@ -1,7 +1,7 @@
 import { foldName } from '../action';
 import type { ApiRoutes } from '../capabilities';
 import { catalog, routeByLabel, splitRoute } from '../catalog';
-import { isObject, textOf, type Json, type JsonObject } from '../json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../json';
 import { argumentsOf } from './arguments';
 import { RESERVED_TOOLS, toolNamesOf } from './names';
 
@@ -15,7 +15,7 @@ export function toolCallsIn(body: Json): ToolCall[] {
 	return (Array.isArray(body) ? body : [body])
 		.filter(isObject)
 		.filter(({ method }) => foldName(textOf(method)) === 'tools/call')
-		.map(({ params }) => (isObject(params) ? params : {}))
+		.map(({ params }) => fieldsOf(params))
 		.map((params) => ({ name: textOf(params.name).trim(), args: params.arguments }))
 		.filter(({ name }) => !RESERVED_TOOLS.includes(name));
 }

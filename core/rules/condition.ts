@@ -2,6 +2,7 @@ import Ajv, { type ValidateFunction } from 'ajv';
 import { foldName } from '../action';
 import { textOf, type Json, type JsonObject } from '../json';
 import { parseList } from '../patterns';
+import { escapeRegExp } from '../text';
 
 /** Undefined if it cannot be told, since a value is missing or of the wrong kind. */
 export type Answer = boolean | undefined;
@@ -113,7 +114,7 @@ function compare(test: Test, field: Json | undefined, value: Json): Answer {
 	if (test === 'isOneOf')
 		return isAmong(field, Array.isArray(value) ? value : parseList(String(value)));
 	if (typeof field !== 'string' || typeof value === 'object') return undefined;
-	const text = folded(value).replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+	const text = escapeRegExp(folded(value));
 	const around = `${test === 'startsWith' ? '^' : ''}${text}${test === 'endsWith' ? '$' : ''}`;
 	return passes(test, folded(field), { pattern: around });
 }

@@ -2,7 +2,7 @@ import { catalog, splitRoute } from '../catalog';
 import { HermesError } from '../error';
 import { findPattern } from '../patterns';
 import type { Policy } from '../policy';
-import { nearest } from '../schema/pasted';
+import { nearest } from '../text';
 import { invalidPolicy } from './ruling';
 
 type Entry = { where: string; rule: string; pattern: string };

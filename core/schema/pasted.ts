@@ -1,6 +1,6 @@
 // Turns a schema as people paste it into the standard one that it means.
-import { distance } from 'fastest-levenshtein';
-import { isObject, textOf, type Json, type JsonObject } from '../json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../json';
+import { nearest } from '../text';
 import { compilePattern } from './pattern';
 
 type Vocabulary = { keywords: string[]; formats: string[] };
@@ -38,16 +38,6 @@ export function looksLikeSchema(value: Json | undefined): boolean {
 	if (!isObject(value)) return false;
 	const signs = ['$schema', '$ref', 'type', 'properties', 'required', 'anyOf', 'oneOf', 'allOf'];
 	return signs.some((keyword) => keyword in value) || !!toolIn(value);
-}
-
-export function nearest(word: string, known: string[]): string | undefined {
-	const plain = (text: string): string => text.toLowerCase().replace(/[_$-]/g, '');
-	const letters = (text: string): string => [...plain(text)].sort().join('');
-	// Two letters in each other's place are one slip.
-	const slips = (other: string): number =>
-		distance(plain(word), plain(other)) - Number(letters(word) === letters(other));
-	const [best] = known.toSorted((one, other) => slips(one) - slips(other));
-	return best !== undefined && slips(best) <= (word.length > 6 ? 2 : 1) ? best : undefined;
 }
 
 /** What is misspelt would check nothing, so it is an error. */
@@ -105,7 +95,7 @@ function withNull({ nullable, ...schema }: JsonObject): JsonObject {
 function withProto(schema: JsonObject): JsonObject {
 	const rule = Object.entries(schema.properties ?? {}).find(([name]) => name === '__proto__');
 	if (!rule) return schema;
-	const patterns = isObject(schema.patternProperties) ? schema.patternProperties : {};
+	const patterns = fieldsOf(schema.patternProperties);
 	return { ...schema, patternProperties: { ...patterns, '^__proto__$': rule[1] as Json } };
 }
 

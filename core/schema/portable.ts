@@ -1,6 +1,6 @@
 // What a model is shown of a schema. Gemini, OpenAI and Claude each refuse some keywords, and n8n's
 // converters follow no $ref and fill in defaults. The whole schema still does the checking.
-import { isObject, textOf, type Json, type JsonObject } from '../json';
+import { isObject, stepsOfPointer, textOf, type Json, type JsonObject } from '../json';
 
 /** What must hold together. */
 type Parts = Array<{ schema: JsonObject; root: JsonObject; isAlternative: boolean }>;
@@ -21,11 +21,10 @@ const IN_WORDS: Record<string, string> = {
 };
 
 function resolve(reference: string, root: JsonObject): Json | undefined {
-	return reference
-		.split('/')
-		.slice(1)
-		.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
-		.reduce<Json | undefined>((part, step) => (isObject(part) ? part[step] : undefined), root);
+	return stepsOfPointer(reference).reduce<Json | undefined>(
+		(part, step) => (isObject(part) ? part[step] : undefined),
+		root,
+	);
 }
 
 const listOf = (value: Json | undefined): Json[] => [value ?? []].flat();

@@ -1,4 +1,5 @@
 import type { ErrorObject } from 'ajv';
+import { stepsOfPointer } from '../json';
 
 export type SchemaFault = { path: string; keyword: string; message: string };
 
@@ -56,10 +57,7 @@ function demandOf({ keyword, params, message }: ErrorObject): string {
 
 function describe(error: ErrorObject, root: string): SchemaFault {
 	const { missingProperty, additionalProperty, unevaluatedProperty } = error.params;
-	const steps = error.instancePath
-		.split('/')
-		.slice(1)
-		.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
+	const steps = stepsOfPointer(error.instancePath);
 	const path = [...steps, missingProperty ?? additionalProperty ?? unevaluatedProperty ?? []]
 		.flat()
 		.reduce(

@@ -8,7 +8,7 @@ import { foldName } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
 import { routesIn, type ApiRoutes } from '../../core/capabilities';
 import { catalog, splitRoute } from '../../core/catalog';
-import { isObject, type JsonObject } from '../../core/json';
+import { fieldsOf, isObject, type JsonObject } from '../../core/json';
 import { descriptionIn, routesOrCatalog } from '../../core/offers';
 import { normalizeResponse } from '../../core/response';
 import { callApi } from '../callApi';
@@ -22,7 +22,7 @@ async function knownRoutes(context: ILoadOptionsFunctions): Promise<ApiRoutes> {
 	const reply = await callApi(context, 'GET', ENDPOINTS.capabilities);
 	const { result, error } = normalizeResponse(reply, ENDPOINTS.capabilities);
 	if (!error || NO_SUCH_ROUTE.includes(reply.statusCode))
-		return routesOrCatalog(routesIn(isObject(result) ? result : {}));
+		return routesOrCatalog(routesIn(fieldsOf(result)));
 	const why = reply.statusCode === 0 ? 'The API cannot be reached.' : error.message;
 	throw new NodeOperationError(context.getNode(), `${why} Open the credential to test it.`);
 }

@@ -4,13 +4,9 @@ import { parseJson } from '../../core/extract/parse';
 import type { Json } from '../../core/json';
 import { parseList } from '../../core/patterns';
 import { refusalOutcome } from '../../core/result';
+import { textParameter } from '../options';
 import { planOf } from '../plan';
 import { resumeUrlOf } from '../waiting/sleep';
-
-function textParameter(context: IExecuteSingleFunctions, name: string): string {
-	const value = context.getNodeParameter(name, '') ?? '';
-	return typeof value === 'string' ? value : JSON.stringify(value);
-}
 
 /** preSend: puts the task into the request. With `waits`, the execution sleeps until it has ended. */
 export function withTask(waits: boolean): PreSendAction {

@@ -4,6 +4,7 @@ import { NOT_DONE } from '../../core/events';
 import { textOf } from '../../core/json';
 import { MAX_REASON } from '../../core/limits';
 import { refusalOutcome } from '../../core/result';
+import { textParameter } from '../options';
 import { startPlan } from '../plan';
 import type { Run } from '../run';
 
@@ -25,11 +26,7 @@ export async function planNotDone(
 	request: IHttpRequestOptions,
 ): Promise<IHttpRequestOptions> {
 	const plan = await startPlan(this, request);
-	const given = this.getNodeParameter('reason', '') ?? '';
-	const reason = (typeof given === 'string' ? given : JSON.stringify(given))
-		.trim()
-		.slice(0, MAX_REASON)
-		.toWellFormed();
+	const reason = textParameter(this, 'reason').trim().slice(0, MAX_REASON).toWellFormed();
 	const execution_id = actionIdOf(this, plan.run);
 	plan.isReport = execution_id !== '';
 	const error = plan.isReport

@@ -10,19 +10,18 @@ import { isObject, type Json } from '../../core/json';
 import { toolCallsIn } from '../../core/mcp/calls';
 import { refusalOutcome } from '../../core/result';
 import { addQuery, pathBelow, plainPath } from '../../core/url';
+import { textParameter } from '../options';
 import { startPlan, type PlannedRequest, type Step, type Plan } from '../plan';
 import { contextOf } from './addContext';
 import { applyPolicy } from './applyPolicy';
 import { judgeToolCalls } from './judgeToolCalls';
 import { validateActions } from './validateActions';
 
-function jsonText(context: IExecuteSingleFunctions, parameter: string): string {
-	const value = context.getNodeParameter(parameter, '') ?? '';
-	return typeof value === 'string' ? value.trim() : JSON.stringify(value);
-}
-
 function readPath(context: IExecuteSingleFunctions): string | HermesError {
-	const query = parseJson(jsonText(context, 'queryParameters') || '{}', 'Query Parameters');
+	const query = parseJson(
+		textParameter(context, 'queryParameters').trim() || '{}',
+		'Query Parameters',
+	);
 	if (query instanceof HermesError) return query;
 	if (!isObject(query)) {
 		return new HermesError('VALIDATION_ERROR', 'Query Parameters must be a JSON object.');
@@ -84,7 +83,7 @@ export async function planRawRequest(
 	const method = String(
 		this.getNodeParameter('httpMethod', 'GET'),
 	).toUpperCase() as IHttpRequestMethods;
-	const written = method === 'GET' ? '' : jsonText(this, 'requestBody');
+	const written = method === 'GET' ? '' : textParameter(this, 'requestBody').trim();
 	const parsed = parseJson(written || '{}', 'Request Body');
 	const path = readPath(this);
 	const context = contextOf(this, plan.run);

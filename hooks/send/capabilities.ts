@@ -1,7 +1,7 @@
 import { ENDPOINTS } from '../../core/api';
 import { routesIn, type ApiRoutes } from '../../core/capabilities';
 import { HermesError } from '../../core/error';
-import { isObject } from '../../core/json';
+import { fieldsOf, isObject } from '../../core/json';
 import type { Attempt } from '../results';
 import type { Run } from '../run';
 import type { Sender } from './send';
@@ -29,7 +29,7 @@ export async function readCapabilities(run: Run, send: Sender): Promise<Attempt>
 export async function readApiRoutes(run: Run, send: Sender): Promise<ApiRoutes | HermesError> {
 	const attempt = await readCapabilities(run, send);
 	const { result, error } = attempt.outcome;
-	if (isLasting(attempt)) return (run.apiRoutes ??= routesIn(isObject(result) ? result : {}));
+	if (isLasting(attempt)) return (run.apiRoutes ??= routesIn(fieldsOf(result)));
 	const why = error?.message ?? 'The API did not answer with JSON.';
 	const need = run.isVersion1 ? "the node's policy needs the labels in" : 'the node first needs';
 	const message = `${why} The action was not sent, because ${need} the API's capabilities.`;

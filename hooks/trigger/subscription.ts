@@ -1,6 +1,6 @@
 import { NodeOperationError, type IHookFunctions, type IWebhookFunctions } from 'n8n-workflow';
 import { CLAIMS_ENDPOINT, SUBSCRIPTIONS_ENDPOINT } from '../../core/events';
-import { isObject, sha256, textOf, type JsonObject } from '../../core/json';
+import { fieldsOf, isObject, sha256, textOf, type JsonObject } from '../../core/json';
 import { parseList } from '../../core/patterns';
 import { callApi } from '../callApi';
 import { claimDetails } from './claim';
@@ -67,7 +67,7 @@ export async function subscribe(context: IHookFunctions): Promise<void> {
 		throw new NodeOperationError(context.getNode(), NO_TEST_RUN);
 	const request = await wanted(context);
 	const { statusCode, body } = await callApi(context, 'POST', endpointOf(isClaim), request);
-	const answer = isObject(body) ? body : {};
+	const answer = fieldsOf(body);
 	const id = textOf(answer.id);
 	const secret = textOf(answer.secret);
 	if (statusCode >= 300 || !id || !secret) {

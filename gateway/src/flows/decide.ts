@@ -1,4 +1,4 @@
-import { fingerprintOf, foldName, type HermesAction } from '../../../core/action';
+import { fingerprintOf, foldName, includesName, type HermesAction } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
 import { asRefusal, isRefusal, won, type Transaction } from '../platform/database/database';
@@ -83,7 +83,7 @@ function isOwnDecision(
 	{ name }: Caller,
 	{ decision, data, seen }: Decision,
 ): boolean {
-	const isBy = (names: string[]): boolean => names.map(foldName).includes(foldName(name));
+	const isBy = (names: string[]): boolean => includesName(names, name);
 	if (decision === 'reject')
 		return approval.status === 'rejected' && isBy([approval.decided_by ?? '']);
 	const action = approvedAction(approval);
@@ -142,7 +142,7 @@ async function voteOf(
 		);
 	}
 	const earlier = isEdit ? [] : await standingVoters(tx, gateway, approval);
-	if (earlier.map(foldName).includes(foldName(name))) {
+	if (includesName(earlier, name)) {
 		throw new HermesError(
 			'ALREADY_DECIDED',
 			'You have already approved this. It needs someone else too.',

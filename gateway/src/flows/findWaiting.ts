@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { foldName } from '../../../core/action';
+import { includesName } from '../../../core/action';
 import type { Caller } from '../policy/caller';
 import { mayDecide } from '../policy/quorum';
 import { inParts, listWaiting, type WaitingEntry } from '../records/approvals/lists';
@@ -32,7 +32,7 @@ async function decidableBy(
 		entries.map(({ id }) => id),
 	)) {
 		for (const row of rows) {
-			const hasVoted = votersOf(row).map(foldName).includes(foldName(name));
+			const hasVoted = includesName(votersOf(row), name);
 			if (!hasVoted && mayDecide(demandsOn(gateway, row), name)) own.add(row.id);
 		}
 		// Thousands of these must not hold up the actions.

@@ -1,4 +1,4 @@
-import { foldName } from '../../../core/action';
+import { foldName, includesName } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import type { Reader, Transaction } from '../platform/database/database';
 import { publicUrlOf } from '../platform/settings';
@@ -97,10 +97,7 @@ export function removeApprover(gateway: Gateway, name: string, admin?: string): 
 		// The command line may remove the last admin, since it can also make another.
 		if (admin) await checkOtherAdmin(tx, admin, name);
 		const { current } = await readApprovers(tx, gateway);
-		const hasVoted = (await findPartlyApproved(tx))
-			.flatMap(votersOf)
-			.map(foldName)
-			.includes(person);
+		const hasVoted = includesName((await findPartlyApproved(tx)).flatMap(votersOf), name);
 		if (!current.has(person) && !hasVoted && !(await findPerson(tx, name))) return false;
 		await revokeTokensOf(tx, name);
 		for (const key of await listApproverKeys(tx))

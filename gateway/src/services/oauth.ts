@@ -1,5 +1,5 @@
 import { HermesError } from '../../../core/error';
-import { isObject, textOf } from '../../../core/json';
+import { fieldsOf, textOf } from '../../../core/json';
 import { redactor } from '../../../core/redact';
 import { monotonic } from '../platform/clock';
 import { isOk, type HttpAnswer, type HttpCall } from '../platform/http';
@@ -27,7 +27,7 @@ export function tokenSource(
 	async function refresh(): ReturnType<TokenSource> {
 		const call = { ...request, method: 'POST', timeoutMs: 10_000 };
 		const answer = await callService(undefined, call, { isDeduplicated: true });
-		const grant = isObject(answer.body) ? answer.body : {};
+		const grant = fieldsOf(answer.body);
 		const token = isOk(answer) && textOf(grant.access_token);
 		if (!token) {
 			// Not the body, which can hold a token.

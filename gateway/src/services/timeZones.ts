@@ -1,12 +1,11 @@
 import { DateTime, FixedOffsetZone, IANAZone, type Zone } from 'luxon';
 import { isObject, textOf, type Json, type JsonObject } from '../../../core/json';
+import { lettersOf } from '../../../core/text';
 import { invalidData, type Handler } from './service';
 import { isDateOnly, readTime } from './time';
 
 const ZONE_KEY = /^(.*?)(?:timezone|tz|zone)(?:id|name)?$/;
 const ZONE_IN_TEXT = /^([\d-]{10}[T ][\d:.Z+-]+)(?: ?\[([^\]]+)\]| \(?([a-z][\w/+:-]{3,})\)?)$/i;
-
-const lettersOf = (key: string): string => key.replace(/[\s_-]/g, '').toLowerCase();
 
 function readZone(value: Json | undefined, field: string): Zone {
 	const name = textOf(value).trim();

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { Readable } from 'node:stream';
 import { HermesError, type ErrorBody } from '../../../../core/error';
-import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity';
 import type { Gateway } from '../../flows/gateway';
 import { knownRoutes } from '../../flows/routeRegistry';
@@ -76,7 +76,7 @@ function rowInWords(row: Activity): object {
 }
 
 function entryInWords({ type, actor, facts, payload }: Entry): string {
-	const { comment, error, result } = isObject(payload) ? payload : ({} as JsonObject);
+	const { comment, error, result } = fieldsOf(payload);
 	const said = comment ? `: ${textOf(comment)}` : '.';
 	const why = facts.rule ? ruleInWords(textOf(facts.rule)) : textOf(facts.code);
 	const problem = isObject(error) ? ` ${inPlainWords(error as ErrorBody)}` : '';

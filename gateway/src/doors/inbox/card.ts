@@ -1,4 +1,4 @@
-import { fingerprintOf, foldName, routeOf } from '../../../../core/action';
+import { fingerprintOf, foldName, includesName, routeOf } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
 import { foreseeRefusals } from '../../flows/foresee';
 import type { Gateway } from '../../flows/gateway';
@@ -61,7 +61,7 @@ async function summaryWith(
 	const status = statusOf(approval);
 	const demands = status === 'pending' ? demandsOn(gateway, approval) : [];
 	const voters = status === 'pending' ? await standingVoters(gateway.db, gateway, approval) : [];
-	const hasVoted = voters.map(foldName).includes(foldName(viewer.name));
+	const hasVoted = includesName(voters, viewer.name);
 	return {
 		...approval,
 		status,

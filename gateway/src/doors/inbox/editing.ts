@@ -70,8 +70,9 @@ export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		'/approvals/:id/edit',
 		{ bodyLimit: LARGEST_EDIT },
 		async ({ caller, params, body: form = {} }, reply) => {
-			const { id, ...stored } = await getApproval(gateway.db, caller, params.id);
-			const action = approvedAction({ id, ...stored });
+			const stored = await getApproval(gateway.db, caller, params.id);
+			const { id } = stored;
+			const action = approvedAction(stored);
 			const shown = unpacked(form.shown, action.data);
 			const draft = unpacked(form.draft, shown);
 			const seen = textOf(form.seen) || fingerprintOf({ ...action, data: shown });

@@ -1,5 +1,6 @@
 import { open } from 'node:fs/promises';
 import { z } from 'zod';
+import { unicodeEscapes } from '../../../../core/text';
 import { checkpointSchema } from './checkpoint';
 import type { Trail } from './trail';
 
@@ -37,8 +38,7 @@ const lineSchema = z.union([
 
 /** ASCII only, so that an agent's text can neither steer a terminal nor pass for a line's end. */
 function lineOf(value: object): string {
-	const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-	return `${JSON.stringify(value).replace(/[\x7f-\uffff]/g, escape)}\n`;
+	return `${JSON.stringify(value).replace(/[\x7f-\uffff]/g, unicodeEscapes)}\n`;
 }
 
 export async function* exportLines(header: Header, trail: Trail): AsyncIterable<string> {

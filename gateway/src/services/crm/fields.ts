@@ -1,5 +1,5 @@
 import { foldName } from '../../../../core/action';
-import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { numbersOrText, withoutEmpty, type PlainForm } from '../../policy/plainForm';
 import { invalidData } from '../service';
 
@@ -31,7 +31,7 @@ function readValue(name: string, value: Json | undefined): string {
 
 export function readProperties(given: Json | undefined): Properties {
 	const properties = new Map<string, string>();
-	for (const [written, value] of Object.entries(isObject(given) ? given : {})) {
+	for (const [written, value] of Object.entries(fieldsOf(given))) {
 		const name = written.trim().toLowerCase();
 		if (!/^\w+$/.test(name))
 			throw invalidData(`"${written}" is not a property's internal name, such as firstname.`);
@@ -51,7 +51,7 @@ export function plainContact(
 	if (isNew && address) properties.email ||= address;
 	const id = readId(contact_id);
 	// Numbers keep their type, so that a rule can compare them.
-	const kept = Object.entries(isObject(given) ? given : {}).filter(
+	const kept = Object.entries(fieldsOf(given)).filter(
 		([, value]) => typeof value === 'number' || typeof value === 'boolean',
 	);
 	const asTyped = {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
-import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import { fieldsOf, textOf, type JsonObject } from '../../../../core/json';
 import { CUSTOM_API_ROUTE } from '../../../../core/routeSpec';
 import { section } from '../../platform/config/values';
 import { invalidData, type Prepared, type Service } from '../service';
@@ -85,7 +85,7 @@ function prepare(
 	}
 	const verb = METHODS.find((known) => known === textOf(method).toUpperCase());
 	if (!verb) throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
-	const call = { method: verb, path: textOf(path), query: isObject(query) ? query : {} };
+	const call = { method: verb, path: textOf(path), query: fieldsOf(query) };
 	if (verb !== 'GET') return prepareCall(target, { ...call, body }, Object.keys(rest));
 	return prepareCall(target, call, Object.keys(body === undefined ? rest : { body, ...rest }));
 }

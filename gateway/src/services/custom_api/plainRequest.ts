@@ -1,5 +1,5 @@
 import { HermesError } from '../../../../core/error';
-import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { pathBelow, plainPath, unescapedPath } from '../../../../core/url';
 import { numbersOrText, type PlainForm } from '../../policy/plainForm';
 
@@ -14,7 +14,7 @@ export function sentInQuery(fields: JsonObject): JsonObject {
 function wholeQuery(inPath: string, beside: Json | undefined): JsonObject {
 	const entries = [
 		...new URLSearchParams(inPath),
-		...Object.entries(sentInQuery(isObject(beside) ? beside : {})),
+		...Object.entries(sentInQuery(fieldsOf(beside))),
 	];
 	const values = new Map<string, Json[]>();
 	for (const [name, value = null] of entries) {

@@ -1,4 +1,4 @@
-import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { monotonic } from '../../platform/clock';
 import { isOk, type HttpAnswer } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
@@ -20,7 +20,7 @@ function remedyFor(plane: Plane, { status, body }: HttpAnswer): string | undefin
 	if (status === 0) return `Check that it runs at ${plane.base_url}.`;
 	if (status === 401) return "Set EVENTFORGE_API_TOKEN to the plane's token.";
 	if (status === 422) return 'The draft failed its safety scan.';
-	const { message, error }: JsonObject = isObject(body) ? body : {};
+	const { message, error } = fieldsOf(body);
 	const reason = message ?? error;
 	return (isObject(reason) ? JSON.stringify(reason) : textOf(reason)).slice(0, 300);
 }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
+import { sha256 } from '../../../../core/json';
 import { baseUrl } from '../../platform/config/values';
 
 const CREDENTIALS = ['client_id', 'client_secret', 'refresh_token'] as const;
@@ -24,5 +24,5 @@ export function missingKeys(account: Account): string | undefined {
 
 /** Changes with the config. Another account's 404 says nothing about what an earlier try did. */
 export function markOf(account: Account, url: string): string {
-	return createHash('sha256').update(`${url} ${account.refresh_token}`).digest('hex').slice(0, 16);
+	return sha256(`${url} ${account.refresh_token}`).slice(0, 16);
 }

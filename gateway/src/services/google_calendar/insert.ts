@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { fieldsOf, type JsonObject } from '../../../../core/json';
+import { fieldsOf, sha256, type JsonObject } from '../../../../core/json';
 import { isOk } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { markOf } from '../google/account';
@@ -10,7 +9,7 @@ import { byRepeating, type Attempt, type Prepared } from '../service';
 
 /** Google allows only 0-9 and a-v. */
 function eventId({ executionId }: Attempt): string {
-	return createHash('sha256').update(executionId).digest('hex');
+	return sha256(executionId);
 }
 
 /** No other execution has this id, so even a cancelled event shows that this one created it. */

@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { fieldsOf, type JsonObject } from '../../../../../core/json';
 import { matchesPattern } from '../../../../../core/patterns';
-import { nearest, schemaIn } from '../../../../../core/schema/pasted';
+import { schemaIn } from '../../../../../core/schema/pasted';
+import { nearest } from '../../../../../core/text';
 import type { Api } from '../api';
 import { placeholdersIn } from '../layout';
 import { routeName, type Route, type WrittenRoute } from '../namedRoute';

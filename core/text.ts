@@ -1,0 +1,30 @@
+import { distance } from 'fastest-levenshtein';
+
+/** One spelling for `dry_run`, `dryRun` and `Dry Run`. */
+export function lettersOf(key: string): string {
+	return key.replace(/[\s_-]/g, '').toLowerCase();
+}
+
+/** The known word that `word` may be a misspelling of. */
+export function nearest(word: string, known: string[]): string | undefined {
+	const plain = (text: string): string => text.toLowerCase().replace(/[_$-]/g, '');
+	const letters = (text: string): string => [...plain(text)].sort().join('');
+	// Two letters in each other's place are one slip.
+	const slips = (other: string): number =>
+		distance(plain(word), plain(other)) - Number(letters(word) === letters(other));
+	const [best] = known.toSorted((one, other) => slips(one) - slips(other));
+	return best !== undefined && slips(best) <= (word.length > 6 ? 2 : 1) ? best : undefined;
+}
+
+/** The pattern that matches this very text. */
+export function escapeRegExp(text: string): string {
+	return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+}
+
+/** Writes the text as JSON's `\uXXXX` escapes. */
+export function unicodeEscapes(text: string): string {
+	return text
+		.split('')
+		.map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+		.join('');
+}
