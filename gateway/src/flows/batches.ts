@@ -7,7 +7,8 @@ import type { Caller } from '../policy/caller';
 import { measureBatch, requestsUnder } from '../records/approvals/lists';
 import { findApproval } from '../records/approvals/read';
 import { inboxUrlOf, type ApprovalRow } from '../records/approvals/row';
-import { expireApproval, putAfter } from '../records/approvals/transitions';
+import { expireApproval } from '../records/approvals/transitions';
+import { putAfter } from '../records/approvals/upkeep';
 import {
 	batchIdOf,
 	getBatch,

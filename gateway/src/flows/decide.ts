@@ -1,41 +1,29 @@
-import { fingerprintOf, foldName, includesName, type HermesAction } from '../../../core/action';
+import { fingerprintOf, foldName, includesName } from '../../../core/action';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { asRefusal, isRefusal, won, type Transaction } from '../platform/database/database';
+import { isRefusal, won, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { mayDecide, shortfalls } from '../policy/quorum';
-import { repeatKeyOf } from '../policy/repeats';
+import { mayDecide } from '../policy/quorum';
 import { requestsUnder } from '../records/approvals/lists';
 import { getApproval } from '../records/approvals/read';
 import {
 	approvedAction,
 	demandsOn,
-	factsOf,
-	requesterOf,
 	situationOf,
 	statusOf,
-	storedFacts,
 	votersOf,
 	type ApprovalRow,
 } from '../records/approvals/row';
-import {
-	auditApproval,
-	rejectApproval,
-	voteOnApproval,
-	type Vote,
-} from '../records/approvals/transitions';
-import { standingVoters } from '../records/approvers';
+import { auditApproval, rejectApproval, voteOnApproval } from '../records/approvals/transitions';
 import { findBatch } from '../records/batches';
 import { chargeReview } from '../records/limitUsage';
 import { listRemovedApprovers } from '../records/removedApprovers';
-import { searchTextOf } from '../records/searchText';
-import { assess, destinationOf, unusedFields, type Assessment } from './assess';
 import { expireAll } from './batches';
 import { expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
 import { weighHistory } from './history';
 import { researchedTransaction, type Research } from './lookUp';
-import { readLiveRequest } from './readRequest';
+import { voteOf } from './vote';
 
 export type Decision = {
 	decision: 'approve' | 'reject';
@@ -92,94 +80,6 @@ function isOwnDecision(
 	return isVoted && (!meant || meant === fingerprintOf(action));
 }
 
-/** A yes goes by the facts that the approver saw, unless those would refuse it: they may have changed. */
-async function assessAgain(
-	tx: Transaction,
-	gateway: Gateway,
-	approval: ApprovalRow,
-	action: HermesAction,
-	research: Research,
-): Promise<Assessment> {
-	const assessBy = (source: Pick<Research, 'factsFor'>): Promise<Assessment> =>
-		assess(tx, gateway, requesterOf(approval), action, source, approval.on_approval === 'report');
-	const isAsShown = fingerprintOf(action) === fingerprintOf(approvedAction(approval));
-	// What a workflow only has reviewed runs on this yes, with no later look at the records.
-	if (!isAsShown || approval.on_approval === 'report') return assessBy(research);
-	const asShown = await assessBy({ factsFor: () => factsOf(approval) }).catch(asRefusal);
-	return asShown instanceof HermesError ? assessBy(research) : asShown;
-}
-
-/** What is approved passes every check again. An edit starts the count of approvals again. */
-async function voteOf(
-	tx: Transaction,
-	gateway: Gateway,
-	approval: ApprovalRow,
-	name: string,
-	{ data, seen }: Decision,
-	research: Research,
-): Promise<Omit<Vote, 'comment'>> {
-	const current = approvedAction(approval);
-	if (seen && seen !== fingerprintOf(current)) {
-		throw new HermesError(
-			'ALREADY_DECIDED',
-			'Someone has edited this since you saw it. Read it again.',
-		);
-	}
-	const action = data
-		? await readLiveRequest(
-				tx,
-				gateway,
-				requesterOf(approval),
-				{ ...current, data },
-				current.context,
-			)
-		: current;
-	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
-	if (isEdit && !approval.editable) {
-		throw new HermesError(
-			'VALIDATION_ERROR',
-			'This request can only be approved as it is, or rejected.',
-		);
-	}
-	const earlier = isEdit ? [] : await standingVoters(tx, gateway, approval);
-	if (includesName(earlier, name)) {
-		throw new HermesError(
-			'ALREADY_DECIDED',
-			'You have already approved this. It needs someone else too.',
-		);
-	}
-	const assessment = await assessAgain(tx, gateway, approval, action, research);
-	const voters = [...earlier, name];
-	const edit =
-		fingerprintOf(action) === approval.fingerprint
-			? {
-					edited_data: null,
-					edited_facts: null,
-					edited_repeat_key: null,
-					edited_fingerprint: null,
-					edited_by: null,
-				}
-			: {
-					edited_data: JSON.stringify(action.data),
-					edited_facts: storedFacts(assessment.situation.facts),
-					edited_repeat_key: repeatKeyOf(gateway, action),
-					edited_fingerprint: fingerprintOf(action),
-					edited_by: isEdit ? name : approval.edited_by,
-				};
-	const { demands, rule, message } = assessment.verdict;
-	return {
-		voter: name,
-		voters,
-		...edit,
-		search_text: searchTextOf(action, approval.title),
-		destination: destinationOf(assessment.prepared) ?? approval.destination,
-		unusedFields: unusedFields(assessment),
-		rule: demands.length > 0 ? rule : approval.rule,
-		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
-		isDeciding: shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
-	};
-}
-
 async function checkNotMoved(
 	tx: Transaction,
 	gateway: Gateway,
@@ -234,14 +134,7 @@ async function applyDecision(
 	const votes = [];
 	for (const request of requests)
 		votes.push(
-			await voteOf(
-				tx,
-				gateway,
-				request,
-				name,
-				request.id === approval.id ? given : { decision: 'approve' },
-				research,
-			),
+			await voteOf(tx, gateway, request, name, request.id === approval.id ? given : {}, research),
 		);
 	const isDeciding = votes.every((vote) => vote.isDeciding);
 	if (isDeciding && approval.counts_to_limits)

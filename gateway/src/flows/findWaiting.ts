@@ -4,7 +4,7 @@ import type { Caller } from '../policy/caller';
 import { mayDecide } from '../policy/quorum';
 import { inParts, listWaiting, type WaitingEntry } from '../records/approvals/lists';
 import { demandsOn, votersOf } from '../records/approvals/row';
-import { makeSearchable } from '../records/approvals/transitions';
+import { makeSearchable } from '../records/approvals/upkeep';
 import { expireApprovals } from './expire';
 import type { Gateway } from './gateway';
 export type WaitingFilter = { q: string; route: string; requester: string; mine: boolean };

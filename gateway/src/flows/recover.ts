@@ -4,7 +4,7 @@ import { lapseWatcher } from '../platform/lease';
 import { logFailure } from '../platform/log';
 import { pollRunsNow } from '../records/agentRuns';
 import { retryTasksNow } from '../records/agentTasks/transitions';
-import { retryRunsNow } from '../records/approvals/transitions';
+import { retryRunsNow } from '../records/approvals/upkeep';
 import { listRunning } from '../records/executions/read';
 import { abandonExecution, retrySettlingNow } from '../records/executions/transitions';
 import { breakLease, listLeases } from '../records/leases';

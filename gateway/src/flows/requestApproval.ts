@@ -9,7 +9,7 @@ import type { RepeatRule } from '../policy/repeats';
 import { approvalResult, waitingResult, whyHeld } from '../records/approvals/present';
 import { findApprovalByKey, findWaitingTwin, getApproval } from '../records/approvals/read';
 import { statusOf, type ApprovalRow } from '../records/approvals/row';
-import { keepBeyondTest, runOnApproval } from '../records/approvals/transitions';
+import { keepBeyondTest, runOnApproval } from '../records/approvals/upkeep';
 import { auditRequest } from '../records/audit/entries';
 import { batchIdOf } from '../records/batches';
 import { findExecutionByKey } from '../records/executions/read';

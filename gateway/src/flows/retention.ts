@@ -1,7 +1,7 @@
 import { now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import { findOldClosedApprovals } from '../records/approvals/read';
-import { removeApproval, removeApprovalsSpentOn } from '../records/approvals/transitions';
+import { removeApproval, removeApprovalsSpentOn } from '../records/approvals/upkeep';
 import { findEmptyBatches, removeBatchRecord } from '../records/batches';
 import { findOldExecutions } from '../records/executions/read';
 import { removeExecution } from '../records/executions/transitions';

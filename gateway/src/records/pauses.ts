@@ -1,7 +1,7 @@
 import { HermesError } from '../../../core/error';
 import { now } from '../platform/clock';
 import { remember, type Reader, type Transaction } from '../platform/database/database';
-import { extendApprovals } from './approvals/transitions';
+import { extendApprovals } from './approvals/upkeep';
 import { audit } from './audit/entries';
 
 export async function isPaused(reader: Reader): Promise<boolean> {

@@ -9,10 +9,8 @@ import type { Hold, Verdict } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
 import type { ExecutionRow } from '../executions/row';
 import { contextHashOf, storedKey } from '../idempotency';
-import { forgetNotices } from '../notices';
 import { changeRow, insertRow } from '../rows';
 import { searchTextOf } from '../searchText';
-import { forgetWaiters } from '../waits';
 import { announce, announceChange, announceOutcome, type Announcer } from './announce';
 import { findApproval, findPartlyApproved } from './read';
 import {
@@ -237,81 +235,4 @@ export async function spendApproval(
 	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
 	if (spent && execution.status !== 'running') await announceOutcome(tx, gateway, spent);
 	return spent;
-}
-
-/** A twin of the request wants the gateway to run it, where the first would have come back for it. */
-export function runOnApproval(
-	tx: Transaction,
-	approval: ApprovalRow,
-): Promise<ApprovalRow | undefined> {
-	const { status } = approval;
-	return changeRow(
-		tx,
-		'approvals',
-		approval,
-		{ status, on_approval: null, execution_id: null },
-		{ on_approval: 'execute' },
-	);
-}
-
-export async function putAfter(
-	tx: Transaction,
-	step: ApprovalRow,
-	earlier: ApprovalRow,
-): Promise<void> {
-	await changeRow(tx, 'approvals', step, {}, { after_id: earlier.id });
-}
-
-export async function makeSearchable(tx: Transaction, approval: ApprovalRow): Promise<void> {
-	const action = approvedAction(approval);
-	await changeRow(
-		tx,
-		'approvals',
-		approval,
-		{ route: null },
-		{ route: routeOf(action), search_text: searchTextOf(action, approval.title) },
-	);
-}
-
-/** Another run waits for it now, so repeating the test must not end it. */
-export async function keepBeyondTest(tx: Transaction, approval: ApprovalRow): Promise<void> {
-	await changeRow(tx, 'approvals', approval, {}, { test_run: null });
-}
-
-/** Gives nothing if another gateway has put it off meanwhile, and so is the one to try. */
-export function postponeRun(
-	tx: Transaction,
-	approval: ApprovalRow,
-	waitMs: number,
-): Promise<ApprovalRow | undefined> {
-	return changeRow(
-		tx,
-		'approvals',
-		approval,
-		{ retry_at: approval.retry_at },
-		{ retry_at: now() + waitMs },
-	);
-}
-
-export async function retryRunsNow(tx: Transaction): Promise<void> {
-	await tx.run(`UPDATE approvals SET retry_at = NULL
-		WHERE status = 'approved' AND on_approval = 'execute' AND execution_id IS NULL`);
-}
-
-/** Gives the unspent approvals back the time that a pause took from them. */
-export async function extendApprovals(tx: Transaction, pausedSince: number): Promise<void> {
-	const text = `UPDATE approvals SET expires_at = expires_at + ?
-		WHERE status = 'approved' AND execution_id IS NULL AND expires_at > ?`;
-	await tx.run(text, Math.max(0, now() - pausedSince), pausedSince);
-}
-
-export async function removeApproval(tx: Transaction, id: string): Promise<void> {
-	await forgetWaiters(tx, id);
-	await forgetNotices(tx, id);
-	await tx.run('DELETE FROM approvals WHERE id = ?', id);
-}
-
-export async function removeApprovalsSpentOn(tx: Transaction, executionId: string): Promise<void> {
-	const text = 'SELECT id FROM approvals WHERE execution_id = ?';
-	for (const { id } of await tx.all<ApprovalRow>(text, executionId)) await removeApproval(tx, id);
 }
