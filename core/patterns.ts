@@ -26,3 +26,7 @@ export function matchesPattern(pattern: string, name: string): boolean {
 export function findPattern(patterns: string[], names: string[]): string | undefined {
 	return patterns.find((pattern) => names.some((name) => matchesPattern(pattern, name)));
 }
+
+export function isExact(pattern: string): boolean {
+	return !pattern.includes('*');
+}

@@ -7,7 +7,6 @@ import type { Caller } from '../policy/caller';
 import { measureBatch, requestsUnder } from '../records/approvals/lists';
 import { findApproval } from '../records/approvals/read';
 import { inboxUrlOf, type ApprovalRow } from '../records/approvals/row';
-import { expireApproval } from '../records/approvals/transitions';
 import { putAfter } from '../records/approvals/upkeep';
 import {
 	batchIdOf,
@@ -19,6 +18,7 @@ import {
 } from '../records/batches';
 import { findExecution } from '../records/executions/read';
 import { findDueTimers, setTimer, takeTimer } from '../records/notices';
+import { expireAll } from './expire';
 import type { Gateway } from './gateway';
 import { announceToApprovers, followUp, waitingUnder } from './notify';
 
@@ -52,15 +52,6 @@ export async function joinBatch(
 	await openBatch(tx, { id, requester: caller.name, kind, title });
 	await setTimer(tx, id, 'close', OPEN_FOR_MS);
 	return id;
-}
-
-export async function expireAll(
-	tx: Transaction,
-	gateway: Gateway,
-	requests: ApprovalRow[],
-): Promise<void> {
-	for (const request of requests)
-		if (request.status === 'pending') won(await expireApproval(tx, gateway, request));
 }
 
 async function close(

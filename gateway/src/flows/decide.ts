@@ -18,8 +18,7 @@ import { auditApproval, rejectApproval, voteOnApproval } from '../records/approv
 import { findBatch } from '../records/batches';
 import { chargeReview } from '../records/limitUsage';
 import { listRemovedApprovers } from '../records/removedApprovers';
-import { expireAll } from './batches';
-import { expireIfMoved } from './expire';
+import { expireAll, expireIfMoved } from './expire';
 import type { Gateway } from './gateway';
 import { weighHistory } from './history';
 import { researchedTransaction, type Research } from './lookUp';

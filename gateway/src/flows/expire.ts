@@ -75,3 +75,12 @@ export async function listApprovals(
 	);
 	return { ...page, data };
 }
+
+export async function expireAll(
+	tx: Transaction,
+	gateway: Gateway,
+	requests: ApprovalRow[],
+): Promise<void> {
+	for (const request of requests)
+		if (request.status === 'pending') won(await expireApproval(tx, gateway, request));
+}

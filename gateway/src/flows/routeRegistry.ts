@@ -2,6 +2,7 @@ import { routeOf, type HermesAction } from '../../../core/action';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
 import { toolNamer } from '../../../core/mcp/names';
+import { isExact } from '../../../core/patterns';
 import { isRead, isReadOnly, type RouteSpec } from '../../../core/routeSpec';
 import type { Reader } from '../platform/database/database';
 import { environmentOf, type Caller } from '../policy/caller';
@@ -9,7 +10,7 @@ import { isLookupOnly, specsOf } from '../policy/judge';
 import { liveClaims, type Claim } from '../records/subscriptions';
 import type { Handler, Prepared } from '../services/service';
 import { workflowHandler } from '../services/workflows';
-import { claimedSpec, isExact, winningClaim } from '../services/workflows/claims';
+import { claimedSpec, winningClaim } from '../services/workflows/claims';
 import type { Gateway } from './gateway';
 
 function isOpenTo(caller: Caller, { environment }: { environment?: string }): boolean {

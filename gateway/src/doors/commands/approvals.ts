@@ -4,8 +4,7 @@ import { decide } from '../../flows/decide';
 import { listApprovals } from '../../flows/expire';
 import { presentApproval } from '../../records/approvals/present';
 import type { PageQuery } from '../../records/pages';
-import { parseName } from './keys';
-import { printJson, systemUser, type Shell } from './shell';
+import { parseName, printJson, systemUser, type Shell } from './shell';
 
 export function approvalCommands(program: Command, { withGateway }: Shell): void {
 	const approvals = program.command('approvals').description('review what is waiting');

@@ -4,8 +4,7 @@ import { counts, missingApprovers } from '../../policy/quorum';
 import { listApprovers } from '../../records/approverTokens';
 import { readApprovers } from '../../records/approvers';
 import { COMMAND_LINE } from '../../records/audit/entries';
-import { parseName } from './keys';
-import { printJson, type Shell } from './shell';
+import { parseName, printJson, type Shell } from './shell';
 
 export function approverCommands(program: Command, { withGateway }: Shell): void {
 	const approvers = program.command('approvers').description('manage who can use the inbox');

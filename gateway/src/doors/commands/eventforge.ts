@@ -8,7 +8,7 @@ import { EVENTS_PER_TURN, eventsInWords, TURN_WAITS_MS } from '../../flows/event
 import { markSeen, unseenBy } from '../../records/eventforge';
 import { readList, verifiedEvents } from '../../services/eventforge/lists';
 import { planeOf, type Plane } from '../../services/eventforge/settings';
-import { describeEvent, describeEvents, describeStatus } from '../../services/eventforge/views';
+import { describeEvent, describeEvents, describeStatus } from '../words/eventforge';
 import type { Shell } from './shell';
 
 async function findPlane({ configure }: Shell): Promise<Plane> {

@@ -1,12 +1,7 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { ENVIRONMENTS, isUsableName, NAME_RULE, ROLES, type Caller } from '../../policy/caller';
+import { Option, type Command } from 'commander';
+import { ENVIRONMENTS, ROLES, type Caller } from '../../policy/caller';
 import { createKey, listKeys, revokeKeys } from '../../records/keys';
-import { printJson, type Shell } from './shell';
-
-export function parseName(name: string): string {
-	if (isUsableName(name.trim())) return name.trim();
-	throw new InvalidArgumentError(NAME_RULE);
-}
+import { parseName, printJson, type Shell } from './shell';
 
 export function keyCommands(program: Command, { withGateway }: Shell): void {
 	const keys = program.command('keys').description('manage API keys');

@@ -1,6 +1,8 @@
 import { userInfo } from 'node:os';
+import { InvalidArgumentError } from 'commander';
 import type { Configured, Gateway } from '../../flows/gateway';
 import { safeJson } from '../../platform/safeJson';
+import { isUsableName, NAME_RULE } from '../../policy/caller';
 
 /** What the app gives to each command. */
 export type Shell = {
@@ -17,4 +19,9 @@ export function systemUser(): string {
 
 export function printJson(value: unknown): void {
 	console.log(safeJson(value, 2));
+}
+
+export function parseName(name: string): string {
+	if (isUsableName(name.trim())) return name.trim();
+	throw new InvalidArgumentError(NAME_RULE);
 }

@@ -24,10 +24,9 @@ import { authorityOf, presentActivity, ruleInWords, STATUS_WORDS } from '../word
 import { gistOfData } from '../words/gist';
 import { inPlainWords } from '../words/progress';
 import { titleOf } from '../words/wording';
-import { seqIn } from './audit';
 import { MOST_VALUES } from './card';
 import { changeBetween, countValues, shownFields, type Field } from './fields';
-import { lineIn, type Query } from './form';
+import { lineIn, seqIn, type Query } from './form';
 import { PAGE_SIZE, sendPage } from './page';
 
 const FILTERS = [

@@ -9,11 +9,8 @@ import type { ById } from '../rest/schemas';
 import { withoutMarkers } from '../words/visible';
 import { MOST_VALUES } from './card';
 import { countValues, shownFields } from './fields';
+import { seqIn } from './form';
 import { PAGE_SIZE, sendPage } from './page';
-
-export function seqIn(value: unknown): number | undefined {
-	return /^[1-9]\d{0,14}$/.test(textOf(value)) ? Number(value) : undefined;
-}
 
 export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
 	app.get<{ Querystring: JsonObject }>('/audit', async ({ query }, reply) => {

@@ -40,3 +40,8 @@ export async function refusalOf(work: () => Promise<unknown>): Promise<string | 
 		throw error;
 	}
 }
+
+/** The number of an audit entry, if the text is one. */
+export function seqIn(value: unknown): number | undefined {
+	return /^[1-9]\d{0,14}$/.test(textOf(value)) ? Number(value) : undefined;
+}

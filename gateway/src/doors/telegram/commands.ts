@@ -8,7 +8,7 @@ import { emit } from '../../records/events';
 import { EVERYONE } from '../../records/subscriptions';
 import { findMessage } from '../../records/telegram';
 import { planeOf } from '../../services/eventforge/settings';
-import { answerInChat } from '../../services/eventforge/views';
+import { answerInChat } from '../words/eventforge';
 import type { Bot } from './bot';
 import { answerQuestion, nameOf, repliedTo } from './questions';
 

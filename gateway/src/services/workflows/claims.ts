@@ -1,5 +1,5 @@
 import { HermesError, messageOf } from '../../../../core/error';
-import { matchesPattern, parseList } from '../../../../core/patterns';
+import { isExact, matchesPattern, parseList } from '../../../../core/patterns';
 import { compileRouteSpec, type RouteSpec } from '../../../../core/routeSpec';
 import { schemaIn } from '../../../../core/schema/pasted';
 import type { Claim, ClaimDetails } from '../../records/subscriptions';
@@ -11,10 +11,6 @@ export function readPatterns(routes: string[]): string[] {
 	const fault = faulty ? `"${faulty}" is not a route.` : 'No route is named.';
 	const message = `${fault} Write routes like gmail.send or gmail.*, with commas between them.`;
 	throw new HermesError('VALIDATION_ERROR', message);
-}
-
-export function isExact(pattern: string): boolean {
-	return !pattern.includes('*');
 }
 
 function specificity(pattern: string): number {

@@ -1,9 +1,10 @@
+// EventForge's status and events as text, for the command line and Telegram.
 import { HermesError } from '../../../../core/error';
 import { textOf, type Json, type JsonObject } from '../../../../core/json';
 import { safeJson } from '../../platform/safeJson';
-import { readList } from './lists';
-import { presentEvent } from './plane';
-import type { Plane } from './settings';
+import { readList } from '../../services/eventforge/lists';
+import { presentEvent } from '../../services/eventforge/plane';
+import type { Plane } from '../../services/eventforge/settings';
 
 const LISTED = 20;
 const LONGEST_TOPIC = 60;
