@@ -1,5 +1,6 @@
 // All that the node relies on which n8n does not promise. Each numbered point has the test of the
-// same number in test/e2e/n8nInternals.test.ts, but for 9 to 11 (waitingTool) and 12 (building).
+// same number in test/e2e/n8nInternals.test.ts, except that 9 to 11 are tested in
+// waitingTool.test.ts, 12 in building.test.ts and 13 in perform.test.ts.
 import {
 	WAIT_INDEFINITELY,
 	type IExecuteData,
@@ -10,6 +11,7 @@ import {
 	type IRunExecutionData,
 	type ITaskData,
 	type IWebhookFunctions,
+	type NodeTypeAndVersion,
 } from 'n8n-workflow';
 import type { HermesResult } from '../core/result';
 import type { Finished } from './results';
@@ -173,4 +175,13 @@ type Credentials = NonNullable<INodeTypeDescription['credentials']>;
  */
 export function withEditorsView(forEngine: Credentials, forEditor: Credentials): Credentials {
 	return Object.defineProperty(forEngine, 'toJSON', { value: () => forEditor });
+}
+
+/** 13. Relies on a hook's context having `getParentNodes`, although its type does not say so. */
+export function parentsOf(
+	context: IExecuteSingleFunctions,
+	nodeName: string,
+): NodeTypeAndVersion[] {
+	const full = context as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'getParentNodes'>;
+	return full.getParentNodes(nodeName);
 }

@@ -1,18 +1,17 @@
-import type { IExecuteFunctions, IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
+import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
 import { HermesError } from '../../core/error';
 import { NOT_DONE } from '../../core/events';
 import { textOf } from '../../core/json';
 import { MAX_REASON } from '../../core/limits';
 import { refusalOutcome } from '../../core/result';
+import { parentsOf } from '../n8nInternals';
 import { textParameter } from '../options';
 import { startPlan } from '../plan';
 import type { Run } from '../run';
 
 /** The id of the action that this execution was started to perform. */
 function actionIdOf(context: IExecuteSingleFunctions, { node }: Run): string {
-	const parents = (
-		context as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'getParentNodes'>
-	).getParentNodes(node.name);
+	const parents = parentsOf(context, node.name);
 	const data = context.getWorkflowDataProxy(0);
 	const trigger = parents.find(
 		({ type, name }) => type.endsWith('.hermesTrigger') && data.$(name).isExecuted,
