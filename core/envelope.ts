@@ -54,7 +54,7 @@ export function tighten(draft: JsonObject, other: JsonObject): JsonObject {
 		const effects: unknown[] = [other.on_repeat, draft.on_repeat];
 		tightened.on_repeat =
 			REPEAT_EFFECTS.findLast((known) => effects.includes(known)) ?? other.on_repeat;
-		// Or a draft could ask for a window of one second.
+		// The draft's own window goes, or it could shrink the check for repeats to one second.
 		delete tightened.repeat_within;
 		if (other.repeat_within !== undefined) tightened.repeat_within = other.repeat_within;
 	}

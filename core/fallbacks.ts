@@ -24,7 +24,8 @@ function wholeAction(leftOver: JsonObject, fallbacks: JsonObject): JsonObject {
 
 /**
  * Fills what the drafts leave out, or makes one from plain data. A fallback that is stricter holds
- * whatever a draft says. With `mayVouch`, the builder's "approved" outranks a result's "pending".
+ * whatever a draft says. With `mayVouch`, the node's Approval Status of "approved" replaces the
+ * "pending" in an earlier node's result.
  */
 export function applyFallbacks(
 	found: Found,

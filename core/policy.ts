@@ -64,7 +64,10 @@ function refusal(
 	return ruleError(code, message, { action: action.action, rule }, said);
 }
 
-/** The agent picks the label, so it must not pass for another route or open a sensitive one. */
+/**
+ * Whether the allow list must ignore the action's label. The agent picks the label, so it must not
+ * pass for another route or open a sensitive one.
+ */
 function isBorrowed(action: HermesAction, policy: Policy): boolean {
 	const [label, route] = [foldName(action.action), routeOf(action)];
 	if (label === catalog.get(route)?.label) return false;

@@ -54,7 +54,7 @@ export function readReport(
 	const { kind, action } = reportIn(item) ?? {};
 	const isOutranked = !!fallbacks.operation;
 	if (kind === 'call') return isOutranked ? { drafts: [] } : undefined;
-	// A hold on this very route travels on.
+	// If the earlier node held this very route, its need for approval carries over to the new action.
 	const isSameRoute =
 		action?.target_service === fallbacks.target_service &&
 		action?.operation === fallbacks.operation;
@@ -63,7 +63,8 @@ export function readReport(
 			? { drafts: [], leftOver: isSameRoute ? action : {} }
 			: undefined;
 	if (!kind) return undefined;
-	// These run nothing, or only what the approval covers, and that once.
+	// The other endpoints may take an approval's record as their action: they run nothing, or only
+	// what the approval covers, and that once.
 	const takesApproval = endpoint !== ENDPOINTS.execute && endpoint !== ENDPOINTS.approvals;
 	if (action && takesApproval && (!isOutranked || isSameRoute))
 		return { drafts: [action], isChained: true };

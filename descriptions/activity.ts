@@ -30,7 +30,7 @@ export const activityProperties: INodeProperties[] = [
 		default: 'getAll',
 		displayOptions: { show },
 	},
-	// It has no operation that takes an ID.
+	// Without the first field, the ID, which no operation of Activity takes.
 	...readFields(activity).slice(1),
 	{
 		displayName: 'Filters',

@@ -80,7 +80,7 @@ export type Plan = {
 	/** Set if the actions of the whole run are put to a person together. */
 	review?: 'batch' | 'plan';
 	onRepeat?: 'approve' | 'replay' | 'run';
-	/** It was to wait, but its agent cannot. */
+	/** The node is set to wait, but is the tool of an agent that cannot. */
 	cannotWait?: boolean;
 	/** Asking is only the default, so an API that cannot do it is no fault. */
 	asksIfPossible?: boolean;

@@ -36,7 +36,7 @@ export type Run = {
 	testRun?: { node: string; run: string };
 	/** Actions that must not be sent again, by their generated key. */
 	finished: Map<string, Finished[]>;
-	/** Kept, because an expression is slow to work out. */
+	/** Kept, because it comes from an expression, which is slow to work out. */
 	resumeUrl?: string;
 	capabilities?: Promise<Attempt>;
 	apiRoutes?: ApiRoutes;

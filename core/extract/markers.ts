@@ -50,7 +50,7 @@ export const findArgument = finderOf(
 	FORMATS.filter(({ kind }) => kind === 'argument'),
 ) as MarkerFinder;
 
-/** The same for a marker and the one that closes it. */
+/** A marker's name without its signs, which it shares with the marker that closes it. */
 function stemOf({ text }: Marker): string {
 	return text.toLowerCase().replace(/ .*|begin|start|open|end|stop|close|[^a-z]/g, '');
 }
@@ -69,8 +69,8 @@ export function endOfReasoning(text: string, opening: Marker): number {
 }
 
 /**
- * The same for reasoning that nothing opened, after broken JSON. There we cannot tell what is inside
- * a string, but a tag that ends a line hardly is, nor is one of a model's own tokens.
+ * Where reasoning that no marker opened is over, or -1. It is asked after broken JSON, where a
+ * marker could be inside a string, so only one that ends a line or is a model's own token counts.
  */
 export function endOfUnopenedReasoning(text: string, from: number): number {
 	for (let at = findReasoning(text, from); at; at = findReasoning(text, at.end)) {

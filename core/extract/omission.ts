@@ -1,9 +1,9 @@
 // A comment can explain a value, or stand for values that the model did not write.
 
-/** Wherever it stands. */
+/** Words that admit to an omission, wherever the comment stands. */
 const ADMITS =
 	/^\W*?(?:\.\.\.|…)|^\W*(?:and |plus )?\d[\d,]* (?:more|other|additional|further|remaining)\b|\b(?:omitted|truncated|elided|brevity|placeholder|and so on|fill in|goe?s? here)\b|\b(?:more|other|additional|further|remaining|rest of(?: the)?) (?:\w+ )?(?:rows|items|entries|fields|records|lines|recipients)\b/i;
-/** Where a next entry would stand. */
+/** Words that suggest one only if the comment stands where a next entry would. */
 const HINTS = /\.\.\.|…|\b(?:more|rest|remaining|others?|etc|here|continues?|repeat|todo)\b/i;
 const NOTHING = /^\W*(?:none|empty|nothing|no \w+)(?: needed| required)?\W*$/i;
 

@@ -54,6 +54,7 @@ export function rulingOn(
 	const strict = covering('block', names).find(mayHold) ?? covering('ask', names).find(mayHold);
 	if (strict) return strict;
 	const allowing = covering('allow', [route]);
-	// "Allow up to 50" would say nothing if 180 ran too.
+	// If no Allow rule for the route holds, a person is asked. Otherwise "allow up to 50" would let
+	// 180 run too.
 	return allowing.find(holds) ?? (allowing[0] && { name: allowing[0].name, effect: 'ask' });
 }

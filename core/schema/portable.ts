@@ -2,7 +2,7 @@
 // converters follow no $ref and fill in defaults. The whole schema still does the checking.
 import { isObject, stepsOfPointer, textOf, type Json, type JsonObject } from '../json';
 
-/** What must hold together. */
+/** The schemas that describe one value, each with the document that its references point into. */
 type Parts = Array<{ schema: JsonObject; root: JsonObject; isAlternative: boolean }>;
 
 const DEEPEST = 6;

@@ -24,7 +24,7 @@ function asSent(action: HermesAction, endpoint: string, needsApproval: boolean):
 		if (needsApproval) sent.requires_approval = true;
 		return sent;
 	}
-	// Elsewhere nothing vouches for an approval, and an API might take the word for it.
+	// Only Execute Approved Action may claim an approval, since an API might believe the claim.
 	if (sent.approval_status === 'approved') delete sent.approval_status;
 	if (endpoint === ENDPOINTS.dryRun) sent.dry_run = true;
 	if (endpoint !== ENDPOINTS.approvals) return sent;

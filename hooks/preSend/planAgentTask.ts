@@ -18,7 +18,7 @@ export function withTask(waits: boolean): PreSendAction {
 			plan.steps = [{ outcome: refusalOutcome(new HermesError('INVALID_SCHEMA', schema.message)) }];
 			return request;
 		}
-		// As a tool it gives the task to look up later.
+		// As a tool the node does not wait. It returns the task, which can be looked up later.
 		if (waits && !plan.run.isTool) plan.resumeUrl = resumeUrlOf(this, plan.run);
 		const context = (this.getNodeParameter('taskContext', '') || undefined) as Json | undefined;
 		const routes = parseList(this.getNodeParameter('taskRoutes', '') as string | string[]);

@@ -21,7 +21,7 @@ import { stopsNode } from './output';
 import { readPages } from './readPages';
 import { send, type Routing, type Sender } from './send';
 
-/** Adds what the builder chose to the body as it is sent, so that it travels on with no proposal. */
+/** Adds On Repeat, the title and the reason only as the body is sent, so that no later node inherits them. */
 export function withChoices(plan: Plan, step: Step, request: PlannedRequest): PlannedRequest {
 	if (!step.action || typeof request.body !== 'object') return request;
 	const { onRepeat = 'run', run } = plan;

@@ -24,7 +24,7 @@ async function serve(): Promise<void> {
 	const { settings, log } = gateway;
 	// Loaded here, so that the other commands start quickly.
 	const app = await (await import('./http')).buildApp(gateway);
-	// Read first: whoever held these had joined, so if we are alone now, it has died.
+	// Read before joining. Each holder was a server then, so if we are the only one now, it has died.
 	const leftOver = await listHeld(gateway);
 	if (gateway.db.joinAsServer()) await takeAway(gateway, leftOver);
 	// Before any request is taken, since a failed read ends the process.

@@ -44,8 +44,8 @@ export function blocked(action: HermesAction, { rule, message: why }: Hold): Her
 }
 
 /**
- * The one judgement of an action, for every door. Throws a HermesError to refuse it. What the
- * gateway only has reviewed, and will not run, may have any route.
+ * The one judgement of an action, for every door. Throws a HermesError to refuse it. With
+ * `isReviewOnly` the gateway will not run the action, so its route need not be a known one.
  */
 export async function assess(
 	reader: Reader,
@@ -59,7 +59,8 @@ export async function assess(
 	const handler = isReviewOnly ? undefined : await handlerFor(reader, gateway, caller, route);
 	const specs = specsOf(gateway, route, handler);
 	const fault = validationError(specs.flatMap((spec) => spec.validate(action.data, 'data')));
-	// A rule that lacks its facts would block, and hide what the agent can put right.
+	// Faulty data is reported before the lookups. They could find nothing with it, and a rule would
+	// then block the action without telling the agent what to put right.
 	if (fault && lookupsFor(gateway.config.policy, route).length > 0) throw fault;
 	const situation = { caller, action, facts: factsFor(caller, action), now: currentDate() };
 	const verdict = judge(gateway, situation, handler);

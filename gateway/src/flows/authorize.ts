@@ -23,7 +23,7 @@ export type Authorization = Assessment & {
 	held: HermesError | undefined;
 };
 
-/** The approval that the request names, else the one that bears on its fingerprint. */
+/** The approval that the request names, or else an unspent one for the same route and data. */
 export async function approvalBearingOn(
 	reader: Reader,
 	caller: Caller,

@@ -97,7 +97,7 @@ async function checkNotMoved(
 	}
 }
 
-/** Nothing comes back to the gateway to be run, so this is the last moment to count it. */
+/** Charges the limits for a review. The workflow performs it, so the gateway has no later chance to. */
 async function countReview(
 	tx: Transaction,
 	gateway: Gateway,

@@ -97,7 +97,7 @@ async function admit(
 	return { execution, prepared, grant: runningLease(execution) };
 }
 
-/** A twin that started meanwhile may be what used up the request's approval or its room in a limit. */
+/** A copy of this request that started meanwhile may be what used up its approval or its room in a limit. */
 async function findTwinJustStarted(
 	tx: Transaction,
 	caller: Caller,
@@ -139,7 +139,7 @@ export async function reserve(
 	return admitted;
 }
 
-/** Runs an action at most once. Both execute routes come here; what a request claims is not asked. */
+/** Runs an action at most once. Both execute routes come here, since only a stored approval counts. */
 export async function executeAction(
 	gateway: Gateway,
 	caller: Caller,

@@ -18,7 +18,7 @@ export type Repeat = { rule: RepeatRule; execution: ExecutionRow };
 /** What earlier actions mean for this one, if they do not refuse it. */
 type History = { charges: Charge[]; holds: Hold[] };
 
-/** In a transaction, a twin of the action waits here until it has ended. */
+/** Gives the action's repeat key. In a transaction, another request with that key waits until it ends. */
 export async function lockTwins(
 	reader: MayLock,
 	gateway: Gateway,

@@ -35,7 +35,7 @@ export async function validateAction(
 ): Promise<Reply> {
 	const weighed = await foresee(gateway, caller, action);
 	if ('id' in weighed) {
-		// A workflow may take "valid" as its leave to carry the action out by itself.
+		// Not "valid", which a workflow may take as permission to carry the action out by itself.
 		const message =
 			'The same action was already carried out, so it would get that result and not run.';
 		throw new HermesError('ALREADY_DONE', message, { execution_id: weighed.id });

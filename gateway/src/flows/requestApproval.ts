@@ -33,7 +33,7 @@ async function findByKey(
 	{ on_approval }: FollowUp,
 ): Promise<ApprovalRow | Earlier | undefined> {
 	const approval = sameAction(await findApprovalByKey(tx, caller, action), action);
-	// A twin may since have had the gateway take over the running.
+	// An identical request may since have changed its `on_approval` from none to "execute".
 	const fits =
 		approval?.on_approval === (on_approval ?? null) ||
 		(!on_approval && approval?.on_approval === 'execute');

@@ -9,10 +9,10 @@ import { authorize, whyRevoked } from './authorize';
 import type { Gateway } from './gateway';
 import { withResearch, LOOKUP_FAILED } from './lookUp';
 
-/** Settling has come to where it would send the action again, and may not. */
+/** Thrown when settling an unknown would mean sending the action again, and that is not allowed. */
 export class ResendRefused extends Error {
 	constructor(
-		/** It may later, as after a pause. */
+		/** It may be allowed later, as after a pause. */
 		readonly isForNow: boolean,
 	) {
 		super();

@@ -31,7 +31,7 @@ async function assessAgain(
 	const assessBy = (source: Pick<Research, 'factsFor'>): Promise<Assessment> =>
 		assess(tx, gateway, requesterOf(approval), action, source, approval.on_approval === 'report');
 	const isAsShown = fingerprintOf(action) === fingerprintOf(approvedAction(approval));
-	// What a workflow only has reviewed runs on this yes, with no later look at the records.
+	// A review needs fresh facts now: the workflow acts on this yes, and the gateway never checks again.
 	if (!isAsShown || approval.on_approval === 'report') return assessBy(research);
 	const asShown = await assessBy({ factsFor: () => factsOf(approval) }).catch(asRefusal);
 	return asShown instanceof HermesError ? assessBy(research) : asShown;

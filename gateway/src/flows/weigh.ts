@@ -56,7 +56,7 @@ export async function weigh(
 		asRefusal,
 	);
 	if (history instanceof HermesError) {
-		// A rule about the amount has its say first, since it holds what it cannot work out.
+		// If a limit cannot read the amount and the action is held anyway, a person is asked instead.
 		if (authorization.held && history.details.missing === 'sum')
 			return { ...authorization, approval, charges: [] };
 		throw history;

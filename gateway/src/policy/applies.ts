@@ -62,7 +62,7 @@ function textsIn(value: Json | undefined): string[] {
 		: [];
 }
 
-/** A rule about `"delete"` or `Email` still catches that spelling, although no plain form has it. */
+/** A rule that names `"delete"` still catches data written so, although its plain form says `"DELETE"`. */
 function catchesSpelling(
 	when: Expression,
 	{ variables }: Proposal,

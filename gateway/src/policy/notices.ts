@@ -3,7 +3,7 @@ import { peopleIn, type GatewayPolicy, type Rule } from './schema';
 
 export type Noticing = { config: { approvals: NoticeSettings; policy: GatewayPolicy } };
 
-/** A config that says nothing has Telegram told, if there is a bot. */
+/** If the config has no `notify`, only Telegram is told, if there is a bot. */
 const UNSAID: Notify = { slack: [], email: false, telegram: true };
 
 /** A rule's own settings, with the defaults for those that it leaves out. */

@@ -152,7 +152,7 @@ export async function chargeLimits(
 	}
 }
 
-/** Under an execution's kind of id, by which old usage is found. */
+/** A review has no execution. Its id is given an execution's prefix, by which retention finds old usage. */
 export function chargeReview(
 	tx: Transaction,
 	charges: Charge[],
@@ -187,7 +187,7 @@ export async function refundLimits(tx: Transaction, executionId: string): Promis
 	}
 }
 
-/** For a limit that is kept by a value, the fullest of the accounts that were fullest when they were last used. */
+/** A limit's usage. With `by`, that of its fullest account, among the 20 with the highest stored totals. */
 export async function readBusiest(reader: Reader, limit: Limit, account: string): Promise<Usage> {
 	if (!limit.by) return readUsage(reader, { account, limit });
 	const fullness = limit.sum ? 'length(total) DESC, total DESC' : 'count DESC';

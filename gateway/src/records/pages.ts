@@ -23,7 +23,7 @@ export function bytesOf(...columns: string[]): string {
 	return columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ');
 }
 
-/** For `IN`. Each text is prepared and kept, so the list comes in few lengths. */
+/** For `IN`. The list is padded to a power of two, since every different text is prepared and kept. */
 export function listOfValues(values: SqlValue[]): [places: string, values: SqlValue[]] {
 	const length = 2 ** Math.ceil(Math.log2(values.length || 1));
 	const padded = Array.from({ length }, (_, index) => values[index] ?? values[0] ?? null);

@@ -56,7 +56,7 @@ export async function insertRow<Row extends Record<string, SqlValue>>(
 
 type Columns = Record<string, SqlValue>;
 
-/** A few statements of a few lengths, since each text is prepared and kept. */
+/** Each statement takes a power of two of the rows, since every different text is prepared and kept. */
 function insertsOf(table: string, rows: Columns[], ending: string): Array<[string, ...SqlValue[]]> {
 	const columns = Object.keys(rows[0] ?? {});
 	const places = `(${columns.map(() => '?').join()})`;
@@ -94,7 +94,7 @@ function winnersOf<Row extends { id: string }>(
 	return rows.map((row) => (ids.delete(row.id) ? row : undefined));
 }
 
-/** `insertRow`, for a row with a new id that every action writes. */
+/** `insertRow`, in one statement with the transactions that share the commit. The row's id must be new. */
 export function insertRowTogether<Row extends Columns & { id: string }>(
 	tx: Transaction,
 	table: string,
@@ -125,7 +125,10 @@ export async function changeRow<Row extends { id: string }>(
 	return (await tx.run(text, ...values)) > 0 ? { ...row, ...changes } : undefined;
 }
 
-/** `changeRow`, for a change that every action makes, and after which the row is no longer as `expected`. */
+/**
+ * `changeRow`, in one statement with the transactions that share the commit. Of two changes to one
+ * row only the first wins, so the change must leave the row no longer as `expected`.
+ */
 export async function changeRowTogether<Row extends { id: string }>(
 	tx: Transaction,
 	table: string,

@@ -64,7 +64,7 @@ export async function respond(gateway: Gateway, request: FastifyRequest): Promis
 		...Object.fromEntries(own.map(([header, value]) => [header, textOf(value)])),
 	};
 	const call = new Request('http://gateway/mcp', { method: 'POST', headers });
-	// Our own parser has read the body, so long integers have kept their digits.
+	// The SDK gets the body as our own parser read it, so that long integers keep their digits.
 	const options = { parsedBody: request.body };
 	const server = serverFor(gateway, request.caller, contextOf(request));
 	if (!(await isLegacyRequest(call, request.body)))

@@ -38,7 +38,7 @@ export async function isAgentConnected(reader: Reader): Promise<boolean> {
 	);
 }
 
-/** Models copy it with quotes or a full stop. */
+/** The hash of the turn's token in the text. Models copy a token with quotes or a full stop. */
 export function tokenHashIn(text: Json | undefined): string | undefined {
 	const token = /turn_[0-9a-f]+/.exec(textOf(text).toLowerCase())?.[0];
 	return token && sha256(token);

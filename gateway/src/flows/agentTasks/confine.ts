@@ -35,8 +35,8 @@ async function suspects(gateway: Gateway, caller: Caller): Promise<TaskRow[]> {
 }
 
 /**
- * The task that a tool call belongs to, if any. The call itself does not say which run made it, so
- * it takes the token, or that only one task has a run. Throws if the task may not use the tool.
+ * The task that a tool call belongs to, if any: the one that its token names, or with no token the
+ * only one that has a run. Throws if the task may not use the tool.
  */
 export async function taskBehind(
 	gateway: Gateway,

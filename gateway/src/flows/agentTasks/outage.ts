@@ -47,7 +47,10 @@ export async function stall(
 	gateway.log.warn({ task_id: task.id, problem: move.problem }, 'An agent task stalled');
 }
 
-/** Uses no turn, and gives back those that the same trouble took before it was known for one. */
+/**
+ * Queues the task again, or stalls it. An outage costs no turn, so the latest turns that ended in
+ * prose are given back: they were probably its first signs.
+ */
 export async function waitOutOutage(
 	tx: Transaction,
 	gateway: Gateway,

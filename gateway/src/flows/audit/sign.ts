@@ -13,7 +13,7 @@ import { createKeyFile, readPrivateKey } from './key';
 const PAGE = 500;
 
 let privateKey: KeyObject | undefined;
-/** Still binds this process if both stored copies vanish. */
+/** Kept in memory too, so that a rewritten log is not signed even if both stored checkpoints vanish. */
 let lastSigned: Checkpoint | undefined;
 
 /** Signs the newest entry, but only if the chain leads there from every checkpoint we know of. */

@@ -77,7 +77,7 @@ export async function approvalResult(
 export function sentAs(gateway: Rulebook, approval: ApprovalRow): JsonObject {
 	const action = approvedAction(approval);
 	const form = plainFormOf(gateway, action);
-	// What a workflow only has reviewed, it carries out in its own way.
+	// After a review the workflow carries the action out, so the gateway cannot say what is sent.
 	if (form instanceof HermesError || approval.on_approval === 'report') return {};
 	return respeltFields(action.data, form);
 }
@@ -113,7 +113,7 @@ export async function presentApproval(
 		message: approval.message,
 		title: approval.title ?? undefined,
 		batch_id: approval.batch_id ?? undefined,
-		// An agent may be asking about someone else's record.
+		// Facts are for approvers only: an agent's action could make a lookup read someone else's record.
 		...(viewer?.role === 'approver' &&
 			(approval.facts ?? approval.edited_facts) && { facts: factsOf(approval) }),
 		on_approval,

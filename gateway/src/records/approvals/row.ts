@@ -19,7 +19,7 @@ export type ApprovalRow = {
 	edited_data: string | null;
 	edited_by: string | null;
 	edited_fingerprint: string | null;
-	/** By these two it is found while it waits. A request from an older version gets them at the next search. */
+	/** The inbox filters waiting requests by these two. One from an older version gets them at the next search. */
 	route: string | null;
 	search_text: string | null;
 	skips_telegram: 1 | null;
@@ -142,7 +142,7 @@ export function waitedFor({ created_at, decided_at }: ApprovalRow): number {
 	return (decided_at ?? now()) - created_at;
 }
 
-/** Also those on the request as it was made, so that an edit is no way round a quorum. */
+/** The `approve` rules that match it, before or after an edit, so that an edit is no way round a quorum. */
 export function demandsOn(gateway: Rulebook & Noticing, approval: ApprovalRow): Rule[] {
 	const versions = approval.edited_data
 		? [{ ...approval, edited_data: null }, approval]

@@ -135,7 +135,7 @@ export async function fileApproval(
 	return isAllowed ? filed : announce(tx, gateway, 'approval.requested', filed);
 }
 
-/** A decision is about the data and the votes that its maker read. */
+/** The state that a decision expects: still pending, with the data and votes that the approver read. */
 function undecided({ votes, edited_data }: ApprovalRow): Partial<ApprovalRow> {
 	return { status: 'pending', votes, edited_data };
 }
@@ -205,7 +205,7 @@ export async function withdrawVotes(tx: Transaction, name: string, actor: string
 	}
 }
 
-/** Also before its time, which then ends its hold on the same action. */
+/** Can be called early. `expires_at` then moves to now, so that the same action can be asked for again. */
 export async function expireApproval(
 	tx: Transaction,
 	gateway: Announcer,

@@ -9,7 +9,7 @@ import { searchTextOf } from '../searchText';
 import { forgetWaiters } from '../waits';
 import { approvedAction, type ApprovalRow } from './row';
 
-/** A twin of the request wants the gateway to run it, where the first would have come back for it. */
+/** Has the gateway run it once it is approved, because an identical, later request asks for that. */
 export function runOnApproval(
 	tx: Transaction,
 	approval: ApprovalRow,
@@ -43,7 +43,7 @@ export async function makeSearchable(tx: Transaction, approval: ApprovalRow): Pr
 	);
 }
 
-/** Another run waits for it now, so repeating the test must not end it. */
+/** A real execution now waits for what a test in the editor asked for, so the next test must not expire it. */
 export async function keepBeyondTest(tx: Transaction, approval: ApprovalRow): Promise<void> {
 	await changeRow(tx, 'approvals', approval, {}, { test_run: null });
 }

@@ -72,7 +72,7 @@ function handlerOf(configured: Plane | undefined, name: string): Handler {
 		isRelay && !plane.allow_relay ? 'services.eventforge.allow_relay' : undefined;
 	return {
 		missingSetting: relayMissing ?? (configured ? undefined : 'services.eventforge'),
-		// It holds only those that their schema marks as sensitive.
+		// No allow rule can then pass a route that its schema marks as sensitive. The others still run.
 		needsPerson: true,
 		isAttendedOnly: isRelay,
 		forModel: FOR_MODELS[name],

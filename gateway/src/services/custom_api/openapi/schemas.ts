@@ -76,7 +76,7 @@ export function schemaWriter(document: ApiDocument): SchemaWriter {
 				properties: Object.fromEntries(fields.map(([name, field]) => [name, write(field)])),
 			}),
 			...(required.length > 0 && { required }),
-			// Which names these let in is not copied, so none may be refused.
+			// `patternProperties` is not copied, so no name that it would have allowed may be refused.
 			...(isObject(schema.patternProperties) && { additionalProperties: true }),
 		};
 	}
