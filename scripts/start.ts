@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { GatewayProcess } from './lib/gateway';
+import type { GatewayProcess } from './lib/gateway';
 import { N8nClient } from './lib/n8n/client';
 import { installN8n } from './lib/n8n/install';
 import { installPackedNode } from './lib/n8n/pack';
@@ -11,11 +11,11 @@ import { N8nProcess } from './lib/n8n/process';
 import { runtimeOfRunningNode } from './lib/n8n/releases';
 import { root } from './lib/paths';
 import { saveCredential } from './lib/start/credential';
-import { loadExample, runExample, startWaiting } from './lib/start/example';
+import { askAboutOrder, loadTutorial } from './lib/start/example';
+import { askForRefund, gatewayIn, startSamples } from './lib/start/gateway';
 import { remember } from './lib/start/remember';
 import { rebuildOnChange } from './lib/start/watch';
 
-const stateFolder = join(root, '.hermes');
 const children: Array<GatewayProcess | N8nProcess> = [];
 
 async function exit(status: number): Promise<never> {
@@ -23,71 +23,92 @@ async function exit(status: number): Promise<never> {
 	process.exit(status);
 }
 
-async function gatewayWithSavedConfig(): Promise<GatewayProcess> {
-	const file = join(stateFolder, 'hermes.yaml');
-	const config = existsSync(file) ? readFileSync(file, 'utf8') : {};
-	// The config may name the user's own variables, such as an API's token.
-	const env = Object.entries(process.env).filter(([name]) => !name.startsWith('HERMES_'));
-	const HERMES_PORT = String(await freePort(7700));
-	return new GatewayProcess(stateFolder, config, { ...Object.fromEntries(env), HERMES_PORT });
-}
-
 async function main(): Promise<void> {
-	const options = { once: { type: 'boolean' }, watch: { type: 'boolean' } } as const;
+	const options = {
+		once: { type: 'boolean' },
+		watch: { type: 'boolean' },
+		data: { type: 'string', default: join(root, '.hermes') },
+	} as const;
 	const flags = parseArgs({ options }).values;
+	const folder = resolve(flags.data);
 	const runtime = runtimeOfRunningNode();
-	await installN8n(runtime);
-
-	const gateway = await gatewayWithSavedConfig();
-	// A folder for each major version, because n8n 1 cannot open a database that n8n 2 migrated.
-	const n8n = new N8nProcess(runtime, join(stateFolder, `n8n-${parseInt(runtime.version)}`));
-	n8n.port = await freePort(5678);
-	children.push(gateway, n8n);
-	const restart = async (): Promise<void> => {
-		await Promise.all([gateway.stop(), n8n.stop()]);
-		installPackedNode(n8n.folder);
-		await gateway.start();
-		await n8n.start();
-	};
 	for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
 		process.on(signal, () => exit(flags.once ? 1 : 0));
-	console.log(`Starting the gateway and n8n ${runtime.version}.`);
-	await restart();
 
-	const owner = await remember(join(stateFolder, 'owner.json'), () => ({
+	mkdirSync(folder, { recursive: true });
+	const samples = await startSamples(folder);
+	const gateway = await gatewayIn(folder, samples);
+	children.push(gateway);
+	await gateway.start();
+	const apiKey = await remember(join(folder, 'agent-key.json'), () =>
+		gateway.createKey('n8n', 'agent'),
+	);
+	const isWaiting = await askForRefund(gateway, apiKey);
+	const invitation = await gateway.cli(
+		'approvers',
+		'invite',
+		'--name',
+		'Owner',
+		'--admin',
+		'--json',
+	);
+	console.log(`
+The gateway is running${isWaiting ? ', and a refund is waiting for your decision' : ''}.
+
+Inbox     ${(JSON.parse(invitation) as { url: string }).url}
+Shop      ${samples}
+Tutorial  ${join(root, 'docs', 'tutorial.md')}
+`);
+
+	await installN8n(runtime);
+	// A folder for each major version, because n8n 1 cannot open a database that n8n 2 migrated.
+	const n8n = new N8nProcess(runtime, join(folder, `n8n-${parseInt(runtime.version)}`));
+	n8n.port = await freePort(5678);
+	children.push(n8n);
+	console.log(`Starting n8n ${runtime.version}.`);
+	installPackedNode(n8n.folder);
+	await n8n.start();
+
+	const owner = await remember(join(folder, 'owner.json'), () => ({
 		email: 'owner@example.com',
 		password: `Hermes1-${randomBytes(6).toString('hex')}`,
 	}));
-	const apiKey = await remember(join(stateFolder, 'agent-key.json'), () =>
-		gateway.createKey('n8n', 'agent'),
-	);
 	const client = new N8nClient(n8n.url);
 	await client.signIn(owner).catch((error: Error) => {
-		throw new Error(`${error.message}\nIf you changed the sign-in, put it in .hermes/owner.json.`);
+		throw new Error(
+			`${error.message}\nIf you changed the sign-in, put it in ${join(folder, 'owner.json')}.`,
+		);
 	});
-	const credential = await saveCredential(client, gateway.url, apiKey);
-	const example = await loadExample('quick-start', client, credential, n8n.folder);
-	const waiting = await loadExample('ask-and-wait', client, credential, n8n.folder);
-	const executionId = await runExample(client, example)
-		.then(() => startWaiting(client, waiting))
-		.catch((error: Error) => {
-			if (flags.once) throw error;
-			// The cause may be a setting that can only be put right in the editor.
-			console.error(error.message);
-			return '';
-		});
-
-	const invitation = await gateway.cli('approvers', 'invite', '--name', 'Owner', '--json');
+	const credentials = {
+		hermesApi: await saveCredential(client, 'Local Hermes gateway', 'hermesApi', {
+			baseUrl: gateway.url,
+			apiKey,
+		}),
+		openAiApi: await saveCredential(client, 'Scripted model', 'openAiApi', {
+			url: `${samples}/v1`,
+			apiKey: 'unused',
+		}),
+	};
+	const { own, finished } = await loadTutorial(client, credentials, n8n.folder);
+	await askAboutOrder(client, finished).catch((error: Error) => {
+		if (flags.once) throw error;
+		// The cause may be the user's own config or rules.
+		console.error(error.message);
+	});
 	console.log(`
-Inbox      ${(JSON.parse(invitation) as { url: string }).url}
-Execution  ${n8n.url}/workflow/${waiting.id}/executions/${executionId}
-Editor     ${n8n.url}/workflow/${example.id}
-Sign in    ${owner.email} / ${owner.password}
-Gateway    ${gateway.url}
+Workflow  ${n8n.url}/workflow/${own.id}
+Finished  ${n8n.url}/workflow/${finished.id}
+Sign in   ${owner.email} / ${owner.password}
 `);
 	if (flags.once) return exit(0);
-	console.log('Press Ctrl-C to stop. Your workflows are kept in .hermes/.');
-	if (flags.watch) await rebuildOnChange(restart);
+	console.log(`Press Ctrl-C to stop. Your work is kept in ${folder}.`);
+	if (flags.watch)
+		await rebuildOnChange(async () => {
+			await Promise.all([gateway.stop(), n8n.stop()]);
+			installPackedNode(n8n.folder);
+			await gateway.start();
+			await n8n.start();
+		});
 }
 
 main().catch((error: Error) => {

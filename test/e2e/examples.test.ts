@@ -7,7 +7,7 @@ import { startServer } from '../support/server';
 import { until } from '../support/until';
 import { startModel } from './support/agent';
 import { ended } from './support/approvals';
-import { chat, importExample, startMailbox } from './support/examples';
+import { importExample, startMailbox } from './support/examples';
 import { hermesCredentials, n8n } from './support/n8n';
 import { builtIn } from './support/workflow';
 
@@ -75,7 +75,7 @@ test('agent-tool: a task is stored, an email is sent once approved, and the rest
 	const openAiApi = await n8n.createCredential('Model', 'openAiApi', connection);
 	const changes = { Hermes: { credentials }, Model: { credentials: { openAiApi } } };
 
-	const id = await chat(await importExample('agent-tool', changes), 'Chase the invoice');
+	const id = await n8n.chat(await importExample('agent-tool', changes), 'Chase the invoice');
 
 	expect((await ended(n8n, id)).output('Agent')).toMatchObject([{ output: 'Done.' }]);
 	const { messages, tools } = model.requests[0].body;

@@ -81,10 +81,21 @@ export class N8nClient {
 	}
 
 	/** What the editor's Execute Workflow button does. Gives the execution's id. */
-	async runManually(workflow: SavedWorkflow, trigger: string): Promise<string> {
-		const body = { workflowData: workflow, triggerToStartFrom: { name: trigger } };
+	async runManually(workflow: SavedWorkflow, trigger: string, data?: object): Promise<string> {
+		const body = { workflowData: workflow, triggerToStartFrom: { name: trigger, data } };
 		const path = `/workflows/${workflow.id}/run`;
 		return (await this.request<{ executionId: string }>('POST', path, body)).executionId;
+	}
+
+	/** What the editor's chat does with a message for the node Chat. Gives the execution's id. */
+	chat(workflow: SavedWorkflow, chatInput: string): Promise<string> {
+		const main = [[{ json: { sessionId: 'test', action: 'sendMessage', chatInput } }]];
+		return this.runManually(workflow, 'Chat', {
+			startTime: Date.now(),
+			executionTime: 0,
+			source: [],
+			data: { main },
+		});
 	}
 
 	async callWebhook(path: string, body: object): Promise<unknown> {

@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import type { Runtime } from './releases';
 
 const cacheFolder =
@@ -29,20 +30,40 @@ export function headersOf({ node }: Runtime): NodeJS.ProcessEnv {
 	return { npm_config_nodedir: prefix, CPATH: includes };
 }
 
-async function npm(runtime: Runtime, command: string, step: string): Promise<void> {
-	console.log(`  ${step}`);
+/** `progress` is asked every few seconds, and is told how many requests npm has made. */
+async function npm(
+	runtime: Runtime,
+	command: string,
+	progress: (requests: number) => string,
+): Promise<void> {
 	const startedAt = Date.now();
-	const ticker = setInterval(() => {
-		console.log(`    still working, ${Math.round((Date.now() - startedAt) / 1000)} s`);
-	}, 30_000);
-	const child = spawn(`npm ${command} --no-audit --no-fund --loglevel=error`, {
+	let requests = 0;
+	const report = (): void =>
+		console.log(`  ${progress(requests)} (${Math.round((Date.now() - startedAt) / 1000)} s)`);
+	const child = spawn(`npm ${command} --no-audit --no-fund --loglevel=http`, {
 		shell: true,
 		cwd: folderOf(runtime),
 		env: { ...process.env, ...headersOf(runtime), PATH: searchPathOf(runtime), JOBS: 'max' },
-		stdio: 'inherit',
+		stdio: ['ignore', 'ignore', 'pipe'],
 	});
-	const [status] = await once(child, 'exit').finally(() => clearInterval(ticker));
+	createInterface(child.stderr).on('line', (line) => {
+		if (line.startsWith('npm http')) requests++;
+		else if (!/^npm (?:warn|notice)/.test(line)) console.error(line);
+	});
+	const ticker = setInterval(report, 15_000);
+	const [status] = await once(child, 'close').finally(() => clearInterval(ticker));
 	if (status !== 0) throw new Error(`"npm ${command}" failed in ${folderOf(runtime)}.`);
+	report();
+}
+
+/** Without those that are only for other systems. */
+function packagesToUnpack(folder: string): string[] {
+	const lock = JSON.parse(readFileSync(join(folder, 'package-lock.json'), 'utf8')) as {
+		packages: Record<string, { optional?: boolean }>;
+	};
+	return Object.keys(lock.packages)
+		.filter((path) => path && !lock.packages[path].optional)
+		.map((path) => join(folder, path, 'package.json'));
 }
 
 /** Installs the release into the cache, unless a finished install is there. */
@@ -62,11 +83,19 @@ export async function installN8n(runtime: Runtime): Promise<void> {
 		allowScripts: { sqlite3: true },
 	};
 	writeFileSync(join(folder, 'package.json'), JSON.stringify(manifest));
+	const install = `install --ignore-scripts --before=${RESOLVED_ON}`;
 	await npm(
 		runtime,
-		`install --ignore-scripts --before=${RESOLVED_ON}`,
-		'1/2 Downloading packages',
+		`${install} --package-lock-only`,
+		(requests) => `1/3 Choosing versions: ${requests} packages looked up`,
 	);
-	await npm(runtime, 'rebuild sqlite3', '2/2 Building its SQLite driver');
+	const packages = packagesToUnpack(folder);
+	await npm(
+		runtime,
+		install,
+		() =>
+			`2/3 Downloading: ${packages.filter((file) => existsSync(file)).length} of ${packages.length} packages`,
+	);
+	await npm(runtime, 'rebuild sqlite3', () => '3/3 Building its SQLite driver');
 	writeFileSync(marker, '');
 }

@@ -57,6 +57,8 @@ export class N8nProcess {
 			N8N_RUNNERS_BROKER_PORT: String(await freePort()),
 			N8N_EDITOR_BASE_URL: this.url,
 			[this.runtime.webhookUrlVariable]: this.url,
+			// Without it, n8n 3 does not load the node.
+			N8N_UNVERIFIED_PACKAGES_ENABLED: 'true',
 			...LOCAL_SETTINGS,
 			...this.runtime.env,
 			...this.env,

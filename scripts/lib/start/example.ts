@@ -4,64 +4,70 @@ import type { N8nClient, Saved, SavedWorkflow, Workflow } from '../n8n/client';
 import { root } from '../paths';
 import { remember } from './remember';
 
-type Result = { action: string; status: string; error: { code: string; message: string } | null };
+type Credentials = { hermesApi: Saved; openAiApi: Saved };
 
-const EXPECTED_OUTCOMES = 'completed, BLOCKED_ACTION, APPROVAL_REQUIRED';
+const TOOL = 'n8n-nodes-hermes.hermesTool';
+const QUESTION = 'Where is order 1001?';
 
-function readExample(name: string, credential: Saved): Workflow {
-	const file = join(root, 'examples', `${name}.json`);
-	const example = JSON.parse(readFileSync(file, 'utf8')) as Workflow;
+function finishedAgent({ hermesApi, openAiApi }: Credentials): Workflow {
+	const example = JSON.parse(
+		readFileSync(join(root, 'examples/support-agent.json'), 'utf8'),
+	) as Workflow;
 	for (const node of example.nodes) {
-		if (node.type === 'n8n-nodes-hermes.hermes') node.credentials = { hermesApi: credential };
+		if (node.type === TOOL) node.credentials = { hermesApi };
+		if (node.name === 'Model') node.credentials = { openAiApi };
 	}
 	return example;
 }
 
-/** A copy that the user has edited is kept but not run, since it could now do anything. */
-export async function loadExample(
-	name: string,
+/** Where the tutorial starts. */
+function withoutTools(example: Workflow): Workflow {
+	const nodes = example.nodes.filter(({ type }) => type !== TOOL);
+	const connections = Object.entries(example.connections).filter(([from]) =>
+		nodes.some(({ name }) => name === from),
+	);
+	return {
+		...example,
+		name: 'My support agent',
+		nodes,
+		connections: Object.fromEntries(connections),
+	};
+}
+
+export async function loadTutorial(
 	client: N8nClient,
-	credential: Saved,
+	credentials: Credentials,
 	folder: string,
-): Promise<SavedWorkflow> {
-	const example = readExample(name, credential);
+): Promise<{ own: SavedWorkflow; finished: SavedWorkflow }> {
+	const example = finishedAgent(credentials);
 	const source = JSON.stringify(example);
-	const current = await client.request<SavedWorkflow[]>('GET', '/workflows');
-	const { workflow } = await remember(
-		join(folder, `${name}.json`),
+	const current = (await client.request<SavedWorkflow[]>('GET', '/workflows')).filter(
+		({ isArchived }) => !isArchived,
+	);
+	const own = await remember(
+		join(folder, 'tutorial.json'),
+		() => client.createWorkflow(withoutTools(example)),
+		(saved) => current.some(({ id }) => id === saved.id),
+	);
+	// A copy that the user has edited is kept but not run, since it could now do anything.
+	const { workflow: finished } = await remember(
+		join(folder, 'support-agent.json'),
 		async () => ({ source, workflow: await client.createWorkflow(example) }),
 		(saved) =>
 			saved.source === source &&
-			current.some(
-				({ versionId, isArchived }) => versionId === saved.workflow.versionId && !isArchived,
-			),
+			current.some(({ versionId }) => versionId === saved.workflow.versionId),
 	);
-	return workflow;
+	return { own, finished };
 }
 
-/** Prints the results, and throws if they do not tell the example's story. */
-export async function runExample(client: N8nClient, workflow: SavedWorkflow): Promise<void> {
-	const execution = await client.settledExecution(await client.runManually(workflow, 'Start'));
-	if (execution.error) throw new Error(`The example failed: ${execution.error.message}`);
-
-	const results = execution.output('Run the actions') as Result[];
-	console.log(`\nRan "${workflow.name}":`);
-	for (const { action, status, error } of results) {
-		const reason = error ? `${error.code}: ${error.message}` : '';
-		console.log(`  ${action.padEnd(16)}${status.padEnd(19)}${reason}`.trimEnd());
-	}
-	const outcomes = results.map(({ status, error }) => error?.code ?? status).join(', ');
-	if (outcomes !== EXPECTED_OUTCOMES) {
-		throw new Error(`The example should have given ${EXPECTED_OUTCOMES}.`);
-	}
-}
-
-/** Leaves an execution asleep, so that there is something to decide in the inbox. Gives its id. */
-export async function startWaiting(client: N8nClient, workflow: SavedWorkflow): Promise<string> {
-	const id = await client.runManually(workflow, 'Start');
-	const { status } = await client.settledExecution(id);
-	if (status !== 'waiting')
-		throw new Error(`"${workflow.name}" should wait, but ended as ${status}.`);
-	console.log(`\n"${workflow.name}" is waiting for your decision in the inbox.`);
-	return id;
+/** Shows that n8n, the node, the gateway and the shop reach each other. It changes no order. */
+export async function askAboutOrder(client: N8nClient, workflow: SavedWorkflow): Promise<void> {
+	const id = await client.chat(workflow, QUESTION);
+	const execution = await client.settledExecution(id);
+	// Its last node waits for a chat window to take the answer, and none is open.
+	if (execution.status === 'waiting') await client.request('POST', `/executions/${id}/stop`, {});
+	const answer = execution.error?.message ?? String(execution.output('Agent')[0].output);
+	if (!answer.includes('Teapot'))
+		throw new Error(`The finished agent could not look up an order: ${answer}`);
+	console.log(`The finished agent was asked "${QUESTION}", and said: ${answer}`);
 }

@@ -1,29 +1,7 @@
+import { completion } from '../../../scripts/lib/completion';
 import { startServer } from '../../support/server';
 import { n8n } from './n8n';
 import { hermes } from './workflow';
-
-function completion(turn, number) {
-	const isAnswer = typeof turn === 'string';
-	const calls = [turn].flat().map(({ tool, args }, index) => ({
-		id: `call_${number}_${index}`,
-		type: 'function',
-		function: { name: tool, arguments: JSON.stringify(args) },
-	}));
-	const message = isAnswer ? { content: turn } : { content: null, tool_calls: calls };
-	return {
-		id: `completion_${number}`,
-		object: 'chat.completion',
-		model: 'scripted',
-		choices: [
-			{
-				index: 0,
-				message: { role: 'assistant', ...message },
-				finish_reason: isAnswer ? 'stop' : 'tool_calls',
-			},
-		],
-		usage: { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 },
-	};
-}
 
 const toolMessages = ({ body }) => body.messages.filter(({ role }) => role === 'tool');
 

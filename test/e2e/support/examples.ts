@@ -15,14 +15,6 @@ export function importExample(file, changes) {
 	return n8n.createWorkflow(example);
 }
 
-/** What the editor's chat does with a message. Gives the execution's id. */
-export async function chat(workflow, chatInput) {
-	const main = [[{ json: { sessionId: 'test', action: 'sendMessage', chatInput } }]];
-	const data = { startTime: Date.now(), executionTime: 0, source: [], data: { main } };
-	const body = { workflowData: workflow, triggerToStartFrom: { name: 'Chat', data } };
-	return (await n8n.request('POST', `/workflows/${workflow.id}/run`, body)).executionId;
-}
-
 function readMail(lines) {
 	const blank = lines.indexOf('');
 	const quoted = lines.slice(blank + 1).join('\n');
