@@ -6,6 +6,7 @@ import { installN8n } from '../../scripts/lib/n8n/install';
 import { freePort } from '../../scripts/lib/n8n/port';
 import { runtimeOfRunningNode } from '../../scripts/lib/n8n/releases';
 import { root } from '../../scripts/lib/paths';
+import { ended } from '../e2e/support/approvals';
 import { startN8n } from '../e2e/support/instance';
 import { buildWorkflow, hermes } from '../e2e/support/workflow';
 import { createTask } from '../support/actions';
@@ -42,7 +43,7 @@ afterAll(async () => {
 
 const printed = (pattern) => pattern.exec(gateway.output)[0];
 
-/** Installs into a new n8n's `nodes` folder, then has that n8n store a task in the gateway. */
+/** Installs into a new n8n's `nodes` folder, then has that n8n store a task once it is approved. */
 async function expectToWork(title, install) {
 	const n8n = await startN8n({}, (userFolder) => {
 		const folder = join(userFolder, '.n8n', 'nodes');
@@ -54,11 +55,16 @@ async function expectToWork(title, install) {
 	try {
 		const { client } = n8n;
 		const hermesApi = await client.createCredential('Hermes', 'hermesApi', credential);
-		await client.activate(
-			await client.createWorkflow(buildWorkflow([hermes({ hermesApi })], 'go')),
-		);
-		const { executionId } = await client.callWebhook('go', { items: [createTask(title)] });
-		expect((await client.settledExecution(executionId)).output('Hermes')).toMatchObject([
+		const node = hermes({ hermesApi }, { onApprovalRequired: 'requestAndWait' });
+		await client.activate(await client.createWorkflow(buildWorkflow([node], 'go')));
+		const items = [createTask(title, { requires_approval: true })];
+		const { executionId } = await client.callWebhook('go', { items });
+		expect((await client.settledExecution(executionId)).status).toBe('waiting');
+
+		const pending = JSON.parse(await inGatewayFolder('npx hermes-gateway approvals list'));
+		expect(pending).toMatchObject([{ action: { data: { title } } }]);
+		await inGatewayFolder(`npx hermes-gateway approvals approve ${pending[0].id}`);
+		expect((await ended(client, executionId)).output('Hermes')).toMatchObject([
 			{ status: 'completed', result: { id: expect.stringMatching(/^task_/), title } },
 		]);
 	} finally {
@@ -91,7 +97,7 @@ test('the node installs from a git URL', async () => {
 	const commit = 'git -c user.name=test -c user.email=test@example.com commit -qm source';
 	await sh(`git init -q && git add -A && ${commit}`, root, { GIT_DIR, GIT_WORK_TREE: root });
 	await expectToWork('From git', (folder) =>
-		sh(`npm install --prefix . git+file://${GIT_DIR}`, folder),
+		sh(`npx --yes npm@11 install --prefix . git+file://${GIT_DIR}`, folder),
 	);
 });
 
