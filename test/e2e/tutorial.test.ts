@@ -138,8 +138,8 @@ const answers = (words) =>
 			await page.goto(await link('Workflow'));
 			expect(printed).toContain('Order 1001 (Teapot) is on its way');
 			const [email, password] = (await link('Sign in')).split(' / ');
-			await page.getByLabel('Email').fill(email);
-			await page.getByLabel('Password').fill(password);
+			await page.locator('input[type=email]').fill(email);
+			await page.locator('input[type=password]').fill(password);
 			await page.keyboard.press('Enter');
 
 			await addTool('Look up', 'shop.get_order');

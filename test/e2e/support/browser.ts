@@ -35,7 +35,7 @@ export function builderAt(page) {
 		search,
 		option,
 		open: (name) => node(name).dblclick(),
-		close: () => byId('ndv-close-button').click(),
+		close: () => byId('ndv-close-button').or(byId('back-to-canvas')).click(),
 		async choose(parameter, text) {
 			const select = byId(`parameter-input-${parameter}`).last().locator('.el-select');
 			// A list that is loaded from the API takes no click until it has arrived.
