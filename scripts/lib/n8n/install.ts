@@ -94,7 +94,7 @@ export async function installN8n(runtime: Runtime): Promise<void> {
 		runtime,
 		install,
 		() =>
-			`2/3 Downloading: ${packages.filter((file) => existsSync(file)).length} of ${packages.length} packages`,
+			`2/3 Downloading: ${packages.filter((file) => existsSync(file)).length} of about ${packages.length} packages`,
 	);
 	await npm(runtime, 'rebuild sqlite3', () => '3/3 Building its SQLite driver');
 	writeFileSync(marker, '');
