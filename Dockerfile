@@ -14,7 +14,7 @@ RUN cp package.json package-lock.json /out/app \
 	&& cd /out/app \
 	&& npm ci --omit=dev --ignore-scripts --workspace gateway
 
-FROM n8nio/n8n:2.40.7 AS n8n
+FROM n8nio/n8n:2.41.1 AS n8n
 COPY --from=build /out/node /opt/n8n-nodes-hermes
 COPY docker/n8n-entrypoint.sh /opt/n8n-entrypoint.sh
 HEALTHCHECK --interval=10s --timeout=10s --start-period=3m \

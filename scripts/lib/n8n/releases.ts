@@ -26,7 +26,7 @@ export const releases: Release[] = [
 		webhookUrlVariable: 'WEBHOOK_URL',
 	},
 	{
-		version: '2.40.7',
+		version: '2.41.1',
 		nodeMajors: [24],
 		overrides: {},
 		env: { N8N_DISABLED_MODULES: 'mcp-registry' },
