@@ -97,7 +97,7 @@ test('the node installs from a git URL', async () => {
 	const commit = 'git -c user.name=test -c user.email=test@example.com commit -qm source';
 	await sh(`git init -q && git add -A && ${commit}`, root, { GIT_DIR, GIT_WORK_TREE: root });
 	await expectToWork('From git', (folder) =>
-		sh(`npx --yes npm@11 install --prefix . git+file://${GIT_DIR}`, folder),
+		sh(`npx --yes npm@11.19 install --prefix . git+file://${GIT_DIR}`, folder),
 	);
 });
 
