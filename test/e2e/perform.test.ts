@@ -48,11 +48,12 @@ function chain(name, nodes) {
 	};
 }
 
-/** An active workflow of these steps, behind the example's trigger. */
+/** An active workflow of these steps, behind version 1 of the example's trigger. */
 async function performer(steps, route = `shop.${randomUUID()}`) {
 	const trigger = example.nodes.find(({ type }) => type.endsWith('hermesTrigger'));
 	const parameters = { ...trigger.parameters, routes: route };
-	const nodes = [{ ...trigger, webhookId: randomUUID(), parameters, credentials }, ...steps];
+	const first = { ...trigger, typeVersion: 1, webhookId: randomUUID(), parameters, credentials };
+	const nodes = [first, ...steps];
 	const workflow = await n8n.createWorkflow(chain(route, nodes));
 	await n8n.activate(workflow);
 	const [target_service, operation] = route.split('.');
