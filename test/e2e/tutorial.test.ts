@@ -142,7 +142,8 @@ describe('the tutorial, from empty data', () => {
 		await addTool('Look up', 'shop.get_order');
 		await builder.close();
 		await addTool('Refund', 'shop.refund');
-		await builder.byId('collection-parameter-add').first().click();
+		const onN8n1 = page.locator('.param-options .el-select');
+		await builder.byId('collection-parameter-add').or(onN8n1).first().click();
 		await builder.option(said('On Repeat'));
 		await builder.choose('onRepeat', said('Return the First Result'));
 		await picture(page, 'tutorial-tool');
