@@ -1,6 +1,8 @@
 import {
 	NodeConnectionTypes,
+	type IExecuteFunctions,
 	type IHookFunctions,
+	type INodeExecutionData,
 	type INodeType,
 	type INodeTypeDescription,
 	type IWebhookFunctions,
@@ -9,6 +11,7 @@ import {
 import { triggerProperties, triggerWebhooks } from '../../descriptions/trigger';
 import { testHermesApi } from '../../hooks/panel/testCredential';
 import { receive } from '../../hooks/trigger/receive';
+import { startOnce } from '../../hooks/trigger/startOnce';
 import { isSubscribed, subscribe, unsubscribe } from '../../hooks/trigger/subscription';
 
 export class HermesTrigger implements INodeType {
@@ -50,5 +53,9 @@ export class HermesTrigger implements INodeType {
 
 	async webhook(this: IWebhookFunctions): Promise<IWebhookResponseData> {
 		return receive(this);
+	}
+
+	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+		return startOnce(this);
 	}
 }

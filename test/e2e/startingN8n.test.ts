@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startGateway } from '../support/gateway';
+import { startServer } from '../support/server';
+import { until } from '../support/until';
+import { startN8n } from './support/instance';
+import { hermesCredentials } from './support/n8n';
+import { builtIn } from './support/workflow';
+
+const folder = mkdtempSync(join(tmpdir(), 'hermes-start-'));
+let gateway, provider, startUp, instance;
+
+beforeAll(async () => {
+	[gateway, provider, startUp] = await Promise.all([startGateway(), startServer(), startServer()]);
+	// n8n awaits this hook after it has begun to take calls, and before it runs what is queued.
+	const hooks = join(folder, 'hooks.js');
+	writeFileSync(hooks, `module.exports = { n8n: { ready: [() => fetch('${startUp.url}')] } };`);
+	// With one execution at a time, a second stays queued for as long as the first runs.
+	instance = await startN8n({ EXTERNAL_HOOK_FILES: hooks, N8N_CONCURRENCY_PRODUCTION_LIMIT: '1' });
+}, 300_000);
+afterAll(async () => {
+	await Promise.all([instance, gateway, provider, startUp].map((server) => server?.close()));
+	rmSync(folder, { recursive: true });
+});
+
+/** The server answers nothing until the function that this gives is called. */
+function hold(server) {
+	let release;
+	const released = new Promise((resolve) => (release = () => resolve({ body: { id: 'sent' } })));
+	server.requests.length = 0;
+	server.respond = () => released;
+	return release;
+}
+
+async function publishPerformer() {
+	const { client } = instance;
+	const worker = await gateway.client('shop', 'worker');
+	const trigger = {
+		name: 'Trigger',
+		type: 'n8n-nodes-hermes.hermesTrigger',
+		typeVersion: 2,
+		webhookId: randomUUID(),
+		parameters: { mode: 'actions', routes: 'shop.ship', needsApproval: false },
+		credentials: await hermesCredentials(gateway.url, { apiKey: worker.key }, client),
+	};
+	const send = builtIn('httpRequest', 4.2, { url: `=${provider.url}/{{ $json.data.order }}` });
+	const workflow = await client.createWorkflow({
+		name: 'Ship',
+		nodes: [trigger, send].map((node) => ({ id: randomUUID(), position: [0, 0], ...node })),
+		connections: { Trigger: { main: [[{ node: send.name, type: 'main', index: 0 }]] } },
+		settings: { executionOrder: 'v1' },
+	});
+	await client.activate(workflow);
+}
+
+const ship = async (order) => {
+	const action = { action: 'ship', target_service: 'shop', operation: 'ship', data: { order } };
+	return (await gateway.agent.execute(action)).body.status;
+};
+
+async function isOneQueued() {
+	const filter = encodeURIComponent(JSON.stringify({ status: ['new'] }));
+	return (await instance.client.request('GET', `/executions?filter=${filter}`)).results.length > 0;
+}
+
+test('an action that arrives while n8n starts is performed once', async () => {
+	await publishPerformer();
+	await instance.stop();
+	const [finishStarting, answer] = [hold(startUp), hold(provider)];
+	const started = instance.start();
+	await until(() => startUp.requests.length, 240_000);
+
+	const first = ship('first');
+	await until(() => provider.requests.length);
+	const second = ship('second');
+	await until(isOneQueued);
+	finishStarting();
+	await started;
+	answer();
+
+	expect(await first).toBe('completed');
+	expect(['completed', 'unknown']).toContain(await second);
+	// It queues behind whatever n8n still means to run.
+	expect(await ship('last')).toBe('completed');
+	expect(provider.requests.map(({ path }) => path)).toEqual(['/first', '/second', '/last']);
+}, 400_000);
