@@ -67,7 +67,12 @@ export function builderAt(page) {
 		},
 		async addTool(agent, name) {
 			const handle = `[data-node-name="${agent}"][data-connection-type="ai_tool"]`;
-			await page.locator(`${handle} [data-test-id="canvas-handle-plus"]`).click();
+			const plus = page.locator(`${handle} [data-test-id="canvas-handle-plus"]`);
+			await plus.click();
+			await byId('node-creator-search-bar').first().waitFor();
+			await page.waitForTimeout(1000);
+			// A panel that was slow to load opens on another list.
+			if (await page.getByText('Other AI Nodes').isVisible()) await plus.click();
 			await search(name);
 			const add = page.getByText('Add to workflow');
 			await add.or(byId('node-parameters')).first().waitFor();
