@@ -50,14 +50,25 @@ export type Run = {
 // By node name too, because all the tools of one agent can share one identity.
 const runs = new WeakMap<object, Map<string, Promise<Run>>>();
 
+// Execution ids start again with a new n8n database, so they alone cannot make a key.
+const thisProcess = randomUUID();
+
+/** The same in both runs, if n8n 1 runs one execution twice as it starts. */
+function newKeySeed(context: IExecuteSingleFunctions, node: INode): string {
+	const executionId = context.getMode() === 'webhook' && context.getExecutionId();
+	if (!executionId) return randomUUID();
+	const hash = sha256(`${thisProcess} ${executionId} ${node.name}`);
+	// Written as a UUID, like every other seed.
+	return hash.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
+}
+
 async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
 	const node = context.getNode();
 	const isTool = node.type.endsWith('Tool');
 	const stored = node.credentials?.hermesApi ? await context.getCredentials('hermesApi') : {};
 	const credential = readCredential(stored);
-	// Random, because execution ids start again with a new n8n database. It is saved with the
-	// execution, so retrying that execution from the editor sends the same keys.
-	const seed = String((context.getContext('node').keySeed ??= randomUUID()));
+	// It is saved with the execution, so retrying that execution from the editor sends the same keys.
+	const seed = String((context.getContext('node').keySeed ??= newKeySeed(context, node)));
 	const isVersion1 = node.typeVersion < 2;
 	const isTest = !isVersion1 && context.getMode() === 'manual';
 	return {

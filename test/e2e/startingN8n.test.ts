@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startGateway } from '../support/gateway';
+import { createTask } from '../support/actions';
+import { rowsOf, startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
 import { until } from '../support/until';
 import { startN8n } from './support/instance';
-import { hermesCredentials } from './support/n8n';
-import { builtIn } from './support/workflow';
+import { deploy, hermesCredentials } from './support/n8n';
+import { builtIn, hermes } from './support/workflow';
 
 const folder = mkdtempSync(join(tmpdir(), 'hermes-start-'));
 let gateway, provider, startUp, instance;
@@ -60,29 +61,46 @@ const ship = async (order) => {
 	return (await gateway.agent.execute(action)).body.status;
 };
 
-async function isOneQueued() {
+async function queued() {
 	const filter = encodeURIComponent(JSON.stringify({ status: ['new'] }));
-	return (await instance.client.request('GET', `/executions?filter=${filter}`)).results.length > 0;
+	return (await instance.client.request('GET', `/executions?filter=${filter}`)).results;
 }
 
-test('an action that arrives while n8n starts is performed once', async () => {
-	await publishPerformer();
+/** Restarts n8n, and has `call` arrive before n8n looks for queued executions. */
+async function whileStarting(call) {
 	await instance.stop();
 	const [finishStarting, answer] = [hold(startUp), hold(provider)];
 	const started = instance.start();
 	await until(() => startUp.requests.length, 240_000);
 
-	const first = ship('first');
+	const first = ship(randomUUID());
 	await until(() => provider.requests.length);
-	const second = ship('second');
-	await until(isOneQueued);
+	const called = call();
+	await until(async () => (await queued()).length);
 	finishStarting();
 	await started;
 	answer();
 
 	expect(await first).toBe('completed');
-	expect(['completed', 'unknown']).toContain(await second);
+	const result = await called;
 	// It queues behind whatever n8n still means to run.
-	expect(await ship('last')).toBe('completed');
-	expect(provider.requests.map(({ path }) => path)).toEqual(['/first', '/second', '/last']);
-}, 400_000);
+	expect(await ship(randomUUID())).toBe('completed');
+	return result;
+}
+
+describe('a call that arrives while n8n starts', () => {
+	beforeAll(publishPerformer);
+
+	test('has the trigger perform its action once', async () => {
+		expect(['completed', 'unknown']).toContain(await whileStarting(() => ship('A-1')));
+		expect(provider.requests.filter(({ path }) => path === '/A-1')).toHaveLength(1);
+	}, 400_000);
+
+	test('has a Hermes node run its action once', async () => {
+		const { client } = instance;
+		const credentials = await hermesCredentials(gateway.url, { apiKey: gateway.agent.key }, client);
+		const { start } = await deploy([hermes(credentials)], client);
+		await whileStarting(() => start([createTask('Once')]));
+		expect(rowsOf(gateway, 'tasks')).toHaveLength(1);
+	}, 400_000);
+});
