@@ -4,7 +4,7 @@ import example from '../../examples/perform-gmail.json';
 import { rowsOf, startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
 import { hermesCredentials, n8n, run } from './support/n8n';
-import { builtIn, hermes } from './support/workflow';
+import { builtIn, chain, hermes } from './support/workflow';
 
 let gateway, provider, worker, credentials;
 beforeAll(async () => {
@@ -32,21 +32,6 @@ const send = (more) =>
 		more,
 	);
 const wait = (amount, unit) => builtIn('wait', 1.1, { amount, unit }, { webhookId: randomUUID() });
-
-function chain(name, nodes) {
-	const links = nodes
-		.slice(1)
-		.map((next, index) => [
-			nodes[index].name,
-			{ main: [[{ node: next.name, type: 'main', index: 0 }]] },
-		]);
-	return {
-		name,
-		nodes: nodes.map((node) => ({ position: [0, 0], ...node, id: randomUUID() })),
-		connections: Object.fromEntries(links),
-		settings: example.settings,
-	};
-}
 
 /** An active workflow of these steps, behind version 1 of the example's trigger. */
 async function performer(steps, route = `shop.${randomUUID()}`) {

@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { holdReplies } from '../gateway/support/fixture';
 import { createTask } from '../support/actions';
 import { rowsOf, startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
 import { until } from '../support/until';
 import { startN8n } from './support/instance';
 import { deploy, hermesCredentials } from './support/n8n';
-import { builtIn, hermes } from './support/workflow';
+import { builtIn, chain, hermes } from './support/workflow';
 
 const folder = mkdtempSync(join(tmpdir(), 'hermes-start-'));
 let gateway, provider, startUp, instance;
@@ -26,15 +27,6 @@ afterAll(async () => {
 	rmSync(folder, { recursive: true });
 });
 
-/** The server answers nothing until the function that this gives is called. */
-function hold(server) {
-	let release;
-	const released = new Promise((resolve) => (release = () => resolve({ body: { id: 'sent' } })));
-	server.requests.length = 0;
-	server.respond = () => released;
-	return release;
-}
-
 async function publishPerformer() {
 	const { client } = instance;
 	const worker = await gateway.client('shop', 'worker');
@@ -47,13 +39,7 @@ async function publishPerformer() {
 		credentials: await hermesCredentials(gateway.url, { apiKey: worker.key }, client),
 	};
 	const send = builtIn('httpRequest', 4.2, { url: `=${provider.url}/{{ $json.data.order }}` });
-	const workflow = await client.createWorkflow({
-		name: 'Ship',
-		nodes: [trigger, send].map((node) => ({ id: randomUUID(), position: [0, 0], ...node })),
-		connections: { Trigger: { main: [[{ node: send.name, type: 'main', index: 0 }]] } },
-		settings: { executionOrder: 'v1' },
-	});
-	await client.activate(workflow);
+	await client.activate(await client.createWorkflow(chain('Ship', [trigger, send])));
 }
 
 const ship = async (order) => {
@@ -69,7 +55,8 @@ async function queued() {
 /** Restarts n8n, and has `call` arrive before n8n looks for queued executions. */
 async function whileStarting(call) {
 	await instance.stop();
-	const [finishStarting, answer] = [hold(startUp), hold(provider)];
+	startUp.requests.length = provider.requests.length = 0;
+	const [finishStarting, answer] = [startUp, provider].map(holdReplies);
 	const started = instance.start();
 	await until(() => startUp.requests.length, 240_000);
 

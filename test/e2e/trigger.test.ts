@@ -7,7 +7,7 @@ import { startServer } from '../support/server';
 import { until } from '../support/until';
 import { startN8n } from './support/instance';
 import { hermesCredentials, n8n } from './support/n8n';
-import { builtIn } from './support/workflow';
+import { builtIn, chain } from './support/workflow';
 
 let gateway;
 let sink;
@@ -36,12 +36,7 @@ async function listener(events, client = n8n, baseUrl = gateway.url) {
 		specifyBody: 'json',
 		jsonBody: '={{ $json }}',
 	});
-	const workflow = await client.createWorkflow({
-		name,
-		nodes: [trigger, post].map((node) => ({ id: randomUUID(), position: [0, 0], ...node })),
-		connections: { Trigger: { main: [[{ node: post.name, type: 'main', index: 0 }]] } },
-		settings: { executionOrder: 'v1' },
-	});
+	const workflow = await client.createWorkflow(chain(name, [trigger, post]));
 	const heard = () => sink.requests.filter(({ path }) => path === `/${name}`).map((r) => r.body);
 	return {
 		workflow,

@@ -22,6 +22,22 @@ export function hermes(credentials, parameters = {}, more = {}) {
 	};
 }
 
+/** A workflow of these nodes in a row. The first is its trigger. */
+export function chain(name, nodes) {
+	const links = nodes
+		.slice(1)
+		.map((next, index) => [
+			nodes[index].name,
+			{ main: [[{ node: next.name, type: 'main', index: 0 }]] },
+		]);
+	return {
+		name,
+		nodes: nodes.map((node) => ({ position: [0, 0], ...node, id: randomUUID() })),
+		connections: Object.fromEntries(links),
+		settings: { executionOrder: 'v1' },
+	};
+}
+
 /** Takes `{ items }` by webhook, answers with the execution's id, and emits the items. */
 function entryNodes(path) {
 	const responseBody = '={{ { executionId: $execution.id } }}';
