@@ -25,6 +25,16 @@ async function addHermes(action) {
 	await builder.press(action);
 }
 
+/** Loads the editor again, and holds back the code of its list of nodes until the first click. */
+async function reloadSlowly() {
+	const { page } = builder;
+	await page.route('**/NodeCreator-*.js', async (route) => {
+		await page.evaluate(() => new Promise((clicked) => addEventListener('click', clicked, true)));
+		await route.continue();
+	});
+	await page.reload();
+}
+
 async function executeStep(words) {
 	await builder.byId('node-execute-button').first().click();
 	await builder.byId('output-panel').getByText(words).first().waitFor();
@@ -158,6 +168,7 @@ async function executeStep(words) {
 			'Done.',
 		]);
 		await edit(buildWorkflow(await agentNodes(3, model, [], n8n), 'support'));
+		await reloadSlowly();
 		await builder.addTool('Agent', 'Hermes Tool');
 		await builder.pickRoute('stripe.refund');
 		await builder.choose('fixedFields', 'order');

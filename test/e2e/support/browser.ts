@@ -18,9 +18,13 @@ export function builderAt(page) {
 		page.getByRole('option').getByText(text, { exact: true }).filter({ visible: true }).click();
 	const press = (text) =>
 		page.getByText(text, { exact: true }).filter({ visible: true }).last().click();
-	async function search(text) {
+	async function listOfNodes() {
+		await byId('node-creator-search-bar').first().waitFor();
 		// The panel slides in, and empties its search as it does.
 		await page.waitForTimeout(1000);
+	}
+	async function search(text) {
+		await listOfNodes();
 		await byId('node-creator-search-bar').fill(text);
 		await byId('item-iterator-item')
 			.filter({ has: page.getByText(text, { exact: true }) })
@@ -69,10 +73,13 @@ export function builderAt(page) {
 			const handle = `[data-node-name="${agent}"][data-connection-type="ai_tool"]`;
 			const plus = page.locator(`${handle} [data-test-id="canvas-handle-plus"]`);
 			await plus.click();
-			await byId('node-creator-search-bar').first().waitFor();
-			await page.waitForTimeout(1000);
-			// A panel that was slow to load opens on another list.
-			if (await page.getByText('Other AI Nodes').isVisible()) await plus.click();
+			await listOfNodes();
+			// A panel that was slow to load opens on another list, which may cover the plus.
+			if (await page.getByText('Other AI Nodes').isVisible()) {
+				await page.keyboard.press('Escape');
+				await byId('node-creator').waitFor({ state: 'detached' });
+				await plus.click();
+			}
 			await search(name);
 			const add = page.getByText('Add to workflow');
 			await add.or(byId('node-parameters')).first().waitFor();
