@@ -19,4 +19,5 @@ Reflect.construct = (type, ...rest) => {
 	if (type.name === 'DatabaseSync') watch(made, 'prepare', (text) => text);
 	return made;
 };
-watch(load('pg').Client.prototype, 'query', ({ name, text }) => name && text);
+// Not only those with a name: behind PgBouncer the gateway stops naming them.
+watch(load('pg').Client.prototype, 'query', ({ text, values }) => values && text);
