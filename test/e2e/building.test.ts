@@ -28,8 +28,12 @@ async function addHermes(action) {
 /** Loads the editor again, and holds back the code of its list of nodes until the first click. */
 async function reloadSlowly() {
 	const { page } = builder;
+	// Listens from the start, since the click may come before the editor asks for that code.
+	await page.addInitScript(() => {
+		window.firstClick = new Promise((clicked) => addEventListener('click', clicked, true));
+	});
 	await page.route('**/NodeCreator-*.js', async (route) => {
-		await page.evaluate(() => new Promise((clicked) => addEventListener('click', clicked, true)));
+		await page.evaluate(() => window.firstClick);
 		await route.continue();
 	});
 	await page.reload();
