@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { messageOf } from '../../../core/error';
 import { redactor } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isReadOnly } from '../../../core/routeSpec';
-import { followConsole } from '../flows/consolePolicy';
+import { followConsole } from '../flows/policy/consolePolicy';
 import type { Configured, Gateway } from '../flows/gateway';
 import { loadYaml } from '../platform/config/load';
 import { gatewaySections } from '../platform/config/sections';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
 import { writeLastCheckpoint } from '../flows/audit/sign';
-import { inviteFirstAdmin } from '../flows/people';
-import { listHeld, takeAway } from '../flows/recover';
+import { inviteFirstAdmin } from '../flows/people/people';
+import { listHeld, takeAway } from '../flows/unclear/recover';
 import { logFailure } from '../platform/log';
 import { publicUrlOf } from '../platform/settings';
 import { hasActiveKey } from '../records/keys';

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { APPROVAL_STATUSES } from '../../../../core/api';
-import { decide } from '../../flows/decide';
-import { listApprovals } from '../../flows/expire';
+import { decide } from '../../flows/approvals/decide';
+import { listApprovals } from '../../flows/approvals/expire';
 import { presentApproval } from '../../records/approvals/present';
 import type { PageQuery } from '../../records/pages';
 import { parseName, printJson, systemUser, type Shell } from './shell';

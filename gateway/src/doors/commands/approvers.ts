@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { invitePerson, removeApprover } from '../../flows/people';
+import { invitePerson, removeApprover } from '../../flows/people/people';
 import { counts, missingApprovers } from '../../policy/quorum';
 import { listApprovers } from '../../records/approverTokens';
 import { readApprovers } from '../../records/approvers';

@@ -1,9 +1,9 @@
 import { stringify } from 'yaml';
 import type { Command } from 'commander';
-import { followConsole } from '../../flows/consolePolicy';
+import { followConsole } from '../../flows/policy/consolePolicy';
 import type { Configured, Gateway } from '../../flows/gateway';
-import { replayPolicy } from '../../flows/replayPolicy';
-import { runCases } from '../../flows/testPolicy';
+import { replayPolicy } from '../../flows/policy/replayPolicy';
+import { runCases } from '../../flows/policy/testPolicy';
 import { listConsoleRules, type ConsoleRule } from '../../records/consoleRules';
 import { printJson, type Shell } from './shell';
 

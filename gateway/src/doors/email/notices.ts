@@ -1,5 +1,5 @@
-import type { Courier } from '../../flows/deliverEvents';
-import { invitationUrl } from '../../flows/people';
+import type { Courier } from '../../flows/events/deliverEvents';
+import { invitationUrl } from '../../flows/people/people';
 import { sendMail } from '../../platform/smtp';
 import { approvedAction } from '../../records/approvals/row';
 import { issueLink, revokeToken } from '../../records/approverTokens';

@@ -2,9 +2,9 @@ import type { FastifyInstance } from 'fastify';
 import { Readable } from 'node:stream';
 import { HermesError, type ErrorBody } from '../../../../core/error';
 import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity';
+import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity/activity';
 import type { Gateway } from '../../flows/gateway';
-import { knownRoutes } from '../../flows/routeRegistry';
+import { knownRoutes } from '../../flows/actions/routeRegistry';
 import { csvOf } from '../../platform/csv';
 import { ENVIRONMENTS } from '../../policy/caller';
 import {

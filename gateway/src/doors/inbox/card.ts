@@ -1,6 +1,6 @@
 import { fingerprintOf, foldName, includesName, routeOf } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
-import { foreseeRefusals } from '../../flows/foresee';
+import { foreseeRefusals } from '../../flows/approvals/foresee';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { lookupsFor } from '../../policy/facts';

@@ -2,7 +2,7 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { MAX_ACTIONS } from '../../../../core/limits';
-import { decide } from '../../flows/decide';
+import { decide } from '../../flows/approvals/decide';
 import type { Gateway } from '../../flows/gateway';
 import { findApprovals } from '../../records/approvals/lists';
 import type { ApprovalRow } from '../../records/approvals/row';

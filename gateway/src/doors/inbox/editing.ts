@@ -4,7 +4,7 @@ import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { MAX_BYTES } from '../../../../core/limits';
-import { decide } from '../../flows/decide';
+import { decide } from '../../flows/approvals/decide';
 import type { Gateway } from '../../flows/gateway';
 import { getApproval } from '../../records/approvals/read';
 import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
-import { catchUp } from '../../flows/activity';
+import { catchUp } from '../../flows/activity/activity';
 import type { Gateway } from '../../flows/gateway';
-import { overviewOf } from '../../flows/overview';
+import { overviewOf } from '../../flows/activity/overview';
 import type { CountedOutcome } from '../../records/activity/row';
 import { pause, resume } from '../../records/pauses';
 import { ruleInWords } from '../words/activity';

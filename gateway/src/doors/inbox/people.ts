@@ -4,7 +4,7 @@ import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { parseList } from '../../../../core/patterns';
-import { followConsole } from '../../flows/consolePolicy';
+import { followConsole } from '../../flows/policy/consolePolicy';
 import type { Gateway } from '../../flows/gateway';
 import {
 	changeProfile,
@@ -12,7 +12,7 @@ import {
 	removeApprover,
 	rotateKey,
 	type Profile,
-} from '../../flows/people';
+} from '../../flows/people/people';
 import { emailAddress } from '../../platform/config/notices';
 import { publicUrlOf } from '../../platform/settings';
 import {

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { textOf } from '../../../../core/json';
-import { expireApprovals } from '../../flows/expire';
+import { expireApprovals } from '../../flows/approvals/expire';
 import type { Gateway } from '../../flows/gateway';
 import { pageOfPastApprovals, requestsUnder } from '../../records/approvals/lists';
 import { getApproval } from '../../records/approvals/read';

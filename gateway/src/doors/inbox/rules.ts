@@ -2,16 +2,16 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { findPattern } from '../../../../core/patterns';
-import { catchUp } from '../../flows/activity';
+import { catchUp } from '../../flows/activity/activity';
 import {
 	changePolicy,
 	followConsole,
 	policyAfter,
 	type PolicyChange,
-} from '../../flows/consolePolicy';
+} from '../../flows/policy/consolePolicy';
 import type { Gateway } from '../../flows/gateway';
-import { knownRoutes } from '../../flows/routeRegistry';
-import { LEAST_FOR_SUGGESTION, replayMonth, suggestRules } from '../../flows/tryPolicy';
+import { knownRoutes } from '../../flows/actions/routeRegistry';
+import { LEAST_FOR_SUGGESTION, replayMonth, suggestRules } from '../../flows/policy/tryPolicy';
 import { asRefusal } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import { missingApprovers } from '../../policy/quorum';

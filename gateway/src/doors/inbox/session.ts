@@ -3,8 +3,8 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { foldName } from '../../../../core/action';
 import { textOf, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { personWithSession } from '../../flows/identify';
-import { mailSignInLink } from '../../flows/notify';
+import { personWithSession } from '../../flows/people/identify';
+import { mailSignInLink } from '../../flows/approvals/notify';
 import { logFailure } from '../../platform/log';
 import { pathInInbox } from '../../records/approvals/row';
 import {

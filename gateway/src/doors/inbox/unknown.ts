@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { resolveUnknown } from '../../flows/resolveUnknown';
+import { resolveUnknown } from '../../flows/unclear/resolveUnknown';
 import { findExecution, getExecution, listExecutions } from '../../records/executions/read';
 import { executedAction, settlementOf, type ExecutionRow } from '../../records/executions/row';
 import type { ById } from '../rest/schemas';

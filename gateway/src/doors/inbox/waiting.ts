@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { MAX_ACTIONS } from '../../../../core/limits';
-import { findWaiting, type WaitingFilter } from '../../flows/findWaiting';
+import { findWaiting, type WaitingFilter } from '../../flows/approvals/findWaiting';
 import type { Gateway } from '../../flows/gateway';
 import { findApprovals, type WaitingEntry } from '../../records/approvals/lists';
 import { findBatch, type BatchRow } from '../../records/batches';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { HermesAction } from '../../../../core/action';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
-import { replay } from '../../flows/execute';
-import { executeOrAsk } from '../../flows/executeOrAsk';
+import { replay } from '../../flows/actions/execute';
+import { executeOrAsk } from '../../flows/actions/executeOrAsk';
 import type { Gateway } from '../../flows/gateway';
-import type { Reply } from '../../flows/reply';
+import type { Reply } from '../../flows/actions/reply';
 import { monotonic } from '../../platform/clock';
 import { logRefusal } from '../../platform/log';
 import type { Caller } from '../../policy/caller';

@@ -2,7 +2,7 @@ import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { buildResult } from '../../../../core/result';
 import type { Gateway } from '../../flows/gateway';
-import { refuse } from '../../flows/reply';
+import { refuse } from '../../flows/actions/reply';
 import { currentDate } from '../../platform/clock';
 import { logRefusal } from '../../platform/log';
 import type { Caller } from '../../policy/caller';

@@ -1,6 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { ACTIVITY_ENDPOINT, ACTIVITY_STATUSES } from '../../../../core/api';
-import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity';
+import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity/activity';
 import type { Gateway } from '../../flows/gateway';
 import { pageOfActivity } from '../../records/activity/read';
 import { pageSizeOf, type PageQuery } from '../../records/pages';

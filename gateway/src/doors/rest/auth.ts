@@ -5,7 +5,7 @@ import { ENDPOINTS } from '../../../../core/api';
 import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { callerWithKey } from '../../flows/identify';
+import { callerWithKey } from '../../flows/people/identify';
 import { timesSetBack } from '../../platform/clock';
 import type { Caller, Role } from '../../policy/caller';
 

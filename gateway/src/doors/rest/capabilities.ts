@@ -1,7 +1,7 @@
 import { catalog, splitRoute } from '../../../../core/catalog';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { offeredRoutes } from '../../flows/routeRegistry';
+import { offeredRoutes } from '../../flows/actions/routeRegistry';
 import type { Caller } from '../../policy/caller';
 
 type ServiceEntry = {

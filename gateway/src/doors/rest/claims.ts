@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { CLAIMS_ENDPOINT } from '../../../../core/events';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { subscribe, unsubscribe } from '../../flows/subscribe';
+import { subscribe, unsubscribe } from '../../flows/events/subscribe';
 import { isoTime } from '../../platform/clock';
 import { ENVIRONMENTS } from '../../policy/caller';
 import {

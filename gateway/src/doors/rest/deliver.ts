@@ -1,6 +1,6 @@
 import type { FastifyReply } from 'fastify';
 import type { Gateway } from '../../flows/gateway';
-import type { Reply } from '../../flows/reply';
+import type { Reply } from '../../flows/actions/reply';
 import { logRefusal } from '../../platform/log';
 
 declare module 'fastify' {

@@ -3,7 +3,7 @@ import { ENDPOINTS, isExecuteEndpoint } from '../../../../core/api';
 import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { refuse } from '../../flows/reply';
+import { refuse } from '../../flows/actions/reply';
 import { STORE_UNAVAILABLE } from '../../platform/database/database';
 import { logFailure } from '../../platform/log';
 import { audit } from '../../records/audit/entries';

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { EXECUTION_STATUSES } from '../../../../core/api';
 import type { Gateway } from '../../flows/gateway';
-import { resolveUnknown, type Resolution } from '../../flows/resolveUnknown';
+import { resolveUnknown, type Resolution } from '../../flows/unclear/resolveUnknown';
 import { getExecution, listExecutions } from '../../records/executions/read';
 import { presentExecution } from '../../records/executions/row';
 import type { PageQuery } from '../../records/pages';

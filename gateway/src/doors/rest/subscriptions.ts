@@ -3,7 +3,7 @@ import { headerSafe } from '../../../../core/api';
 import { ALL_EVENTS, EVENTS, SUBSCRIPTIONS_ENDPOINT } from '../../../../core/events';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { releaseSubscription, subscribe, unsubscribe } from '../../flows/subscribe';
+import { releaseSubscription, subscribe, unsubscribe } from '../../flows/events/subscribe';
 import { isoTime } from '../../platform/clock';
 import { detailsOf, getSubscription, type Subscription } from '../../records/subscriptions';
 import { readPatterns } from '../../services/workflows/claims';

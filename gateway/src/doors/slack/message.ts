@@ -1,6 +1,6 @@
 import type { Button, KnownBlock } from '@slack/web-api';
 import { fingerprintOf, routeOf } from '../../../../core/action';
-import { foreseeRefusals } from '../../flows/foresee';
+import { foreseeRefusals } from '../../flows/approvals/foresee';
 import type { Gateway } from '../../flows/gateway';
 import { environmentOf } from '../../policy/caller';
 import { shortfalls } from '../../policy/quorum';

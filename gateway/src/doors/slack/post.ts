@@ -1,4 +1,4 @@
-import type { Courier } from '../../flows/deliverEvents';
+import type { Courier } from '../../flows/events/deliverEvents';
 import type { Gateway } from '../../flows/gateway';
 import type { SlackSettings } from '../../platform/config/notices';
 import type { Lease } from '../../platform/lease';

@@ -1,7 +1,7 @@
 import type { View } from '@slack/web-api';
 import { HermesError } from '../../../../core/error';
 import { MAX_REASON } from '../../../../core/limits';
-import { checkMayDecide, decide } from '../../flows/decide';
+import { checkMayDecide, decide } from '../../flows/approvals/decide';
 import type { Gateway } from '../../flows/gateway';
 import type { SlackSettings } from '../../platform/config/notices';
 import { getApproval } from '../../records/approvals/read';

@@ -1,6 +1,6 @@
 import type { CallbackQuery } from 'grammy/types';
 import { fingerprintOf, routeOf } from '../../../../core/action';
-import { decide } from '../../flows/decide';
+import { decide } from '../../flows/approvals/decide';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
 import { environmentOf } from '../../policy/caller';

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../../core/error';
-import type { Courier } from '../../flows/deliverEvents';
+import type { Courier } from '../../flows/events/deliverEvents';
 import { inboxUrlOf } from '../../records/approvals/row';
 import { LEAD_IN, topicOf } from '../words/chat';
 import { openBot, PLAIN, retryAfterMs } from './bot';

@@ -22,7 +22,7 @@ import { approvedAction } from '../../records/approvals/row';
 import { findExecution, findExecutionByKey } from '../../records/executions/read';
 import { resultOf } from '../../records/executions/row';
 import type { Gateway } from '../gateway';
-import { onlyReads } from '../routeRegistry';
+import { onlyReads } from '../actions/routeRegistry';
 import { LONGEST_NOTE, note } from './note';
 
 const MOST_ACTIONS = 200;

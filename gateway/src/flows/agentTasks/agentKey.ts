@@ -6,7 +6,7 @@ import { AGENT } from '../../records/agentTasks/transitions';
 import { hasKeyNamed } from '../../records/keys';
 import { listMcpCallers, noteMcpCaller } from '../../records/mcpCallers';
 import type { Gateway } from '../gateway';
-import { NOTED_EVERY_MS, noteUse } from '../identify';
+import { NOTED_EVERY_MS, noteUse } from '../people/identify';
 
 /** The agent pings its MCP servers every 180 seconds, for as long as it has their tools. */
 const HEARD_FOR_MS = 200_000;

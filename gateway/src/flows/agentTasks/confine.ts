@@ -4,7 +4,7 @@ import type { Caller } from '../../policy/caller';
 import { findTasksWithRuns, taskOfTurn } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import type { Gateway } from '../gateway';
-import type { OfferedTool } from '../routeRegistry';
+import type { OfferedTool } from '../actions/routeRegistry';
 import { agentKeyNames, mayBeAgent } from './agentKey';
 
 export const TASK_TOKEN = 'task_token';

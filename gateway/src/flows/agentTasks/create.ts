@@ -15,7 +15,7 @@ import type { TaskRow } from '../../records/agentTasks/row';
 import { addTask, lockTasks } from '../../records/agentTasks/transitions';
 import { addWaiter, wakeWaiters } from '../../records/waits';
 import type { Gateway } from '../gateway';
-import { offeredTools } from '../routeRegistry';
+import { offeredTools } from '../actions/routeRegistry';
 import { storable } from './note';
 
 export type TaskRequest = {

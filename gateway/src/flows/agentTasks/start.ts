@@ -17,10 +17,10 @@ import {
 } from '../../records/agentTasks/transitions';
 import { takeLease, type TakenLease } from '../../records/leases';
 import { isPaused } from '../../records/pauses';
-import { whyRevoked } from '../authorize';
+import { whyRevoked } from '../actions/authorize';
 import { eventsBriefing, type EventsBriefing } from '../eventforge/briefing';
 import type { Gateway } from '../gateway';
-import { offeredTools } from '../routeRegistry';
+import { offeredTools } from '../actions/routeRegistry';
 import { refreshActions } from './actions';
 import { briefingFor } from './briefing';
 import { CALL_TIMEOUT_MS, callAgent } from './callAgent';

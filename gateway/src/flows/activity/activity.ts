@@ -1,0 +1,86 @@
+import { DateTime } from 'luxon';
+import { performance } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HermesError } from '../../../../core/error';
+import { monotonic } from '../../platform/clock';
+import type { Caller } from '../../policy/caller';
+import { extendActivity, readProgress } from '../../records/activity/build';
+import type { ActivityFilter } from '../../records/activity/read';
+import { chainEntries, readHead } from '../../records/audit/append';
+import type { Gateway } from '../gateway';
+
+/** While actions keep the gateway busy, indexing gets one part in this many of its time. */
+const SHARE_WHEN_BUSY = 25;
+const CATCH_UP_MS = 120;
+
+async function entriesBehind({ db }: Gateway): Promise<number> {
+	return (await readHead(db)).seq - (await readProgress(db));
+}
+
+/** How busy the gateway is, is judged by all the time since indexing last ran. */
+let restingSince = performance.eventLoopUtilization();
+
+/** Keeps Activity up with the audit log, in the time that actions leave free. */
+export async function indexActivity(gateway: Gateway, stopped: AbortSignal): Promise<void> {
+	while (!stopped.aborted && (await entriesBehind(gateway)) > 0) {
+		const isBusy = performance.eventLoopUtilization(restingSince).utilization > 0.3;
+		const tookMs = await gateway.db.transaction(async (tx) => {
+			const start = monotonic();
+			await extendActivity(tx);
+			return monotonic() - start;
+		});
+		restingSince = performance.eventLoopUtilization();
+		const restMs = isBusy ? Math.min(tookMs * SHARE_WHEN_BUSY, 2000) : Math.max(5, tookMs / 4);
+		await sleep(restMs, undefined, { signal: stopped }).catch(() => undefined);
+	}
+}
+
+/** So that a reader sees what has just happened. False if too much is left, as after an upgrade. */
+export async function catchUp(gateway: Gateway): Promise<boolean> {
+	await chainEntries(gateway);
+	for (
+		const deadline = monotonic() + CATCH_UP_MS;
+		(await entriesBehind(gateway)) > 0;
+		await gateway.db.transaction(extendActivity)
+	)
+		if (monotonic() > deadline) return false;
+	return true;
+}
+
+export function zoneOf({ config }: Gateway): string {
+	return config.time_zone ?? 'system';
+}
+
+/** A day, or a time with no offset, is in the gateway's zone. A day as `to` is included whole. */
+function timeIn(
+	gateway: Gateway,
+	name: 'from' | 'to',
+	text: string | undefined,
+): number | undefined {
+	if (!text) return undefined;
+	const time = DateTime.fromISO(text.trim().replace(' ', 'T'), { zone: zoneOf(gateway) });
+	if (!time.isValid || !/^\d{4}-\d\d-\d\d/.test(text.trim()))
+		throw new HermesError(
+			'VALIDATION_ERROR',
+			`${name} must be a date such as 2027-03-02, or a time such as 2027-03-02T09:00:00Z.`,
+		);
+	return time.plus({ days: Number(name === 'to' && text.trim().length === 10) }).toMillis();
+}
+
+export type ActivityQuery = Partial<Record<keyof ActivityFilter, string>>;
+
+/** An agent's key is kept to its own actions. */
+export function filterFor(
+	gateway: Gateway,
+	viewer: Caller,
+	{ from, to, cursor, ...given }: ActivityQuery,
+): ActivityFilter {
+	const own = viewer.role === 'approver' ? {} : { requester: viewer.name };
+	return {
+		...given,
+		...own,
+		from: timeIn(gateway, 'from', from),
+		to: timeIn(gateway, 'to', to),
+		cursor: /^\d{1,15}$/.test(cursor ?? '') ? Number(cursor) : undefined,
+	};
+}

@@ -1,0 +1,170 @@
+import { fingerprintOf, foldName, includesName } from '../../../../core/action';
+import { HermesError } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import { isRefusal, won, type Transaction } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { mayDecide } from '../../policy/quorum';
+import { requestsUnder } from '../../records/approvals/lists';
+import { getApproval } from '../../records/approvals/read';
+import {
+	approvedAction,
+	demandsOn,
+	situationOf,
+	statusOf,
+	votersOf,
+	type ApprovalRow,
+} from '../../records/approvals/row';
+import { auditApproval, rejectApproval, voteOnApproval } from '../../records/approvals/transitions';
+import { findBatch } from '../../records/batches';
+import { chargeReview } from '../../records/limitUsage';
+import { listRemovedApprovers } from '../../records/removedApprovers';
+import { expireAll, expireIfMoved } from './expire';
+import type { Gateway } from '../gateway';
+import { weighHistory } from '../actions/history';
+import { researchedTransaction, type Research } from '../actions/lookUp';
+import { voteOf } from './vote';
+
+export type Decision = {
+	decision: 'approve' | 'reject';
+	data?: JsonObject;
+	comment?: string;
+	/** The fingerprint of the action that the approver was shown. Another may have edited it since. */
+	seen?: string;
+	/** For a button: pressing it again gives the same answer, where an API call gets a refusal. */
+	mayBeSecondTap?: boolean;
+};
+
+export function checkMayDecide(gateway: Gateway, approver: Caller, requests: ApprovalRow[]): void {
+	for (const approval of requests) {
+		const status = statusOf(approval);
+		if (status === 'expired')
+			throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
+		if (status !== 'pending')
+			throw new HermesError(
+				'ALREADY_DECIDED',
+				`${approval.decided_by} has already ${status} this.`,
+			);
+	}
+	const demands = requests.flatMap((approval) => demandsOn(gateway, approval));
+	if (mayDecide(demands, approver.name)) return;
+	const names = [...new Set(demands.flatMap(({ approvers }) => approvers ?? []))].join(', ');
+	throw new HermesError('FORBIDDEN', `Only these may decide this: ${names}.`, {
+		rule: demands[0].name,
+	});
+}
+
+/** The request, or all the steps of its plan. */
+async function decidedWith(tx: Transaction, approval: ApprovalRow): Promise<ApprovalRow[]> {
+	const batch = approval.batch_id ? await findBatch(tx, approval.batch_id) : undefined;
+	if (batch?.kind !== 'plan') return [approval];
+	if (batch.closed_at) return requestsUnder(tx, batch.id);
+	throw new HermesError(
+		'REQUEST_IN_PROGRESS',
+		'The steps of this plan are still arriving. Try again in a moment.',
+	);
+}
+
+/** Whether the record already holds this very decision of this person's, as after a second tap. */
+function isOwnDecision(
+	approval: ApprovalRow,
+	{ name }: Caller,
+	{ decision, data, seen }: Decision,
+): boolean {
+	const isBy = (names: string[]): boolean => includesName(names, name);
+	if (decision === 'reject')
+		return approval.status === 'rejected' && isBy([approval.decided_by ?? '']);
+	const action = approvedAction(approval);
+	const meant = data ? fingerprintOf({ ...action, data }) : seen;
+	const isVoted = ['pending', 'approved'].includes(approval.status) && isBy(votersOf(approval));
+	return isVoted && (!meant || meant === fingerprintOf(action));
+}
+
+async function checkNotMoved(
+	tx: Transaction,
+	gateway: Gateway,
+	requests: ApprovalRow[],
+): Promise<void> {
+	for (const request of requests) {
+		if (!(await expireIfMoved(tx, gateway, request))) continue;
+		await expireAll(
+			tx,
+			gateway,
+			requests.filter((other) => other !== request),
+		);
+		const message =
+			"The gateway's config now sends this somewhere else than when it was asked for, so it has expired. Have it asked for again.";
+		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
+	}
+}
+
+/** Charges the limits for a review. The workflow performs it, so the gateway has no later chance to. */
+async function countReview(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+): Promise<void> {
+	const { charges } = await weighHistory(tx, gateway, situationOf(approval), undefined);
+	await chargeReview(tx, charges, approval.id);
+}
+
+async function applyDecision(
+	tx: Transaction,
+	gateway: Gateway,
+	approver: Caller,
+	approval: ApprovalRow,
+	given: Decision,
+	research: Research,
+): Promise<ApprovalRow> {
+	const { name } = approver;
+	if ((await listRemovedApprovers(tx)).includes(foldName(name)))
+		throw new HermesError('FORBIDDEN', `${name} has been removed as an approver.`);
+	const requests = await decidedWith(tx, approval);
+	// A plan that has lost a step can never run, and nobody should wait for it.
+	if (requests.length > 1 && requests.some((step) => statusOf(step) === 'expired'))
+		await expireAll(tx, gateway, requests);
+	checkMayDecide(gateway, approver, requests);
+	const comment = given.comment?.trim() || null;
+	if (given.decision === 'reject') {
+		for (const request of requests) won(await rejectApproval(tx, gateway, request, name, comment));
+		return getApproval(tx, approver, approval.id);
+	}
+	await checkNotMoved(tx, gateway, requests);
+	// Every step is checked before the first is written.
+	const votes = [];
+	for (const request of requests)
+		votes.push(
+			await voteOf(tx, gateway, request, name, request.id === approval.id ? given : {}, research),
+		);
+	const isDeciding = votes.every((vote) => vote.isDeciding);
+	if (isDeciding && approval.counts_to_limits)
+		await countReview(tx, gateway, { ...approval, ...votes[0] });
+	for (const [index, request] of requests.entries())
+		won(await voteOnApproval(tx, gateway, request, { ...votes[index], isDeciding, comment }));
+	return getApproval(tx, approver, approval.id);
+}
+
+/** One rejection, or as many approvals as the rules ask for, decide. The first decision stands. */
+export async function decide(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	{ mayBeSecondTap, ...decision }: Decision,
+): Promise<ApprovalRow> {
+	const result = await researchedTransaction(gateway, async (tx, research) => {
+		const approval = await getApproval(tx, approver, id);
+		if (mayBeSecondTap && isOwnDecision(approval, approver, decision)) return approval;
+		try {
+			return await applyDecision(tx, gateway, approver, approval, decision, research);
+		} catch (error) {
+			if (!isRefusal(error)) throw error;
+			auditApproval(tx, 'decision.refused', approver.name, approval, {
+				...decision,
+				error: error.toJSON(),
+			});
+			return error;
+		}
+	});
+	if (result instanceof HermesError) throw result;
+	gateway.wake();
+	return result;
+}

@@ -1,0 +1,52 @@
+import { setImmediate } from 'node:timers/promises';
+
+import { monotonic } from '../../platform/clock';
+import type { Transaction } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { findApprover } from '../../records/approverTokens';
+import { findKey, markKeyUsed, type KeyRow } from '../../records/keys';
+import { findPerson, markPersonSeen } from '../../records/people';
+import type { Gateway } from '../gateway';
+
+/** "Last used" is kept to this precision, so that it costs a busy key next to nothing. */
+export const NOTED_EVERY_MS = 60_000;
+
+const noted = new Map<string, number>();
+
+/** Not awaited, and lost without harm if the database is away. */
+export function noteUse(
+	{ db }: Gateway,
+	id: string,
+	write: (tx: Transaction) => Promise<void>,
+): void {
+	if (monotonic() - (noted.get(id) ?? -Infinity) < NOTED_EVERY_MS) return;
+	noted.set(id, monotonic());
+	db.transaction(write).catch(() => undefined);
+}
+
+const asked = new Map<string, Promise<KeyRow | undefined>>();
+
+/** Requests that arrive together share one read, which starts after all of them. */
+function readKey({ db }: Gateway, secret: string): Promise<KeyRow | undefined> {
+	const read =
+		asked.get(secret) ?? setImmediate().then(() => (asked.delete(secret), findKey(db, secret)));
+	asked.set(secret, read);
+	return read;
+}
+
+export async function callerWithKey(gateway: Gateway, secret: string): Promise<Caller | undefined> {
+	const key = await readKey(gateway, secret);
+	if (key) noteUse(gateway, key.id, (tx) => markKeyUsed(tx, key.id));
+	return key && { name: key.name, role: key.role, environment: key.environment };
+}
+
+/** Only a person who is signed in to the inbox can be an admin. No key ever is. */
+export async function personWithSession(
+	gateway: Gateway,
+	token: string,
+): Promise<{ caller: Caller; isAdmin: boolean } | undefined> {
+	const caller = await findApprover(gateway.db, 'session', token);
+	if (!caller) return undefined;
+	noteUse(gateway, `person ${caller.name}`, (tx) => markPersonSeen(tx, caller.name));
+	return { caller, isAdmin: (await findPerson(gateway.db, caller.name))?.is_admin === 1 };
+}
