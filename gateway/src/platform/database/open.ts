@@ -1,6 +1,21 @@
-import { first, type Database, type Transaction } from './database';
-import { MIGRATIONS } from './migrations';
+import { HermesError, messageOf } from '../../../../core/error';
+import { first, LostRace, type Database, type Transaction } from './database';
+import { MIGRATIONS, type Migration } from './migrations';
 import { openSqlite } from './sqlite';
+
+async function apply(tx: Transaction, { name, sql, run }: Migration): Promise<void> {
+	const text = typeof sql === 'object' ? sql[tx.dialect] : sql;
+	try {
+		for (const statement of text?.split(';') ?? []) await tx.run(statement);
+		await run?.(tx);
+	} catch (error) {
+		// A lost race is tried again, and an outage has its own message.
+		if (error instanceof LostRace || error instanceof HermesError) throw error;
+		throw new Error(
+			`The database is unchanged, because the migration "${name}" failed: ${messageOf(error)}`,
+		);
+	}
+}
 
 async function migrate(tx: Transaction): Promise<void> {
 	await tx.lock('migrations');
@@ -14,9 +29,7 @@ async function migrate(tx: Transaction): Promise<void> {
 		throw new Error('This database was written by a newer hermes-gateway. Upgrade to open it.');
 	}
 	for (let version = applied + 1; version <= MIGRATIONS.length; version++) {
-		const migration = MIGRATIONS[version - 1];
-		const text = typeof migration === 'string' ? migration : migration[tx.dialect];
-		for (const statement of text.split(';')) await tx.run(statement);
+		await apply(tx, MIGRATIONS[version - 1]);
 		await tx.run('INSERT INTO migrations (version) VALUES (?)', version);
 	}
 }
