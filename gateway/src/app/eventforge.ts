@@ -46,11 +46,11 @@ export async function startEventForge(
 		env: { ...env, EVENTFORGE_API_URL: plane.base_url },
 		stdio: ['pipe', 'ignore', 'pipe'],
 	});
-	const facts = { child: child.pid, log: resolve(LOG_FILE) };
-	child.on('spawn', () => log.info(facts, 'EventForge was started'));
+	const fields = { child: child.pid, log: resolve(LOG_FILE) };
+	child.on('spawn', () => log.info(fields, 'EventForge was started'));
 	child.on('error', (err) => log.error({ err }, 'EventForge could not be started'));
 	child.on('exit', (code, signal) => {
-		if (!stopped.aborted) log.warn({ ...facts, code, signal }, 'EventForge has ended');
+		if (!stopped.aborted) log.warn({ ...fields, code, signal }, 'EventForge has ended');
 	});
 	stopped.addEventListener('abort', () => {
 		child.kill();

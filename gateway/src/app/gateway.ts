@@ -26,9 +26,9 @@ function serviceSection({
 }: Service): z.ZodType<ServiceSection | undefined> {
 	return z
 		.preprocess((value) => value ?? {}, z.looseObject({ environment: environmentName.optional() }))
-		.transform(({ environment, ...own }, context) => {
+		.transform(({ environment, ...own }, refinement) => {
 			const parsed = settings.safeParse(own);
-			for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue });
+			for (const issue of parsed.error?.issues ?? []) refinement.addIssue({ ...issue });
 			return { ...(parsed.data as object), environment };
 		})
 		.optional();

@@ -2,11 +2,11 @@ import { now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import { findOldClosedApprovals } from '../records/approvals/read';
 import { removeApproval, removeApprovalsSpentOn } from '../records/approvals/upkeep';
-import { findEmptyBatches, removeBatchRecord } from '../records/batches';
+import { findEmptyBatches, removeBatch } from '../records/batches';
 import { findOldExecutions } from '../records/executions/read';
 import { removeExecution } from '../records/executions/transitions';
 import { findOldUsage, refundLimits } from '../records/limitUsage';
-import { REMOVAL_BATCH } from '../records/pages';
+import { REMOVED_AT_ONCE } from '../records/pages';
 import type { Gateway } from './gateway';
 
 /** One kind of old record. `find` reads a range of an index. */
@@ -21,13 +21,13 @@ async function removeWithApprovals(tx: Transaction, id: string): Promise<void> {
 	await removeExecution(tx, id);
 }
 
-async function removeBatch(tx: Transaction, { find, remove }: Sweep): Promise<number> {
+async function removeChunk(tx: Transaction, { find, remove }: Sweep): Promise<number> {
 	const rows = await find(tx);
 	for (const { id } of rows) await remove(tx, id);
 	return rows.length;
 }
 
-/** Removes one batch of each kind, and says whether there may be more. */
+/** Removes one chunk of each kind, and says whether there may be more. */
 export async function removeOldRecords({ db, config }: Gateway): Promise<boolean> {
 	const before =
 		now() - Math.max(config.retention, ...config.policy.repeats.map(({ within }) => within));
@@ -39,13 +39,13 @@ export async function removeOldRecords({ db, config }: Gateway): Promise<boolean
 		},
 		{ find: (reader) => findOldExecutions(reader, 'failed', before), remove: removeWithApprovals },
 		{ find: (reader) => findOldClosedApprovals(reader, before), remove: removeApproval },
-		{ find: (reader) => findEmptyBatches(reader, before), remove: removeBatchRecord },
+		{ find: (reader) => findEmptyBatches(reader, before), remove: removeBatch },
 		{ find: (reader) => findOldUsage(reader, now() - longest), remove: refundLimits },
 	];
 	let hasMore = false;
 	for (const sweep of sweeps) {
 		if ((await sweep.find(db)).length === 0) continue;
-		if ((await db.transaction((tx) => removeBatch(tx, sweep))) === REMOVAL_BATCH) hasMore = true;
+		if ((await db.transaction((tx) => removeChunk(tx, sweep))) === REMOVED_AT_ONCE) hasMore = true;
 	}
 	return hasMore;
 }

@@ -4,14 +4,14 @@ const FORMULA = /^[\t\r]|^[\s\0]*[-=+@－＝＋＠]/;
 const NEGATIVE_NUMBER = /^-[\d.,]*\d(e[-+]?\d+)?%?$/i;
 
 /** The library's escape_formulas would also turn -5 into text. */
-function defuse(cell: string): string {
+function escapeFormula(cell: string): string {
 	return FORMULA.test(cell) && !NEGATIVE_NUMBER.test(cell) ? `'${cell}` : cell;
 }
 
 /** In which a formula stays text. */
 export function csvOf(rows: string[][]): string {
 	return stringify(
-		rows.map((row) => row.map(defuse)),
+		rows.map((row) => row.map(escapeFormula)),
 		// Some spreadsheets also split at a semicolon or a tab.
 		{ record_delimiter: 'windows', quoted_match: /[;\t\r\n]/ },
 	);

@@ -5,7 +5,7 @@ import { parseJson } from '../../../core/extract/parse';
 import { textOf, type Json } from '../../../core/json';
 import { checkValue, MAX_BYTES } from '../../../core/limits';
 import { neverArrived } from '../../../core/retry';
-import { USER_AGENT, wayToPeer } from './network';
+import { USER_AGENT, viaProxyUnlessLoopback } from './network';
 
 export type HttpCall = {
 	method: string;
@@ -70,7 +70,10 @@ function requestOf(call: HttpCall, { origin, pathname, search }: URL): Dispatche
 }
 
 /** Never throws, and follows no redirect. The reply is capped in size and time. */
-export function callHttp(call: HttpCall, wayTo = wayToPeer): Promise<HttpAnswer> {
+export function callHttp(
+	call: HttpCall,
+	dispatcherFor = viaProxyUnlessLoopback,
+): Promise<HttpAnswer> {
 	const mostBytes = call.isLong ? 32 * MAX_BYTES : MAX_BYTES;
 	const chunks: Buffer[] = [];
 	let [status, size, isOver] = [0, 0, false];
@@ -119,7 +122,7 @@ export function callHttp(call: HttpCall, wayTo = wayToPeer): Promise<HttpAnswer>
 		};
 		try {
 			const url = new URL(call.url);
-			wayTo(url).dispatch(requestOf(call, url), handler);
+			dispatcherFor(url).dispatch(requestOf(call, url), handler);
 		} catch (error) {
 			fail(causeOf(error));
 		}

@@ -21,7 +21,7 @@ export function openLog(): Logger {
 	return pino({ level: process.env.HERMES_LOG_LEVEL || 'info' }, output);
 }
 
-function logCode({ log }: Logging, code: string, facts: object, message: string): void {
+function logCode({ log }: Logging, code: string, fields: object, message: string): void {
 	const flood = FLOODS.get(code);
 	const left_out = flood?.left_out || undefined;
 	if (flood) {
@@ -30,7 +30,7 @@ function logCode({ log }: Logging, code: string, facts: object, message: string)
 		Object.assign(flood, { loggedAt: flood.seenAt, left_out: 0 });
 	}
 	const level = code === STORE_UNAVAILABLE ? 'error' : flood ? 'warn' : 'info';
-	log[level]({ code, ...facts, left_out }, message);
+	log[level]({ code, ...fields, left_out }, message);
 }
 
 export function isOutage(error: unknown): error is HermesError {
@@ -41,16 +41,16 @@ export function millisecondsSinceOutage(): number {
 	return monotonic() - (FLOODS.get(STORE_UNAVAILABLE)?.seenAt ?? -Infinity);
 }
 
-export function logFailure(gateway: Logging, err: unknown, facts: object, message: string): void {
-	if (isOutage(err)) logCode(gateway, err.code, { ...facts, cause: err.details.cause }, message);
-	else gateway.log.error({ err, ...facts }, message);
+export function logFailure(gateway: Logging, err: unknown, fields: object, message: string): void {
+	if (isOutage(err)) logCode(gateway, err.code, { ...fields, cause: err.details.cause }, message);
+	else gateway.log.error({ err, ...fields }, message);
 }
 
 /** Without the refusal's message, which can quote the payload. */
-export function logRefusal(gateway: Logging, result: HermesResult, facts: object): void {
+export function logRefusal(gateway: Logging, result: HermesResult, fields: object): void {
 	const { error, correlation_id } = result;
 	if (!error) return;
 	const cause = error.code === STORE_UNAVAILABLE ? error.details.cause : undefined;
-	const all = { ...facts, cause, correlation_id: correlation_id.slice(0, 255) };
+	const all = { ...fields, cause, correlation_id: correlation_id.slice(0, 255) };
 	logCode(gateway, error.code, all, 'Refused');
 }

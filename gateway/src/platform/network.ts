@@ -18,10 +18,10 @@ const byEnvironment =
 		? new EnvHttpProxyAgent({ httpProxy, httpsProxy, proxyTunnel: false })
 		: direct;
 
-export const wayToService = (): Dispatcher => byEnvironment;
+export const viaProxy = (): Dispatcher => byEnvironment;
 
 /** For n8n and others that often share this machine, where a proxy could not find them. */
-export const wayToPeer = ({ hostname }: URL): Dispatcher =>
+export const viaProxyUnlessLoopback = ({ hostname }: URL): Dispatcher =>
 	isLoopback(hostname) ? direct : byEnvironment;
 
 async function fetchAsGateway(
@@ -36,7 +36,7 @@ async function fetchAsGateway(
 		headers: { 'User-Agent': USER_AGENT, ...(headers as Record<string, string>) },
 		body,
 		signal: stop.signal,
-		dispatcher: wayToPeer(new URL(address)),
+		dispatcher: viaProxyUnlessLoopback(new URL(address)),
 	});
 }
 

@@ -3,7 +3,7 @@ import { now } from '../platform/clock';
 import { first, type Reader, type Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
 import { forgetNotices } from './notices';
-import { REMOVAL_BATCH } from './pages';
+import { REMOVED_AT_ONCE } from './pages';
 import { changeRow, getRecord, insertRow } from './rows';
 
 export const BATCH_KINDS = ['batch', 'plan'] as const;
@@ -56,11 +56,11 @@ export function markBatchClosed(tx: Transaction, batch: BatchRow): Promise<Batch
 /** Those whose requests have all been removed. */
 export function findEmptyBatches(reader: Reader, before: number): Promise<Array<{ id: string }>> {
 	const text = `SELECT id FROM batches b WHERE created_at < ?
-		AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.batch_id = b.id) LIMIT ${REMOVAL_BATCH}`;
+		AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.batch_id = b.id) LIMIT ${REMOVED_AT_ONCE}`;
 	return reader.all(text, before);
 }
 
-export async function removeBatchRecord(tx: Transaction, id: string): Promise<void> {
+export async function removeBatch(tx: Transaction, id: string): Promise<void> {
 	await forgetNotices(tx, id);
 	await tx.run('DELETE FROM batches WHERE id = ?', id);
 }

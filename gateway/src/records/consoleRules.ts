@@ -23,11 +23,11 @@ export async function storeConsoleRule(tx: Transaction, rule: ConsoleRule): Prom
 	const ending =
 		'ON CONFLICT (id) DO UPDATE SET in_force = excluded.in_force, changed_by = excluded.changed_by, changed_at = excluded.changed_at';
 	await insertRows(tx, 'console_rules', [rule], ending);
-	const facts = { kind: rule.kind, definition: JSON.parse(rule.definition) as Json };
+	const details = { kind: rule.kind, definition: JSON.parse(rule.definition) as Json };
 	audit(tx, {
 		type: rule.in_force ? 'policy.added' : 'policy.removed',
 		actor: rule.changed_by,
 		record_id: rule.id,
-		facts,
+		facts: details,
 	});
 }

@@ -4,7 +4,7 @@ import { first, type Reader, type Transaction } from '../platform/database/datab
 import { insertRow } from './rows';
 
 /** An event older than this is no news, so who has seen it need not be kept. */
-export const NEWS_FOR_MS = 30 * 86_400_000;
+export const EVENT_FRESH_MS = 30 * 86_400_000;
 
 /** `who` is a task's id, an agent's session or the trigger. */
 export async function unseenBy(
@@ -25,7 +25,7 @@ export async function markSeen(
 	events: JsonObject[],
 ): Promise<JsonObject[]> {
 	// Twice as long, since the plane's clock may differ.
-	await tx.run('DELETE FROM eventforge_seen WHERE at < ?', now() - 2 * NEWS_FOR_MS);
+	await tx.run('DELETE FROM eventforge_seen WHERE at < ?', now() - 2 * EVENT_FRESH_MS);
 	const marked: JsonObject[] = [];
 	for (const event of events) {
 		const row = { reader, event_id: textOf(event.id), at: now() };

@@ -25,8 +25,8 @@ export async function createKey(
 	await insertRow(tx, 'api_keys', { id, ...caller, hash: sha256(key), created_at: now() });
 	tx.remembered.clear();
 	if (caller.role === 'approver') await readmitApprover(tx, caller.name);
-	const { name: requester, ...facts } = caller;
-	audit(tx, { type: 'key.created', actor, requester, record_id: id, facts });
+	const { name: requester, ...details } = caller;
+	audit(tx, { type: 'key.created', actor, requester, record_id: id, facts: details });
 	return { id, key };
 }
 

@@ -4,7 +4,7 @@ import { first, type MayLock, type Reader, type Transaction } from '../platform/
 import { firstIdAt } from '../platform/ids';
 import { lackOfRoom, type Charge, type Usage } from '../policy/limits';
 import type { Limit } from '../policy/schema';
-import { REMOVAL_BATCH } from './pages';
+import { REMOVED_AT_ONCE } from './pages';
 import { insertRows } from './rows';
 
 /**
@@ -207,6 +207,6 @@ export async function readBusiest(reader: Reader, limit: Limit, account: string)
 
 /** Gives the ids of the executions that were charged. */
 export function findOldUsage(reader: Reader, before: number): Promise<Array<{ id: string }>> {
-	const text = `SELECT execution_id AS id FROM limit_usage WHERE execution_id < ? AND at < ? ORDER BY execution_id LIMIT ${REMOVAL_BATCH}`;
+	const text = `SELECT execution_id AS id FROM limit_usage WHERE execution_id < ? AND at < ? ORDER BY execution_id LIMIT ${REMOVED_AT_ONCE}`;
 	return reader.all(text, firstIdAt('exe', before), before);
 }

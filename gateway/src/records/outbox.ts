@@ -21,21 +21,21 @@ function lockQueue(tx: Transaction, queue: string): Promise<void> {
 	return tx.lock(`queue ${queue}`);
 }
 
-type Letter = Pick<OutboxMessage, 'queue' | 'url' | 'body'>;
+type NewMessage = Pick<OutboxMessage, 'queue' | 'url' | 'body'>;
 
 /** The queues are locked in one order, so that two commits cannot wait for each other. */
-export async function enqueueAll(tx: Transaction, letters: Letter[]): Promise<void> {
-	const queues = [...new Set(letters.map(({ queue }) => queue))].sort();
+export async function enqueueAll(tx: Transaction, messages: NewMessage[]): Promise<void> {
+	const queues = [...new Set(messages.map(({ queue }) => queue))].sort();
 	await Promise.all(queues.map((queue) => lockQueue(tx, queue)));
 	const earlier = await Promise.all(
 		queues.map((queue) => first(tx, 'SELECT id FROM outbox WHERE queue = ? LIMIT 1', queue)),
 	);
 	const empty = new Set(queues.filter((_, index) => !earlier[index]));
-	const rows = letters.map((letter) => ({
+	const rows = messages.map((message) => ({
 		id: newId('msg'),
-		...letter,
+		...message,
 		created_at: now(),
-		due_at: empty.delete(letter.queue) ? now() : null,
+		due_at: empty.delete(message.queue) ? now() : null,
 	}));
 	await insertRows(tx, 'outbox', rows);
 }

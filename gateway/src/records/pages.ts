@@ -2,13 +2,13 @@ import type { Reader, SqlValue } from '../platform/database/database';
 
 export type PageQuery = { status?: string; limit?: string; cursor?: string };
 export type Page<Row> = { data: Row[]; next_cursor: string | null };
-export type Batch<Row> = { rows: Row[]; hasMore: boolean };
+export type Chunk<Row> = { rows: Row[]; hasMore: boolean };
 
 /** How many records one transaction removes, so that neither actions nor a stop wait for long. */
-export const REMOVAL_BATCH = 100;
+export const REMOVED_AT_ONCE = 100;
 
 /** Small, because parsed JSON can take thirty times the room of its text. */
-const BATCH_BYTES = 2 * 1024 * 1024;
+const CHUNK_BYTES = 2 * 1024 * 1024;
 
 /** `bytes` is SQL for how much is loaded to deal with one row. `key` is `id` unless given. */
 export type Table = { name: string; bytes: string; key?: string; columns?: string };
@@ -30,12 +30,12 @@ export function listOfValues(values: SqlValue[]): [places: string, values: SqlVa
 	return [`(${padded.map(() => '?').join()})`, padded];
 }
 
-/** The first rows that fit in a batch by number and by size, and at least one. */
-export async function readBatch<Row>(
+/** The first rows that fit in a chunk by number and by size, and at least one. */
+export async function readChunk<Row>(
 	reader: Reader,
 	table: Table,
 	selection: Selection,
-): Promise<Batch<Row>> {
+): Promise<Chunk<Row>> {
 	const { name, bytes, key = 'id', columns = '*' } = table;
 	const { where, values, order, limit } = selection;
 	const sizes = await reader.all<{ row_key: SqlValue; bytes: number }>(
@@ -48,7 +48,7 @@ export async function readBatch<Row>(
 	let total = 0;
 	for (const size of sizes.slice(0, limit)) {
 		total += size.bytes;
-		if (total > BATCH_BYTES && keys.length > 0) break;
+		if (total > CHUNK_BYTES && keys.length > 0) break;
 		keys.push(size.row_key);
 	}
 	const [places, padded] = listOfValues(keys);
@@ -59,7 +59,7 @@ export async function readBatch<Row>(
 		...padded,
 	);
 	// They may all have changed since they were measured.
-	if (rows.length === 0) return readBatch(reader, table, selection);
+	if (rows.length === 0) return readChunk(reader, table, selection);
 	return { rows, hasMore: sizes.length > keys.length };
 }
 
@@ -71,7 +71,7 @@ export async function readPage<Row extends { id: string }>(
 	limit: number,
 ): Promise<Page<Row>> {
 	const given = Object.entries(filters).filter(([, value]) => value);
-	const { rows, hasMore } = await readBatch<Row>(reader, table, {
+	const { rows, hasMore } = await readChunk<Row>(reader, table, {
 		where: ['1 = 1', ...given.map(([condition]) => condition)].join(' AND '),
 		values: given.map(([, value]) => value as string),
 		order: 'id DESC',

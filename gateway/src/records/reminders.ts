@@ -2,8 +2,8 @@ import type { Json, JsonObject } from '../../../core/json';
 import { isoTime, now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import { emit, type Waker } from './events';
-import { bytesOf, readBatch, type Table } from './pages';
-import { changeRow, findOwn, storeOnce, type Maker, type Owned } from './rows';
+import { bytesOf, readChunk, type Table } from './pages';
+import { changeRow, findOwn, storeOnce, type CreatedBy, type Owned } from './rows';
 
 const REMINDERS: Table = { name: 'reminders', bytes: bytesOf('fields') };
 
@@ -28,7 +28,7 @@ export function presentReminder(row: ReminderRow): JsonObject {
 
 export function addReminder(
 	tx: Transaction,
-	maker: Maker,
+	maker: CreatedBy,
 	fields: JsonObject,
 	due_at: number,
 ): Promise<ReminderRow> {
@@ -52,7 +52,7 @@ export function findReminder(
 export async function findDueReminders(reader: Reader): Promise<ReminderRow[]> {
 	const where = "status = 'scheduled' AND due_at <= ?";
 	const due = { where, values: [now()], order: 'due_at, id', limit: 100 };
-	return (await readBatch<ReminderRow>(reader, REMINDERS, due)).rows;
+	return (await readChunk<ReminderRow>(reader, REMINDERS, due)).rows;
 }
 
 export function cancelReminder(

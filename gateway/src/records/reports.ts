@@ -1,6 +1,6 @@
 import type { Reader, Transaction } from '../platform/database/database';
 import type { Caller } from '../policy/caller';
-import { getRecord, storeOnce, type Maker, type Owned } from './rows';
+import { getRecord, storeOnce, type CreatedBy, type Owned } from './rows';
 
 export type ReportFormat = 'markdown' | 'html' | 'csv';
 
@@ -9,7 +9,7 @@ type ReportRow = Owned & { format: ReportFormat; content: string };
 
 export function addReport(
 	tx: Transaction,
-	maker: Maker,
+	maker: CreatedBy,
 	format: ReportFormat,
 	text: string,
 ): Promise<ReportRow> {

@@ -178,13 +178,13 @@ export function findOwn<Row extends Owned>(
 }
 
 /** The execution that makes a task, reminder or report. */
-export type Maker = { executionId: string; requester: string };
+export type CreatedBy = { executionId: string; requester: string };
 
 /** The id comes from the execution's, so a second try finds the record of the first. */
 export async function storeOnce<Row extends Owned>(
 	tx: Sql,
 	[table, prefix]: [string, string],
-	{ executionId, requester }: Maker,
+	{ executionId, requester }: CreatedBy,
 	columns: Omit<Row, keyof Owned> & Record<string, SqlValue>,
 ): Promise<Row> {
 	const id = executionId.replace('exe', prefix);

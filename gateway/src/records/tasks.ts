@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../../core/json';
 import type { Reader, Transaction } from '../platform/database/database';
 import { bytesOf, type Page, type PageQuery, type Table } from './pages';
-import { changeRow, findOwn, listRecords, storeOnce, type Maker, type Owned } from './rows';
+import { changeRow, findOwn, listRecords, storeOnce, type CreatedBy, type Owned } from './rows';
 
 const TODOS: Table = { name: 'tasks', bytes: bytesOf('fields') };
 
@@ -10,7 +10,7 @@ export const TODO_STATUSES = ['open', 'completed'] as const;
 /** A record of the `tasks` service, which is a to-do and no agent task. */
 export type TodoRow = Owned & { status: (typeof TODO_STATUSES)[number]; fields: string };
 
-export function addTodo(tx: Transaction, maker: Maker, fields: JsonObject): Promise<TodoRow> {
+export function addTodo(tx: Transaction, maker: CreatedBy, fields: JsonObject): Promise<TodoRow> {
 	return storeOnce<TodoRow>(tx, ['tasks', 'task'], maker, {
 		status: 'open',
 		fields: JSON.stringify(fields),

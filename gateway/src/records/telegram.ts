@@ -18,7 +18,8 @@ export type MessageRow = {
 export type Chat = Pick<MessageRow, 'bot' | 'chat_id'>;
 
 /** For another table's query. It takes the bot and the chat. */
-export const IN_CHAT = 'SELECT 1 FROM telegram_messages m WHERE m.bot = ? AND m.chat_id = ?';
+export const MESSAGES_IN_CHAT =
+	'SELECT 1 FROM telegram_messages m WHERE m.bot = ? AND m.chat_id = ?';
 
 /** Telegram keeps an update for a day. */
 const UPDATES_KEPT_MS = 2 * 86_400_000;
@@ -42,7 +43,7 @@ export async function countMessagesAbout(
 	recordId: string,
 	subject: string,
 ): Promise<number> {
-	const text = `${IN_CHAT} AND record_id = ? AND subject = ?`;
+	const text = `${MESSAGES_IN_CHAT} AND record_id = ? AND subject = ?`;
 	return (await reader.all(text, bot, chat_id, recordId, subject)).length;
 }
 

@@ -3,7 +3,7 @@ import { retryDelayMs } from '../../../core/retry';
 import { monotonic, now } from '../platform/clock';
 import { callHttp, isOk, mayHaveActed, type HttpAnswer, type HttpCall } from '../platform/http';
 import type { Lease } from '../platform/lease';
-import { wayToService } from '../platform/network';
+import { viaProxy } from '../platform/network';
 
 export type RetryRules = {
 	/** The provider takes a repeat of this call for the same call, so any failure can be retried. */
@@ -31,7 +31,7 @@ export async function callService(
 	let wasInDoubt = false;
 	for (let attempt = 1; ; attempt++) {
 		await lease?.confirm();
-		const answer = await callHttp(call, wayToService);
+		const answer = await callHttp(call, viaProxy);
 		const isInDoubt = mayHaveActed(answer);
 		answer.wasInDoubt = wasInDoubt;
 		if (isOk(answer) || attempt > RETRY_POINTS.length) return answer;

@@ -5,7 +5,7 @@ import { sdkFetch } from '../../platform/network';
 const ignore = (): void => undefined;
 
 /** The SDK's own lines can hold payloads, and would break the log's JSON. */
-export const silent: Logger = {
+export const silentLogger: Logger = {
 	debug: ignore,
 	info: ignore,
 	warn: ignore,
@@ -28,7 +28,7 @@ export function clientOptions({ api_root }: SlackSettings): WebClientOptions {
 
 export async function openSlack(settings: SlackSettings): Promise<WebClient> {
 	const { WebClient } = await import('@slack/web-api');
-	return new WebClient(settings.bot_token, { ...clientOptions(settings), logger: silent });
+	return new WebClient(settings.bot_token, { ...clientOptions(settings), logger: silentLogger });
 }
 
 /** Only Slack's code for it: the error itself holds the request. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Gateway } from '../../flows/gateway';
 import { monotonic } from '../../platform/clock';
-import { wayToPeer } from '../../platform/network';
-import { clientOptions, silent, slackCause } from './client';
+import { viaProxyUnlessLoopback } from '../../platform/network';
+import { clientOptions, silentLogger, slackCause } from './client';
 import { answerPress, type Interaction } from './press';
 
 type Envelope = { body: Interaction; ack(): Promise<void> };
@@ -21,8 +21,8 @@ export async function serveSlack(gateway: Gateway, stopped: AbortSignal): Promis
 	const client = new SocketModeClient({
 		appToken: settings.app_token,
 		autoReconnectEnabled: false,
-		logger: silent,
-		dispatcher: wayToPeer(new URL(settings.api_root)),
+		logger: silentLogger,
+		dispatcher: viaProxyUnlessLoopback(new URL(settings.api_root)),
 		clientOptions: clientOptions(settings),
 	});
 	const trouble = (error: unknown): void =>

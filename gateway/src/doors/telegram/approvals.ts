@@ -14,7 +14,7 @@ import {
 import { countMessagesAbout, findMessage } from '../../records/telegram';
 import { detailsInLines, TOO_LONG } from '../words/chat';
 import { withMarkers } from '../words/visible';
-import { logTrouble, type Bot } from './bot';
+import { logTelegramFailure, type Bot } from './bot';
 import type { Outgoing } from './messages';
 import { gistOf, LONGEST_MESSAGE } from './text';
 
@@ -89,6 +89,6 @@ export async function readPress(
 		.editMessageReplyMarkup(shown.chat_id, shown.message_id, {
 			reply_markup: { inline_keyboard: [[mark]] },
 		})
-		.catch((error: unknown) => logTrouble(gateway, error));
+		.catch((error: unknown) => logTelegramFailure(gateway, error));
 	return `${outcome}.`;
 }

@@ -8,7 +8,7 @@ import { sdkFetch } from '../../platform/network';
 /** Ids of updates and messages mean something only to one bot, so what is stored names it. */
 export type Bot = { id: string; api: Api; settings: TelegramSettings };
 
-export const PLAIN = { link_preview_options: { is_disabled: true } };
+export const NO_PREVIEWS = { link_preview_options: { is_disabled: true } };
 
 export async function openBot(settings: TelegramSettings, timeoutSeconds = 10): Promise<Bot> {
 	const { Api } = await import('grammy');
@@ -21,11 +21,11 @@ export async function openBot(settings: TelegramSettings, timeoutSeconds = 10): 
 }
 
 /** Never the error itself: it holds the URL, and so the token, and the text that was sent. */
-export function logTrouble(gateway: Gateway, error: unknown): void {
+export function logTelegramFailure(gateway: Gateway, error: unknown): void {
 	if (isOutage(error)) return logFailure(gateway, error, {}, 'Telegram waits for the database');
 	const newChatId = (error as Partial<GrammyError>).parameters?.migrate_to_chat_id;
-	const facts = { cause: gateway.redact(messageOf(error)), new_chat_id: newChatId };
-	gateway.log.warn(facts, 'A Telegram call failed');
+	const fields = { cause: gateway.redact(messageOf(error)), new_chat_id: newChatId };
+	gateway.log.warn(fields, 'A Telegram call failed');
 }
 
 export function retryAfterMs(error: unknown): number {

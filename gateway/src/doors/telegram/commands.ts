@@ -10,7 +10,7 @@ import { findMessage } from '../../records/telegram';
 import { planeOf } from '../../services/eventforge/settings';
 import { answerInChat } from '../words/eventforge';
 import type { Bot } from './bot';
-import { answerQuestion, nameOf, repliedTo } from './questions';
+import { answerQuestion, taskLabel, repliedTo } from './questions';
 
 const COMMAND = /^\/(\w+)(?:@(\w+))?(?:\s+|$)/;
 const HELP = `Use Reply on a question to answer it.
@@ -79,7 +79,7 @@ export async function readMessage(
 
 	const { act, candidates, done } = TASK_COMMANDS[name];
 	const actOn = async (id: string): Promise<string> =>
-		`Task ${nameOf(await act(gateway, caller, id))} ${done}.`;
+		`Task ${taskLabel(await act(gateway, caller, id))} ${done}.`;
 	if (rest) return actOn(/agt_\w+/.exec(rest)?.[0] ?? rest);
 	if (original) {
 		const asked = await findMessage(gateway.db, bot.id, original);
@@ -89,5 +89,5 @@ export async function readMessage(
 	const tasks = await findCandidates(gateway, candidates);
 	if (tasks.length === 0) return 'No task is open.';
 	if (tasks.length === 1) return actOn(tasks[0].id);
-	return [`Which task? Send /${name} with its id:`, ...tasks.map(nameOf)].join('\n');
+	return [`Which task? Send /${name} with its id:`, ...tasks.map(taskLabel)].join('\n');
 }

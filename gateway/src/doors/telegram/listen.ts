@@ -14,7 +14,7 @@ const POLL_SECONDS = 25;
 const allowed_updates = ['message', 'callback_query'] as const;
 
 /** Sets or removes our webhook. Another program's is left alone when we poll. */
-export async function chooseMode(gateway: Gateway, bot: Bot, stop: AbortSignal): Promise<void> {
+export async function syncWebhook(gateway: Gateway, bot: Bot, stop: AbortSignal): Promise<void> {
 	const url = publicUrlOf(gateway.settings) + WEBHOOK_PATH;
 	const { webhook_secret: secret_token } = bot.settings;
 	// One connection keeps the updates in order.

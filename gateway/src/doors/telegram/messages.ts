@@ -1,7 +1,7 @@
 import type { InlineKeyboardButton } from 'grammy/types';
 import type { Lease } from '../../platform/lease';
 import { storeMessage, type MessageRow } from '../../records/telegram';
-import { PLAIN, type Bot } from './bot';
+import { NO_PREVIEWS, type Bot } from './bot';
 
 export type Outgoing = Omit<MessageRow, 'bot' | 'message_id'> & {
 	text: string;
@@ -14,7 +14,7 @@ async function sendAndStore(lease: Lease, bot: Bot, outgoing: Outgoing): Promise
 	const { text, buttons, ...row } = outgoing;
 	await lease.confirm();
 	const { message_id } = await bot.api.sendMessage(row.chat_id, text, {
-		...PLAIN,
+		...NO_PREVIEWS,
 		reply_markup: buttons && { inline_keyboard: [buttons] },
 	});
 	await lease.whileHeld((tx) => storeMessage(tx, { ...row, bot: bot.id, message_id }));

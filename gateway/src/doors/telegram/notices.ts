@@ -2,7 +2,7 @@ import { messageOf } from '../../../../core/error';
 import type { Courier } from '../../flows/events/deliverEvents';
 import { inboxUrlOf } from '../../records/approvals/row';
 import { LEAD_IN, topicOf } from '../words/chat';
-import { openBot, PLAIN, retryAfterMs } from './bot';
+import { openBot, NO_PREVIEWS, retryAfterMs } from './bot';
 
 /** A batch, a reminder or an escalation, as a line with a link. */
 export const tellTelegram: Courier = async (gateway, chat, { kind, id }, lease) => {
@@ -15,7 +15,7 @@ export const tellTelegram: Courier = async (gateway, chat, { kind, id }, lease) 
 		.sendMessage(
 			Number(chat),
 			`${LEAD_IN[kind]}: ${topic.heading.slice(0, 2000).toWellFormed()}\nInbox: ${inboxUrlOf(gateway, id)}`,
-			PLAIN,
+			NO_PREVIEWS,
 		)
 		.then(
 			() => undefined,

@@ -9,7 +9,7 @@ import type { Bot } from './bot';
 import type { Outgoing } from './messages';
 import { gistOf, splitText } from './text';
 
-export function nameOf({ id, prompt }: Pick<TaskRow, 'id' | 'prompt'>): string {
+export function taskLabel({ id, prompt }: Pick<TaskRow, 'id' | 'prompt'>): string {
 	return `${id} (${gistOf(prompt)})`;
 }
 
@@ -24,7 +24,7 @@ export async function nextQuestionPart(
 	if (!task?.question_id) return undefined;
 	const { id: record_id, question_id: subject } = task;
 	const sent = await countMessagesAbout(db, chat, record_id, subject);
-	const parts = splitText(`The agent asks, for task ${nameOf(task)}:\n\n${task.question}`);
+	const parts = splitText(`The agent asks, for task ${taskLabel(task)}:\n\n${task.question}`);
 	const [text, ...rest] = parts.slice(sent);
 	return { chat_id, record_id, subject, text, parts_left: rest.length, can_approve: 0 };
 }
@@ -47,7 +47,7 @@ export async function answerQuestion(
 	if (original && chat.type !== 'private' && String(original.from?.id) !== bot.id) return undefined;
 	if (!text) return 'Only text can be passed on to the agent.';
 	const passOn = async (id: string, questionId?: string): Promise<string> =>
-		`Passed on to task ${nameOf(await replyToTask(gateway, caller, id, text, questionId))}.`;
+		`Passed on to task ${taskLabel(await replyToTask(gateway, caller, id, text, questionId))}.`;
 	if (original) {
 		const asked = await findMessage(gateway.db, bot.id, original);
 		if (asked?.record_id.startsWith('agt_')) return passOn(asked.record_id, asked.subject);

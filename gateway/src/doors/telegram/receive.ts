@@ -3,13 +3,13 @@ import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
 import { isRefusal } from '../../platform/database/database';
 import { readPress } from './approvals';
-import { logTrouble, PLAIN, type Bot } from './bot';
+import { logTelegramFailure, NO_PREVIEWS, type Bot } from './bot';
 import { readMessage } from './commands';
 import { waitForSends } from './messages';
-import { once } from './once';
+import { handleOnce } from './handleOnce';
 import { splitText } from './text';
 
-const LONGEST_NOTICE = 200;
+const LONGEST_PRESS_ANSWER = 200;
 
 function senderOf({ settings }: Bot, update: Update): TelegramUser | undefined {
 	const chat = (update.message ?? update.callback_query?.message)?.chat;
@@ -39,15 +39,17 @@ async function act(
 async function tell({ api }: Bot, update: Update, answer = ''): Promise<void> {
 	const { message, callback_query: press } = update;
 	if (press) {
-		const [text] = splitText(answer, LONGEST_NOTICE);
+		const [text] = splitText(answer, LONGEST_PRESS_ANSWER);
 		await api.answerCallbackQuery(press.id, { text });
-	} else if (message && answer) await api.sendMessage(message.chat.id, splitText(answer)[0], PLAIN);
+	} else if (message && answer)
+		await api.sendMessage(message.chat.id, splitText(answer)[0], NO_PREVIEWS);
 }
 
 /** If this throws, Telegram has to deliver the update again. */
 export async function receive(gateway: Gateway, bot: Bot, update: Update): Promise<void> {
 	const user = senderOf(bot, update);
 	const answer =
-		user && (await once(gateway, bot, update.update_id, (door) => act(door, bot, user, update)));
-	await tell(bot, update, answer).catch((error: unknown) => logTrouble(gateway, error));
+		user &&
+		(await handleOnce(gateway, bot, update.update_id, (door) => act(door, bot, user, update)));
+	await tell(bot, update, answer).catch((error: unknown) => logTelegramFailure(gateway, error));
 }

@@ -5,8 +5,8 @@ import { monotonic } from '../../platform/clock';
 import { keepLease, type Lease, type LeaseGrant } from '../../platform/lease';
 import { takeLease } from '../../records/leases';
 import { nextApproval } from './approvals';
-import { logTrouble, openBot, retryAfterMs, type Bot } from './bot';
-import { chooseMode, poll } from './listen';
+import { logTelegramFailure, openBot, retryAfterMs, type Bot } from './bot';
+import { syncWebhook, poll } from './listen';
 import { send } from './messages';
 import { nextQuestionPart } from './questions';
 
@@ -18,7 +18,7 @@ function rest(milliseconds: number, signal: AbortSignal): Promise<void> {
 }
 
 /** Runs `step` until it gives 'done' or is stopped, and waits out its failures. */
-async function repeat(
+async function keepTrying(
 	gateway: Gateway,
 	stop: AbortSignal,
 	step: () => Promise<unknown>,
@@ -29,7 +29,7 @@ async function repeat(
 			failingSince = undefined;
 		} catch (error) {
 			if (stop.aborted) return;
-			logTrouble(gateway, error);
+			logTelegramFailure(gateway, error);
 			const backoff = backoffMs(PACE, monotonic() - (failingSince ??= monotonic()));
 			await rest(Math.max(retryAfterMs(error), backoff), stop);
 		}
@@ -37,22 +37,22 @@ async function repeat(
 }
 
 async function listen(gateway: Gateway, bot: Bot, lease: Lease, stop: AbortSignal): Promise<void> {
-	await repeat(gateway, stop, () => chooseMode(gateway, bot, stop).then(() => 'done'));
+	await keepTrying(gateway, stop, () => syncWebhook(gateway, bot, stop).then(() => 'done'));
 	if (bot.settings.webhook_secret) return;
-	await repeat(gateway, stop, async () =>
+	await keepTrying(gateway, stop, async () =>
 		gateway.config.telegram === bot.settings ? poll(gateway, bot, lease, stop) : 'done',
 	);
 }
 
 /** Each chat has its own loop, so that one that has blocked the bot holds up no other. */
-function speak(
+function sendQuestions(
 	gateway: Gateway,
 	bot: Bot,
 	lease: Lease,
 	chat: number,
 	stop: AbortSignal,
 ): Promise<void> {
-	return repeat(gateway, stop, async () => {
+	return keepTrying(gateway, stop, async () => {
 		const next =
 			(await nextQuestionPart(gateway, bot, chat)) ?? (await nextApproval(gateway, bot, chat));
 		await (next ? send(lease, bot, next) : rest(LOOK_MS, stop));
@@ -67,11 +67,11 @@ async function serveBot(
 	stop: AbortSignal,
 ): Promise<void> {
 	const lease = keepLease(gateway.db, grant);
-	const term = new AbortController();
+	const serving = new AbortController();
 	const { settings } = bot;
 	const loops = [
-		listen(gateway, bot, lease, term.signal),
-		...settings.chats.map((chat) => speak(gateway, bot, lease, chat, term.signal)),
+		listen(gateway, bot, lease, serving.signal),
+		...settings.chats.map((chat) => sendQuestions(gateway, bot, lease, chat, serving.signal)),
 	];
 	try {
 		while (!stop.aborted && gateway.config.telegram === settings) {
@@ -79,7 +79,7 @@ async function serveBot(
 			await rest(LOOK_MS, stop);
 		}
 	} finally {
-		term.abort();
+		serving.abort();
 		await Promise.all(loops);
 		lease.end();
 	}

@@ -5,7 +5,7 @@ import { sha256 } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramSettings } from '../../platform/config/telegram';
 import { isOutage } from '../../platform/log';
-import { logTrouble, openBot } from './bot';
+import { logTelegramFailure, openBot } from './bot';
 import { receive } from './receive';
 
 export const WEBHOOK_PATH = '/telegram/webhook';
@@ -35,7 +35,7 @@ export function telegramWebhook(app: FastifyInstance, gateway: Gateway): void {
 			const bot = await openBot(checkSecret(gateway, request));
 			await receive(gateway, bot, request.body).catch((error: unknown) => {
 				if (isOutage(error)) throw error;
-				logTrouble(gateway, error);
+				logTelegramFailure(gateway, error);
 				throw new HermesError('INTERNAL_ERROR', 'The gateway failed. Its log has the cause.');
 			});
 			return {};

@@ -1,15 +1,15 @@
 import { setImmediate as letOthersRun } from 'node:timers/promises';
 import { now } from '../../platform/clock';
 import type { Database } from '../../platform/database/database';
-import { nextToPurge, purgeBatch } from '../../records/audit/purges';
+import { nextToPurge, purgeChunk } from '../../records/audit/purges';
 import type { Gateway } from '../gateway';
 
-/** Gives the number of payloads removed. In batches, so that actions never wait for long. */
+/** Gives the number of payloads removed. In chunks, so that actions never wait for long. */
 export async function purgePayloads(db: Database, actor: string, age: number): Promise<number> {
 	const before = now() - age;
 	let count = 0;
 	while ((await nextToPurge(db, before)).length > 0) {
-		count += await db.transaction((tx) => purgeBatch(tx, actor, before));
+		count += await db.transaction((tx) => purgeChunk(tx, actor, before));
 		await letOthersRun();
 	}
 	return count;

@@ -106,13 +106,13 @@ async function deliverTo(
 	gateway.wake();
 	if (!failure) return;
 	// Only the host: a resume URL holds a token.
-	const facts = {
+	const fields = {
 		id: message.id,
 		host: URL.parse(url)?.host || url.split(':')[0],
 		cause: failure.cause,
 	};
-	if (!willRetry) log.error(facts, 'A delivery was given up');
-	else if (!message.first_tried_at) log.warn(facts, 'A delivery will be retried');
+	if (!willRetry) log.error(fields, 'A delivery was given up');
+	else if (!message.first_tried_at) log.warn(fields, 'A delivery will be retried');
 }
 
 export async function deliverEvents(gateway: Gateway, couriers: Couriers): Promise<void> {

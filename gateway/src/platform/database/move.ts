@@ -4,7 +4,7 @@ import { first, type Database, type Reader, type Sql, type SqlValue } from './da
 type Row = Record<string, SqlValue>;
 
 /** Small enough for rows of a megabyte each. */
-const BATCH = 100;
+const ROWS_AT_ONCE = 100;
 
 async function countRows(reader: Reader, table: string): Promise<number> {
 	return (await first<{ n: number }>(reader, `SELECT count(*) AS n FROM ${table}`))?.n ?? 0;
@@ -21,7 +21,7 @@ async function copyTable(sqlite: Reader, target: Sql, table: string): Promise<vo
 	const described = await sqlite.all<Row>('SELECT name FROM pragma_table_info(?)', table);
 	const columns = described.map(({ name }) => String(name));
 	const places = `(${columns.map(() => '?').join()})`;
-	const read = `SELECT rowid AS _place, * FROM ${table} WHERE rowid > ? ORDER BY rowid LIMIT ${BATCH}`;
+	const read = `SELECT rowid AS _place, * FROM ${table} WHERE rowid > ? ORDER BY rowid LIMIT ${ROWS_AT_ONCE}`;
 	let rows = await sqlite.all<Row>(read, 0);
 	while (rows.length > 0) {
 		await target.run(

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { sha256 } from '../../../../core/json';
-import { commitQueue } from './batch';
+import { commitQueue } from './commitQueue';
 import type { Writer } from './commit';
 import { LockedOut, LostRace, storeUnavailable, type Database, type SqlValue } from './database';
 
@@ -13,13 +13,13 @@ const [DEADLOCK, LOCK_TIMEOUT] = ['40P01', '55P03'];
 /** Classes of SQLSTATE that are about the server, not the statement: connection, space, shutdown. */
 const OUTAGE = /^(08|25006|25P03|28|3D|53|57|58)/;
 /** A prepared statement is there already, is gone or is stale, as behind a pooler that does not track them. */
-const NAMES_UNFIT = ['42P05', '26000', '0A000'];
+const PREPARED_STATEMENT_FAULTS = ['42P05', '26000', '0A000'];
 const CONNECTIONS = { reads: 6, transactions: 8, shared: 4 };
 
 const statements = new Map<string, { name: string; text: string }>();
-let usesNames = true;
+let isPreparing = true;
 
-class NamesDropped extends LostRace {}
+class PreparingTurnedOff extends LostRace {}
 
 function statementFor(sql: string): { name?: string; text: string } {
 	let count = 0;
@@ -30,7 +30,7 @@ function statementFor(sql: string): { name?: string; text: string } {
 	};
 	statements.set(sql, statement);
 	// A named statement keeps its plan. One made for a list while the table was small would read all of it.
-	return usesNames && !sql.includes(' IN (?') ? statement : { text: statement.text };
+	return isPreparing && !sql.includes(' IN (?') ? statement : { text: statement.text };
 }
 
 async function query(
@@ -49,9 +49,9 @@ async function query(
 		const { code = 'no answer' } = error as { code?: string };
 		if (code === DEADLOCK) throw new LostRace('Transactions kept waiting for each other.');
 		if (code === LOCK_TIMEOUT) throw new LockedOut();
-		if (name && NAMES_UNFIT.includes(code)) {
-			usesNames = false;
-			throw new NamesDropped();
+		if (name && PREPARED_STATEMENT_FAULTS.includes(code)) {
+			isPreparing = false;
+			throw new PreparingTurnedOff();
 		}
 		throw error instanceof pg.DatabaseError && !OUTAGE.test(code) ? error : storeUnavailable(code);
 	}
@@ -128,12 +128,12 @@ export function openPostgres(url: string): Database {
 	const alone = commitQueue({
 		begin: () => begin(writers),
 		count: CONNECTIONS.transactions,
-		largestBatch: 1,
+		jobsPerCommit: 1,
 	});
 	const shared = commitQueue({
 		begin: () => begin(writers),
 		count: CONNECTIONS.shared,
-		largestBatch: 64,
+		jobsPerCommit: 64,
 		isSideBySide: true,
 		retryIn: alone,
 	});
@@ -142,7 +142,7 @@ export function openPostgres(url: string): Database {
 		try {
 			return (await query(readers, text, values)).rows as Row[];
 		} catch (error) {
-			if (error instanceof NamesDropped) return all(text, ...values);
+			if (error instanceof PreparingTurnedOff) return all(text, ...values);
 			throw error;
 		}
 	}

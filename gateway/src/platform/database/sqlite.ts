@@ -7,12 +7,12 @@ import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { backoffMs } from '../../../../core/retry';
-import { commitQueue } from './batch';
+import { commitQueue } from './commitQueue';
 import type { Writer } from './commit';
 import { storeUnavailable, type Database, type Sql, type SqlValue } from './database';
 
 const OUTAGE = /^SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|CORRUPT|NOMEM)/;
-const PATIENCE_MS = 10_000;
+const BUSY_TIMEOUT_MS = 10_000;
 
 const codeOf = (error: unknown): string =>
 	(error as { sqliteCodeName?: string }).sqliteCodeName ?? '';
@@ -23,14 +23,14 @@ const SET_UP = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal
 	PRAGMA temp_store = MEMORY`;
 
 /** SQLite's own waiting for another process would stop this one from doing anything else. */
-async function patiently<T>(call: () => T): Promise<T> {
+async function retryWhileBusy<T>(call: () => T): Promise<T> {
 	// It adds up its rests, so that time in which this process stood still is not held against the other.
 	for (let waited = 0; ; ) {
 		try {
 			return call();
 		} catch (error) {
 			const code = codeOf(error);
-			if (!code.startsWith('SQLITE_BUSY') || waited > PATIENCE_MS)
+			if (!code.startsWith('SQLITE_BUSY') || waited > BUSY_TIMEOUT_MS)
 				throw OUTAGE.test(code) ? storeUnavailable(code) : error;
 			const restMs = backoffMs({ shortestMs: 1, share: 1 / 50, longestMs: 20 }, waited);
 			waited += restMs;
@@ -41,7 +41,7 @@ async function patiently<T>(call: () => T): Promise<T> {
 
 async function connect(path: string): Promise<Sql & { close(): void }> {
 	const connection = new DatabaseSync(path, { timeout: 0 });
-	await patiently(() => connection.exec(SET_UP));
+	await retryWhileBusy(() => connection.exec(SET_UP));
 	const statements = new Map<string, StatementSyncInstance>();
 	function prepared(text: string): StatementSyncInstance {
 		let statement = statements.get(text);
@@ -50,8 +50,8 @@ async function connect(path: string): Promise<Sql & { close(): void }> {
 	}
 	return {
 		all: <Row>(text: string, ...values: SqlValue[]) =>
-			patiently(() => prepared(text).all(...values) as Row[]),
-		run: (text, ...values) => patiently(() => Number(prepared(text).run(...values).changes)),
+			retryWhileBusy(() => prepared(text).all(...values) as Row[]),
+		run: (text, ...values) => retryWhileBusy(() => Number(prepared(text).run(...values).changes)),
 		close: () => connection.close(),
 	};
 }
@@ -64,7 +64,7 @@ function takeSharedLock(lock: DatabaseSyncInstance): boolean {
 	} catch {
 		isAlone = false;
 	}
-	lock.exec(`PRAGMA busy_timeout = ${PATIENCE_MS}; BEGIN; SELECT count(*) FROM sqlite_schema`);
+	lock.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; BEGIN; SELECT count(*) FROM sqlite_schema`);
 	return isAlone;
 }
 
@@ -89,7 +89,7 @@ export async function openSqlite(path: string): Promise<Database> {
 		begin: () => connection.run('BEGIN IMMEDIATE').then(() => writer),
 		count: 1,
 		// Keeps one process from holding the lock for long.
-		largestBatch: 128,
+		jobsPerCommit: 128,
 	});
 	return {
 		dialect: 'sqlite',

@@ -4,7 +4,7 @@ import { isObject } from '../../../../core/json';
 import type { Database, Reader } from '../../platform/database/database';
 import type { Facts } from '../../policy/facts';
 import { findEntries, readLabel, storedLabel } from '../audit/entries';
-import { bytesOf, listOfValues, readBatch, type Page, type Table } from '../pages';
+import { bytesOf, listOfValues, readChunk, type Page, type Table } from '../pages';
 import type { ActivityRow } from './row';
 import { filterWord, findByWords, wordsOf } from './words';
 export type ActivityFilter = {
@@ -97,7 +97,7 @@ export async function pageOfActivity(
 	const selection = found
 		? { where: `seq IN ${places}`, values }
 		: { where: 'seq >= ? AND seq <= ?', values: range };
-	const { rows, hasMore } = await readBatch<ActivityRow>(db, ROWS, {
+	const { rows, hasMore } = await readChunk<ActivityRow>(db, ROWS, {
 		...selection,
 		order: 'seq DESC',
 		limit,
@@ -150,5 +150,5 @@ export async function latestDecided(
 		order: 'at DESC',
 		limit,
 	};
-	return withActions(reader, (await readBatch<ActivityRow>(reader, ROWS, selection)).rows);
+	return withActions(reader, (await readChunk<ActivityRow>(reader, ROWS, selection)).rows);
 }

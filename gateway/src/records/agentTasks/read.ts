@@ -4,7 +4,7 @@ import type { Caller } from '../../policy/caller';
 import { notLeased } from '../leases';
 import { bytesOf, type Page, type PageQuery, type Table } from '../pages';
 import { getRecord, listRecords } from '../rows';
-import { IN_CHAT, type Chat } from '../telegram';
+import { MESSAGES_IN_CHAT, type Chat } from '../telegram';
 import type { TaskRow } from './row';
 
 const AGENT_TASKS: Table = {
@@ -12,7 +12,7 @@ const AGENT_TASKS: Table = {
 	bytes: bytesOf('prompt', 'answer_schema', 'context', 'history', 'question', 'answer', 'problem'),
 };
 const WAITING = "SELECT * FROM agent_tasks t WHERE status = 'waiting_for_reply'";
-const QUESTION_PARTS = `${IN_CHAT} AND m.record_id = t.id AND m.subject = t.question_id`;
+const QUESTION_PARTS = `${MESSAGES_IN_CHAT} AND m.record_id = t.id AND m.subject = t.question_id`;
 
 export function getTask(reader: Reader, caller: Caller, id: string): Promise<TaskRow> {
 	return getRecord<TaskRow>(reader, 'agent_tasks', caller, id);

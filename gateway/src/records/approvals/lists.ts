@@ -1,7 +1,7 @@
 import type { Reader } from '../../platform/database/database';
 import { isBatchId } from '../batches';
 import type { ExecutionRow } from '../executions/row';
-import { bytesOf, listOfValues, readBatch, type Page } from '../pages';
+import { bytesOf, listOfValues, readChunk, type Page } from '../pages';
 import { foldForSearch } from '../searchText';
 import { APPROVALS } from './read';
 import type { ApprovalRow } from './row';
@@ -31,7 +31,7 @@ export async function* inParts(reader: Reader, ids: string[]): AsyncGenerator<Ap
 	for (let start = 0; start < ids.length; start += 256) {
 		for (let wanted = ids.slice(start, start + 256); wanted.length > 0; ) {
 			const [places, values] = listOfValues(wanted);
-			const { rows, hasMore } = await readBatch<ApprovalRow>(reader, APPROVALS, {
+			const { rows, hasMore } = await readChunk<ApprovalRow>(reader, APPROVALS, {
 				where: `id IN ${places}`,
 				values,
 				order: 'id',
@@ -74,7 +74,7 @@ export async function pageOfPastApprovals(
 ): Promise<Page<ApprovalRow>> {
 	const [, time = '9007199254740991', id = ''] = /^(\d{1,15})-(\w+)$/.exec(cursor) ?? [];
 	const ended = 'coalesce(decided_at, expires_at)';
-	const { rows, hasMore } = await readBatch<ApprovalRow>(reader, APPROVALS, {
+	const { rows, hasMore } = await readChunk<ApprovalRow>(reader, APPROVALS, {
 		where: `status <> 'pending' AND ${ended} <= ? AND (${ended} < ? OR id < ?)`,
 		values: [Number(time), Number(time), id],
 		order: `${ended} DESC, id DESC`,

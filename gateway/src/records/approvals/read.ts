@@ -7,14 +7,14 @@ import { contextHashOf, storedKey } from '../idempotency';
 import {
 	bytesOf,
 	listOfValues,
-	readBatch,
-	REMOVAL_BATCH,
+	readChunk,
+	REMOVED_AT_ONCE,
 	type Page,
 	type PageQuery,
 	type Table,
 } from '../pages';
 import { getRecord, listRecords } from '../rows';
-import { IN_CHAT, type Chat } from '../telegram';
+import { MESSAGES_IN_CHAT, type Chat } from '../telegram';
 import type { ApprovalRow } from './row';
 
 const PAUSED_SINCE = '(SELECT min(since) FROM pauses)';
@@ -105,7 +105,7 @@ export function findUnsentOrEdited(
 ): Promise<ApprovalRow | undefined> {
 	const text = `${ALL} a WHERE status = 'pending' AND skips_telegram IS NULL AND expires_at > ?
 		AND (edited_data IS NOT NULL
-			OR NOT EXISTS (${IN_CHAT} AND m.record_id = a.id AND m.subject = a.fingerprint))
+			OR NOT EXISTS (${MESSAGES_IN_CHAT} AND m.record_id = a.id AND m.subject = a.fingerprint))
 		AND id > ? ORDER BY id LIMIT 1`;
 	return first<ApprovalRow>(reader, text, now(), bot, chat_id, afterId);
 }
@@ -118,7 +118,7 @@ export async function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
 	]) {
 		const where = `execution_id IS NULL AND ${due}`;
 		const selection = { where, values: [now()], order: 'expires_at', limit: 200 };
-		const { rows } = await readBatch<ApprovalRow>(reader, APPROVALS, selection);
+		const { rows } = await readChunk<ApprovalRow>(reader, APPROVALS, selection);
 		if (rows.length > 0) return rows;
 	}
 	return [];
@@ -144,7 +144,7 @@ export function findOldClosedApprovals(
 ): Promise<Array<{ id: string }>> {
 	const text = `SELECT id FROM approvals WHERE execution_id IS NULL AND expires_at < ?
 		AND (status IN ('rejected', 'expired') OR (status = 'approved' AND on_approval = 'report'))
-		ORDER BY expires_at LIMIT ${REMOVAL_BATCH}`;
+		ORDER BY expires_at LIMIT ${REMOVED_AT_ONCE}`;
 	return reader.all(text, before);
 }
 

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { Reader, Transaction } from '../../platform/database/database';
 import { environmentOf, type Caller } from '../../policy/caller';
-import { bytesOf, listOfValues, readBatch, type Batch } from '../pages';
+import { bytesOf, listOfValues, readChunk, type Chunk } from '../pages';
 import { appendEntries } from './append';
 import { payloadHash, type EntryRow, type Link } from './chain';
 
@@ -98,9 +98,9 @@ export function readRows(
 	reader: Reader,
 	afterSeq: number,
 	limit: number,
-): Promise<Batch<EntryRow>> {
+): Promise<Chunk<EntryRow>> {
 	const table = { name: 'audit_entries', key: 'seq', bytes: bytesOf('facts', 'payload') };
-	return readBatch(reader, table, { where: 'seq > ?', values: [afterSeq], order: 'seq', limit });
+	return readChunk(reader, table, { where: 'seq > ?', values: [afterSeq], order: 'seq', limit });
 }
 
 export function entryOf(row: EntryRow): Entry {

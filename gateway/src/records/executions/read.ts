@@ -8,7 +8,7 @@ import { notLeased } from '../leases';
 import {
 	bytesOf,
 	listOfValues,
-	REMOVAL_BATCH,
+	REMOVED_AT_ONCE,
 	type Page,
 	type PageQuery,
 	type Table,
@@ -109,6 +109,6 @@ export function findOldExecutions(
 ): Promise<Array<{ id: string }>> {
 	const text = `SELECT id FROM executions e WHERE status = ? AND id < ? AND finished_at < ?
 		AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.execution_id = e.id AND a.decided_at >= ?)
-		ORDER BY id LIMIT ${REMOVAL_BATCH}`;
+		ORDER BY id LIMIT ${REMOVED_AT_ONCE}`;
 	return reader.all(text, status, firstIdAt('exe', before), before, before);
 }

@@ -14,9 +14,9 @@ import { clientTokens } from './signIn';
 const settings = section({
 	apis: z.preprocess((value) => value ?? {}, z.record(z.string(), apiSettings)),
 	routes: z.preprocess((value) => value ?? {}, z.record(routeName, routeSettings)),
-}).superRefine(({ apis, routes }, context) => {
+}).superRefine(({ apis, routes }, refinement) => {
 	const fault = (path: string[], message: string): void =>
-		context.addIssue({ code: 'custom', path, message });
+		refinement.addIssue({ code: 'custom', path, message });
 	const described = Object.keys(apis)
 		.filter((name) => apis[name].openapi)
 		.map((name) => name.toLowerCase());

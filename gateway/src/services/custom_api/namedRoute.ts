@@ -35,11 +35,11 @@ export const routeSettings = z
 		lookup_only: z.boolean().optional(),
 		...answerKeys,
 	})
-	.superRefine(({ sensitive = false, schema = {} }, context) => {
+	.superRefine(({ sensitive = false, schema = {} }, refinement) => {
 		try {
 			compileRouteSpec('', { 'x-sensitive': sensitive, ...schemaIn(schema) });
 		} catch (error) {
-			context.addIssue({ code: 'custom', path: ['schema'], message: messageOf(error) });
+			refinement.addIssue({ code: 'custom', path: ['schema'], message: messageOf(error) });
 		}
 	});
 

@@ -2,7 +2,7 @@ import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import { isOk, type HttpAnswer } from '../../platform/http';
-import { NEWS_FOR_MS } from '../../records/eventforge';
+import { EVENT_FRESH_MS } from '../../records/eventforge';
 import { callPlane } from './plane';
 import type { Plane } from './settings';
 
@@ -30,7 +30,7 @@ export async function verifiedEvents(
 	timeoutMs: number,
 	since = 0,
 ): Promise<JsonObject[]> {
-	const earliest = Math.max(since, now() - NEWS_FOR_MS);
+	const earliest = Math.max(since, now() - EVENT_FRESH_MS);
 	return (await readList(plane, '/events', timeoutMs))
 		.filter(({ signatureStatus }) => signatureStatus === 'verified')
 		.filter(({ receivedAt }) => Date.parse(textOf(receivedAt)) >= earliest)

@@ -22,7 +22,7 @@ type Lanes = {
 	begin(): Promise<Writer>;
 	/** How many commits may be under way at once. */
 	count: number;
-	largestBatch: number;
+	jobsPerCommit: number;
 	/** Whether the jobs of a commit run side by side, so that they share their round trips. */
 	isSideBySide?: boolean;
 	/** Where jobs go when their commit was spoilt. By default they stay. */
@@ -132,7 +132,7 @@ export function commitQueue(lanes: Lanes): Queue {
 				isGathering = false;
 				while (waiting.length > 0 && lanesInUse < lanes.count) {
 					lanesInUse++;
-					track(commit(waiting.splice(0, lanes.largestBatch)));
+					track(commit(waiting.splice(0, lanes.jobsPerCommit)));
 				}
 			}),
 		);

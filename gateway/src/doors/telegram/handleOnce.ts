@@ -9,7 +9,7 @@ const alreadyHandled = new Error('The update has already been handled.');
  * Runs `work` unless the update has been handled. The update is marked in the first transaction
  * that `work` commits, so a crash can neither lose its effect nor repeat it.
  */
-export async function once(
+export async function handleOnce(
 	gateway: Gateway,
 	bot: Bot,
 	updateId: number,
