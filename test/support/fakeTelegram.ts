@@ -110,6 +110,8 @@ export async function startTelegram() {
 		config: { token: BOT_TOKEN, api_root: server.url, chats: [CHAT], users },
 		calls: (method) => server.requests.filter(({ path }) => path.endsWith(`/${method}`)),
 		unconfirmed: () => queue.length,
+		/** Goes on from the ids that a stored database has seen. */
+		skipTo: (id) => ([lastMessage, lastUpdate] = [id, id]),
 		say,
 		press,
 		pressWith,

@@ -9,7 +9,8 @@ export async function startServer(respond = () => ({ body: { ok: true } })) {
 	const state = { requests: [], respond, url: '', close };
 	const server = createServer(async (incoming, response) => {
 		const text = Buffer.concat(await incoming.toArray().catch(() => [])).toString();
-		const url = new URL(`http://loopback${incoming.url}`);
+		// A proxy is given the whole address.
+		const url = URL.parse(incoming.url) ?? new URL(`http://loopback${incoming.url}`);
 		const request = {
 			method: incoming.method,
 			url: incoming.url,

@@ -4,12 +4,16 @@ import { rowsOf } from '../../support/store';
 import { append, refunds } from '../support/audit';
 import { FORMATS, tablesOf, useOldDatabase } from '../support/oldDatabase';
 
+/** Tables that the release had, and wrote nothing to on SQLite. */
+const NEVER_WRITTEN = { 'format-2': ['outbox_leases', 'audit_unchained'] };
+
 describe.each(FORMATS)('a database of %s', (format) => {
 	const old = useOldDatabase(format);
 
 	test('has rows in every table, and all of it is still read', async () => {
 		const { gateway } = old;
-		expect(tablesOf(gateway).filter((table) => !rowsOf(gateway, table).length)).toEqual([]);
+		const empty = tablesOf(gateway).filter((table) => !rowsOf(gateway, table).length);
+		expect(empty).toEqual(NEVER_WRITTEN[format] ?? []);
 		await old.expectIntact();
 	});
 });

@@ -1,11 +1,12 @@
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GatewayProcess } from '../../../scripts/lib/gateway';
 import { action } from '../../services/storedActions';
+import { movableClock } from '../../support/clock';
 import { clientFor } from '../../support/gateway';
 import { startServer } from '../../support/server';
-import { rowsOf, runSql } from '../../support/store';
+import { dropDatabase, newDatabase, psql, rowsOf, runSql } from '../../support/store';
 import { until } from '../../support/until';
 import { verify } from './audit';
 
@@ -14,7 +15,8 @@ export const FORMATS = readdirSync(FIXTURES).filter((name) => name.startsWith('f
 
 export function tablesOf(gateway) {
 	const tables = rowsOf(gateway, 'sqlite_schema').filter(({ type }) => type === 'table');
-	return tables.map(({ name }) => name);
+	// SQLite keeps its search index in tables of its own.
+	return tables.map(({ name }) => name).filter((name) => !name.startsWith('activity_words_'));
 }
 
 /** Each stored approval has one effect, and what was unknown or running has no second one. */
@@ -32,24 +34,34 @@ async function expectOpenWorkFinished(agent, api, { unspent, held, running, unkn
 	expect(calls.sort()).toEqual(['/held', '/refunds/held', '/refunds/unspent', '/unspent']);
 }
 
-/** For each test, a `gateway` that is not running, on a SQLite copy of a committed database. */
+/**
+ * For each test, a `gateway` that is not running, on a copy of a committed database. `api` takes its
+ * outside calls and its events, and `saved` is what the release said of the database.
+ */
 export function useOldDatabase(format) {
 	const file = (name) => join(FIXTURES, format, name);
 	const text = readFileSync(file('facts.json'), 'utf8');
-	const { origin, env, entries, open } = JSON.parse(text);
-	let receiver;
+	const saved = JSON.parse(text);
+	const { origin, env, entries, open, made_at } = saved;
+	let receiver, ownUrl;
 	const old = {
+		saved,
+		async expectLogIntact() {
+			const proof = ['--public-key', file('audit.pub'), '--checkpoint', file('checkpoint')];
+			const { seq } = JSON.parse(readFileSync(file('checkpoint'), 'utf8'));
+			expect(await verify(old.gateway, ...proof)).toMatch(`0 Entries 1 to ${seq} are intact`);
+			expect(rowsOf(old.gateway, 'audit_entries').length).toBeGreaterThanOrEqual(entries);
+		},
 		/** Serves whichever database the gateway now names, and finds all as it was. */
 		async expectIntact() {
 			const { gateway } = old;
-			const proof = ['--public-key', file('audit.pub'), '--checkpoint', file('checkpoint')];
-			expect(await verify(gateway, ...proof)).toMatch(`0 Entries 1 to ${entries} are intact`);
+			await old.expectLogIntact();
 			const agent = clientFor(gateway, await gateway.createKey('bot', 'agent'));
 			await gateway.start();
 			const { answers } = JSON.parse(text.replaceAll(`${origin}/events`, `${receiver.url}/events`));
 			for (const [path, body] of Object.entries(answers))
 				expect({ path, body: (await agent.get(path)).body }).toMatchObject({ path, body });
-			// Activity did not exist then, so it has to be made from the log.
+			// Format 1 had no Activity, so there it has to be made from the log.
 			const found = await until(
 				async () => (await agent.get('/v1/activity?q=rückruf')).body.data[0],
 			);
@@ -63,18 +75,30 @@ export function useOldDatabase(format) {
 		},
 	};
 	beforeEach(async () => {
-		receiver = await startServer();
+		receiver = old.api = await startServer(() => ({ body: { total: 1000 } }));
 		const folder = mkdtempSync(join(tmpdir(), 'hermes-old-'));
 		const { config } = JSON.parse(text.replaceAll(origin, receiver.url));
 		// The records only get older.
-		old.gateway = new GatewayProcess(folder, { ...config, retention: '36500d' }, env);
-		copyFileSync(file('hermes.db'), old.gateway.env.HERMES_DATABASE_URL);
+		old.config = { ...config, retention: '36500d' };
+		old.clock = movableClock(folder);
+		if (made_at) old.clock.step(made_at + 60_000 - Date.now());
+		const proxy = { http_proxy: receiver.url, no_proxy: '127.0.0.1' };
+		old.gateway = new GatewayProcess(folder, old.config, { ...env, ...proxy, ...old.clock.env });
+		if (existsSync(file('hermes.db')))
+			copyFileSync(file('hermes.db'), old.gateway.env.HERMES_DATABASE_URL);
+		else
+			psql(
+				(old.gateway.env.HERMES_DATABASE_URL = newDatabase()),
+				readFileSync(file('hermes.dump')),
+			);
+		ownUrl = old.gateway.env.HERMES_DATABASE_URL;
 		// Its callbacks name a port that may now be someone else's.
-		for (const table of ['subscriptions', 'outbox', 'outbox_leases', 'waits'])
+		for (const table of ['subscriptions', 'outbox', 'waits'])
 			runSql(old.gateway, `UPDATE ${table} SET url = replace(url, '${origin}', '${receiver.url}')`);
 	});
 	afterEach(async () => {
 		await Promise.all([old.gateway.stop('SIGKILL'), receiver.close()]);
+		dropDatabase(ownUrl);
 		rmSync(old.gateway.folder, { recursive: true });
 	});
 	return old;
