@@ -17,7 +17,7 @@ export type MessageRow = {
 
 export type Chat = Pick<MessageRow, 'bot' | 'chat_id'>;
 
-/** For another table's query. It takes the bot and the chat. */
+/** For another table's query, which gives the bot and the chat. */
 export const MESSAGES_IN_CHAT =
 	'SELECT 1 FROM telegram_messages m WHERE m.bot = ? AND m.chat_id = ?';
 
@@ -37,17 +37,28 @@ export function findMessage(
 	return first<MessageRow>(reader, text, bot, message.chat.id, message.message_id);
 }
 
-export async function countMessagesAbout(
+/** The subject of each message about the record in the chat. */
+export async function subjectsShown(
 	reader: Reader,
 	{ bot, chat_id }: Chat,
 	recordId: string,
-	subject: string,
-): Promise<number> {
-	const text = `${MESSAGES_IN_CHAT} AND record_id = ? AND subject = ?`;
-	return (await reader.all(text, bot, chat_id, recordId, subject)).length;
+): Promise<string[]> {
+	const text =
+		'SELECT subject FROM telegram_messages WHERE bot = ? AND chat_id = ? AND record_id = ?';
+	return (await reader.all<MessageRow>(text, bot, chat_id, recordId)).map(({ subject }) => subject);
 }
 
-/** False if it had been handled already. */
+/** The ids of the single requests that wait, and that the chat has not seen with their present data. */
+export async function findUnshownRequests(
+	reader: Reader,
+	{ bot, chat_id }: Chat,
+): Promise<string[]> {
+	const text = `SELECT id FROM approvals a WHERE status = 'pending' AND batch_id IS NULL AND NOT EXISTS
+		(${MESSAGES_IN_CHAT} AND record_id = a.id AND subject = coalesce(edited_fingerprint, fingerprint)) ORDER BY id`;
+	return (await reader.all<{ id: string }>(text, bot, chat_id)).map(({ id }) => id);
+}
+
+/** False if the update had been handled already. */
 export async function markUpdateHandled(
 	tx: Transaction,
 	bot: string,
@@ -64,7 +75,7 @@ export async function nextUpdateOf(reader: Reader, bot: string): Promise<number>
 }
 
 export async function setNextUpdate(tx: Transaction, bot: string, updateId: number): Promise<void> {
-	const text = `INSERT INTO telegram_bots (id, next_update, holder, held_until) VALUES (?, ?, '', 0)
+	const text = `INSERT INTO telegram_bots (id, next_update) VALUES (?, ?)
 		ON CONFLICT (id) DO UPDATE SET next_update = excluded.next_update`;
 	await tx.run(text, bot, updateId);
 }

@@ -1,12 +1,26 @@
+import { readFileSync } from 'node:fs';
 import { splitText } from '../../../gateway/src/doors/telegram/text';
 import { APPROVER, BOT_TOKEN, MEMBER, refusal, startTelegram } from '../../support/fakeTelegram';
 import { replicaOf, rowsOf } from '../../support/gateway';
-import { runSql } from '../../support/store';
 import { until } from '../../support/until';
 import { useGateway, write } from '../support/fixture';
 
 let telegram;
-const world = useGateway(async () => ({ telegram: (telegram = await startTelegram()).config }));
+const rule = (name, more) => ({
+	name,
+	route: '*',
+	when: `has(data.body) && has(data.body.${name})`,
+	effect: 'approve',
+	...more,
+});
+const policy = {
+	rules: [rule('two', { quorum: 2 }), rule('untold', { quorum: 2, notify: { telegram: false } })],
+};
+const world = useGateway(async () => ({
+	policy,
+	telegram: (telegram = await startTelegram()).config,
+}));
+const isOutboxEmpty = () => rowsOf(world.gateway, 'outbox').length === 0;
 afterAll(() => telegram.close());
 
 const messagesAbout = (id) => telegram.sent.filter(({ text }) => text.includes(id));
@@ -81,18 +95,56 @@ test('data that does not fit links to the inbox, and can only be rejected', asyn
 });
 
 test('after an edit the old button is refused, and a new message shows the new data', async () => {
-	const { id, message } = await ask();
-	const data = { ...(await approvalOf(id)).action.data, body: { amount: 99 } };
-	// As a first vote with an edit leaves it, when a rule asks for two.
-	runSql(
-		world.gateway,
-		`UPDATE approvals SET edited_data = '${JSON.stringify(data)}' WHERE id = '${id}'`,
-	);
+	const { id, message } = await ask({ two: true });
+	const data = { ...(await approvalOf(id)).action.data, body: { two: true, amount: 99 } };
+	await world.approver.decide(id, 'approve', { data });
 	expect(await answerTo(telegram.press(message, 'Approve'))).toMatch(/edited this since/);
 	const edited = await until(() => messagesAbout(id)[1]);
 	expect(edited.text).toContain('"amount": 99');
 	expect(await answerTo(telegram.press(edited, 'Approve'))).toBe('Approved.');
 	expect(messagesAbout(id)).toHaveLength(2);
+});
+
+test('a vote sends nothing new, nor does the edit of a request that is kept from Telegram', async () => {
+	const [{ id }, untold] = [
+		await ask({ two: true }),
+		await world.ask(write({ body: { untold: true } })),
+	];
+	const data = { ...(await approvalOf(untold)).action.data, body: { untold: true, amount: 1 } };
+	expect((await world.approver.decide(id, 'approve')).body.status).toBe('pending');
+	expect((await world.approver.decide(untold, 'approve', { data })).body.status).toBe('pending');
+	await until(isOutboxEmpty);
+	expect([messagesAbout(id).length, messagesAbout(untold).length]).toEqual([1, 0]);
+});
+
+test('a request goes out within 30 seconds of a long outage, and the log names a new chat id', async () => {
+	const moved = refusal(400, 'Bad Request: group chat was upgraded', { migrate_to_chat_id: -77 });
+	telegram.failures.sendMessage = Array(1000).fill(moved);
+	const id = await world.ask(write());
+	const notice = () => rowsOf(world.gateway, 'outbox').find(({ body }) => body.includes(id));
+	await until(() => notice().first_tried_at && world.gateway.log.includes('"new_chat_id":-77'));
+	const { clock } = world.gateway;
+	clock.advance(3_600_000);
+	await until(() => notice().due_at > clock.now());
+	expect(notice().due_at - clock.now()).toBeLessThanOrEqual(30_000);
+	telegram.failures.sendMessage = [];
+	clock.advance(30_000);
+	await until(() => messagesAbout(id)[0]);
+});
+
+test('a chat that is added is sent what waits, and the other is sent nothing again', async () => {
+	const { id, message } = await ask();
+	const reload = (chats) => {
+		world.gateway.writeConfig({ ...JSON.parse(config), telegram: { ...telegram.config, chats } });
+		world.gateway.child.kill('SIGHUP');
+	};
+	const config = readFileSync(world.gateway.configFile, 'utf8');
+	reload([message.chat_id, 42]);
+	await until(() => messagesAbout(id)[1] && isOutboxEmpty());
+	expect(messagesAbout(id).map(({ chat_id }) => chat_id)).toEqual([message.chat_id, 42]);
+	expect(messagesAbout('untold')).toEqual([]);
+	reload([message.chat_id]);
+	await until(() => world.gateway.log.match(/was reloaded/g).length === 2);
 });
 
 test('/load reaches the subscription of an agent key, from configured people only', async () => {

@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GatewayProcess } from '../../../scripts/lib/gateway';
+import { signIn } from '../../inbox/support';
 import { action } from '../../services/storedActions';
 import { movableClock } from '../../support/clock';
 import { clientFor } from '../../support/gateway';
@@ -66,6 +67,10 @@ export function useOldDatabase(format) {
 				async () => (await agent.get('/v1/activity?q=rückruf')).body.data[0],
 			);
 			expect(found).toMatchObject({ route: 'tasks.create', status: 'completed' });
+			// Format 1 had no search in the inbox either.
+			const waiting = rowsOf(gateway, 'approvals').find(({ status }) => status === 'pending');
+			const search = `/inbox?q=${JSON.parse(waiting.action).data.path}&route=custom_api.request`;
+			expect((await (await signIn(gateway, 'lead')).get(search)).html).toContain(waiting.id);
 			await gateway.cli('resume');
 			const run = async (route, data) => (await agent.execute(action(route, data))).body.result;
 			expect((await run('tasks.list', {})).tasks).toMatchObject([{ title: 'Rückruf 📞 "today"' }]);

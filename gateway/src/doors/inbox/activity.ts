@@ -18,7 +18,7 @@ import { findApproval } from '../../records/approvals/read';
 import { readApprovers } from '../../records/approvers';
 import { findEntries, type Entry } from '../../records/audit/entries';
 import { readKeys } from '../../records/keys';
-import { valuesIn } from '../../records/searchText';
+import { valuesIn } from '../../platform/searchText';
 import type { ById } from '../rest/schemas';
 import { authorityOf, presentActivity, ruleInWords, STATUS_WORDS } from '../words/activity';
 import { gistOfData } from '../words/gist';

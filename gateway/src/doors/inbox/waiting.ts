@@ -75,7 +75,7 @@ async function sendWaiting(
 		const request = requests.get(id);
 		if (!request) return [];
 		return batch
-			? { id, batch, count, title: titleOf(request.route ?? '') }
+			? { id, batch, count, title: titleOf(request.route) }
 			: cardOf(gateway, caller, request, 'list');
 	});
 	const onPage = new Set(page.map(({ id }) => id));

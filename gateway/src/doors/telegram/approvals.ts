@@ -4,14 +4,13 @@ import { decide } from '../../flows/approvals/decide';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
 import { environmentOf } from '../../policy/caller';
-import { findUnsentOrEdited } from '../../records/approvals/read';
 import {
 	approvedAction,
 	referenceTo,
 	requesterOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
-import { countMessagesAbout, findMessage } from '../../records/telegram';
+import { findMessage } from '../../records/telegram';
 import { detailsInLines, TOO_LONG } from '../words/chat';
 import { withMarkers } from '../words/visible';
 import { logTelegramFailure, type Bot } from './bot';
@@ -22,7 +21,7 @@ import { gistOf, LONGEST_MESSAGE } from './text';
 function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWhole: boolean } {
 	const action = approvedAction(approval);
 	const { review_url, expires_at } = referenceTo(gateway, approval);
-	const facts = [
+	const summary = [
 		`Approval needed${approval.edited_data ? ' (edited by an approver)' : ''}: ${routeOf(action)}`,
 		`Requested by: ${approval.requester} (${environmentOf(requesterOf(approval))})`,
 		`Rule: ${approval.rule}`,
@@ -31,36 +30,30 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 	const link = `Inbox: ${review_url}`;
 	const data = JSON.stringify(action.data, null, 2);
 	const whole = withMarkers(
-		[...facts, ...detailsInLines(gateway, approval), link, '', data].join('\n'),
+		[...summary, ...detailsInLines(gateway, approval), link, '', data].join('\n'),
 	);
 	if (whole.length <= LONGEST_MESSAGE) return { text: whole, isWhole: true };
-	const brief = facts.map((fact) => gistOf(withMarkers(fact)));
+	const brief = summary.map((line) => gistOf(withMarkers(line)));
 	return { text: [...brief, link, '', TOO_LONG].join('\n'), isWhole: false };
 }
 
-/** An approval is sent again after an edit, since the old message shows other data. */
-export async function nextApproval(
-	gateway: Gateway,
-	bot: Bot,
-	chat_id: number,
-): Promise<Outgoing | undefined> {
-	if (!bot.settings.users.some(({ approver }) => approver)) return undefined;
-	const chat = { bot: bot.id, chat_id };
-	const after = (id: string): Promise<ApprovalRow | undefined> =>
-		findUnsentOrEdited(gateway.db, chat, id);
-	for (let approval = await after(''); approval; approval = await after(approval.id)) {
-		const { id: record_id } = approval;
-		const subject = fingerprintOf(approvedAction(approval));
-		if ((await countMessagesAbout(gateway.db, chat, record_id, subject)) > 0) continue;
-		const { text, isWhole } = present(gateway, approval);
-		const buttons = (isWhole ? ['Approve', 'Reject'] : ['Reject']).map((label) => ({
-			text: label,
-			callback_data: `${label.toLowerCase()}:${record_id}`,
-		}));
-		const can_approve = isWhole ? 1 : 0;
-		return { chat_id, record_id, subject, text, buttons, parts_left: 0, can_approve };
-	}
-	return undefined;
+export function requestMessage(gateway: Gateway, approval: ApprovalRow, chat_id: number): Outgoing {
+	const { id: record_id } = approval;
+	const { text, isWhole } = present(gateway, approval);
+	const buttons = (isWhole ? ['Approve', 'Reject'] : ['Reject']).map((label) => ({
+		text: label,
+		callback_data: `${label.toLowerCase()}:${record_id}`,
+	}));
+	const subject = fingerprintOf(approvedAction(approval));
+	return {
+		chat_id,
+		record_id,
+		subject,
+		text,
+		buttons,
+		parts_left: 0,
+		can_approve: isWhole ? 1 : 0,
+	};
 }
 
 /** Gives what to tell the person. A client can send any data, so only the stored message is trusted. */

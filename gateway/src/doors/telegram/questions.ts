@@ -4,7 +4,7 @@ import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { findQuestionsBefore, findUnsentQuestion } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
-import { countMessagesAbout, findMessage } from '../../records/telegram';
+import { subjectsShown, findMessage } from '../../records/telegram';
 import type { Bot } from './bot';
 import type { Outgoing } from './messages';
 import { gistOf, splitText } from './text';
@@ -13,7 +13,7 @@ export function taskLabel({ id, prompt }: Pick<TaskRow, 'id' | 'prompt'>): strin
 	return `${id} (${gistOf(prompt)})`;
 }
 
-/** Part by part, so that a failure midway repeats none. */
+/** A question goes part by part, so that a failure midway repeats none. */
 export async function nextQuestionPart(
 	{ db }: Gateway,
 	bot: Bot,
@@ -23,9 +23,9 @@ export async function nextQuestionPart(
 	const task = await findUnsentQuestion(db, chat);
 	if (!task?.question_id) return undefined;
 	const { id: record_id, question_id: subject } = task;
-	const sent = await countMessagesAbout(db, chat, record_id, subject);
+	const sent = (await subjectsShown(db, chat, record_id)).filter((shown) => shown === subject);
 	const parts = splitText(`The agent asks, for task ${taskLabel(task)}:\n\n${task.question}`);
-	const [text, ...rest] = parts.slice(sent);
+	const [text, ...rest] = parts.slice(sent.length);
 	return { chat_id, record_id, subject, text, parts_left: rest.length, can_approve: 0 };
 }
 

@@ -1,17 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMs, type Pace } from '../../../../core/retry';
+import { backoffMs } from '../../../../core/retry';
 import type { Gateway } from '../../flows/gateway';
 import { monotonic } from '../../platform/clock';
 import { keepLease, type Lease, type LeaseGrant } from '../../platform/lease';
 import { takeLease } from '../../records/leases';
-import { nextApproval } from './approvals';
-import { logTelegramFailure, openBot, retryAfterMs, type Bot } from './bot';
+import { logTelegramFailure, openBot, RETRY_PACE, retryAfterMs, type Bot } from './bot';
 import { syncWebhook, poll } from './listen';
 import { send } from './messages';
+import { queueUnshownRequests } from './notices';
 import { nextQuestionPart } from './questions';
 
 const LOOK_MS = 250;
-const PACE: Pace = { shortestMs: 500, share: 1, longestMs: 30_000 };
 
 function rest(milliseconds: number, signal: AbortSignal): Promise<void> {
 	return sleep(milliseconds, undefined, { signal }).catch(() => undefined);
@@ -30,7 +29,7 @@ async function keepTrying(
 		} catch (error) {
 			if (stop.aborted) return;
 			logTelegramFailure(gateway, error);
-			const backoff = backoffMs(PACE, monotonic() - (failingSince ??= monotonic()));
+			const backoff = backoffMs(RETRY_PACE, monotonic() - (failingSince ??= monotonic()));
 			await rest(Math.max(retryAfterMs(error), backoff), stop);
 		}
 	}
@@ -53,8 +52,7 @@ function sendQuestions(
 	stop: AbortSignal,
 ): Promise<void> {
 	return keepTrying(gateway, stop, async () => {
-		const next =
-			(await nextQuestionPart(gateway, bot, chat)) ?? (await nextApproval(gateway, bot, chat));
+		const next = await nextQuestionPart(gateway, bot, chat);
 		await (next ? send(lease, bot, next) : rest(LOOK_MS, stop));
 	});
 }
@@ -71,6 +69,9 @@ async function serveBot(
 	const { settings } = bot;
 	const loops = [
 		listen(gateway, bot, lease, serving.signal),
+		keepTrying(gateway, serving.signal, () =>
+			queueUnshownRequests(gateway, bot).then(() => 'done'),
+		),
 		...settings.chats.map((chat) => sendQuestions(gateway, bot, lease, chat, serving.signal)),
 	];
 	try {
@@ -85,7 +86,7 @@ async function serveBot(
 	}
 }
 
-/** One process at a time polls and sends for a bot. The others come here until it is free. */
+/** One process at a time polls and sends questions for a bot. The others come here until it is free. */
 export async function serveTelegram(gateway: Gateway, stop: AbortSignal): Promise<void> {
 	const { db, config } = gateway;
 	if (!config.telegram) return;

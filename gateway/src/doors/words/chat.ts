@@ -1,4 +1,3 @@
-import { routeOf } from '../../../../core/action';
 import type { Gateway } from '../../flows/gateway';
 import type { Reader } from '../../platform/database/database';
 import { environmentOf } from '../../policy/caller';
@@ -32,11 +31,7 @@ const oneLine = (text: string): string => withMarkers(text.replace(/\s+/g, ' '))
 
 /** From the route, with the workflow's own title beside it. */
 export function headingOf(requests: ApprovalRow[], batch?: BatchRow): string {
-	const titles = [
-		...new Set(
-			requests.map((request) => titleOf(request.route ?? routeOf(requestedAction(request)))),
-		),
-	];
+	const titles = [...new Set(requests.map((request) => titleOf(request.route)))];
 	const what = titles.length > 2 ? 'several kinds' : titles.join(', ');
 	const counted =
 		batch?.kind === 'plan' ? `A plan of ${requests.length} steps` : `A batch of ${requests.length}`;

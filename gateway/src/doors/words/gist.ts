@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../../../core/json';
-import { valuesIn } from '../../records/searchText';
+import { valuesIn } from '../../platform/searchText';
 
 /** What tells one action from another at a glance, the most telling first. */
 const TELLING = [

@@ -1,7 +1,6 @@
 import type { HermesAction } from '../../../../core/action';
 import { won, type Transaction } from '../../platform/database/database';
 import { joinMessages } from '../../policy/judge';
-import { noticesFor } from '../../policy/notices';
 import { repeatKeyOf } from '../../policy/repeats';
 import type { ApprovalRow } from '../../records/approvals/row';
 import { fileApproval } from '../../records/approvals/transitions';
@@ -70,7 +69,6 @@ export async function fileRequest(
 			editable: editable === false || batch?.kind === 'plan' ? 0 : 1,
 			batch_id,
 			batch_position: batch?.position ?? null,
-			skips_telegram: batch || !noticesFor(gateway, verdict.demands).notify.telegram ? 1 : null,
 			on_approval: on_approval ?? null,
 			title: heading,
 			test_run: test_run ? `${test_run.node} ${test_run.run}` : null,

@@ -4,22 +4,12 @@ import type { Caller } from '../../policy/caller';
 import { mayDecide } from '../../policy/quorum';
 import { inParts, listWaiting, type WaitingEntry } from '../../records/approvals/lists';
 import { demandsOn, votersOf } from '../../records/approvals/row';
-import { makeSearchable } from '../../records/approvals/upkeep';
 import { expireApprovals } from './expire';
 import type { Gateway } from '../gateway';
+
 export type WaitingFilter = { q: string; route: string; requester: string; mine: boolean };
 
 type Waiting = { matching: WaitingEntry[]; routes: string[]; requesters: string[] };
-
-async function indexOlderRequests({ db }: Gateway, entries: WaitingEntry[]): Promise<void> {
-	for await (const rows of inParts(
-		db,
-		entries.map(({ id }) => id),
-	))
-		await db.transaction(async (tx) => {
-			for (const row of rows) await makeSearchable(tx, row);
-		});
-}
 
 async function decidableBy(
 	gateway: Gateway,
@@ -49,16 +39,12 @@ export async function findWaiting(
 ): Promise<Waiting> {
 	await expireApprovals(gateway);
 	const all = await listWaiting(gateway.db, '');
-	const older = all.filter(({ route }) => route === null);
-	if (older.length > 0)
-		return indexOlderRequests(gateway, older).then(() => findWaiting(gateway, viewer, filter));
 	const found = (filter.q ? await listWaiting(gateway.db, filter.q) : all).filter(
 		({ route, requester }) =>
 			(!filter.route || route === filter.route) &&
 			(!filter.requester || requester === filter.requester),
 	);
-	const distinct = (names: Array<string | null>): string[] =>
-		[...new Set(names.map(String))].sort();
+	const distinct = (names: string[]): string[] => [...new Set(names)].sort();
 	return {
 		matching: filter.mine ? await decidableBy(gateway, viewer, found) : found,
 		routes: distinct(all.map(({ route }) => route)),

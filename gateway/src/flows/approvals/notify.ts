@@ -8,7 +8,6 @@ import { requestsUnder } from '../../records/approvals/lists';
 import { demandsOn, statusOf, votersOf, type ApprovalRow } from '../../records/approvals/row';
 import { listMailboxes } from '../../records/approvers';
 import { audit } from '../../records/audit/entries';
-import { isBatchId } from '../../records/batches';
 import { enqueueNotice, setTimer, type Notice, type Timer } from '../../records/notices';
 import type { Gateway } from '../gateway';
 
@@ -29,9 +28,7 @@ async function tell(
 	among?: string[],
 ): Promise<void> {
 	for (const channel of notify.slack) await enqueueNotice(tx, 'slack', channel, notice);
-	// The bot finds a single request by itself, and sends it with its buttons.
-	const isForBot = notice.kind === 'request' && !isBatchId(notice.id);
-	for (const chat of notify.telegram && !isForBot ? (gateway.config.telegram?.chats ?? []) : [])
+	for (const chat of notify.telegram ? (gateway.config.telegram?.chats ?? []) : [])
 		await enqueueNotice(tx, 'telegram', String(chat), notice);
 	if (!notify.email) return;
 	const open = requests.map((request) => ({
@@ -46,6 +43,10 @@ async function tell(
 		if (isNeeded && (among?.includes(name) ?? true))
 			await enqueueNotice(tx, 'email', address, { ...notice, approver });
 	}
+}
+
+export function isForTelegram(gateway: Gateway, request: ApprovalRow): boolean {
+	return noticesFor(gateway, demandsOn(gateway, request)).notify.telegram;
 }
 
 /** Tells of a new request or batch, and sets its reminder and escalations. */

@@ -14,7 +14,7 @@ import {
 } from '../../records/approvals/row';
 import type { Vote } from '../../records/approvals/transitions';
 import { standingVoters } from '../../records/approvers';
-import { searchTextOf } from '../../records/searchText';
+import { searchTextOf } from '../../platform/searchText';
 import { assess, destinationOf, unusedFields, type Assessment } from '../actions/assess';
 import type { Gateway } from '../gateway';
 import type { Research } from '../actions/lookUp';

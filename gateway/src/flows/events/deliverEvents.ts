@@ -31,6 +31,7 @@ type Undelivered = {
 	isFinal?: boolean;
 	/** The receiver is down or asks for a rest, so nothing goes there for at least this long. */
 	restMs?: number;
+	pace?: Pace;
 };
 
 /** Takes a notice to one address of its channel. */
@@ -99,7 +100,10 @@ async function deliverTo(
 	const willRetry = failure && !failure.isFinal && now() - message.created_at < GIVE_UP_AFTER_MS;
 	await db.transaction(async (tx) => {
 		if (!(await grant.release(tx))) return;
-		const waitMs = Math.max(backoffMs(DELIVERY_PACE, now() - firstTriedAt), failure?.restMs ?? 0);
+		const waitMs = Math.max(
+			backoffMs(failure?.pace ?? DELIVERY_PACE, now() - firstTriedAt),
+			failure?.restMs ?? 0,
+		);
 		if (failure?.restMs !== undefined) await postponeUrl(tx, url, waitMs);
 		await (willRetry ? postponeMessage(tx, message, firstTriedAt, waitMs) : dequeue(tx, message));
 	});

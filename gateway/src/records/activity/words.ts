@@ -1,7 +1,7 @@
 import { foldName } from '../../../../core/action';
 import { isObject, sha256, type Json } from '../../../../core/json';
 import type { Database, SqlValue, Transaction } from '../../platform/database/database';
-import { foldForSearch, valuesIn } from '../searchText';
+import { foldForSearch, valuesIn } from '../../platform/searchText';
 import { peopleOf, type ActivityRow } from './row';
 
 // The text index. It is given finished words, so that both stores find the same.

@@ -2,7 +2,7 @@ import { routeOf } from '../../../../core/action';
 import type { EventType } from '../../../../core/events';
 import type { Transaction } from '../../platform/database/database';
 import { emit, type Waker } from '../events';
-import { refreshSlackMessages } from '../notices';
+import { enqueueNotice, refreshSlackMessages } from '../notices';
 import { wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
 import { requestedAction, type ApprovalRow } from './row';
@@ -30,9 +30,12 @@ function emitAbout(
 export async function announceChange(
 	tx: Transaction,
 	gateway: Announcer,
-	{ id, batch_id }: ApprovalRow,
+	{ id, batch_id, status }: ApprovalRow,
 ): Promise<void> {
 	if (gateway.config.slack) await refreshSlackMessages(tx, batch_id ?? id);
+	if (batch_id || status !== 'pending') return;
+	for (const chat of gateway.config.telegram?.chats ?? [])
+		await enqueueNotice(tx, 'telegram', String(chat), { kind: 'update', id });
 }
 
 /** If the request has ended, tells subscribers and whoever sleeps on it. */

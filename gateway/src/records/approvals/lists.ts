@@ -2,7 +2,7 @@ import type { Reader } from '../../platform/database/database';
 import { isBatchId } from '../batches';
 import type { ExecutionRow } from '../executions/row';
 import { bytesOf, listOfValues, readChunk, type Page } from '../pages';
-import { foldForSearch } from '../searchText';
+import { foldForSearch } from '../../platform/searchText';
 import { APPROVALS } from './read';
 import type { ApprovalRow } from './row';
 

@@ -14,7 +14,6 @@ import {
 	type Table,
 } from '../pages';
 import { getRecord, listRecords } from '../rows';
-import { MESSAGES_IN_CHAT, type Chat } from '../telegram';
 import type { ApprovalRow } from './row';
 
 const PAUSED_SINCE = '(SELECT min(since) FROM pauses)';
@@ -95,19 +94,6 @@ export function findWaitingTwin(
 		AND ((status = 'approved' AND on_approval = 'execute') OR (status IN ('pending', 'approved') AND ${IN_DATE}))
 		ORDER BY id LIMIT 1`;
 	return first<ApprovalRow>(reader, text, repeatKey, repeatKey, caller.name, now());
-}
-
-/** The oldest waiting one after `afterId` that the chat has not been shown, or that was edited. */
-export function findUnsentOrEdited(
-	reader: Reader,
-	{ bot, chat_id }: Chat,
-	afterId: string,
-): Promise<ApprovalRow | undefined> {
-	const text = `${ALL} a WHERE status = 'pending' AND skips_telegram IS NULL AND expires_at > ?
-		AND (edited_data IS NOT NULL
-			OR NOT EXISTS (${MESSAGES_IN_CHAT} AND m.record_id = a.id AND m.subject = a.fingerprint))
-		AND id > ? ORDER BY id LIMIT 1`;
-	return first<ApprovalRow>(reader, text, now(), bot, chat_id, afterId);
 }
 
 /** Those whose `statusOf` is expired, and whose row does not say so yet. */

@@ -19,10 +19,9 @@ export type ApprovalRow = {
 	edited_data: string | null;
 	edited_by: string | null;
 	edited_fingerprint: string | null;
-	/** The inbox filters waiting requests by these two. One from an older version gets them at the next search. */
-	route: string | null;
+	/** The inbox filters waiting requests by these two. */
+	route: string;
 	search_text: string | null;
-	skips_telegram: 1 | null;
 	batch_id: string | null;
 	batch_position: number | null;
 	/** The step of its plan that must complete first. */

@@ -10,7 +10,7 @@ import { audit, auditRequest } from '../audit/entries';
 import type { ExecutionRow } from '../executions/row';
 import { contextHashOf, storedKey } from '../idempotency';
 import { changeRow, insertRow } from '../rows';
-import { searchTextOf } from '../searchText';
+import { searchTextOf } from '../../platform/searchText';
 import { announce, announceChange, announceOutcome, type Announcer } from './announce';
 import { findApproval, findPartlyApproved } from './read';
 import {
@@ -31,7 +31,6 @@ type Filing = Pick<
 	| 'title'
 	| 'test_run'
 	| 'counts_to_limits'
-	| 'skips_telegram'
 	| 'batch_id'
 	| 'batch_position'
 > & {

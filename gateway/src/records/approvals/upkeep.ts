@@ -1,13 +1,11 @@
 // Writes to an approval that are no transition: they leave its status alone, or remove the record,
 // and have no audit entry or event.
-import { routeOf } from '../../../../core/action';
 import { now } from '../../platform/clock';
 import type { Transaction } from '../../platform/database/database';
 import { forgetNotices } from '../notices';
 import { changeRow } from '../rows';
-import { searchTextOf } from '../searchText';
 import { forgetWaiters } from '../waits';
-import { approvedAction, type ApprovalRow } from './row';
+import type { ApprovalRow } from './row';
 
 /** Has the gateway run it once it is approved, because an identical, later request asks for that. */
 export function runOnApproval(
@@ -30,17 +28,6 @@ export async function putAfter(
 	earlier: ApprovalRow,
 ): Promise<void> {
 	await changeRow(tx, 'approvals', step, {}, { after_id: earlier.id });
-}
-
-export async function makeSearchable(tx: Transaction, approval: ApprovalRow): Promise<void> {
-	const action = approvedAction(approval);
-	await changeRow(
-		tx,
-		'approvals',
-		approval,
-		{ route: null },
-		{ route: routeOf(action), search_text: searchTextOf(action, approval.title) },
-	);
 }
 
 /** A real execution now waits for what a test in the editor asked for, so the next test must not expire it. */
