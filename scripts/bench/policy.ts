@@ -29,6 +29,7 @@ function trial(routeOf: (index: number) => string, amount: number | string): () 
 				judge(rulebook, {
 					caller: { name: 'bench', role: 'agent' },
 					action,
+					form: { data: action.data },
 					facts: {},
 					now: new Date(),
 				});

@@ -69,8 +69,9 @@ describeInChromium('from a first start, with no further command', () => {
 		await page.push('Save it');
 		expect(await inspect(page, 'rules')).toEqual([]);
 
-		expect((await agent.execute(order(7781, 120))).body.status).toBe('approval_required');
-		await agent.post('/v1/approvals', { ...order(7781, 120), on_approval: 'execute' });
+		const held = { ...order(7781, 120), correlation_id: 'one-execution' };
+		expect((await agent.execute(held)).body.status).toBe('approval_required');
+		await agent.post('/v1/approvals', { ...held, on_approval: 'execute' });
 		await ana.open('');
 		await ana.push('Approve');
 		await until(

@@ -39,7 +39,13 @@ export type Rulebook = {
 };
 
 /** An action, who asks for it, and what is known at that moment. */
-export type Situation = { caller: Caller; action: HermesAction; facts: Facts; now: Date };
+export type Situation = {
+	caller: Caller;
+	action: HermesAction;
+	form: Proposal['form'];
+	facts: Facts;
+	now: Date;
+};
 
 /** A reason to ask a person. */
 export type Hold = { rule: string; message?: string };
@@ -106,11 +112,7 @@ export function plainFormOf({ handlers }: Rulebook, action: HermesAction): Propo
 	}
 }
 
-export function proposalOf(
-	rulebook: Rulebook,
-	{ caller, action, facts, now }: Situation,
-): Proposal {
-	const form = plainFormOf(rulebook, action);
+export function proposalOf({ caller, action, form, facts, now }: Situation): Proposal {
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
 	return {
 		variables: {
@@ -142,7 +144,7 @@ export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTrai
 	if (isClosedToAgents(rulebook, action))
 		return { effect: 'block', rule: 'lookup_only', demands: [] };
 	const { rules, default: fallback } = rulebook.config.policy;
-	const proposal = proposalOf(rulebook, situation);
+	const proposal = proposalOf(situation);
 	const { route } = proposal.variables;
 	const matches =
 		(effect: Effect) =>

@@ -5,24 +5,28 @@ import {
 	type RepeatEffect,
 } from '../../../core/action';
 import { HermesError } from '../../../core/error';
-import { canonicalJson, sha256 } from '../../../core/json';
+import { isoTime } from '../platform/clock';
 import { duration } from '../platform/config/values';
 import { covers } from './applies';
-import { plainData, plainFormOf, type Rulebook } from './judge';
+import { joinMessages, type Hold, type Rulebook } from './judge';
 import { DEFAULT_REPEAT_WINDOW } from './schema';
 
 /** `name` stands for the rule in results and records. `within` is in milliseconds. */
 export type RepeatRule = { name: string; effect: RepeatEffect; within: number; message?: string };
 
-/** What two requests share if one repeats the other. For most actions it is the `fingerprint`. */
-export function repeatKeyOf(
-	rulebook: Rulebook,
-	action: HermesAction,
-	fingerprint?: string,
-): string {
-	const data = plainData({ form: plainFormOf(rulebook, action), written: action.data });
-	if (fingerprint && data === action.data && !action.context) return fingerprint;
-	return sha256(canonicalJson({ route: routeOf(action), data, context: action.context }));
+/** What the agent and the approver are told of an earlier execution of the same action. */
+export function repeatInWords(
+	{ name, message }: RepeatRule,
+	{ status, created_at }: { status: string; created_at: number },
+): Hold {
+	const state =
+		status === 'completed'
+			? 'was already carried out'
+			: status === 'running'
+				? 'is already being carried out'
+				: 'may already have been carried out';
+	const since = `${isoTime(created_at)?.slice(0, 16).replace('T', ' ')} UTC`;
+	return { rule: name, message: joinMessages([`The same action ${state} (${since}).`, message]) };
 }
 
 /** Throws if the request's window cannot be read. */

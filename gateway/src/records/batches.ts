@@ -64,3 +64,6 @@ export async function removeBatch(tx: Transaction, id: string): Promise<void> {
 	await forgetNotices(tx, id);
 	await tx.run('DELETE FROM batches WHERE id = ?', id);
 }
+
+/** Where a request stands in the batch that it asks to join. */
+export type BatchPlace = { key: string; kind: BatchRow['kind']; position: number };

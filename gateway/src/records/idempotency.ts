@@ -1,7 +1,8 @@
-import { type HermesAction, fingerprintOf } from '../../../core/action';
+import type { HermesAction } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { HermesError } from '../../../core/error';
 import { sha256, canonicalJson } from '../../../core/json';
+import type { Content } from '../policy/content';
 
 /** One spelling, whether the key came in the header or in the body. */
 export function storedKey(action: HermesAction): string | null {
@@ -18,21 +19,13 @@ export function contextHashOf({ context }: HermesAction): string | null {
 	return context ? sha256(canonicalJson(context)) : null;
 }
 
-/** Throws if the record that has a request's key is for another action, or another context. */
-export function sameAction<Row extends { fingerprint: string; action: string }>(
-	row: Row | undefined,
-	request: HermesAction,
-): Row | undefined {
-	if (!row || isSameRequest(row, request)) return row;
-	throw keyReused();
-}
-
+/** Whether the record that has a request's key is for the same action, under the same context. */
 export function isSameRequest(
 	row: { fingerprint: string; action: string },
-	request: HermesAction,
+	{ fingerprint, action }: Content,
 ): boolean {
 	return (
-		row.fingerprint === fingerprintOf(request) &&
-		contextHashOf(JSON.parse(row.action) as HermesAction) === contextHashOf(request)
+		row.fingerprint === fingerprint &&
+		contextHashOf(JSON.parse(row.action) as HermesAction) === contextHashOf(action)
 	);
 }

@@ -1,8 +1,7 @@
-import { HermesError } from '../../../core/error';
 import { now } from '../platform/clock';
 import { first, type MayLock, type Reader, type Transaction } from '../platform/database/database';
 import { firstIdAt } from '../platform/ids';
-import { lackOfRoom, type Charge, type Usage } from '../policy/limits';
+import { lackOfRoom, type Charge, type Room, type Usage } from '../policy/limits';
 import type { Limit } from '../policy/schema';
 import { REMOVED_AT_ONCE } from './pages';
 import { insertRows } from './rows';
@@ -117,22 +116,18 @@ async function secondsToWait(
 	return at && Math.ceil((at - since) / 1000);
 }
 
-/** Gives the charges that do not fit. In a transaction, no other action can take the room until it ends. */
-export async function findExceeded(
-	reader: MayLock,
-	charges: Charge[],
-): Promise<Array<{ limit: Limit; error: HermesError }>> {
-	const exceeded = [];
+/** In a transaction, no other action can take the room until it ends. */
+export async function readRoom(reader: MayLock, charges: Charge[]): Promise<Room[]> {
+	const room = [];
 	for (const charge of charges) {
-		const usage = reader.lock
+		const used = reader.lock
 			? usageOf(await lockedTotals(reader as Transaction, charge))
 			: await readUsage(reader, charge);
-		const error = lackOfRoom(charge, usage);
-		if (!error) continue;
-		error.details.retry_after = await secondsToWait(reader, charge, usage.count > 0);
-		exceeded.push({ limit: charge.limit, error });
+		if (lackOfRoom({ ...charge, used }))
+			used.retryAfter = await secondsToWait(reader, charge, used.count > 0);
+		room.push({ ...charge, used });
 	}
-	return exceeded;
+	return room;
 }
 
 export async function chargeLimits(

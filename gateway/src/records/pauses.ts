@@ -1,4 +1,3 @@
-import { HermesError } from '../../../core/error';
 import { now } from '../platform/clock';
 import { remember, type Reader, type Transaction } from '../platform/database/database';
 import { extendApprovals } from './approvals/upkeep';
@@ -6,13 +5,6 @@ import { audit } from './audit/entries';
 
 export async function isPaused(reader: Reader): Promise<boolean> {
 	return (await remember(reader, 'pause', () => reader.all('SELECT since FROM pauses'))).length > 0;
-}
-
-export async function checkNotPaused(reader: Reader): Promise<void> {
-	if (!(await isPaused(reader))) return;
-	const message =
-		'The gateway is paused, so nothing ran. Send the action again once it has resumed.';
-	throw new HermesError('GATEWAY_PAUSED', message, { rule: 'pause' });
 }
 
 export async function pause(tx: Transaction, actor: string): Promise<void> {

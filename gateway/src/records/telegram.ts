@@ -54,7 +54,7 @@ export async function findUnshownRequests(
 	{ bot, chat_id }: Chat,
 ): Promise<string[]> {
 	const text = `SELECT id FROM approvals a WHERE status = 'pending' AND batch_id IS NULL AND NOT EXISTS
-		(${MESSAGES_IN_CHAT} AND record_id = a.id AND subject = coalesce(edited_fingerprint, fingerprint)) ORDER BY id`;
+		(${MESSAGES_IN_CHAT} AND record_id = a.id AND subject = a.fingerprint AND a.edited_data IS NULL) ORDER BY id`;
 	return (await reader.all<{ id: string }>(text, bot, chat_id)).map(({ id }) => id);
 }
 

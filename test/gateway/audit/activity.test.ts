@@ -23,13 +23,11 @@ const figures = (html, id) =>
 		.replace(/<[^>]*>/g, ' ')
 		.replace(/\s+/g, ' ');
 
-/** As the node does it: it tries, is told that a person is needed, and asks. */
+/** It is held, asked for under the same key, and sent once more under none. */
 async function held(order, amount, waitMs, decision, more) {
-	await gateway.agent.execute(refund(order, amount));
-	const { body } = await gateway.agent.post(
-		'/v1/approvals',
-		refund(order, amount, { requires_approval: true, on_approval: 'execute' }),
-	);
+	const keyed = refund(order, amount, { idempotency_key: order });
+	await gateway.agent.execute(keyed);
+	const { body } = await gateway.agent.execute({ ...keyed, on_approval: 'execute' });
 	await gateway.agent.execute(refund(order, amount));
 	if (!decision) return;
 	gateway.clock.advance(waitMs);

@@ -149,12 +149,20 @@ test('policy replay shows the decisions that another config would change', async
 	const other = await world.gateway.client('replayed', 'agent');
 	for (const amount of [10, 45, 70])
 		await other.execute(refundOf(amount, { correlation_id: `c-${amount}` }));
-	const candidate = file('next.yaml', configFor(world.api, MANUAL_POLICY.replace('<= 50', '> 20')));
+	const replay = async (policy) => {
+		const candidate = file('next.yaml', configFor(world.api, policy));
+		return JSON.parse(await world.gateway.cli('policy', 'replay', '--config', candidate)).changed;
+	};
 
-	const { changed } = JSON.parse(
-		await world.gateway.cli('policy', 'replay', '--config', candidate),
+	const changed = await replay(
+		MANUAL_POLICY.replace('<= 50', '> 20').replace(/^ +limits:[^]*/m, ''),
 	);
+	const overLimit = await replay(MANUAL_POLICY.replace('count: 100', 'count: 0'));
 
+	expect(overLimit.find(({ correlation_id }) => correlation_id === 'c-45')).toMatchObject({
+		was: { effect: 'allow' },
+		now: { effect: 'block', rule: 'daily-refunds' },
+	});
 	expect(changed.filter(({ requester }) => requester === 'replayed')).toMatchObject([
 		{ correlation_id: 'c-10', was: { effect: 'allow' }, now: { effect: 'approve' } },
 		{

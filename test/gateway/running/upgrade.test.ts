@@ -108,7 +108,14 @@ test('the rules and limits of the Rules page decide as they did, and Activity ha
 		const reply = await agent.get('/v1/activity?route=shop.refund');
 		return !reply.headers.get('x-hermes-indexing') && reply;
 	});
-	expect(body.data).toMatchObject(activity);
+	// This one was held before the upgrade, and its request for approval is indexed after it.
+	const isSplit = ({ correlation_id }) => correlation_id === 'asked-across';
+	const whole = (rows) => rows.filter((row) => !isSplit(row));
+	expect(whole(body.data)).toMatchObject(whole(activity));
+	expect(body.data.filter(isSplit).map(({ status }) => status)).toEqual([
+		'pending',
+		'approval_required',
+	]);
 	expect(await tryPageRules(agent, Object.keys(dryRuns))).toEqual(dryRuns);
 	const { html } = await (await signIn(old.gateway, 'Boss')).get('/inbox/rules');
 	for (const index of Object.keys(dryRuns).keys()) expect(html).toMatch(RegExp(`Page ${index}\\b`));

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { APPROVAL_STATUSES } from '../../../../core/api';
-import { decide } from '../../flows/approvals/decide';
+import { castVote } from '../../flows/approvals/vote';
 import { listApprovals } from '../../flows/approvals/expire';
 import { presentApproval } from '../../records/approvals/present';
 import type { PageQuery } from '../../records/pages';
@@ -36,7 +36,7 @@ export function approvalCommands(program: Command, { withGateway }: Shell): void
 						await presentApproval(
 							gateway.db,
 							gateway,
-							await decide(gateway, approver, id, { decision, comment }),
+							await castVote(gateway, approver, id, { decision, comment }),
 							approver,
 						),
 					);

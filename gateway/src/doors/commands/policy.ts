@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import type { Command } from 'commander';
 import { followConsole } from '../../flows/policy/consolePolicy';
 import type { Configured, Gateway } from '../../flows/gateway';
-import { replayPolicy } from '../../flows/policy/replayPolicy';
+import { replayAll } from '../../flows/policy/replayPolicy';
 import { runCases } from '../../flows/policy/testPolicy';
 import { listConsoleRules, type ConsoleRule } from '../../records/consoleRules';
 import { printJson, type Shell } from './shell';
@@ -52,7 +52,7 @@ export function policyCommands(program: Command, { configure, withGateway }: She
 			withGateway(async (gateway) => {
 				const candidate = { ...gateway, ...(await configure(config)) };
 				await followConsole(candidate);
-				printJson(await replayPolicy(gateway.db, candidate));
+				printJson(await replayAll(candidate));
 			}),
 		);
 	policy

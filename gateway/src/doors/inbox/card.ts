@@ -1,12 +1,12 @@
 import { fingerprintOf, foldName, includesName, routeOf } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
-import { foreseeRefusals } from '../../flows/approvals/foresee';
+import { obstaclesTo } from '../../flows/approvals/obstacles';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { lookupsFor } from '../../policy/facts';
 import { specsOf } from '../../policy/judge';
 import { mayDecide, shortfalls } from '../../policy/quorum';
-import { findTwins, type Twin } from '../../records/approvals/lists';
+import { findRepeats, type RepeatedRequest } from '../../records/approvals/lists';
 import { sentAs } from '../../records/approvals/present';
 import {
 	approvedAction,
@@ -25,7 +25,7 @@ import {
 	decisionInWords,
 	executionsOf,
 	progressOf,
-	twinInWords,
+	standingOfRepeat,
 	votesInWords,
 	type Progress,
 } from '../words/progress';
@@ -96,18 +96,21 @@ export async function summariesOf(
 	);
 }
 
-export type Warnings = { twin?: Twin & { state: string }; refusal?: string };
+export type Warnings = { repeat?: RepeatedRequest & { state: string }; refusal?: string };
 
 /** What the requests do not show of themselves. */
 export async function warningsFor(
 	gateway: Gateway,
 	approvals: ApprovalRow[],
 ): Promise<(id: string) => Warnings> {
-	const twins = await findTwins(gateway.db, approvals);
-	const refusals = await foreseeRefusals(gateway, approvals);
+	const repeats = await findRepeats(gateway.db, approvals);
+	const refusals = await obstaclesTo(gateway, approvals);
 	return (id) => {
-		const twin = twins.get(id);
-		return { twin: twin && { ...twin, state: twinInWords(twin) }, refusal: refusals.get(id) };
+		const repeat = repeats.get(id);
+		return {
+			repeat: repeat && { ...repeat, state: standingOfRepeat(repeat) },
+			refusal: refusals.get(id),
+		};
 	};
 }
 

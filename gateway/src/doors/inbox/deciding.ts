@@ -2,7 +2,7 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { MAX_ACTIONS } from '../../../../core/limits';
-import { decide } from '../../flows/approvals/decide';
+import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import { findApprovals } from '../../records/approvals/lists';
 import type { ApprovalRow } from '../../records/approvals/row';
@@ -61,7 +61,7 @@ export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		const refusals = await Promise.all(
 			ids.map((id) =>
 				refusalOf(() =>
-					decide(gateway, caller, id, {
+					castVote(gateway, caller, id, {
 						decision,
 						comment,
 						seen: textOf(body[`seen-${id}`]),

@@ -4,7 +4,7 @@ import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { MAX_BYTES } from '../../../../core/limits';
-import { decide } from '../../flows/approvals/decide';
+import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import { getApproval } from '../../records/approvals/read';
 import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
@@ -79,7 +79,7 @@ export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
 			let data: JsonObject | undefined;
 			const refusal = await refusalOf(() => {
 				data = editedData(draft, form);
-				return decide(gateway, caller, id, {
+				return castVote(gateway, caller, id, {
 					decision: 'approve',
 					data,
 					seen,

@@ -11,7 +11,8 @@ import {
 } from '../../flows/policy/consolePolicy';
 import type { Gateway } from '../../flows/gateway';
 import { knownRoutes } from '../../flows/actions/routeRegistry';
-import { LEAST_FOR_SUGGESTION, replayMonth, suggestRules } from '../../flows/policy/tryPolicy';
+import { replayMonth } from '../../flows/policy/replayPolicy';
+import { LEAST_FOR_SUGGESTION, suggestRules } from '../../flows/policy/suggestRules';
 import { asRefusal } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import { missingApprovers } from '../../policy/quorum';

@@ -142,7 +142,7 @@ export async function tableOf(
 			columns: columns.size <= MOST_COLUMNS ? [...columns.values()] : undefined,
 		})),
 		open,
-		warned: open.filter(({ twin, refusal }) => twin ?? refusal).length,
+		warned: open.filter(({ repeat, refusal }) => repeat ?? refusal).length,
 		message,
 	};
 }

@@ -6,15 +6,14 @@ import { argumentsOf } from '../../../../core/mcp/arguments';
 import { CUSTOM_API_ROUTE, isReadOnly, type RouteSpec } from '../../../../core/routeSpec';
 import { mayBeAgent } from '../../flows/agentTasks/agentKey';
 import { TASK_TOKEN, taskBehind } from '../../flows/agentTasks/confine';
-import { REPEAT_MINUTES } from '../../flows/actions/executeOrAsk';
 import type { Gateway } from '../../flows/gateway';
-import { readLiveRequest } from '../../flows/actions/readRequest';
+import { readRequest } from '../../flows/actions/read';
 import { offeredTools, type OfferedTool } from '../../flows/actions/routeRegistry';
 import type { Reader } from '../../platform/database/database';
 import { covers } from '../../policy/applies';
 import type { Caller } from '../../policy/caller';
 import { findOpenTasks } from '../../records/agentTasks/read';
-import { runOnce } from './run';
+import { REPEAT_MINUTES, runOnce, TOOL_CALL } from './run';
 import { runInTask, takeToken } from './taskActions';
 import type { Tool } from './tool';
 
@@ -53,12 +52,12 @@ function toolFor(gateway: Gateway, caller: Caller, tool: OfferedTool, isForTasks
 	async function call(given: unknown, context: JsonObject | undefined): Promise<JsonObject> {
 		const { args, tokenHash } = gateway.config.agent ? takeToken(given) : { args: given };
 		const task = await taskBehind(gateway, caller, tool, tokenHash);
-		const request = { action: label, ...splitRoute(route), data: toData(args) };
-		const action = await readLiveRequest(gateway.db, gateway, caller, request, context);
-		if (handler?.isAttendedOnly) await checkAttended(gateway.db, action);
+		const source = { action: label, ...splitRoute(route), data: toData(args) };
+		const request = await readRequest(gateway.db, gateway, caller, [source, context], TOOL_CALL);
+		if (handler?.isAttendedOnly) await checkAttended(gateway.db, request.content.action);
 		const answer = task
-			? await runInTask(gateway, caller, task, action)
-			: (await runOnce(gateway, caller, action)).answer;
+			? await runInTask(gateway, task, request)
+			: (await runOnce(gateway, request)).answer;
 		const { status, result } = answer;
 		return handler?.forModel && status === 'completed' && isObject(result)
 			? { ...answer, result: handler.forModel(result) }

@@ -1,12 +1,11 @@
-import type { HermesAction } from '../../../../core/action';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { buildResult, type HermesResult } from '../../../../core/result';
+import type { ActionRequest } from '../../flows/actions/read';
 import { enterAction, noteAnswer } from '../../flows/agentTasks/actions';
 import { tokenHashIn } from '../../flows/agentTasks/agentKey';
 import { TASK_TOKEN } from '../../flows/agentTasks/confine';
 import type { Gateway } from '../../flows/gateway';
 import { currentDate } from '../../platform/clock';
-import type { Caller } from '../../policy/caller';
 import type { TaskRow } from '../../records/agentTasks/row';
 import { findApproval } from '../../records/approvals/read';
 import { inDoubt } from '../../services/outcome';
@@ -28,11 +27,11 @@ export function takeToken(args: unknown): { args: unknown; tokenHash?: string } 
 /** However long ago the task did the same, it is given that outcome and nothing runs. */
 export async function runInTask(
 	gateway: Gateway,
-	caller: Caller,
 	task: TaskRow,
-	action: HermesAction,
+	request: ActionRequest,
 ): Promise<JsonObject> {
-	const entry = await enterAction(gateway, caller, task.id, action);
+	const { action } = request.content;
+	const entry = await enterAction(gateway, task.id, request);
 	const approval = entry.approval_id && (await findApproval(gateway.db, entry.approval_id));
 	if (approval) return approvalAnswer(gateway, approval, true);
 	if (entry.status !== 'running') {
@@ -41,9 +40,10 @@ export async function runInTask(
 			status === 'unknown' ? inDoubt('This task has tried this already.') : { status, result };
 		return answerOf(buildResult(action, outcome, currentDate()), true, DONE_BEFORE);
 	}
-	const { answer, approvalId } = await runOnce(gateway, caller, {
-		...action,
-		idempotency_key: entry.key,
+	const { answer, approvalId } = await runOnce(gateway, {
+		...request,
+		key: entry.key,
+		content: { ...request.content, action: { ...action, idempotency_key: entry.key } },
 	});
 	// If this is lost, the entry's key still leads to the record.
 	await noteAnswer(gateway, task.id, entry, answer as HermesResult, approvalId).catch(

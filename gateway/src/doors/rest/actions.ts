@@ -1,17 +1,18 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { HermesAction } from '../../../../core/action';
 import { ENDPOINTS, headerSafe } from '../../../../core/api';
 import { tidyDraft } from '../../../../core/envelope';
-import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import { HermesError } from '../../../../core/error';
+import { fieldsOf, isObject, textOf, type JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome } from '../../../../core/result';
-import { executeAction } from '../../flows/actions/execute';
+import { submit } from '../../flows/actions/submit';
 import type { Gateway } from '../../flows/gateway';
 import { dryRunAction, validateAction } from '../../flows/actions/preview';
-import { readLiveRequest } from '../../flows/actions/readRequest';
+import { readRequest, type ActionRequest } from '../../flows/actions/read';
 import { currentDate } from '../../platform/clock';
 import { isRefusal, type Reader, type Transaction } from '../../platform/database/database';
 import { capabilitiesOf } from './capabilities';
 import { deliver } from './deliver';
+import { followUpFields, followUpIn } from './followUp';
 import { actionRoute } from './schemas';
 
 /** A header outranks the body, unless it is only the body's value made safe for a header. */
@@ -43,43 +44,64 @@ export function subjectOf(request: FastifyRequest): JsonObject {
 	};
 }
 
-let moment: Pick<Transaction, 'all' | 'remembered'> | undefined;
+let sharedReader: Pick<Transaction, 'all' | 'remembered'> | undefined;
 
-/** Requests that are read at the same moment share what they look up. */
-function readerOfMoment({ db }: Gateway): Reader {
-	if (!moment) process.nextTick(() => (moment = undefined));
-	moment ??= { all: db.all, remembered: new Map() };
-	return moment;
-}
-
-export function actionOf(request: FastifyRequest): Promise<HermesAction> {
-	const {
-		body,
-		server: { gateway },
-	} = request;
-	return isObject(body)
-		? readLiveRequest(
-				readerOfMoment(gateway),
-				gateway,
-				request.caller,
-				subjectOf(request),
-				body.context,
-			)
-		: readLiveRequest(readerOfMoment(gateway), gateway, request.caller, body, undefined);
+/** Requests that are read in the same tick share what they read from the database. */
+function readerForThisTick({ db }: Gateway): Reader {
+	if (!sharedReader) process.nextTick(() => (sharedReader = undefined));
+	sharedReader ??= { all: db.all, remembered: new Map() };
+	return sharedReader;
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
-	const execute = async (request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> =>
-		deliver(reply, await executeAction(gateway, request.caller, await actionOf(request)));
-	app.post(ENDPOINTS.execute, actionRoute('Run an action'), execute);
+	function read(request: FastifyRequest): Promise<ActionRequest> {
+		const { body, caller } = request;
+		const source = isObject(body) ? subjectOf(request) : body;
+		return readRequest(readerForThisTick(gateway), gateway, caller, [
+			source,
+			fieldsOf(body).context,
+		]);
+	}
+
+	async function execute(http: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> {
+		const request = await read(http);
+		if (request.content.action.dry_run) return deliver(reply, await dryRunAction(gateway, request));
+		if (fieldsOf(http.body).on_approval !== 'execute')
+			return deliver(reply, await submit(gateway, request));
+		const followUp = followUpIn(http.body);
+		if (followUp.batch?.kind === 'plan') {
+			const message = `No step of a plan may run before the others, so send it to ${ENDPOINTS.approvals}.`;
+			throw new HermesError('VALIDATION_ERROR', message);
+		}
+		const answer = await submit(gateway, { ...request, asks: 'if_held', followUp });
+		return deliver(reply.code(answer.result.status === 'approval_pending' ? 201 : 200), answer);
+	}
+	app.post(
+		ENDPOINTS.execute,
+		actionRoute('Run an action, or with on_approval ask if it is held', 200, followUpFields),
+		execute,
+	);
 	app.post(ENDPOINTS.executeApproved, actionRoute('Run an action that a person approved'), execute);
+
+	app.post(
+		ENDPOINTS.approvals,
+		actionRoute("Ask for a person's review", 201, followUpFields),
+		async (http, reply) => {
+			const request = await read(http);
+			const followUp = followUpIn(http.body);
+			return deliver(
+				reply.code(201),
+				await submit(gateway, { ...request, asks: 'always', followUp }),
+			);
+		},
+	);
 
 	app.post(
 		ENDPOINTS.validate,
 		actionRoute('Say whether an action could run now'),
 		async (request) => {
 			try {
-				return (await validateAction(gateway, request.caller, await actionOf(request))).result;
+				return (await validateAction(gateway, await read(request))).result;
 			} catch (error) {
 				if (!isRefusal(error)) throw error;
 				const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
@@ -89,7 +111,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	);
 
 	app.post(ENDPOINTS.dryRun, actionRoute('Show what an action would do'), async (request, reply) =>
-		deliver(reply, await dryRunAction(gateway, request.caller, await actionOf(request))),
+		deliver(reply, await dryRunAction(gateway, await read(request))),
 	);
 
 	app.get(

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { offeredRoutes } from '../../flows/actions/routeRegistry';
 import type { Caller } from '../../policy/caller';
+import { liveClaims } from '../../records/subscriptions';
 
 type ServiceEntry = {
 	name: string;
@@ -19,6 +20,7 @@ const FEATURES = {
 	dry_run: true,
 	idempotency: true,
 	on_approval: true,
+	execute_or_ask: true,
 	context: true,
 	on_repeat: true,
 	review: true,
@@ -30,9 +32,9 @@ export async function capabilitiesOf(
 	caller: Caller,
 ): Promise<{ services: ServiceEntry[]; features: object }> {
 	const services = new Map<string, ServiceEntry>();
-	for (const [route, { isSetUp: isConfigured, specs }] of await offeredRoutes(
-		gateway.db,
+	for (const [route, { isSetUp: isConfigured, specs }] of offeredRoutes(
 		gateway,
+		await liveClaims(gateway.db),
 		caller,
 	)) {
 		const { target_service: name, operation } = splitRoute(route);

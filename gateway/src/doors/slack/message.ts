@@ -1,10 +1,10 @@
 import type { Button, KnownBlock } from '@slack/web-api';
 import { fingerprintOf, routeOf } from '../../../../core/action';
-import { foreseeRefusals } from '../../flows/approvals/foresee';
+import { obstaclesTo } from '../../flows/approvals/obstacles';
 import type { Gateway } from '../../flows/gateway';
 import { environmentOf } from '../../policy/caller';
 import { shortfalls } from '../../policy/quorum';
-import { findTwins } from '../../records/approvals/lists';
+import { findRepeats } from '../../records/approvals/lists';
 import {
 	approvedAction,
 	demandsOn,
@@ -21,7 +21,7 @@ import {
 	decisionInWords,
 	progressOf,
 	tallyOf,
-	twinInWords,
+	standingOfRepeat,
 	votesInWords,
 	type Progress,
 } from '../words/progress';
@@ -70,11 +70,11 @@ async function stateOf(gateway: Gateway, approval: ApprovalRow): Promise<string[
 	const status = statusOf(approval);
 	if (status === 'pending') {
 		const voters = await standingVoters(db, gateway, approval);
-		const twin = (await findTwins(db, [approval])).get(approval.id);
-		const refusal = (await foreseeRefusals(gateway, [approval])).get(approval.id);
+		const repeat = (await findRepeats(db, [approval])).get(approval.id);
+		const refusal = (await obstaclesTo(gateway, [approval])).get(approval.id);
 		return [
 			approval.edited_by ? `Edited by ${approval.edited_by}.` : '',
-			twin ? `Warning: identical to another request (${twinInWords(twin)}).` : '',
+			repeat ? `Warning: identical to another request (${standingOfRepeat(repeat)}).` : '',
 			refusal ? `Warning: as things stand, this would not run. ${refusal}` : '',
 			votesInWords(voters, shortfalls(demandsOn(gateway, approval), voters)),
 		];

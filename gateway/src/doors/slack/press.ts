@@ -1,7 +1,7 @@
 import type { View } from '@slack/web-api';
 import { HermesError } from '../../../../core/error';
 import { MAX_REASON } from '../../../../core/limits';
-import { checkMayDecide, decide } from '../../flows/approvals/decide';
+import { checkMayDecide, castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import type { SlackSettings } from '../../platform/config/notices';
 import { getApproval } from '../../records/approvals/read';
@@ -68,7 +68,7 @@ async function act(
 	const approver = { name, role: 'approver' } as const;
 	if (view) {
 		const comment = view.state.values.reason?.text?.value?.slice(0, MAX_REASON).toWellFormed();
-		await decide(gateway, approver, id, { decision: 'reject', comment, mayBeSecondTap: true });
+		await castVote(gateway, approver, id, { decision: 'reject', comment, mayBeSecondTap: true });
 		return undefined;
 	}
 	const approval = await getApproval(gateway.db, approver, id);
@@ -80,7 +80,7 @@ async function act(
 		return undefined;
 	}
 	if (!seen || !payloadBlocks(gateway, approval)) return TOO_LONG;
-	const { status } = await decide(gateway, approver, id, {
+	const { status } = await castVote(gateway, approver, id, {
 		decision: 'approve',
 		seen,
 		mayBeSecondTap: true,

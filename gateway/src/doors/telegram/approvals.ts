@@ -1,6 +1,6 @@
 import type { CallbackQuery } from 'grammy/types';
 import { fingerprintOf, routeOf } from '../../../../core/action';
-import { decide } from '../../flows/approvals/decide';
+import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
 import { environmentOf } from '../../policy/caller';
@@ -71,7 +71,7 @@ export async function readPress(
 	if (!shown || !decision) return 'That button does not belong to this message.';
 	if (decision === 'approve' && !shown.can_approve) return TOO_LONG;
 	const caller = { name: approver, role: 'approver' } as const;
-	const { status } = await decide(gateway, caller, shown.record_id, {
+	const { status } = await castVote(gateway, caller, shown.record_id, {
 		decision,
 		seen: shown.subject,
 	});

@@ -2,7 +2,7 @@ import type { ErrorBody } from '../../../../core/error';
 import type { Json } from '../../../../core/json';
 import type { Reader } from '../../platform/database/database';
 import type { Shortfall } from '../../policy/quorum';
-import type { Twin } from '../../records/approvals/lists';
+import type { RepeatedRequest } from '../../records/approvals/lists';
 import { statusOf, type ApprovalRow } from '../../records/approvals/row';
 import { findExecutions } from '../../records/executions/read';
 import {
@@ -118,7 +118,7 @@ export function decisionInWords({
 		: `edited by ${editor}, approved by ${decided_by}`;
 }
 
-export function twinInWords({ status, execution_status }: Twin): string {
+export function standingOfRepeat({ status, execution_status }: RepeatedRequest): string {
 	const ran = { running: 'running', completed: 'done', failed: 'failed', unknown: 'may have run' };
 	return execution_status
 		? `approved, ${ran[execution_status]}`

@@ -1,40 +1,33 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fingerprintOf, routeOf, type HermesAction } from '../../../../core/action';
+import type { HermesAction } from '../../../../core/action';
 import { headerSafe } from '../../../../core/api';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type Json } from '../../../../core/json';
 import { isRead } from '../../../../core/routeSpec';
 import { currentDate } from '../../platform/clock';
-import { asRefusal, Interrupted, type Transaction } from '../../platform/database/database';
+import { asRefusal } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
+import type { Content } from '../../policy/content';
 import { lookupData, lookupsFor, type Facts } from '../../policy/facts';
 import { proposalOf, type Situation } from '../../policy/judge';
 import type { Lookup } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import type { Attempt, Prepared } from '../../services/service';
 import type { Gateway } from '../gateway';
-import { environmentRefusal, handlerFor, liveSpecs, tryToPrepare } from './routeRegistry';
+import {
+	environmentRefusal,
+	handlerFor,
+	liveSpecs,
+	NOT_CONFIGURED,
+	prepare,
+} from './routeRegistry';
 
 export const LOOKUP_FAILED = 'LOOKUP_FAILED';
 
-/** What has been looked up for one request. */
-export type Research = {
-	/** Inside a transaction, call it before the first write. Throws if a lookup failed. */
-	factsFor(caller: Caller, action: HermesAction): Facts;
-	/** Starts no lookup. */
-	foundFor(action: HermesAction): Facts | undefined;
-};
-
-class FactsNeeded extends Interrupted {
-	constructor(
-		readonly caller: Caller,
-		readonly action: HermesAction,
-	) {
-		super();
-	}
-}
+/** The facts about one action, or why they could not be had, and the lookups that gave them. */
+export type LookedUp = { contentKey: string; lookups: Lookup[]; facts: Facts | HermesError };
 
 /** Without the answer, which may be about someone else's record. */
 function lookupFailed({ name }: Lookup, cause: string): HermesError {
@@ -85,7 +78,7 @@ async function runLookup(
 	lookup: Lookup,
 	situation: Situation,
 ): Promise<Json | undefined> {
-	const data = lookupData(lookup, proposalOf(gateway, situation));
+	const data = lookupData(lookup, proposalOf(situation));
 	if (!data) return null;
 	const read = { action: lookup.route, ...splitRoute(lookup.route), data };
 	const specs = await liveSpecs(gateway.db, gateway, situation.caller, lookup.route);
@@ -99,11 +92,11 @@ async function runLookup(
 		throw lookupFailed(lookup, `${lookup.route} is not read-only`);
 	if (specs.some((spec) => spec.validate(data, 'data').length > 0)) return null;
 	const handler = await handlerFor(gateway.db, gateway, situation.caller, lookup.route);
-	const prepared = tryToPrepare(handler, read);
+	const prepared = prepare(handler, read);
 	if (environmentRefusal(situation.caller, read, handler, prepared))
 		throw lookupFailed(lookup, `${lookup.route} is kept to another environment`);
 	if (prepared instanceof HermesError) {
-		if (prepared.code === 'SERVICE_NOT_CONFIGURED')
+		if (prepared.code === NOT_CONFIGURED)
 			throw lookupFailed(lookup, `${lookup.route} is not set up`);
 		// No retry will make this data fit.
 		return null;
@@ -118,63 +111,39 @@ async function runLookup(
 }
 
 /** Each lookup starts as soon as those that it uses have answered. */
-async function lookUp(gateway: Gateway, caller: Caller, action: HermesAction): Promise<Facts> {
+export async function lookUp(
+	gateway: Gateway,
+	caller: Caller,
+	content: Content,
+): Promise<LookedUp> {
+	const { policy } = gateway.config;
+	const { action, form, route, contentKey } = content;
 	const answers = new Map<string, Promise<Json | undefined>>();
-	const gather = async (names: string[]): Promise<Facts> => {
+	const answersOf = async (names: string[]): Promise<Facts> => {
 		const entries = await Promise.all(names.map(async (name) => [name, await answers.get(name)]));
 		return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Facts;
 	};
-	for (const lookup of lookupsFor(gateway.config.policy, routeOf(action))) {
-		const answer = gather(lookup.needs).then((facts) =>
-			runLookup(gateway, lookup, { caller, action, facts, now: currentDate() }),
+	for (const lookup of lookupsFor(policy, route)) {
+		const answer = answersOf(lookup.needs).then((facts) =>
+			runLookup(gateway, lookup, { caller, action, form, facts, now: currentDate() }),
 		);
 		answers.set(lookup.name, answer);
 	}
-	return gather([...answers.keys()]);
+	const facts = await answersOf([...answers.keys()]).catch(asRefusal);
+	const wasReloaded = policy.lookups !== gateway.config.policy.lookups;
+	return wasReloaded
+		? lookUp(gateway, caller, content)
+		: { contentKey, lookups: policy.lookups, facts };
 }
 
-/**
- * Only a transaction can tell which action would run, or that none will, and no transaction may wait
- * for a lookup. So `work` is stopped where it needs facts, and run again once they are here.
- */
-export async function withResearch<T>(
-	gateway: Gateway,
-	work: (research: Research) => Promise<T>,
-): Promise<T> {
-	const found = new Map<string, { lookups: Lookup[]; facts: Facts | HermesError }>();
-	const answerFor = (action: HermesAction): Facts | HermesError | undefined => {
-		const { policy } = gateway.config;
-		if (lookupsFor(policy, routeOf(action)).length === 0) return {};
-		const answer = found.get(fingerprintOf(action));
-		// The config may have been reloaded meanwhile.
-		return answer?.lookups === policy.lookups ? answer.facts : undefined;
-	};
-	const research: Research = {
-		factsFor(caller, action) {
-			const answer = answerFor(action) ?? new FactsNeeded(caller, action);
-			if (answer instanceof Error) throw answer;
-			return answer;
-		},
-		foundFor(action) {
-			const answer = answerFor(action);
-			return answer instanceof Error ? undefined : answer;
-		},
-	};
-	for (;;) {
-		try {
-			return await work(research);
-		} catch (error) {
-			if (!(error instanceof FactsNeeded)) throw error;
-			const { lookups } = gateway.config.policy;
-			const facts = await lookUp(gateway, error.caller, error.action).catch(asRefusal);
-			found.set(fingerprintOf(error.action), { lookups, facts });
-		}
-	}
-}
-
-export function researchedTransaction<T>(
-	gateway: Gateway,
-	work: (tx: Transaction, research: Research) => Promise<T>,
-): Promise<T> {
-	return withResearch(gateway, (research) => gateway.db.transaction((tx) => work(tx, research)));
+/** Facts about another action, or from another config's lookups, must not pass for this action's. */
+export function factsIn(
+	{ config: { policy } }: Gateway,
+	{ route, contentKey }: Content,
+	lookedUp: LookedUp | undefined,
+): Facts | HermesError {
+	const [first] = lookupsFor(policy, route);
+	if (!first) return {};
+	const fits = lookedUp?.contentKey === contentKey && lookedUp.lookups === policy.lookups;
+	return fits ? lookedUp.facts : lookupFailed(first, 'the request changed meanwhile');
 }

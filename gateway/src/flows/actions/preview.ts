@@ -1,68 +1,42 @@
-import { routeOf, type HermesAction } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
 import { buildResult, type Outcome } from '../../../../core/result';
 import { currentDate } from '../../platform/clock';
-import type { Caller } from '../../policy/caller';
-import type { ExecutionRow } from '../../records/executions/row';
-import { checkNotPaused } from '../../records/pauses';
-import { approvalBearingOn } from './authorize';
 import type { Gateway } from '../gateway';
-import { withResearch } from './lookUp';
-import type { Reply } from './reply';
-import { type Weighed, weigh } from './weigh';
+import type { ActionRequest } from './read';
+import { whyNotRun, type Reply } from './reply';
+import { unusedFields } from './routeRegistry';
+import { decideOnly } from './submit';
 
-/** Gives the earlier execution if the action would be answered with its result. */
-async function foresee(
-	gateway: Gateway,
-	caller: Caller,
-	action: HermesAction,
-): Promise<Weighed | ExecutionRow> {
-	const bearing = await approvalBearingOn(gateway.db, caller, action);
-	return withResearch(gateway, (research) =>
-		weigh(gateway.db, gateway, { caller, research }, action, bearing),
-	);
-}
-
-function replyWith(action: HermesAction, outcome: Outcome): Reply {
-	return { result: buildResult(action, outcome, currentDate()) };
+function replyWith({ content }: ActionRequest, outcome: Outcome): Reply {
+	return { result: buildResult(content.action, outcome, currentDate()) };
 }
 
 /** Throws whatever would keep the action from running now. */
-export async function validateAction(
-	gateway: Gateway,
-	caller: Caller,
-	action: HermesAction,
-): Promise<Reply> {
-	const weighed = await foresee(gateway, caller, action);
-	if ('id' in weighed) {
+export async function validateAction(gateway: Gateway, request: ActionRequest): Promise<Reply> {
+	const [known, decision] = await decideOnly(gateway, request);
+	if (decision.kind === 'replay') {
 		// Not "valid", which a workflow may take as permission to carry the action out by itself.
 		const message =
 			'The same action was already carried out, so it would get that result and not run.';
-		throw new HermesError('ALREADY_DONE', message, { execution_id: weighed.id });
+		throw new HermesError('ALREADY_DONE', message, { execution_id: decision.execution.id });
 	}
-	const { held, prepared, verdict } = weighed;
-	if (held) throw held;
-	if (prepared instanceof HermesError) throw prepared;
-	await checkNotPaused(gateway.db);
-	return replyWith(action, {
-		status: 'valid',
-		result: { valid: true, rule: verdict.rule, unused_fields: prepared.unused },
-	});
+	if (decision.kind !== 'run') throw whyNotRun(gateway, known, decision);
+	const { verdict, prepared } = decision.checked;
+	const result = { valid: true, rule: verdict.rule, unused_fields: unusedFields(prepared) };
+	return replyWith(request, { status: 'valid', result });
 }
 
-export async function dryRunAction(
-	gateway: Gateway,
-	caller: Caller,
-	action: HermesAction,
-): Promise<Reply> {
-	const weighed = await foresee(gateway, caller, action);
-	if ('id' in weighed)
-		return replyWith(action, {
-			status: 'dry_run',
-			result: { decision: 'replay', execution_id: weighed.id },
-		});
-	const { held, prepared, verdict, action: authorized } = weighed;
-	if (held?.code === 'APPROVAL_REJECTED') throw held;
+/** Throws if the action would be refused for anything but a pause or a missing setting. */
+export async function dryRunAction(gateway: Gateway, request: ActionRequest): Promise<Reply> {
+	const [known, decision] = await decideOnly(gateway, request);
+	if (decision.kind === 'replay') {
+		const result = { decision: 'replay', execution_id: decision.execution.id };
+		return replyWith(request, { status: 'dry_run', result });
+	}
+	const stop = decision.kind === 'run' ? undefined : whyNotRun(gateway, known, decision);
+	if (!decision.checked) throw stop;
+	const held = decision.kind === 'refuse' ? undefined : stop;
+	const { verdict, prepared } = decision.checked;
 	const isReady = !(prepared instanceof HermesError);
 	const result = {
 		decision: held ? 'approve' : 'allow',
@@ -70,10 +44,10 @@ export async function dryRunAction(
 		message: held?.details.message,
 		configured: isReady,
 		setup: isReady ? undefined : prepared.message,
-		unused_fields: isReady ? prepared.unused : [],
+		unused_fields: unusedFields(prepared),
 		would_send: isReady
 			? gateway.redact(prepared.request)
-			: { route: routeOf(action), data: authorized.data },
+			: { route: known.content.route, data: known.content.action.data },
 	};
-	return replyWith(action, { status: 'dry_run', result, approval_required: !!held });
+	return replyWith(request, { status: 'dry_run', result, approval_required: !!held });
 }

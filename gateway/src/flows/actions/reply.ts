@@ -1,14 +1,20 @@
-import type { HermesError } from '../../../../core/error';
-import type { JsonObject } from '../../../../core/json';
+import { approvalRequired } from '../../../../core/approval';
+import { HermesError } from '../../../../core/error';
+import { isObject, type JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import { currentDate } from '../../platform/clock';
+import { whyHeld } from '../../records/approvals/present';
+import { executedAction, resultOf, type ExecutionRow } from '../../records/executions/row';
+import type { Gateway } from '../gateway';
+import type { Decision } from './decide';
+import type { Known } from './gather';
 
 /** A result, and what a door needs to know to deliver it. */
 export type Reply = {
 	result: HermesResult;
 	refusalCode?: string;
 	isReplay?: boolean;
-	/** The approval that the action ran on. */
+	/** The approval that the action ran on or waits for. */
 	approvalId?: string | null;
 };
 
@@ -20,4 +26,33 @@ export function refuse(subject: JsonObject, error: HermesError): Reply {
 	const { approval_id, review_url, expires_at } = error.details;
 	if (approval_id) outcome.result = { approval_id, review_url, expires_at };
 	return { result: buildResult(subject, outcome, currentDate()), refusalCode: error.code };
+}
+
+/** Answers with an earlier execution. A repeat is a request under another key, or none. */
+export function replay(earlier: ExecutionRow, isRepeat: boolean): Reply {
+	if (earlier.status === 'running') {
+		const message = 'This action is still running. Ask again shortly, with the same key.';
+		const details = { execution_id: earlier.id, retry_after: 1 };
+		return refuse(
+			executedAction(earlier),
+			new HermesError('REQUEST_IN_PROGRESS', message, details),
+		);
+	}
+	const result = resultOf(earlier);
+	if (isRepeat) result.replayed = true;
+	if (isRepeat && isObject(result.result)) result.result.replayed = true;
+	return { result, isReplay: true, approvalId: earlier.approval_id };
+}
+
+/** What a request that only wants its action run is told, if the decision does not let it. */
+export function whyNotRun(
+	gateway: Gateway,
+	{ content: { action } }: Known,
+	decision: Exclude<Decision, { kind: 'run' | 'replay' }>,
+): HermesError {
+	if (decision.kind === 'refuse') return decision.error;
+	if (decision.kind === 'ask')
+		return approvalRequired(action, decision.hold.rule, decision.hold.message);
+	const { approval } = decision;
+	return whyHeld(gateway, approval) ?? approvalRequired(action, approval.rule, approval.message);
 }

@@ -1,24 +1,28 @@
 import { routeOf, type HermesAction } from '../../../../core/action';
-import { catalog } from '../../../../core/catalog';
+import { catalog, splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
+import { sha256 } from '../../../../core/json';
 import { toolNamer } from '../../../../core/mcp/names';
 import { isExact } from '../../../../core/patterns';
+import { unsupportedService } from '../../../../core/router';
 import { isRead, isReadOnly, type RouteSpec } from '../../../../core/routeSpec';
 import type { Reader } from '../../platform/database/database';
 import { environmentOf, type Caller } from '../../policy/caller';
-import { isLookupOnly, specsOf } from '../../policy/judge';
+import { isLookupOnly, specsOf, type ClaimTraits, type Rulebook } from '../../policy/judge';
+import type { ApprovalRow } from '../../records/approvals/row';
 import { liveClaims, type Claim } from '../../records/subscriptions';
 import type { Handler, Prepared } from '../../services/service';
 import { workflowHandler } from '../../services/workflows';
 import { claimedSpec, winningClaim } from '../../services/workflows/claims';
-import type { Gateway } from '../gateway';
+import type { Configured, Gateway } from '../gateway';
 
 function isOpenTo(caller: Caller, { environment }: { environment?: string }): boolean {
 	return !environment || environment === environmentOf(caller);
 }
 
-function choose(
-	gateway: Gateway,
+/** Who carries the route out. A workflow's claim outranks a built-in service. */
+export function handlerAmong(
+	gateway: Configured,
 	claims: Claim[],
 	caller: Caller,
 	route: string,
@@ -36,53 +40,45 @@ function choose(
 	return { ...workflowHandler(gateway, claim, route, isHarmless), isUnlisted, claimed };
 }
 
-/** Who carries the route out. A workflow's claim outranks a built-in service. */
 export async function handlerFor(
 	reader: Reader,
-	gateway: Gateway,
+	gateway: Configured,
 	caller: Caller,
 	route: string,
 ): Promise<Handler | undefined> {
-	return choose(gateway, await liveClaims(reader), caller, route);
+	return handlerAmong(gateway, await liveClaims(reader), caller, route);
 }
 
 /** The route's schemas, with that of the workflow which performs it. */
 export async function liveSpecs(
 	reader: Reader,
-	gateway: Gateway,
+	gateway: Configured,
 	caller: Caller,
 	route: string,
 ): Promise<RouteSpec[]> {
 	return specsOf(gateway, route, await handlerFor(reader, gateway, caller, route));
 }
 
-export async function onlyReads(
-	reader: Reader,
-	gateway: Gateway,
-	caller: Caller,
-	action: HermesAction,
-): Promise<boolean> {
-	const specs = await liveSpecs(reader, gateway, caller, routeOf(action));
+export function onlyReads(rulebook: Rulebook, action: HermesAction, claim?: ClaimTraits): boolean {
 	return isRead(
 		action,
-		specs.map(({ schema }) => schema),
+		specsOf(rulebook, routeOf(action), claim).map(({ schema }) => schema),
 	);
 }
 
 export type Offer = { isSetUp: boolean; specs: RouteSpec[] };
 
 /** Every route that the gateway can name to an agent. */
-export async function offeredRoutes(
-	reader: Reader,
-	gateway: Gateway,
+export function offeredRoutes(
+	gateway: Configured,
+	claims: Claim[],
 	caller: Caller,
-): Promise<Map<string, Offer>> {
-	const claims = await liveClaims(reader);
+): Map<string, Offer> {
 	const claimed = claims.flatMap(({ patterns }) => patterns.filter(isExact));
 	const offered = new Map<string, Offer>();
 	for (const route of new Set([...catalog.keys(), ...gateway.handlers.keys(), ...claimed])) {
 		if (isLookupOnly(gateway, route)) continue;
-		const handler = choose(gateway, claims, caller, route);
+		const handler = handlerAmong(gateway, claims, caller, route);
 		offered.set(route, {
 			isSetUp: !!handler && !handler.missingSetting && isOpenTo(caller, handler),
 			specs: specsOf(gateway, route, handler),
@@ -96,11 +92,11 @@ export type OfferedTool = { route: string; label: string; name: string; specs: R
 /** The routes that are set up, each with its name as a tool. */
 export async function offeredTools(
 	reader: Reader,
-	gateway: Gateway,
+	gateway: Configured,
 	caller: Caller,
 ): Promise<OfferedTool[]> {
 	const nameOf = toolNamer();
-	return [...(await offeredRoutes(reader, gateway, caller))].flatMap(
+	return [...offeredRoutes(gateway, await liveClaims(reader), caller)].flatMap(
 		([route, { isSetUp, specs }]) => {
 			const label = specs.find((spec) => spec.label !== route)?.label ?? route;
 			// Named even if it is not set up, so that setting it up takes no name from another tool.
@@ -110,7 +106,26 @@ export async function offeredTools(
 	);
 }
 
-/** Gives an error if the service is not set up, and throws one for data that it cannot carry out. */
+export function unsupportedRoute(
+	gateway: Configured,
+	claims: Claim[],
+	caller: Caller,
+	{ target_service, operation }: HermesAction,
+): HermesError {
+	const known = [...offeredRoutes(gateway, claims, caller).keys()].map(splitRoute);
+	const offered = known.filter((route) => route.target_service === target_service);
+	if (offered.length === 0)
+		return unsupportedService(target_service, [
+			...new Set(known.map((route) => route.target_service)),
+		]);
+	const names = offered.map((route) => route.operation).join(', ');
+	const message = `${target_service} has no operation "${operation}". It offers: ${names}.`;
+	return new HermesError('UNSUPPORTED_OPERATION', message);
+}
+
+export const NOT_CONFIGURED = 'SERVICE_NOT_CONFIGURED';
+
+/** What would be sent under today's config. An error if the service is not set up, or cannot carry out the data. */
 export function prepare(
 	handler: Handler | undefined,
 	action: HermesAction,
@@ -118,12 +133,12 @@ export function prepare(
 	if (!handler || handler.missingSetting) {
 		const setting = handler?.missingSetting ?? 'services.custom_api.routes';
 		const remedy = `Set ${setting} in the gateway's config, or activate an n8n workflow that performs it.`;
-		return new HermesError('SERVICE_NOT_CONFIGURED', `${routeOf(action)} is not set up. ${remedy}`);
+		return new HermesError(NOT_CONFIGURED, `${routeOf(action)} is not set up. ${remedy}`);
 	}
 	try {
 		return handler.prepare(action.data);
 	} catch (error) {
-		if (error instanceof HermesError && error.code === 'SERVICE_NOT_CONFIGURED') return error;
+		if (error instanceof HermesError) return error;
 		throw error;
 	}
 }
@@ -142,20 +157,23 @@ export function environmentRefusal(
 	return kept && new HermesError('ENVIRONMENT_MISMATCH', message, { rule: 'environment' });
 }
 
-/** What would be sent under today's config, with no judgement of it. */
-export function tryToPrepare(
-	handler: Handler | undefined,
-	action: HermesAction,
-): Prepared | HermesError {
-	try {
-		return prepare(handler, action);
-	} catch (error) {
-		if (error instanceof HermesError) return error;
-		throw error;
-	}
+/** The fields of `data` that will have no effect. */
+export function unusedFields(prepared: Prepared | HermesError): string[] {
+	return prepared instanceof HermesError ? [] : prepared.unused;
 }
 
-/** Those that something performs, for any environment. */
+/** Where the action goes, as it is stored: a hash, since an address can hold a token. */
+export function destinationOf(prepared: Prepared | HermesError): string | null {
+	return prepared instanceof HermesError ? null : sha256(prepared.destination ?? '');
+}
+
+/** Whether the config now sends the action elsewhere than when it was put to the approvers. */
+export function hasMoved(approval: ApprovalRow, prepared: Prepared | HermesError): boolean {
+	const isComparable = approval.destination !== null && !(prepared instanceof HermesError);
+	return isComparable && approval.destination !== destinationOf(prepared);
+}
+
+/** The routes that something performs, for any environment. */
 export async function knownRoutes({ db, handlers }: Gateway): Promise<string[]> {
 	const claimed = (await liveClaims(db)).flatMap(({ patterns }) => patterns.filter(isExact));
 	const builtIn = [...handlers]

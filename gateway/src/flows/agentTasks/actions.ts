@@ -1,4 +1,3 @@
-import { routeOf, type HermesAction } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
 import { textOf, type Json } from '../../../../core/json';
 import type { HermesResult } from '../../../../core/result';
@@ -6,7 +5,6 @@ import { isoTime, now } from '../../platform/clock';
 import { won, type Reader, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
-import { repeatKeyOf } from '../../policy/repeats';
 import { findTask, findTasksWithApprovals } from '../../records/agentTasks/read';
 import {
 	historyOf,
@@ -22,7 +20,8 @@ import { approvedAction } from '../../records/approvals/row';
 import { findExecution, findExecutionByKey } from '../../records/executions/read';
 import { resultOf } from '../../records/executions/row';
 import type { Gateway } from '../gateway';
-import { onlyReads } from '../actions/routeRegistry';
+import type { ActionRequest } from '../actions/read';
+import { handlerFor, onlyReads } from '../actions/routeRegistry';
 import { LONGEST_NOTE, note } from './note';
 
 const MOST_ACTIONS = 200;
@@ -53,10 +52,9 @@ function withOutcome(entry: ActionEntry, { status, result, error }: HermesResult
 /** The entry as its approval or execution now stands. */
 async function current(reader: Reader, gateway: Gateway, entry: ActionEntry): Promise<ActionEntry> {
 	if (!['running', 'unknown', 'approval_pending'].includes(entry.status)) return entry;
-	const keyed = { idempotency_key: entry.key } as HermesAction;
 	const approval = entry.approval_id
 		? await findApproval(reader, entry.approval_id)
-		: await findApprovalByKey(reader, ownerOf(entry), keyed);
+		: await findApprovalByKey(reader, ownerOf(entry), entry.key);
 	if (approval) {
 		const approved = approval.edited_data ? approvedAction(approval) : undefined;
 		const asked: ActionEntry = {
@@ -65,14 +63,14 @@ async function current(reader: Reader, gateway: Gateway, entry: ActionEntry): Pr
 			approval_id: approval.id,
 			decided_by: approval.decided_by ?? undefined,
 			approved_data: kept(approved?.data),
-			approved_twin: approved && repeatKeyOf(gateway, approved),
+			edited_content_key: approval.edited_content_key ?? undefined,
 		};
 		const outcome = await approvalResult(reader, gateway, approval);
 		return outcome ? withOutcome(asked, outcome) : asked;
 	}
 	const execution = entry.execution_id
 		? await findExecution(reader, entry.execution_id)
-		: await findExecutionByKey(reader, ownerOf(entry), keyed);
+		: await findExecutionByKey(reader, ownerOf(entry), entry.key);
 	// An approval that retention has removed can no longer be waited for.
 	if (!execution) return entry.approval_id ? { ...entry, status: 'unknown' } : entry;
 	return execution.status === 'running' ? entry : withOutcome(entry, resultOf(execution));
@@ -103,18 +101,16 @@ export async function refreshActions(
  */
 export function enterAction(
 	gateway: Gateway,
-	caller: Caller,
 	taskId: string,
-	action: HermesAction,
+	{ caller, content: { action, route, contentKey } }: ActionRequest,
 ): Promise<ActionEntry> {
 	return gateway.db.transaction(async (tx) => {
 		await lockTasks(tx);
 		const task = won(await findTask(tx, taskId));
 		const history = await currentHistory(tx, gateway, task);
-		const twin = repeatKeyOf(gateway, action);
-		const isTwin = (entry: ActionEntry): boolean =>
-			[entry.twin, entry.approved_twin].includes(twin);
-		const earlier = history.filter(isAction).findLast(isTwin);
+		const earlier = history
+			.filter(isAction)
+			.findLast((entry) => [entry.content_key, entry.edited_content_key].includes(contentKey));
 		const isSpent =
 			earlier &&
 			(NOT_DONE.includes(earlier.status) || (earlier.is_read && earlier.status === 'completed'));
@@ -129,13 +125,13 @@ export function enterAction(
 			);
 		const entry: ActionEntry = {
 			type: 'action',
-			route: routeOf(action),
+			route,
 			data: kept(action.data),
 			status: 'running',
-			is_read: await onlyReads(tx, gateway, caller, action),
+			is_read: onlyReads(gateway, action, await handlerFor(tx, gateway, caller, route)),
 			requester: caller.name,
 			key: newId('act'),
-			twin,
+			content_key: contentKey,
 			at: isoTime(now()),
 		};
 		await saveHistory(tx, task, [...others, entry]);

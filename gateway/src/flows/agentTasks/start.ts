@@ -17,7 +17,7 @@ import {
 } from '../../records/agentTasks/transitions';
 import { takeLease, type TakenLease } from '../../records/leases';
 import { isPaused } from '../../records/pauses';
-import { whyRevoked } from '../actions/authorize';
+import { whyRevoked } from '../people/identify';
 import { eventsBriefing, type EventsBriefing } from '../eventforge/briefing';
 import type { Gateway } from '../gateway';
 import { offeredTools } from '../actions/routeRegistry';

@@ -1,12 +1,10 @@
-import { planStopped } from '../../../../core/approval';
 import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { MAX_ACTIONS, MAX_BYTES } from '../../../../core/limits';
-import { won, type Reader, type Transaction } from '../../platform/database/database';
+import { won, type Transaction } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { measureBatch, requestsUnder } from '../../records/approvals/lists';
-import { findApproval } from '../../records/approvals/read';
-import { inboxUrlOf, type ApprovalRow } from '../../records/approvals/row';
+import { inboxUrlOf } from '../../records/approvals/row';
 import { putAfter } from '../../records/approvals/upkeep';
 import {
 	batchIdOf,
@@ -14,37 +12,35 @@ import {
 	lockBatch,
 	markBatchClosed,
 	openBatch,
+	type BatchPlace,
 	type BatchRow,
 } from '../../records/batches';
-import { findExecution } from '../../records/executions/read';
 import { findDueTimers, setTimer, takeTimer } from '../../records/notices';
 import { expireAll } from './expire';
 import type { Gateway } from '../gateway';
 import { announceToApprovers, followUp, waitingUnder } from './notify';
 
-export type InBatch = { key: string; kind: BatchRow['kind']; position: number };
-
 /** After this a batch is shown as it is, and a plan is given up. */
 const OPEN_FOR_MS = 10 * 60_000;
 const MOST_BYTES = 8 * MAX_BYTES;
 
-/** Gives the id of the batch that a new request joins. Throws, before any write, if it cannot. */
+/** Gives the id of the batch that a new request joins, or why it cannot. */
 export async function joinBatch(
 	tx: Transaction,
 	caller: Caller,
-	{ key, kind }: InBatch,
+	{ key, kind }: BatchPlace,
 	title: string | null,
-): Promise<string> {
+): Promise<string | HermesError> {
 	const id = batchIdOf(caller, key);
 	const batch = await lockBatch(tx, id);
 	if (batch && (batch.kind !== kind || (kind === 'plan' && batch.closed_at)))
-		throw new HermesError(
+		return new HermesError(
 			'VALIDATION_ERROR',
 			`That ${batch.kind} takes no more requests of this kind. Use a new key.`,
 		);
 	const { count, bytes } = await measureBatch(tx, id);
 	if (count >= MAX_ACTIONS || bytes > MOST_BYTES)
-		throw new HermesError(
+		return new HermesError(
 			'INPUT_TOO_LARGE',
 			`A ${kind} holds at most ${MAX_ACTIONS} requests and 8 MiB. Split the items, for example with Loop Over Items.`,
 		);
@@ -89,17 +85,6 @@ export function closeBatch(
 			review_url: inboxUrlOf(gateway, id),
 		};
 	});
-}
-
-/** Throws unless the step before this one, if it has any, has completed. */
-export async function checkTurnInPlan(
-	reader: Reader,
-	{ after_id, status }: ApprovalRow,
-): Promise<void> {
-	if (!after_id || status !== 'approved') return;
-	const executionId = (await findApproval(reader, after_id))?.execution_id;
-	if (executionId && (await findExecution(reader, executionId))?.status === 'completed') return;
-	throw planStopped();
 }
 
 /** Reminds, escalates, and closes the batches that were left open. */

@@ -1,4 +1,4 @@
-import { routeOf, type HermesAction } from '../../../../core/action';
+import { routeOf } from '../../../../core/action';
 import type { JsonObject } from '../../../../core/json';
 import { won, type Transaction } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
@@ -12,11 +12,10 @@ import {
 	type ApprovalRow,
 } from '../../records/approvals/row';
 import { expireApproval } from '../../records/approvals/transitions';
-import { storedKey } from '../../records/idempotency';
 import type { Page, PageQuery } from '../../records/pages';
-import { hasMoved } from '../actions/assess';
+import type { ActionRequest } from '../actions/read';
 import type { Gateway } from '../gateway';
-import { handlerFor, tryToPrepare } from '../actions/routeRegistry';
+import { handlerFor, hasMoved, prepare } from '../actions/routeRegistry';
 
 /** Writes down what has expired, so that lists can filter on it and waiting workflows go on. */
 export async function expireApprovals(gateway: Gateway): Promise<void> {
@@ -38,7 +37,7 @@ export async function expireIfMoved(
 ): Promise<ApprovalRow | undefined> {
 	if (statusOf(approval) !== 'pending' && !waitsToBeSpent(approval)) return undefined;
 	const action = approvedAction(approval);
-	const prepared = tryToPrepare(
+	const prepared = prepare(
 		await handlerFor(tx, gateway, requesterOf(approval), routeOf(action)),
 		action,
 	);
@@ -47,16 +46,14 @@ export async function expireIfMoved(
 }
 
 /** Nobody waits for what a stopped test asked for, and it would still run if it were approved. */
-export function expireEarlierTests(
+export async function expireEarlierTests(
 	gateway: Gateway,
-	caller: Caller,
-	action: HermesAction,
-	{ node, run }: { node: string; run: string },
+	{ caller, key, followUp: { test_run } }: ActionRequest,
 ): Promise<void> {
-	return gateway.db.transaction(async (tx) => {
-		for (const approval of await findLeftByTests(tx, caller, node, run)) {
-			const isAskedAgain =
-				approval.idempotency_key !== null && approval.idempotency_key === storedKey(action);
+	if (!test_run) return;
+	await gateway.db.transaction(async (tx) => {
+		for (const approval of await findLeftByTests(tx, caller, test_run.node, test_run.run)) {
+			const isAskedAgain = key !== null && approval.idempotency_key === key;
 			if (!isAskedAgain) await expireApproval(tx, gateway, approval);
 		}
 	});

@@ -11,72 +11,75 @@ import {
 	receiptOf,
 	requestedAction,
 	requesterOf,
+	type ApprovalRow,
 } from '../../records/approvals/row';
 import { spendApproval } from '../../records/approvals/transitions';
 import { postponeRun } from '../../records/approvals/upkeep';
 import { failUnstarted, type Basis } from '../../records/executions/transitions';
 import { isPaused } from '../../records/pauses';
-import { auditRefusal } from '../actions/assess';
-import { whyRevoked } from '../actions/authorize';
-import { reserve } from '../actions/execute';
-import type { Gateway } from '../gateway';
-import { LOOKUP_FAILED, researchedTransaction, type Research } from '../actions/lookUp';
+import { decide } from '../actions/decide';
+import { gather } from '../actions/gather';
+import { LOOKUP_FAILED, type LookedUp } from '../actions/lookUp';
 import { perform, type Reserved } from '../actions/perform';
+import { requestFor, type ActionRequest } from '../actions/read';
+import { record } from '../actions/record';
+import { whyNotRun } from '../actions/reply';
+import { lookUpFor } from '../actions/submit';
+import type { Gateway } from '../gateway';
+import { whyRevoked } from '../people/identify';
 
 const LOOKUP_PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: 5 * 60_000 };
 
 async function reserveApproved(
 	tx: Transaction,
 	gateway: Gateway,
-	id: string,
-	research: Research,
+	request: ActionRequest,
+	lookedUp: LookedUp | undefined,
 ): Promise<Reserved | undefined> {
-	const approval = await findApproval(tx, id);
-	if (!approval || approval.execution_id || (await isPaused(tx))) return undefined;
-	const caller = requesterOf(approval);
-	const request = { ...requestedAction(approval), approval_id: id };
-	const revoked = await whyRevoked(tx, caller);
-	if (revoked) await auditRefusal(tx, gateway, caller, request, revoked, research);
-	const admitted = revoked ?? (await reserve(tx, gateway, { caller, research }, request));
-	if (!(admitted instanceof HermesError)) {
-		if ('prepared' in admitted) return admitted;
-		// Its idempotency key or a twin has run in the meantime, and that outcome stands.
-		if (admitted.earlier.status !== 'running')
-			await spendApproval(tx, gateway, approval, admitted.earlier);
+	const { caller } = request;
+	const gathered = await gather(tx, gateway, request, lookedUp);
+	const { approval, isPaused } = gathered;
+	if (!approval || approval instanceof HermesError || approval.execution_id || isPaused)
+		return undefined;
+	const known = { ...gathered, revoked: await whyRevoked(tx, caller) };
+	const decision = decide(gateway, known);
+	const recorded = await record(tx, gateway, known, decision);
+	if (decision.kind === 'run') return recorded as Reserved;
+	if (decision.kind === 'replay') {
+		// Its idempotency key or the same action has run in the meantime, and that outcome stands.
+		if (decision.execution.status !== 'running')
+			await spendApproval(tx, gateway, approval, decision.execution);
 		return undefined;
 	}
+	const refusal = whyNotRun(gateway, known, decision);
 	const waited = now() - (approval.decided_at ?? 0);
-	if (admitted.code === LOOKUP_FAILED && waited < gateway.config.approvals.expire_after) {
+	if (refusal.code === LOOKUP_FAILED && waited < gateway.config.approvals.expire_after) {
 		await postponeRun(tx, approval, backoffMs(LOOKUP_PACE, waited));
 		return undefined;
 	}
-	const { fingerprint, rule } = approval;
+	const { id, fingerprint, rule } = approval;
 	const basis: Basis = {
 		fingerprint,
-		repeat_key: null,
+		content_key: null,
 		approval_id: id,
 		approval: JSON.stringify(receiptOf(approval)),
 		rule,
 		can_settle: 0,
 		destination: null,
 	};
-	const failed = await failUnstarted(
-		tx,
-		gateway,
-		caller,
-		approvedAction(approval),
-		basis,
-		admitted,
-	);
+	const failed = await failUnstarted(tx, gateway, caller, approvedAction(approval), basis, refusal);
 	won(await spendApproval(tx, gateway, approval, failed));
 	// The next step of its plan, if there is one, can now be ended too.
 	gateway.wake();
 	return undefined;
 }
 
-async function start(gateway: Gateway, id: string): Promise<void> {
-	const reserved = await researchedTransaction(gateway, (tx, research) =>
-		reserveApproved(tx, gateway, id, research),
+async function start(gateway: Gateway, approval: ApprovalRow): Promise<void> {
+	const action = { ...requestedAction(approval), approval_id: approval.id };
+	const request = requestFor(gateway, requesterOf(approval), action);
+	const lookedUp = await lookUpFor(gateway, request);
+	const reserved = await gateway.db.transaction((tx) =>
+		reserveApproved(tx, gateway, request, lookedUp),
 	);
 	// Not awaited, so that a slow service holds up no other.
 	if (reserved) void perform(gateway, reserved).then(gateway.wake);
@@ -91,10 +94,10 @@ export async function runApproved(gateway: Gateway): Promise<void> {
 		if (!approval || (approval.retry_at ?? 0) > now()) continue;
 		const lookups = lookupsFor(gateway.config.policy, routeOf(requestedAction(approval)));
 		const longestMs = lookups.reduce((total, { timeout }) => total + timeout, 0);
-		if (lookups.length === 0) await start(gateway, id);
+		if (lookups.length === 0) await start(gateway, approval);
 		// Put off for as long as its lookups can take, which then hold up no other action.
 		else if (await db.transaction((tx) => postponeRun(tx, approval, longestMs)))
-			start(gateway, id).catch((error: unknown) =>
+			start(gateway, approval).catch((error: unknown) =>
 				logFailure(gateway, error, { approval_id: id }, 'An approved action was not started'),
 			);
 	}

@@ -1,112 +1,182 @@
-import { fingerprintOf, includesName, type HermesAction } from '../../../../core/action';
+import { fingerprintOf, foldName, includesName } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
-import { asRefusal, type Transaction } from '../../platform/database/database';
-import { shortfalls } from '../../policy/quorum';
-import { repeatKeyOf } from '../../policy/repeats';
+import { isRefusal, won, type Reader, type Transaction } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { mayDecide } from '../../policy/quorum';
+import { requestsUnder } from '../../records/approvals/lists';
+import { getApproval } from '../../records/approvals/read';
 import {
 	approvedAction,
 	demandsOn,
-	factsOf,
-	requesterOf,
-	storedFacts,
+	statusOf,
+	votersOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
-import type { Vote } from '../../records/approvals/transitions';
-import { standingVoters } from '../../records/approvers';
-import { searchTextOf } from '../../platform/searchText';
-import { assess, destinationOf, unusedFields, type Assessment } from '../actions/assess';
+import { auditApproval, rejectApproval, voteOnApproval } from '../../records/approvals/transitions';
+import { findBatch } from '../../records/batches';
+import { chargeReview } from '../../records/limitUsage';
+import { listRemovedApprovers } from '../../records/removedApprovers';
+import { expireAll, expireIfMoved } from './expire';
 import type { Gateway } from '../gateway';
-import type { Research } from '../actions/lookUp';
-import { readLiveRequest } from '../actions/readRequest';
+import type { LookedUp } from '../actions/lookUp';
+import { countVote, lookUpForVote } from './countVote';
 
-/** A yes goes by the facts that the approver saw, unless those would refuse it: they may have changed. */
-async function assessAgain(
-	tx: Transaction,
-	gateway: Gateway,
-	approval: ApprovalRow,
-	action: HermesAction,
-	research: Research,
-): Promise<Assessment> {
-	const assessBy = (source: Pick<Research, 'factsFor'>): Promise<Assessment> =>
-		assess(tx, gateway, requesterOf(approval), action, source, approval.on_approval === 'report');
-	const isAsShown = fingerprintOf(action) === fingerprintOf(approvedAction(approval));
-	// A review needs fresh facts now: the workflow acts on this yes, and the gateway never checks again.
-	if (!isAsShown || approval.on_approval === 'report') return assessBy(research);
-	const asShown = await assessBy({ factsFor: () => factsOf(approval) }).catch(asRefusal);
-	return asShown instanceof HermesError ? assessBy(research) : asShown;
+export type Vote = {
+	decision: 'approve' | 'reject';
+	data?: JsonObject;
+	comment?: string;
+	/** The fingerprint of the action that the approver was shown. Another may have edited it since. */
+	seen?: string;
+	/** For a button: pressing it again gives the same answer, where an API call gets a refusal. */
+	mayBeSecondTap?: boolean;
+};
+
+export function checkMayDecide(gateway: Gateway, approver: Caller, requests: ApprovalRow[]): void {
+	for (const approval of requests) {
+		const status = statusOf(approval);
+		if (status === 'expired')
+			throw new HermesError('APPROVAL_EXPIRED', 'This approval has expired.');
+		if (status !== 'pending')
+			throw new HermesError(
+				'ALREADY_DECIDED',
+				`${approval.decided_by} has already ${status} this.`,
+			);
+	}
+	const demands = requests.flatMap((approval) => demandsOn(gateway, approval));
+	if (mayDecide(demands, approver.name)) return;
+	const names = [...new Set(demands.flatMap(({ approvers }) => approvers ?? []))].join(', ');
+	throw new HermesError('FORBIDDEN', `Only these may decide this: ${names}.`, {
+		rule: demands[0].name,
+	});
 }
 
-/**
- * Works out what one person's yes does to a request, and writes nothing. The action passes every
- * check again, and an edit starts the count of approvals again.
- */
-export async function voteOf(
+/** The request, or all the steps of its plan. */
+async function decidedWith(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow[]> {
+	const batch = approval.batch_id ? await findBatch(reader, approval.batch_id) : undefined;
+	if (batch?.kind !== 'plan') return [approval];
+	if (batch.closed_at) return requestsUnder(reader, batch.id);
+	throw new HermesError(
+		'REQUEST_IN_PROGRESS',
+		'The steps of this plan are still arriving. Try again in a moment.',
+	);
+}
+
+/** Whether the record already holds this very vote of this person's, as after a second tap. */
+function isOwnVote(
+	approval: ApprovalRow,
+	{ name }: Caller,
+	{ decision, data, seen }: Vote,
+): boolean {
+	const isBy = (names: string[]): boolean => includesName(names, name);
+	if (decision === 'reject')
+		return approval.status === 'rejected' && isBy([approval.decided_by ?? '']);
+	const action = approvedAction(approval);
+	const meant = data ? fingerprintOf({ ...action, data }) : seen;
+	const isVoted = ['pending', 'approved'].includes(approval.status) && isBy(votersOf(approval));
+	return isVoted && (!meant || meant === fingerprintOf(action));
+}
+
+async function checkNotMoved(
 	tx: Transaction,
 	gateway: Gateway,
+	requests: ApprovalRow[],
+): Promise<void> {
+	for (const request of requests) {
+		if (!(await expireIfMoved(tx, gateway, request))) continue;
+		await expireAll(
+			tx,
+			gateway,
+			requests.filter((other) => other !== request),
+		);
+		const message =
+			"The gateway's config now sends this somewhere else than when it was asked for, so it has expired. Have it asked for again.";
+		throw new HermesError('APPROVAL_EXPIRED', message, { rule: 'destination: changed' });
+	}
+}
+
+async function applyVote(
+	tx: Transaction,
+	gateway: Gateway,
+	approver: Caller,
 	approval: ApprovalRow,
-	name: string,
-	{ data, seen }: { data?: JsonObject; seen?: string },
-	research: Research,
-): Promise<Omit<Vote, 'comment'>> {
-	const current = approvedAction(approval);
-	if (seen && seen !== fingerprintOf(current)) {
-		throw new HermesError(
-			'ALREADY_DECIDED',
-			'Someone has edited this since you saw it. Read it again.',
-		);
+	given: Vote,
+	lookedUp: Map<string, LookedUp | undefined>,
+): Promise<ApprovalRow> {
+	const { name } = approver;
+	if ((await listRemovedApprovers(tx)).includes(foldName(name)))
+		throw new HermesError('FORBIDDEN', `${name} has been removed as an approver.`);
+	const requests = await decidedWith(tx, approval);
+	// A plan that has lost a step can never run, and nobody should wait for it.
+	if (requests.length > 1 && requests.some((step) => statusOf(step) === 'expired'))
+		await expireAll(tx, gateway, requests);
+	checkMayDecide(gateway, approver, requests);
+	const comment = given.comment?.trim() || null;
+	if (given.decision === 'reject') {
+		for (const request of requests) won(await rejectApproval(tx, gateway, request, name, comment));
+		return getApproval(tx, approver, approval.id);
 	}
-	const action = data
-		? await readLiveRequest(
-				tx,
-				gateway,
-				requesterOf(approval),
-				{ ...current, data },
-				current.context,
-			)
-		: current;
-	const isEdit = fingerprintOf(action) !== fingerprintOf(current);
-	if (isEdit && !approval.editable) {
-		throw new HermesError(
-			'VALIDATION_ERROR',
-			'This request can only be approved as it is, or rejected.',
-		);
+	await checkNotMoved(tx, gateway, requests);
+	// Every step is checked before the first is written.
+	const votes = [];
+	for (const request of requests) {
+		const own = request.id === approval.id ? given : {};
+		votes.push(await countVote(tx, gateway, request, name, own, lookedUp.get(request.id)));
 	}
-	const earlier = isEdit ? [] : await standingVoters(tx, gateway, approval);
-	if (includesName(earlier, name)) {
-		throw new HermesError(
-			'ALREADY_DECIDED',
-			'You have already approved this. It needs someone else too.',
-		);
+	const isDeciding = votes.every((vote) => vote.isDeciding);
+	for (const [index, { charges, ...vote }] of votes.entries()) {
+		if (isDeciding) await chargeReview(tx, charges, requests[index].id);
+		won(await voteOnApproval(tx, gateway, requests[index], { ...vote, isDeciding, comment }));
 	}
-	const assessment = await assessAgain(tx, gateway, approval, action, research);
-	const voters = [...earlier, name];
-	const edit =
-		fingerprintOf(action) === approval.fingerprint
-			? {
-					edited_data: null,
-					edited_facts: null,
-					edited_repeat_key: null,
-					edited_fingerprint: null,
-					edited_by: null,
-				}
-			: {
-					edited_data: JSON.stringify(action.data),
-					edited_facts: storedFacts(assessment.situation.facts),
-					edited_repeat_key: repeatKeyOf(gateway, action),
-					edited_fingerprint: fingerprintOf(action),
-					edited_by: isEdit ? name : approval.edited_by,
-				};
-	const { demands, rule, message } = assessment.verdict;
-	return {
-		voter: name,
-		voters,
-		...edit,
-		search_text: searchTextOf(action, approval.title),
-		destination: destinationOf(assessment.prepared) ?? approval.destination,
-		unusedFields: unusedFields(assessment),
-		rule: demands.length > 0 ? rule : approval.rule,
-		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
-		isDeciding: shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
-	};
+	return getApproval(tx, approver, approval.id);
+}
+
+/** By request. A vote that will be refused gets no lookup, and its transaction says why. */
+async function lookUpForAll(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	{ decision, data }: Vote,
+): Promise<Map<string, LookedUp | undefined>> {
+	const lookedUp = new Map<string, LookedUp | undefined>();
+	if (decision === 'reject' || gateway.config.policy.lookups.length === 0) return lookedUp;
+	try {
+		const requests = await decidedWith(gateway.db, await getApproval(gateway.db, approver, id));
+		checkMayDecide(gateway, approver, requests);
+		for (const request of requests)
+			lookedUp.set(
+				request.id,
+				await lookUpForVote(gateway, request, request.id === id ? data : undefined),
+			);
+	} catch (error) {
+		if (!isRefusal(error)) throw error;
+	}
+	return lookedUp;
+}
+
+/** One rejection, or as many approvals as the rules ask for, decide. The first decision stands. */
+export async function castVote(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	{ mayBeSecondTap, ...vote }: Vote,
+): Promise<ApprovalRow> {
+	const lookedUp = await lookUpForAll(gateway, approver, id, vote);
+	const result = await gateway.db.transaction(async (tx) => {
+		const approval = await getApproval(tx, approver, id);
+		if (mayBeSecondTap && isOwnVote(approval, approver, vote)) return approval;
+		try {
+			return await applyVote(tx, gateway, approver, approval, vote, lookedUp);
+		} catch (error) {
+			if (!isRefusal(error)) throw error;
+			auditApproval(tx, 'decision.refused', approver.name, approval, {
+				...vote,
+				error: error.toJSON(),
+			});
+			return error;
+		}
+	});
+	if (result instanceof HermesError) throw result;
+	gateway.wake();
+	return result;
 }

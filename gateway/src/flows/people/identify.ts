@@ -1,10 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
-
+import { HermesError } from '../../../../core/error';
 import { monotonic } from '../../platform/clock';
-import type { Transaction } from '../../platform/database/database';
+import type { Reader, Transaction } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { findApprover } from '../../records/approverTokens';
-import { findKey, markKeyUsed, type KeyRow } from '../../records/keys';
+import { findKey, hasKeyNamed, markKeyUsed, type KeyRow } from '../../records/keys';
 import { findPerson, markPersonSeen } from '../../records/people';
 import type { Gateway } from '../gateway';
 
@@ -49,4 +49,11 @@ export async function personWithSession(
 	if (!caller) return undefined;
 	noteUse(gateway, `person ${caller.name}`, (tx) => markPersonSeen(tx, caller.name));
 	return { caller, isAdmin: (await findPerson(gateway.db, caller.name))?.is_admin === 1 };
+}
+
+/** For what the gateway does later on a requester's behalf, with no request to check the key of. */
+export async function whyRevoked(reader: Reader, caller: Caller): Promise<HermesError | undefined> {
+	if (await hasKeyNamed(reader, caller)) return undefined;
+	const message = `The key of "${caller.name}" has been revoked, so its request was not run.`;
+	return new HermesError('FORBIDDEN', message, { rule: 'key: revoked' });
 }

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { splitRoute } from '../../../../core/catalog';
-import { validationError } from '../../../../core/schema';
 import { currentDate } from '../../platform/clock';
 import { loadYaml } from '../../platform/config/load';
 import { ENVIRONMENTS } from '../../policy/caller';
-import { judge, specsOf } from '../../policy/judge';
 import { effect } from '../../policy/schema';
 import type { Configured } from '../gateway';
-import { readRequest } from '../actions/readRequest';
+import { decide } from '../actions/decide';
+import { actionIn } from '../actions/read';
+import { rulingOf, simulated } from './simulate';
 
 const table = z
 	.array(
@@ -40,23 +40,19 @@ export function runCases(
 			{ name, route, requester, environment, context, facts, now, expect, rule, ...fields },
 			index,
 		) => {
-			const action = readRequest(
+			const action = actionIn(
 				configured,
 				{ action: route, ...splitRoute(route), ...fields },
 				context,
 			);
-			const verdict = judge(configured, {
-				caller: { name: requester, role: 'agent', environment },
-				action,
-				facts,
-				now: now ? new Date(now) : currentDate(),
-			});
+			const caller = { name: requester, role: 'agent', environment } as const;
+			const at = now ? new Date(now) : currentDate();
+			const decision = decide(configured, simulated(configured, caller, action, facts, at));
+			const verdict = rulingOf(decision);
 			const passed = verdict.effect === expect && (rule ?? verdict.rule) === verdict.rule;
 			const wanted = passed ? '' : `, expected ${expect}${rule ? ` by ${rule}` : ''}`;
-			const fault = validationError(
-				specsOf(configured, route).flatMap((spec) => spec.validate(action.data, 'data')),
-			);
-			const note = fault ? ` (its schema would refuse it: ${fault.message})` : '';
+			const isFaulty = decision.kind === 'refuse' && verdict.effect !== 'block';
+			const note = isFaulty ? ` (its schema would refuse it: ${decision.error.message})` : '';
 			const title = name ?? `case ${index + 1}, ${route}`;
 			return {
 				passed,

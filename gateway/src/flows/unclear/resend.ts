@@ -1,13 +1,15 @@
-import { HermesError } from '../../../../core/error';
-import { asRefusal } from '../../platform/database/database';
 import { findApproval } from '../../records/approvals/read';
 import { findExecution } from '../../records/executions/read';
 import { executedAction, type ExecutionRow } from '../../records/executions/row';
 import { isPaused } from '../../records/pauses';
-import { destinationOf } from '../actions/assess';
-import { authorize, whyRevoked } from '../actions/authorize';
+import { liveClaims } from '../../records/subscriptions';
+import { decide } from '../actions/decide';
+import { withNoRecords } from '../actions/gather';
+import { lookUp, LOOKUP_FAILED } from '../actions/lookUp';
+import { requestFor } from '../actions/read';
+import { destinationOf } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
-import { withResearch, LOOKUP_FAILED } from '../actions/lookUp';
+import { whyRevoked } from '../people/identify';
 
 /** Thrown when settling an unknown would mean sending the action again, and that is not allowed. */
 export class ResendRefused extends Error {
@@ -19,29 +21,21 @@ export class ResendRefused extends Error {
 	}
 }
 
-async function mayResend(gateway: Gateway, execution: ExecutionRow): Promise<boolean> {
-	const { db } = gateway;
-	const { requester: name, environment, approval_id } = execution;
-	const caller = { name, role: 'agent', environment } as const;
-	const approval = approval_id ? await findApproval(db, approval_id) : undefined;
-	const allowed = await withResearch(gateway, (research) =>
-		authorize(db, gateway, caller, executedAction(execution), approval, research),
-	).catch(asRefusal);
-	if (allowed instanceof HermesError) {
-		if (allowed.code === LOOKUP_FAILED) throw new ResendRefused(true);
-		return false;
-	}
-	const isSame =
-		!allowed.held &&
-		execution.destination !== null &&
-		execution.destination === destinationOf(allowed.prepared);
-	return isSame && !(await whyRevoked(db, caller));
-}
-
-/** Sending it again needs all that the first try needed, and the same destination. */
+/** Sending it again needs the same destination, and all that the first try needed but room in the limits. */
 export async function checkMayResend(gateway: Gateway, execution: ExecutionRow): Promise<void> {
-	if (!(await mayResend(gateway, execution))) throw new ResendRefused(false);
-	const stored = await findExecution(gateway.db, execution.id);
+	const { db } = gateway;
+	const { requester: name, environment, approval_id, destination } = execution;
+	const caller = { name, role: 'agent', environment } as const;
+	const request = requestFor(gateway, caller, executedAction(execution));
+	const { facts } = await lookUp(gateway, caller, request.content);
+	const decision = decide(gateway, {
+		...withNoRecords(gateway, request, await liveClaims(db), facts),
+		approval: approval_id ? await findApproval(db, approval_id) : undefined,
+		revoked: await whyRevoked(db, caller),
+	});
+	if (decision.kind !== 'run' || destination !== destinationOf(decision.checked.prepared))
+		throw new ResendRefused(decision.kind === 'refuse' && decision.error.code === LOOKUP_FAILED);
+	const stored = await findExecution(db, execution.id);
 	const isEndedByPerson = stored?.status !== 'running' && !stored?.settle_at;
-	if (isEndedByPerson || (await isPaused(gateway.db))) throw new ResendRefused(!isEndedByPerson);
+	if (isEndedByPerson || (await isPaused(db))) throw new ResendRefused(!isEndedByPerson);
 }

@@ -16,10 +16,9 @@ import {
 } from '../../records/executions/transitions';
 import { takeLease, type TakenLease } from '../../records/leases';
 import { isPaused } from '../../records/pauses';
-import { destinationOf } from '../actions/assess';
 import type { Gateway } from '../gateway';
 import { attemptSteps } from '../actions/perform';
-import { tryToPrepare } from '../actions/routeRegistry';
+import { destinationOf, prepare } from '../actions/routeRegistry';
 
 const HOUR = 3_600_000;
 const PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: HOUR };
@@ -37,7 +36,7 @@ async function askProvider(
 ): Promise<ExecutionOutcome | undefined> {
 	if (now() - execution.created_at >= OLDEST_MS) return undefined;
 	// The service that made the call, even if a workflow has claimed its route since.
-	const prepared = tryToPrepare(gateway.handlers.get(execution.route), executedAction(execution));
+	const prepared = prepare(gateway.handlers.get(execution.route), executedAction(execution));
 	if (prepared instanceof HermesError || !prepared.settle) return undefined;
 	// Another host knows nothing of it, and its "no such record" would pass for "not done".
 	if (execution.destination !== null && execution.destination !== destinationOf(prepared))

@@ -2,7 +2,6 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { isOutage } from '../log';
 import { sharedCommit, type Share, type Writer } from './commit';
 import {
-	Interrupted,
 	isRefusal,
 	LockedOut,
 	LostRace,
@@ -46,7 +45,7 @@ async function runJob(job: Job, share: Share): Promise<() => void> {
 		return () => job.resolve(value);
 	} catch (error) {
 		// A refusal before any write leaves nothing to undo. Savepoints would cost every job.
-		if (share.hasWritten || !(isRefusal(error) || error instanceof Interrupted)) throw error;
+		if (share.hasWritten || !isRefusal(error)) throw error;
 		return () => job.reject(error);
 	} finally {
 		share.end();

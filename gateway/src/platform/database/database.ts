@@ -104,9 +104,6 @@ export async function readTogether<Row>(
 	return reader.together ? reader.together(name, key, read) : (await read(reader, [key]))[0];
 }
 
-/** Ends a transaction before its first write, so that its caller can fetch something and try again. */
-export class Interrupted extends Error {}
-
 /** What may be a transaction, and then takes the locks that it is asked for. */
 export type MayLock = Reader & Partial<Pick<Transaction, 'lock'>>;
 

@@ -285,4 +285,34 @@ export const MIGRATIONS: Migration[] = [
 		ALTER TABLE telegram_bots DROP COLUMN held_until;
 		ALTER TABLE approvals DROP COLUMN skips_telegram`,
 	},
+	{
+		name: 'one content key',
+		sql: `ALTER TABLE approvals RENAME COLUMN repeat_key TO content_key;
+		ALTER TABLE approvals RENAME COLUMN edited_repeat_key TO edited_content_key;
+		ALTER TABLE executions RENAME COLUMN repeat_key TO content_key;
+		DROP INDEX approvals_by_edited_data;
+		ALTER TABLE approvals DROP COLUMN edited_fingerprint;
+		ALTER TABLE activity RENAME COLUMN twin_key TO request_key;
+		UPDATE activity SET request_key = NULL WHERE request_key IS NOT NULL`,
+		async run(tx) {
+			for (const { id } of await tx.all<{ id: string }>('SELECT id FROM agent_tasks')) {
+				const [{ history }] = await tx.all<{ history: string }>(
+					'SELECT history FROM agent_tasks WHERE id = ?',
+					id,
+				);
+				const entries = (JSON.parse(history) as Array<Record<string, unknown>>).map(
+					({ twin, approved_twin, ...entry }) => ({
+						...entry,
+						content_key: twin,
+						edited_content_key: approved_twin,
+					}),
+				);
+				await tx.run(
+					'UPDATE agent_tasks SET history = ? WHERE id = ?',
+					JSON.stringify(entries),
+					id,
+				);
+			}
+		},
+	},
 ];

@@ -1,5 +1,5 @@
 import { first, type Reader, type Transaction } from '../../platform/database/database';
-import { findEntries, readEntries, storedLabel, type Entry } from '../audit/entries';
+import { findEntries, readEntries, type Entry } from '../audit/entries';
 import { listOfValues } from '../pages';
 import { insertRows } from '../rows';
 import { countRow, storeTally, type Tally } from './counts';
@@ -9,7 +9,7 @@ import {
 	executionIdIn,
 	rowStartedBy,
 	startsAction,
-	twinKeyOf,
+	requestKeyOf,
 	type ActivityRow,
 } from './row';
 import { storeWords, wordsFor } from './words';
@@ -17,8 +17,6 @@ import { storeWords, wordsFor } from './words';
 // Activity is made from the audit log afterwards, so it costs an action nothing, and reaches back as far.
 
 const ENTRIES_AT_ONCE = 400;
-/** A request for approval that comes later than this is a new attempt. */
-const SAME_ATTEMPT_MS = 3_600_000;
 const LOCK = 'activity';
 
 const UPSERT = `ON CONFLICT (seq) DO UPDATE SET ${[
@@ -30,6 +28,7 @@ const UPSERT = `ON CONFLICT (seq) DO UPDATE SET ${[
 	'waited_ms',
 	'approval_id',
 	'execution_id',
+	'request_key',
 	'payload_seq',
 	'seqs',
 ]
@@ -40,11 +39,11 @@ export async function readProgress(reader: Reader): Promise<number> {
 	return (await first<{ seq: number }>(reader, 'SELECT seq FROM activity_progress'))?.seq ?? 0;
 }
 
-function keysOfRow({ approval_id, execution_id, twin_key }: ActivityRow): string[] {
-	return [approval_id, execution_id, twin_key].filter((key) => key !== null);
+function keysOfRow({ approval_id, execution_id, request_key }: ActivityRow): string[] {
+	return [approval_id, execution_id, request_key].filter((key) => key !== null);
 }
 
-/** The rows that these entries may belong to, by each of their keys. Of twins, the latest. */
+/** The rows that these entries may belong to, by each of their keys. Of several, the latest. */
 async function earlierRows(tx: Transaction, entries: Entry[]): Promise<Map<string, ActivityRow>> {
 	const started = new Set(
 		entries.filter(({ type }) => type === 'execution.started').map(({ record_id }) => record_id),
@@ -52,7 +51,7 @@ async function earlierRows(tx: Transaction, entries: Entry[]): Promise<Map<strin
 	const keys = {
 		approval_id: entries.map(approvalIdIn),
 		execution_id: entries.map(executionIdIn).filter((id) => !started.has(id ?? null)),
-		twin_key: entries.map(twinKeyOf),
+		request_key: entries.map(requestKeyOf),
 	};
 	const rows = new Map<number, ActivityRow>();
 	for (const [column, given] of Object.entries(keys)) {
@@ -68,19 +67,9 @@ async function earlierRows(tx: Transaction, entries: Entry[]): Promise<Map<strin
 
 function rowContinuedBy(entry: Entry, known: Map<string, ActivityRow>): ActivityRow | undefined {
 	const named = known.get(executionIdIn(entry) ?? '') ?? known.get(approvalIdIn(entry) ?? '');
-	// An agent can name any approval in a request that is refused.
-	if (
-		named &&
-		(entry.type !== 'action.refused' || named.requester === storedLabel(entry.requester ?? ''))
-	)
-		return named;
-	const twin = known.get(twinKeyOf(entry) ?? '');
-	const isUnasked = twin?.status === 'approval_required' && entry.at - twin.at < SAME_ATTEMPT_MS;
-	const isStillHeld =
-		entry.type === 'action.refused' &&
-		twin?.status ===
-			(entry.facts.code === 'APPROVAL_REQUIRED' ? 'pending' : rowStartedBy(entry).status);
-	return isUnasked || isStillHeld ? twin : undefined;
+	if (named || !startsAction(entry)) return named;
+	const tried = known.get(requestKeyOf(entry) ?? '');
+	return tried?.status === 'approval_required' ? tried : undefined;
 }
 
 async function index(tx: Transaction, rows: ActivityRow[], atHand: Entry[]): Promise<void> {
@@ -116,7 +105,7 @@ export async function extendActivity(tx: Transaction): Promise<boolean> {
 		if (earlier && !changed.has(row)) countRow(tally, row, -1);
 		applyEntry(row, entry);
 		changed.add(row);
-		for (const key of keysOfRow(row)) if (!earlier || key !== row.twin_key) known.set(key, row);
+		for (const key of keysOfRow(row)) known.set(key, row);
 	}
 	const rows = [...changed].sort((one, other) => one.seq - other.seq);
 	for (const row of rows) countRow(tally, row, 1);
@@ -140,7 +129,7 @@ export async function forgetWords(tx: Transaction, from: number, through: number
 	await index(tx, await tx.all<ActivityRow>(text, from, through, from, through), []);
 	// It is a hash of the payload, by which a guess could be checked.
 	await tx.run(
-		'UPDATE activity SET twin_key = NULL WHERE seq >= ? AND seq <= ? AND twin_key IS NOT NULL',
+		'UPDATE activity SET request_key = NULL WHERE seq >= ? AND seq <= ? AND request_key IS NOT NULL',
 		from,
 		through,
 	);

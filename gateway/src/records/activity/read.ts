@@ -3,7 +3,7 @@ import type { HermesAction } from '../../../../core/action';
 import { isObject } from '../../../../core/json';
 import type { Database, Reader } from '../../platform/database/database';
 import type { Facts } from '../../policy/facts';
-import { findEntries, readLabel, storedLabel } from '../audit/entries';
+import { findEntries, readLabel, storedLabel, type Entry } from '../audit/entries';
 import { bytesOf, listOfValues, readChunk, type Page, type Table } from '../pages';
 import type { ActivityRow } from './row';
 import { filterWord, findByWords, wordsOf } from './words';
@@ -22,7 +22,11 @@ export type ActivityFilter = {
 };
 
 /** With the action as it was first asked for, and as it last stood. Each is missing once it has been purged. */
-export type Activity = ActivityRow & { requested?: StoredAction; action?: StoredAction };
+export type Activity = ActivityRow & {
+	requested?: StoredAction;
+	action?: StoredAction;
+	firstEntry?: Pick<Entry, 'type' | 'facts'>;
+};
 type StoredAction = HermesAction & { facts?: Facts };
 
 const ROWS: Table = {
@@ -66,11 +70,13 @@ async function withActions(reader: Reader, rows: ActivityRow[]): Promise<Activit
 			isObject(payload) && isObject(payload.data) ? [[seq, payload as StoredAction]] : [],
 		),
 	);
+	const summaries = new Map(entries.map(({ seq, type, facts }) => [seq, { type, facts }]));
 	return rows.map((row) => ({
 		...row,
 		requester: readLabel(row.requester),
 		route: readLabel(row.route),
 		correlation_id: row.correlation_id && readLabel(row.correlation_id),
+		firstEntry: summaries.get(row.seq),
 		requested: actions.get(row.seq),
 		action: actions.get(row.payload_seq),
 	}));
@@ -126,6 +132,16 @@ export async function* allActivity(
 		yield page.data;
 		if (!page.next_cursor) return;
 		await setImmediate();
+	}
+}
+
+/** Every row, oldest first. */
+export async function* activityInOrder(reader: Reader): AsyncGenerator<Activity> {
+	for (let after = 0, hasMore = true; hasMore; ) {
+		const selection = { where: 'seq > ?', values: [after], order: 'seq', limit: 200 };
+		const chunk = await readChunk<ActivityRow>(reader, ROWS, selection);
+		yield* await withActions(reader, chunk.rows);
+		[after, hasMore] = [chunk.rows.at(-1)?.seq ?? 0, chunk.hasMore];
 	}
 }
 

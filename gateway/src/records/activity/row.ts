@@ -1,6 +1,6 @@
 import { foldName } from '../../../../core/action';
 import { ACTIVITY_STATUSES } from '../../../../core/api';
-import { canonicalJson, isObject, sha256, textOf } from '../../../../core/json';
+import { canonicalJson, fieldsOf, isObject, sha256, textOf } from '../../../../core/json';
 import { storedLabel, type Entry } from '../audit/entries';
 
 /** One action, from its request to its outcome. It is made from the audit log, and holds no payload of its own. */
@@ -23,8 +23,8 @@ export type ActivityRow = {
 	approval_id: string | null;
 	execution_id: string | null;
 	correlation_id: string | null;
-	/** By which the same request is known when it comes again, if it needed approval. */
-	twin_key: string | null;
+	/** Set while the request has only been refused, so that a later try of it continues this row. */
+	request_key: string | null;
 	/** The entry that holds the action as it last stood. */
 	payload_seq: number;
 	/** A JSON list of its entries. */
@@ -81,27 +81,21 @@ function statusOfRefusal({ facts: { code } }: Entry): ActivityRow['status'] {
 	return known[textOf(code)] ?? 'failed';
 }
 
-/** A purged request is known by its correlation id alone. */
-export function twinKeyOf({
-	type,
+/** What the tries of one request share before it has a record: an id that its sender gave it, for the same action. */
+export function requestKeyOf({
 	requester,
 	route,
 	correlation_id,
 	payload,
-	facts,
 }: Entry): string | undefined {
-	const isHeld = type === 'action.refused' && textOf(facts.code).startsWith('APPROVAL_');
-	if (type !== 'approval.requested' && !isHeld) return undefined;
-	const { data, context } = isObject(payload)
-		? payload
-		: { data: correlation_id, context: undefined };
-	return sha256(canonicalJson([requester, route, data, context])).slice(0, 32);
+	const { idempotency_key, data, context } = fieldsOf(payload);
+	const id = correlation_id ?? idempotency_key;
+	if (!id || !data) return undefined;
+	return sha256(canonicalJson([requester, id, route, data, context])).slice(0, 32);
 }
 
-export function approvalIdIn({ record_id, facts, payload, type }: Entry): string | undefined {
-	const named =
-		type === 'action.refused' && isObject(payload) ? payload.approval_id : facts.approval_id;
-	return [record_id, named].map(textOf).find((id) => /^apr_\w{1,40}$/.test(id));
+export function approvalIdIn({ record_id, facts }: Entry): string | undefined {
+	return [record_id, facts.approval_id].map(textOf).find((id) => id.startsWith('apr_'));
 }
 
 export function executionIdIn({ record_id }: Entry): string | undefined {
@@ -135,7 +129,7 @@ export function rowStartedBy(entry: Entry): ActivityRow {
 		approval_id: null,
 		execution_id: null,
 		correlation_id: correlation_id && storedLabel(correlation_id),
-		twin_key: twinKeyOf(entry) ?? null,
+		request_key: entry.type === 'action.refused' ? (requestKeyOf(entry) ?? null) : null,
 		payload_seq: seq,
 		seqs: '[]',
 	};
@@ -150,7 +144,7 @@ export function applyEntry(row: ActivityRow, entry: Entry): void {
 	const status = statusAfter(entry);
 	const seqs = JSON.parse(row.seqs) as number[];
 	if (status || seqs.length < LONGEST_STORY) row.seqs = JSON.stringify([...seqs, seq]);
-	row.status = status ?? row.status;
+	if (status) Object.assign(row, { status, request_key: null });
 	if (type === 'approval.requested' || type === 'approval.allowed')
 		Object.assign(row, {
 			approval_id: record_id,

@@ -53,9 +53,9 @@ export type ActionEntry = {
 	/** The agent's key name, and the idempotency key that the action was sent with. */
 	requester: string;
 	key: string;
-	/** What a repeat shares with it, and with the form in which it was approved. */
-	twin: string;
-	approved_twin?: string;
+	/** The content keys of the action as it was asked for, and as an approver edited it. */
+	content_key: string;
+	edited_content_key?: string;
 	at: string | null;
 };
 
@@ -110,8 +110,8 @@ export function presentTask(task: TaskRow): JsonObject {
 		role: task.role,
 		history: historyOf(task).map((entry) => ({
 			...entry,
-			twin: undefined,
-			approved_twin: undefined,
+			content_key: undefined,
+			edited_content_key: undefined,
 		})),
 		question,
 		question_id,

@@ -11,9 +11,9 @@ import type { ApprovalRow } from './row';
 /** Enough of a waiting request to filter, count and page by. */
 export type WaitingEntry = Pick<ApprovalRow, 'id' | 'requester' | 'route' | 'batch_id'>;
 
-export type Twin = Pick<
+export type RepeatedRequest = Pick<
 	ApprovalRow,
-	'id' | 'status' | 'fingerprint' | 'edited_fingerprint' | 'created_at'
+	'id' | 'status' | 'content_key' | 'edited_content_key' | 'created_at'
 > & {
 	execution_status: ExecutionRow['status'] | null;
 };
@@ -87,37 +87,40 @@ export async function pageOfPastApprovals(
 	};
 }
 
-const versionsOf = ({ fingerprint, edited_fingerprint }: Twin | ApprovalRow): string[] =>
-	edited_fingerprint ? [fingerprint, edited_fingerprint] : [fingerprint];
+const versionsOf = ({
+	content_key,
+	edited_content_key,
+}: RepeatedRequest | ApprovalRow): string[] =>
+	edited_content_key ? [content_key, edited_content_key] : [content_key];
 
-/** Of several twins, one that ran matters most, and then one that still may. */
-function weightOf({ status, execution_status }: Twin): number {
+/** Of several repeats, one that ran matters most, and then one that still may. */
+function weightOf({ status, execution_status }: RepeatedRequest): number {
 	if (execution_status) return execution_status === 'failed' ? 0 : 3;
 	return status === 'approved' ? 2 : Number(status === 'pending');
 }
 
 /** For each request, another with the same action, as either was asked for or edited. */
-export async function findTwins(
+export async function findRepeats(
 	reader: Reader,
 	approvals: ApprovalRow[],
-): Promise<Map<string, Twin>> {
+): Promise<Map<string, RepeatedRequest>> {
 	const [places, values] = listOfValues([...new Set(approvals.flatMap(versionsOf))]);
-	const text = `SELECT a.id, a.status, a.fingerprint, a.edited_fingerprint, a.created_at, e.status AS execution_status
+	const text = `SELECT a.id, a.status, a.content_key, a.edited_content_key, a.created_at, e.status AS execution_status
 		FROM approvals a LEFT JOIN executions e ON e.id = a.execution_id
-		WHERE a.fingerprint IN ${places} OR a.edited_fingerprint IN ${places}`;
-	const found = await reader.all<Twin>(text, ...values, ...values);
-	const byWeight = (one: Twin, other: Twin): number =>
+		WHERE a.content_key IN ${places} OR a.edited_content_key IN ${places}`;
+	const found = await reader.all<RepeatedRequest>(text, ...values, ...values);
+	const byWeight = (one: RepeatedRequest, other: RepeatedRequest): number =>
 		weightOf(other) - weightOf(one) || other.created_at - one.created_at;
 	// Two for each action are enough, since only one of them can be the request itself.
-	const best = new Map<string, Twin[]>();
-	for (const twin of found.sort(byWeight))
-		for (const version of versionsOf(twin))
-			best.set(version, [...(best.get(version) ?? []), twin].slice(0, 2));
+	const best = new Map<string, RepeatedRequest[]>();
+	for (const repeat of found.sort(byWeight))
+		for (const version of versionsOf(repeat))
+			best.set(version, [...(best.get(version) ?? []), repeat].slice(0, 2));
 	return new Map(
 		approvals.flatMap((approval) => {
 			const others = versionsOf(approval).flatMap((version) => best.get(version) ?? []);
-			const [twin] = others.filter(({ id }) => id !== approval.id).sort(byWeight);
-			return twin ? [[approval.id, twin] as const] : [];
+			const [repeat] = others.filter(({ id }) => id !== approval.id).sort(byWeight);
+			return repeat ? [[approval.id, repeat] as const] : [];
 		}),
 	);
 }

@@ -1,9 +1,9 @@
-import type { HermesAction } from '../../../../core/action';
 import { now } from '../../platform/clock';
 import { first, readTogether, type Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
+import type { Content } from '../../policy/content';
 import { EXECUTIONS } from '../executions/read';
-import { contextHashOf, storedKey } from '../idempotency';
+import { contextHashOf } from '../idempotency';
 import {
 	bytesOf,
 	listOfValues,
@@ -26,7 +26,6 @@ export const APPROVALS: Table = {
 	bytes: `${bytesOf('action', 'edited_data', 'facts', 'edited_facts', 'unused_fields', 'comment')} + coalesce(
 		(SELECT ${EXECUTIONS.bytes} FROM executions WHERE executions.id = approvals.execution_id), 0)`,
 };
-const BY_KEY = `${ALL} WHERE requester = ? AND idempotency_key`;
 const IN_DATE = `expires_at > coalesce(CASE WHEN status = 'approved' THEN ${PAUSED_SINCE} END, ?)`;
 
 export function getApproval(reader: Reader, caller: Caller, id: string): Promise<ApprovalRow> {
@@ -45,55 +44,69 @@ export function pageOfApprovals(
 	return listRecords<ApprovalRow>(reader, APPROVALS, caller, query);
 }
 
-/** Approvals and executions each have their own keys, so one key can ask and then run. */
-export function findApprovalByKey(
+export async function findApprovalByKey(
 	reader: Reader,
 	caller: Caller,
-	action: HermesAction,
+	key: string | null,
 ): Promise<ApprovalRow | undefined> {
-	return first<ApprovalRow>(reader, `${BY_KEY} = ?`, caller.name, storedKey(action));
+	if (!key) return undefined;
+	return readTogether(reader, `approvals of ${caller.name}`, key, async (shared, keys) => {
+		const [places, values] = listOfValues(keys);
+		const text = `${ALL} WHERE requester = ? AND idempotency_key IN ${places}`;
+		const rows = await shared.all<ApprovalRow>(text, caller.name, ...values);
+		return keys.map((wanted) => rows.find((row) => row.idempotency_key === wanted));
+	});
 }
 
-async function haveUnspent(reader: Reader, fingerprints: string[]): Promise<boolean[]> {
-	const [places, values] = listOfValues(fingerprints);
-	const text = `SELECT DISTINCT fingerprint FROM approvals WHERE fingerprint IN ${places} AND coalesce(execution_id, '') = ''`;
-	const rows = await reader.all<{ fingerprint: string }>(text, ...values);
-	return fingerprints.map((wanted) => rows.some((row) => row.fingerprint === wanted));
+/** Unspent approvals with one of the hashes. The `coalesce` keeps the planner to the hashes' own indexes. */
+function unspentWith(places: string): string {
+	return ['content_key', 'edited_content_key', 'fingerprint']
+		.map(
+			(column) =>
+				`SELECT id, ${column} AS hash FROM approvals WHERE ${column} IN ${places} AND coalesce(execution_id, '') = ''`,
+		)
+		.join(' UNION ALL ');
+}
+
+async function haveUnspent(reader: Reader, hashes: string[]): Promise<boolean[]> {
+	const [places, values] = listOfValues(hashes);
+	const text = `SELECT DISTINCT hash FROM (${unspentWith(places)}) unspent`;
+	const rows = await reader.all<{ hash: string }>(text, ...values, ...values, ...values);
+	return hashes.map((wanted) => rows.some(({ hash }) => hash === wanted));
 }
 
 /**
- * Unspent and in date. Of several, a person's latest word counts; one that still waits comes last.
- * A yes holds only under its own context. A no, or an open question, holds the action back under any.
+ * The requester's approval for the same action, as it was asked for or edited, that is unspent and in
+ * date. Of several, a person's latest word counts, and one that still waits comes last. A yes holds only
+ * under its own context, while a no or an open question holds the same fingerprint back under any.
+ * With `toShare`, only one that a second request for approval can join.
  */
 export async function findApprovalFor(
 	reader: Reader,
 	caller: Caller,
-	action: HermesAction,
-	fingerprint: string,
+	{ action, contentKey, fingerprint }: Content,
+	toShare: boolean,
 ): Promise<ApprovalRow | undefined> {
 	// Most actions have none, which one short read can tell for many of them.
-	if (!(await readTogether(reader, 'unspent approvals', fingerprint, haveUnspent)))
-		return undefined;
-	const text = `${ALL} WHERE fingerprint = ? AND requester = ? AND execution_id IS NULL AND ${IN_DATE}
-		AND NOT (status = 'approved' AND (coalesce(on_approval, '') = 'report' OR coalesce(context_hash, '') <> ?))
-		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN coalesce(context_hash, '') = ? THEN 0 ELSE 1 END, id
-		LIMIT 1`;
+	const reads = [...new Set([contentKey, fingerprint])].map((hash) =>
+		readTogether(reader, 'unspent approvals', hash, haveUnspent),
+	);
+	if (!(await Promise.all(reads)).includes(true)) return undefined;
+	const isOwn = "coalesce(context_hash, '') = ? AND coalesce(on_approval, '') <> 'report'";
+	const text = `${ALL} WHERE id IN (SELECT id FROM (${unspentWith('(?, ?)')}) unspent) AND requester || '' = ?
+		AND (${IN_DATE} OR (status = 'approved' AND on_approval = 'execute'))
+		AND ${toShare ? `(status <> 'rejected' AND ${isOwn})` : `(status <> 'approved' OR ${isOwn})`}
+		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN ${isOwn} THEN 0 ELSE 1 END, id LIMIT 1`;
+	const hashes = [1, 2, 3].flatMap(() => [contentKey, fingerprint]);
 	const context = contextHashOf(action) ?? '';
-	return first<ApprovalRow>(reader, text, fingerprint, caller.name, now(), context, context);
+	return first<ApprovalRow>(reader, text, ...hashes, caller.name, now(), context, context);
 }
 
-/** One for the same action and context that is still to be decided, or to be run. */
-export function findWaitingTwin(
-	reader: Reader,
-	caller: Caller,
-	repeatKey: string,
-): Promise<ApprovalRow | undefined> {
-	const text = `${ALL} WHERE id IN (SELECT id FROM approvals WHERE repeat_key = ?
-			UNION ALL SELECT id FROM approvals WHERE edited_repeat_key = ?)
-		AND requester = ? AND execution_id IS NULL AND coalesce(on_approval, '') <> 'report'
-		AND ((status = 'approved' AND on_approval = 'execute') OR (status IN ('pending', 'approved') AND ${IN_DATE}))
-		ORDER BY id LIMIT 1`;
-	return first<ApprovalRow>(reader, text, repeatKey, repeatKey, caller.name, now());
+/** Whether it is a step of a plan, and the step before it has not completed. */
+export async function isOutOfTurn(reader: Reader, { after_id }: ApprovalRow): Promise<boolean> {
+	const text = `SELECT a.id FROM approvals a JOIN executions e ON e.id = a.execution_id
+		WHERE a.id = ? AND e.status = 'completed'`;
+	return after_id !== null && !(await first(reader, text, after_id));
 }
 
 /** Those whose `statusOf` is expired, and whose row does not say so yet. */

@@ -5,7 +5,7 @@ import { currentDate, isoTime, now } from '../../platform/clock';
 import { publicUrlOf, type Settings } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
 import type { Facts } from '../../policy/facts';
-import { judge, type Rulebook, type Situation } from '../../policy/judge';
+import { judge, plainFormOf, type Rulebook } from '../../policy/judge';
 import { afterWaiting, type Noticing } from '../../policy/notices';
 import type { Rule } from '../../policy/schema';
 import { isBatchId } from '../batches';
@@ -18,7 +18,6 @@ export type ApprovalRow = {
 	action: string;
 	edited_data: string | null;
 	edited_by: string | null;
-	edited_fingerprint: string | null;
 	/** The inbox filters waiting requests by these two. */
 	route: string;
 	search_text: string | null;
@@ -27,9 +26,9 @@ export type ApprovalRow = {
 	/** The step of its plan that must complete first. */
 	after_id: string | null;
 	context_hash: string | null;
-	/** By which a repeat finds the request as it was made, and as it was edited. */
-	repeat_key: string;
-	edited_repeat_key: string | null;
+	/** The content keys of the action as it was asked for, and as it was edited. */
+	content_key: string;
+	edited_content_key: string | null;
 	/** What was looked up for the request, and for its edit. Never for an agent's eyes. */
 	facts: string | null;
 	edited_facts: string | null;
@@ -39,9 +38,9 @@ export type ApprovalRow = {
 	title: string | null;
 	/** The node, and after a space the run, if it was asked for by a test in n8n's editor. */
 	test_run: string | null;
-	/** It is only reviewed, and a yes uses up its share of the limits. */
+	/** Set on a review that follows policy. Its workflow runs the action, so the limits are charged at the yes. */
 	counts_to_limits: 1 | null;
-	/** The gateway does not try to run it before this. */
+	/** The gateway does not try to run the approved action before this time. */
 	retry_at: number | null;
 	editable: 0 | 1;
 	/** Once approved, the gateway runs it, or only reports the decision, or (null) waits to be asked. */
@@ -66,7 +65,7 @@ export type ApprovalRow = {
 	paused_since: number | null;
 };
 
-/** It has been given, and it is for the requester to use it. */
+/** The approval has been given, and it is for the requester to use it. */
 export function waitsToBeSpent({ status, on_approval, execution_id }: ApprovalRow): boolean {
 	return status === 'approved' && !on_approval && !execution_id;
 }
@@ -75,10 +74,10 @@ export function waitsToBeSpent({ status, on_approval, execution_id }: ApprovalRo
  * Expiry holds from the moment itself, not from when it is next written down. An approval that has
  * been given cannot be used during a pause, so its time stands still.
  */
-export function statusOf(approval: ApprovalRow): ApprovalRow['status'] {
+export function statusOf(approval: ApprovalRow, at = now()): ApprovalRow['status'] {
 	const { status, expires_at, paused_since } = approval;
-	if (status === 'pending') return expires_at <= now() ? 'expired' : status;
-	return waitsToBeSpent(approval) && expires_at <= (paused_since ?? now()) ? 'expired' : status;
+	if (status === 'pending') return expires_at <= at ? 'expired' : status;
+	return waitsToBeSpent(approval) && expires_at <= (paused_since ?? at) ? 'expired' : status;
 }
 
 export function requesterOf(approval: ApprovalRow): Caller {
@@ -128,15 +127,6 @@ export function factsOf({ edited_data, edited_facts, facts }: ApprovalRow): Fact
 	return JSON.parse((edited_data ? edited_facts : facts) ?? '{}') as Facts;
 }
 
-export function situationOf(approval: ApprovalRow): Situation {
-	return {
-		caller: requesterOf(approval),
-		action: approvedAction(approval),
-		facts: factsOf(approval),
-		now: currentDate(),
-	};
-}
-
 export function waitedFor({ created_at, decided_at }: ApprovalRow): number {
 	return (decided_at ?? now()) - created_at;
 }
@@ -146,7 +136,12 @@ export function demandsOn(gateway: Rulebook & Noticing, approval: ApprovalRow): 
 	const versions = approval.edited_data
 		? [{ ...approval, edited_data: null }, approval]
 		: [approval];
-	const demands = versions.flatMap((version) => judge(gateway, situationOf(version)).demands);
+	const demands = versions.flatMap((version) => {
+		const action = approvedAction(version);
+		const [caller, form] = [requesterOf(version), plainFormOf(gateway, action)];
+		return judge(gateway, { caller, action, form, facts: factsOf(version), now: currentDate() })
+			.demands;
+	});
 	return afterWaiting(gateway, [...new Set(demands)], waitedFor(approval));
 }
 

@@ -1,9 +1,10 @@
-import { fingerprintOf, foldName, routeOf, type HermesAction } from '../../../../core/action';
+import { foldName, routeOf } from '../../../../core/action';
 import type { JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
+import type { Content } from '../../policy/content';
 import { withFacts, type Facts } from '../../policy/facts';
 import type { Hold, Verdict } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
@@ -27,30 +28,26 @@ type Filing = Pick<
 	| 'on_approval'
 	| 'editable'
 	| 'destination'
-	| 'repeat_key'
 	| 'title'
 	| 'test_run'
 	| 'counts_to_limits'
 	| 'batch_id'
 	| 'batch_position'
 > & {
-	/** A review that needs no person is filed as approved. */
-	isAllowed: boolean;
 	verdict: Verdict;
 	facts: Facts;
-	/** Why it needs a person, unless only the request says so. */
+	/** Why the action needs a person. A review that needs none is filed as approved. */
 	hold: Hold | undefined;
 	unusedFields: string[];
 	lastsMs: number;
 };
 
 /** One person's yes, and the approval as it leaves it. */
-export type Vote = Pick<
+export type CountedVote = Pick<
 	ApprovalRow,
 	| 'edited_data'
 	| 'edited_facts'
-	| 'edited_repeat_key'
-	| 'edited_fingerprint'
+	| 'edited_content_key'
 	| 'edited_by'
 	| 'search_text'
 	| 'rule'
@@ -86,30 +83,32 @@ export async function fileApproval(
 	tx: Transaction,
 	gateway: Announcer,
 	caller: Caller,
-	action: HermesAction,
-	{ verdict: { effect, rule }, facts, hold, unusedFields, lastsMs, isAllowed, ...followUp }: Filing,
+	{ action, route, fingerprint, contentKey }: Content,
+	{ verdict, facts, hold, unusedFields, lastsMs, ...followUp }: Filing,
 ): Promise<ApprovalRow | undefined> {
 	const created_at = now();
+	const isAllowed = !hold;
+	const { rule } = hold ?? verdict;
 	const row = await insertRow<Omit<ApprovalRow, 'paused_since'>>(tx, 'approvals', {
 		id: newId('apr'),
 		requester: caller.name,
 		idempotency_key: storedKey(action),
-		fingerprint: fingerprintOf(action),
+		fingerprint,
+		content_key: contentKey,
 		action: JSON.stringify({ ...action, approval_status: undefined, approval_id: undefined }),
 		edited_data: null,
 		edited_by: null,
-		edited_fingerprint: null,
-		route: routeOf(action),
+		route,
 		search_text: isAllowed ? null : searchTextOf(action, followUp.title),
 		after_id: null,
 		context_hash: contextHashOf(action),
-		edited_repeat_key: null,
+		edited_content_key: null,
 		facts: storedFacts(facts),
 		edited_facts: null,
 		retry_at: null,
 		...followUp,
 		unused_fields: JSON.stringify(unusedFields),
-		rule: hold?.rule ?? (isAllowed ? rule : 'requires_approval'),
+		rule,
 		message: hold?.message ?? null,
 		environment: caller.environment ?? null,
 		votes: '[]',
@@ -127,7 +126,7 @@ export async function fileApproval(
 		isAllowed ? 'approval.allowed' : 'approval.requested',
 		caller,
 		withFacts(action, facts),
-		{ effect, rule },
+		{ effect: verdict.effect, rule },
 		row.id,
 	);
 	const filed = { ...row, paused_since: null };
@@ -143,7 +142,7 @@ export async function voteOnApproval(
 	tx: Transaction,
 	gateway: Announcer,
 	approval: ApprovalRow,
-	{ voter, voters, unusedFields, comment, isDeciding, ...changes }: Vote,
+	{ voter, voters, unusedFields, comment, isDeciding, ...changes }: CountedVote,
 ): Promise<ApprovalRow | undefined> {
 	const voted = await changeRow(tx, 'approvals', approval, undecided(approval), {
 		...changes,

@@ -1,9 +1,7 @@
-import type { HermesAction } from '../../../../core/action';
 import { now } from '../../platform/clock';
 import { first, readTogether, type Reader } from '../../platform/database/database';
 import { firstIdAt } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
-import { storedKey } from '../idempotency';
 import { notLeased } from '../leases';
 import {
 	bytesOf,
@@ -55,9 +53,8 @@ export function listExecutions(
 export async function findExecutionByKey(
 	reader: Reader,
 	caller: Caller,
-	action: HermesAction,
+	key: string | null,
 ): Promise<ExecutionRow | undefined> {
-	const key = storedKey(action);
 	if (!key) return undefined;
 	return readTogether(reader, `executions of ${caller.name}`, key, async (shared, keys) => {
 		const [places, values] = listOfValues(keys);
@@ -68,7 +65,7 @@ export async function findExecutionByKey(
 }
 
 /**
- * The latest that did or may have done the same, as it was asked for or as an approver edited it.
+ * The latest execution that did or may have done the same, as it was asked for or as an approver edited it.
  * One without a known end comes first, since no window closes on it. The `|| ''` keeps the planner
  * from going through all of the requester's executions. The index holds only the start of each hash, which
  * keeps it small.
@@ -76,16 +73,16 @@ export async function findExecutionByKey(
 export function findRepeated(
 	reader: Reader,
 	caller: Caller,
-	repeatKey: string,
+	contentKey: string,
 ): Promise<ExecutionRow | undefined> {
 	const text = `SELECT * FROM executions WHERE id = (SELECT id FROM (
 			SELECT id, requester, status, finished_at FROM executions
-			WHERE substr(coalesce(repeat_key, fingerprint), 1, 12) = substr(?, 1, 12) AND coalesce(repeat_key, fingerprint) = ?
+			WHERE substr(coalesce(content_key, fingerprint), 1, 12) = substr(?, 1, 12) AND coalesce(content_key, fingerprint) = ?
 			UNION ALL SELECT e.id, e.requester, e.status, e.finished_at FROM approvals a
-				JOIN executions e ON e.id = a.execution_id WHERE a.repeat_key = ?) twins
+				JOIN executions e ON e.id = a.execution_id WHERE a.content_key = ?) same
 		WHERE requester || '' = ? AND status <> 'failed'
 		ORDER BY CASE WHEN status = 'completed' THEN 1 ELSE 0 END, finished_at DESC LIMIT 1)`;
-	return first<ExecutionRow>(reader, text, repeatKey, repeatKey, repeatKey, caller.name);
+	return first<ExecutionRow>(reader, text, contentKey, contentKey, contentKey, caller.name);
 }
 
 export function listRunning(reader: Reader): Promise<RunningBeat[]> {

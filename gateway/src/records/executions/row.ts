@@ -12,10 +12,10 @@ export type ExecutionRow = {
 	requester: string;
 	/** Null once the key is free again. */
 	idempotency_key: string | null;
-	/** Of the request, which an approver's edit can make differ from `action`. */
+	/** The request's fingerprint. After an approver's edit it is not that of `action`. */
 	fingerprint: string;
-	/** Of what ran, by which a repeat finds it. Null if it is the same as `fingerprint`. */
-	repeat_key: string | null;
+	/** The content key of the action that ran. Null if it is the same as `fingerprint`. */
+	content_key: string | null;
 	route: string;
 	correlation_id: string | null;
 	action: string;

@@ -21,7 +21,7 @@ import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './ro
 /** What an execution rests on. */
 export type Basis = Pick<
 	ExecutionRow,
-	'fingerprint' | 'repeat_key' | 'approval_id' | 'approval' | 'rule' | 'can_settle' | 'destination'
+	'fingerprint' | 'content_key' | 'approval_id' | 'approval' | 'rule' | 'can_settle' | 'destination'
 >;
 
 const FIRST_SETTLE_MS = 1000;

@@ -1,0 +1,244 @@
+// The one decision. It is pure: whatever it needs of the database, the clock or a lookup is in `Known`.
+import { checkNotRejected, planStopped } from '../../../../core/approval';
+import { HermesError, ruleError } from '../../../../core/error';
+import { validationError } from '../../../../core/schema';
+import { callbackRefusal } from '../../platform/callbacks';
+import { lookupsFor } from '../../policy/facts';
+import { joinMessages, judge, specsOf, type Hold, type Verdict } from '../../policy/judge';
+import { lackOfRoom, type Charge } from '../../policy/limits';
+import { afterWaiting } from '../../policy/notices';
+import { shortfalls } from '../../policy/quorum';
+import { repeatInWords } from '../../policy/repeats';
+import { statusOf, votersOf, waitedFor, type ApprovalRow } from '../../records/approvals/row';
+import { batchIdOf } from '../../records/batches';
+import type { ExecutionRow } from '../../records/executions/row';
+import { isSameRequest, keyReused } from '../../records/idempotency';
+import type { Prepared } from '../../services/service';
+import type { Configured } from '../gateway';
+import { situationIn, type Known } from './gather';
+import {
+	environmentRefusal,
+	hasMoved,
+	NOT_CONFIGURED,
+	prepare,
+	unsupportedRoute,
+} from './routeRegistry';
+
+export const PAUSED = 'GATEWAY_PAUSED';
+
+/** What is clear about an action that policy and its schema let through. */
+export type Checked = {
+	verdict: Verdict;
+	/** An error if nothing here performs it. That is no fault of the action, so it can be approved. */
+	prepared: Prepared | HermesError;
+	charges: Charge[];
+};
+
+export type Decision =
+	/** For a review, it is the workflow that may run it. */
+	| { kind: 'run'; checked: Checked; approval?: ApprovalRow }
+	| { kind: 'ask'; checked: Checked; hold: Hold }
+	/** A person has been asked already, and the answer to that request is the answer to this one. */
+	| { kind: 'wait'; approval: ApprovalRow; checked?: Checked }
+	/** A repeat is under another key, or none. */
+	| { kind: 'replay'; execution: ExecutionRow; isRepeat: boolean }
+	/** With `checked`, the action is sound, and only a pause or a missing setting is in its way. */
+	| { kind: 'refuse'; error: HermesError; verdict?: Verdict; checked?: Checked };
+
+const refuse = (error: HermesError, verdict?: Verdict): Decision => ({
+	kind: 'refuse',
+	error,
+	verdict,
+});
+
+function blocked({ content: { action, route } }: Known, { rule, message: why }: Hold): HermesError {
+	const message = `Action "${action.action}" (${route}) is blocked by the gateway's rule "${rule}".`;
+	return ruleError('BLOCKED_ACTION', message, { action: action.action, rule }, why);
+}
+
+function whyNobodyIsAsked(gateway: Configured, { request }: Known): HermesError | undefined {
+	const { callback_url } = request.followUp;
+	if (request.asks === 'never') return undefined;
+	// An approver would take it for a rehearsal, yet the approval would cover the real thing.
+	if (request.content.action.dry_run)
+		return new HermesError(
+			'VALIDATION_ERROR',
+			'A dry run needs no approval. Remove dry_run to ask for one.',
+		);
+	return callback_url ? callbackRefusal(gateway, callback_url) : undefined;
+}
+
+/** A request that is decided elsewhere would run by itself, whatever became of the plan. */
+function whyNoStep({ request, now }: Known, approval: ApprovalRow): HermesError | undefined {
+	const { batch } = request.followUp;
+	if (batch?.kind !== 'plan' || approval.execution_id) return undefined;
+	const isOwn =
+		approval.batch_id === batchIdOf(request.caller, batch.key) &&
+		approval.batch_position === batch.position;
+	if (isOwn || !['pending', 'approved'].includes(statusOf(approval, +now))) return undefined;
+	const message = 'The same action is waiting already, so it cannot be a step of this plan.';
+	return new HermesError('ALREADY_WAITING', message);
+}
+
+function wait(
+	gateway: Configured,
+	known: Known,
+	approval: ApprovalRow,
+	checked?: Checked,
+): Decision {
+	const refusal = whyNobodyIsAsked(gateway, known) ?? whyNoStep(known, approval);
+	return refusal ? refuse(refusal, checked?.verdict) : { kind: 'wait', approval, checked };
+}
+
+function schemaFault(gateway: Configured, { content, claim }: Known): HermesError | undefined {
+	const specs = specsOf(gateway, content.route, claim);
+	return validationError(specs.flatMap((spec) => spec.validate(content.action.data, 'data')));
+}
+
+/** What can be decided with no facts, and so with no lookup. */
+export function decideWithoutFacts(gateway: Configured, known: Known): Decision | undefined {
+	const { request, earlier, keyed, approval, repeat, revoked } = known;
+	const { on_approval = null } = request.followUp;
+	if (revoked) return refuse(revoked);
+	if (keyed && (request.asks === 'always' || (!earlier && keyed.on_approval === on_approval))) {
+		// An identical request may since have changed its `on_approval` from none to "execute".
+		const fits = [on_approval, on_approval ?? 'execute'].includes(keyed.on_approval);
+		return fits && isSameRequest(keyed, request.content)
+			? wait(gateway, known, keyed)
+			: refuse(keyReused());
+	}
+	if (earlier)
+		return earlier.idempotency_key !== request.key ||
+			!request.key ||
+			isSameRequest(earlier, request.content)
+			? { kind: 'replay', execution: earlier, isRepeat: false }
+			: refuse(keyReused());
+	if (approval instanceof HermesError) return refuse(approval);
+	const wouldRun =
+		request.asks === 'always' ? on_approval && !approval : approval?.status !== 'pending';
+	// Before the lookups, since the first run may be what has changed the facts.
+	if (wouldRun && repeat?.rule.effect === 'replay')
+		return { kind: 'replay', execution: repeat.execution, isRepeat: true };
+	if (known.isOutOfTurn) return refuse(planStopped());
+	// Lookups could find nothing with faulty data, and a rule would then block the action without
+	// telling the agent what to put right.
+	const hasLookups = lookupsFor(gateway.config.policy, known.content.route).length > 0;
+	const fault = hasLookups && schemaFault(gateway, known);
+	return fault ? refuse(fault) : undefined;
+}
+
+/** Why the action itself can never run, whoever approves it. */
+function faultOf(
+	gateway: Configured,
+	known: Known,
+	verdict: Verdict,
+	prepared: Prepared | HermesError,
+): HermesError | undefined {
+	const { request, content, handler, claim, claims } = known;
+	if (verdict.effect === 'block') return verdict.fault ?? blocked(known, verdict);
+	// The gateway does not run what it only reviews, so that route need not be a known one.
+	const isKnown = handler ?? request.followUp.on_approval === 'report';
+	if (!isKnown && specsOf(gateway, content.route, claim).length === 0)
+		return unsupportedRoute(gateway, claims, request.caller, content.action);
+	return (
+		schemaFault(gateway, known) ??
+		checkNotRejected(content.action) ??
+		(prepared instanceof HermesError && prepared.code !== NOT_CONFIGURED ? prepared : undefined) ??
+		environmentRefusal(request.caller, content.action, handler, prepared)
+	);
+}
+
+/** All the reasons to ask a person as one. A rule of the policy names it before any other. */
+function combinedHold(verdict: Verdict, others: Hold[]): Hold | undefined {
+	const own = verdict.effect === 'approve' ? [verdict] : [];
+	const all = verdict.demands.length > 0 ? [...own, ...others] : [...others, ...own];
+	return all[0] && { rule: all[0].rule, message: joinMessages(all.map(({ message }) => message)) };
+}
+
+/** Why an approval that was given is no longer enough. */
+function whyNotEnough(
+	gateway: Configured,
+	approval: ApprovalRow,
+	{ verdict, prepared }: Checked,
+): Hold | undefined {
+	if (hasMoved(approval, prepared)) {
+		const message =
+			"It was approved for another address or method than the gateway's config now has, so it needs a new approval.";
+		return { rule: 'destination: changed', message };
+	}
+	// The rules may ask for more people now than they did when the approval was given.
+	const demands = afterWaiting(gateway, verdict.demands, waitedFor(approval));
+	const [unmet] = shortfalls(demands, votersOf(approval));
+	return unmet && { rule: unmet.rule, message: verdict.message };
+}
+
+function isAskedAnyway({ request, isPaused }: Known, { rule }: Verdict): boolean {
+	const { on_approval, review } = request.followUp;
+	const followsPolicy = on_approval === 'report' && review && !isPaused;
+	const passes = followsPolicy && (review === 'if_held' || rule !== 'default');
+	return request.asks === 'always' && !passes;
+}
+
+/** Whether a sound action waits for a person, needs one or runs. */
+function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'charges'>): Decision {
+	const { request, repeat, room, assumesYes } = known;
+	const approval = known.approval as ApprovalRow | undefined;
+	if (approval && (approval.status === 'pending' || request.asks === 'always'))
+		return wait(gateway, known, approval, { ...sound, charges: [] });
+
+	const repeated = repeat && repeatInWords(repeat.rule, repeat.execution);
+	if (repeated && repeat.rule.effect === 'block')
+		return refuse(blocked(known, repeated), sound.verdict);
+	const charges = room instanceof HermesError ? [] : room;
+	const full = charges.flatMap((one) => {
+		const error = lackOfRoom(one);
+		return error ? [{ ...one.limit, error }] : [];
+	});
+	const blocking = full.find(({ when_exceeded }) => when_exceeded === 'block');
+	if (blocking) return refuse(blocking.error, sound.verdict);
+	const overLimit = full.map(({ name, message, error }) => ({
+		rule: name,
+		message: message ?? error.message,
+	}));
+	const isTightened = sound.verdict.effect === 'allow' && overLimit.length > 0;
+	const verdict: Verdict = isTightened
+		? { ...sound.verdict, ...overLimit[0], effect: 'approve' }
+		: sound.verdict;
+	const checked = { verdict, prepared: sound.prepared, charges };
+
+	const hold = approval
+		? whyNotEnough(gateway, approval, checked)
+		: assumesYes
+			? undefined
+			: (known.misnamed ??
+				combinedHold(sound.verdict, [...(repeated ? [repeated] : []), ...overLimit]));
+	// If a limit cannot read the amount and the action is held anyway, the approver can put it right.
+	if (room instanceof HermesError && !(hold && room.details.missing === 'sum'))
+		return refuse(room, verdict);
+	if (hold && approval && request.asks !== 'never') return wait(gateway, known, approval, checked);
+	if (hold || isAskedAnyway(known, verdict)) {
+		const refusal = known.keyed ? keyReused() : whyNobodyIsAsked(gateway, known);
+		if (refusal) return refuse(refusal, verdict);
+		return { kind: 'ask', checked, hold: hold ?? { rule: 'requires_approval' } };
+	}
+	const isReview = request.followUp.on_approval === 'report';
+	if (!isReview && checked.prepared instanceof HermesError)
+		return { kind: 'refuse', error: checked.prepared, verdict, checked };
+	if (!known.isPaused) return { kind: 'run', checked, approval };
+	const message =
+		'The gateway is paused, so nothing ran. Send the action again once it has resumed.';
+	const error = new HermesError(PAUSED, message, { rule: 'pause' });
+	return { kind: 'refuse', error, verdict, checked };
+}
+
+export function decide(gateway: Configured, known: Known): Decision {
+	const { content, facts } = known;
+	const early = decideWithoutFacts(gateway, known);
+	if (facts instanceof HermesError) return early ?? refuse(facts);
+	if (early && early.kind !== 'refuse') return early;
+	const verdict = judge(gateway, situationIn(known, facts), known.claim);
+	if (early) return refuse(early.error, verdict);
+	const prepared = prepare(known.handler, content.action);
+	const fault = faultOf(gateway, known, verdict, prepared);
+	return fault ? refuse(fault, verdict) : decideSound(gateway, known, { verdict, prepared });
+}

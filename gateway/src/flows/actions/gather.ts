@@ -1,0 +1,202 @@
+import { fingerprintOf } from '../../../../core/action';
+import { headerSafe } from '../../../../core/api';
+import { HermesError } from '../../../../core/error';
+import { currentDate, now } from '../../platform/clock';
+import type { MayLock, Reader } from '../../platform/database/database';
+import { contentOf, type Content } from '../../policy/content';
+import type { Facts } from '../../policy/facts';
+import type { ClaimTraits, Hold, Situation } from '../../policy/judge';
+import { chargesFor, type Room } from '../../policy/limits';
+import { repeatRulesFor, type RepeatRule } from '../../policy/repeats';
+import { whyHeld } from '../../records/approvals/present';
+import {
+	findApproval,
+	findApprovalByKey,
+	findApprovalFor,
+	isOutOfTurn,
+} from '../../records/approvals/read';
+import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
+import { findExecution, findExecutionByKey, findRepeated } from '../../records/executions/read';
+import type { ExecutionRow } from '../../records/executions/row';
+import { contextHashOf } from '../../records/idempotency';
+import { readRoom } from '../../records/limitUsage';
+import { isPaused } from '../../records/pauses';
+import { liveClaims, type Claim } from '../../records/subscriptions';
+import type { Handler } from '../../services/service';
+import type { Configured, Gateway } from '../gateway';
+import { factsIn, type LookedUp } from './lookUp';
+import type { ActionRequest } from './read';
+import { handlerAmong, onlyReads } from './routeRegistry';
+
+/** An earlier execution of the same action, and the strictest rule that has a say on it. */
+export type Repeat = { rule: RepeatRule; execution: ExecutionRow };
+
+/** All that `decide` goes by. */
+export type Known = {
+	request: ActionRequest;
+	/** What would run: the stored action if a person approved it, else the request's. */
+	content: Content;
+	now: Date;
+	claims: Claim[];
+	/** What performs the route. None for a review, after which the workflow performs the action. */
+	handler: Handler | undefined;
+	claim: ClaimTraits;
+	/** An error if a lookup failed. */
+	facts: Facts | HermesError;
+	/** The limits that apply. An error if one of them cannot count the action. */
+	room: Room[] | HermesError;
+	/** The execution that has the request's key, or that spent the approval which it names. */
+	earlier?: ExecutionRow;
+	/** The request for approval that has the request's key. */
+	keyed?: ApprovalRow;
+	/** The approval that the request names, or else one for the same action. An error if it was rejected or has expired. */
+	approval?: ApprovalRow | HermesError;
+	/** Why the approval that the request names does not count for it. */
+	misnamed?: Hold;
+	repeat?: Repeat;
+	/** The step before it in its plan has not completed. */
+	isOutOfTurn?: boolean;
+	isPaused?: boolean;
+	/** For what the gateway does later by itself: the requester's key has been revoked since. */
+	revoked?: HermesError;
+	/** For a vote or a preview: decide as if everyone who must approve has done so. */
+	assumesYes?: boolean;
+};
+
+/** What is known of a request on which nothing is on record. Previews and simulations start from it. */
+export function withNoRecords(
+	gateway: Configured,
+	request: ActionRequest,
+	claims: Claim[],
+	facts: Known['facts'],
+): Known {
+	const { caller, content, followUp } = request;
+	const handler =
+		followUp.on_approval === 'report'
+			? undefined
+			: handlerAmong(gateway, claims, caller, content.route);
+	const claim = handler ?? {};
+	return { request, content, now: currentDate(), claims, handler, claim, facts, room: [] };
+}
+
+export function situationIn({ request, content, now }: Known, facts: Facts): Situation {
+	return { caller: request.caller, action: content.action, form: content.form, facts, now };
+}
+
+/** The approval that the request names, or why that does not count for it. */
+async function findNamedApproval(
+	reader: Reader,
+	{ caller, content: { action, fingerprint } }: ActionRequest,
+): Promise<Pick<Known, 'misnamed'> & { found?: ApprovalRow }> {
+	const found = action.approval_id && (await findApproval(reader, headerSafe(action.approval_id)));
+	// The workflow carries out what it had reviewed, so running it here would be the second time.
+	const covers =
+		found &&
+		found.requester === caller.name &&
+		!(found.on_approval === 'report' && found.status === 'approved') &&
+		[found.fingerprint, fingerprintOf(approvedAction(found))].includes(fingerprint);
+	if (!covers) return { misnamed: { rule: 'approval_id: no such approval covers this action' } };
+	if (found.context_hash === contextHashOf(action)) return { found };
+	const message = 'The approval that it names was asked for under another context.';
+	return { misnamed: { rule: 'context: changed', message } };
+}
+
+export async function findEarlier(
+	reader: Reader,
+	request: ActionRequest,
+): Promise<ExecutionRow | undefined> {
+	const { caller, key, asks, followUp } = request;
+	// Approvals and executions each have their own keys, so one key can ask and then run.
+	if (asks === 'always' && followUp.on_approval !== 'execute') return undefined;
+	const keyed = await findExecutionByKey(reader, caller, key);
+	if (keyed || asks === 'always' || !request.content.action.approval_id) return keyed;
+	const { found } = await findNamedApproval(reader, request);
+	return found?.execution_id ? findExecution(reader, found.execution_id) : undefined;
+}
+
+/** Keeps another request for the same action waiting until this transaction ends. */
+async function lockContent(reader: MayLock, { contentKey }: Content): Promise<void> {
+	await reader.lock?.(`repeat ${contentKey}`);
+}
+
+async function findRepeat(
+	reader: MayLock,
+	{ caller }: ActionRequest,
+	content: Content,
+	rules: RepeatRule[],
+): Promise<Repeat | undefined> {
+	await lockContent(reader, content);
+	const execution = await findRepeated(reader, caller, content.contentKey);
+	const age = execution?.status === 'completed' ? now() - (execution.finished_at ?? 0) : 0;
+	const rule = rules.find(({ within }) => age < within);
+	return execution && rule && { rule, execution };
+}
+
+/** In a transaction, no other action can take the room until it ends. */
+export async function withRoom(reader: MayLock, gateway: Gateway, known: Known): Promise<Known> {
+	if (known.facts instanceof HermesError) return known;
+	const charges = chargesFor(gateway, situationIn(known, known.facts));
+	const room = charges instanceof HermesError ? charges : await readRoom(reader, charges);
+	return { ...known, room };
+}
+
+/** The request with the stored action in place of its own, as an approver may have edited it. */
+function approvedContent(gateway: Gateway, { action }: Content, approval: ApprovalRow): Content {
+	const { idempotency_key, correlation_id, approval_status } = action;
+	const stored = approvedAction(approval);
+	return contentOf(gateway, { ...stored, idempotency_key, correlation_id, approval_status });
+}
+
+/** Reads what the database holds on a request. It writes nothing and calls nobody. */
+export async function gather(
+	reader: MayLock,
+	gateway: Gateway,
+	given: ActionRequest,
+	lookedUp?: LookedUp,
+): Promise<Known> {
+	const request =
+		given.handlers === gateway.handlers
+			? given
+			: { ...given, content: contentOf(gateway, given.content.action) };
+	const { caller, key, asks, followUp, repeatDefault } = request;
+	const isReview = followUp.on_approval === 'report';
+	const rules = isReview ? [] : repeatRulesFor(gateway, request.content.action, repeatDefault);
+	if (rules.length > 0) await lockContent(reader, request.content);
+	// Together, for one round trip.
+	const [earlier, keyed, { found, misnamed }, claims, paused] = await Promise.all([
+		findEarlier(reader, request),
+		asks === 'never' ? undefined : findApprovalByKey(reader, caller, key),
+		asks !== 'always' && request.content.action.approval_id
+			? findNamedApproval(reader, request)
+			: findApprovalFor(reader, caller, request.content, asks === 'always').then((found) => ({
+					found,
+					misnamed: undefined,
+				})),
+		liveClaims(reader),
+		isPaused(reader),
+	]);
+	const status = found && statusOf(found);
+	// The action cannot run now, so this is a request for approval like any other.
+	if (asks === 'if_held' && (misnamed || status === 'pending') && !earlier)
+		return gather(reader, gateway, { ...request, asks: 'always' }, lookedUp);
+
+	const approval = found && (status === 'pending' ? found : (whyHeld(gateway, found) ?? found));
+	const granted = asks !== 'always' && status === 'approved' ? found : undefined;
+	const content = granted ? approvedContent(gateway, request.content, granted) : request.content;
+	const known = withNoRecords(gateway, request, claims, factsIn(gateway, content, lookedUp));
+	const mayRepeat = rules.length > 0 && !onlyReads(gateway, content.action, known.claim);
+	// With no key to go by, even a read is put to a person only once.
+	const sharesApproval = asks !== 'always' || mayRepeat || repeatDefault;
+	const withRecords: Known = {
+		...known,
+		content,
+		earlier,
+		keyed,
+		misnamed,
+		approval: sharesApproval ? approval : undefined,
+		repeat: mayRepeat ? await findRepeat(reader, request, content, rules) : undefined,
+		isOutOfTurn: granted && (await isOutOfTurn(reader, granted)),
+		isPaused: paused,
+	};
+	return isReview && !followUp.review ? withRecords : withRoom(reader, gateway, withRecords);
+}

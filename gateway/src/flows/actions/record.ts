@@ -1,0 +1,84 @@
+import { HermesError } from '../../../../core/error';
+import { textOf } from '../../../../core/json';
+import { won, type Transaction } from '../../platform/database/database';
+import { withFacts, type Facts } from '../../policy/facts';
+import { receiptOf } from '../../records/approvals/row';
+import { spendApproval } from '../../records/approvals/transitions';
+import { auditRequest } from '../../records/audit/entries';
+import { runningLease, startExecution } from '../../records/executions/transitions';
+import { chargeLimits } from '../../records/limitUsage';
+import type { Prepared } from '../../services/service';
+import { fileRequest, joinRequest } from '../approvals/fileRequest';
+import type { Gateway } from '../gateway';
+import type { Decision } from './decide';
+import type { Known } from './gather';
+import type { Reserved } from './perform';
+import { refuse, replay, whyNotRun, type Reply } from './reply';
+import { destinationOf } from './routeRegistry';
+
+/** Puts the attempt on disk, spending its approval and its share of the limits. */
+async function reserve(
+	tx: Transaction,
+	gateway: Gateway,
+	{ request, content, facts }: Known,
+	{ approval, checked: { verdict, charges } }: Extract<Decision, { kind: 'run' }>,
+	prepared: Prepared,
+): Promise<Reserved> {
+	const { fingerprint } = request.content;
+	// A repeat can hold what the rules allow, and so can a limit that has room again by now.
+	const wasHeld = approval && verdict.effect === 'allow' && approval.rule !== 'requires_approval';
+	const basis = {
+		fingerprint,
+		content_key: content.contentKey === fingerprint ? null : content.contentKey,
+		approval_id: approval?.id ?? null,
+		approval: approval ? JSON.stringify(receiptOf(approval)) : null,
+		rule: wasHeld ? approval.rule : verdict.rule,
+		can_settle: prepared.settle ? 1 : 0,
+		destination: destinationOf(prepared),
+	} as const;
+	const ruling = { effect: verdict.effect, facts: facts as Facts };
+	const execution = won(await startExecution(tx, request.caller, content.action, basis, ruling));
+	if (approval) won(await spendApproval(tx, gateway, approval, execution));
+	await chargeLimits(tx, charges, execution.id);
+	return { execution, prepared, grant: runningLease(execution) };
+}
+
+function recordRefusal(
+	tx: Transaction,
+	{ request, approval, facts }: Known,
+	decision: Exclude<Decision, { kind: 'replay' }>,
+	error: HermesError,
+): Reply {
+	const { action } = request.content;
+	const verdict = decision.kind === 'refuse' ? decision.verdict : decision.checked?.verdict;
+	auditRequest(
+		tx,
+		'action.refused',
+		request.caller,
+		withFacts(action, facts instanceof HermesError ? {} : facts),
+		{ code: error.code, effect: verdict?.effect, rule: error.details.rule ?? verdict?.rule },
+		approval instanceof HermesError ? textOf(approval.details.approval_id) : approval?.id,
+	);
+	return refuse(action, error);
+}
+
+/** Writes a decision down. Gives the answer to the request, or else the execution to perform. */
+export async function record(
+	tx: Transaction,
+	gateway: Gateway,
+	known: Known,
+	decision: Decision,
+): Promise<Reply | Reserved> {
+	const { caller, content, asks } = known.request;
+	if (decision.kind === 'replay') {
+		auditRequest(tx, 'action.replayed', caller, content.action, {}, decision.execution.id);
+		return replay(decision.execution, decision.isRepeat);
+	}
+	if (decision.kind === 'run' && !(decision.checked.prepared instanceof HermesError))
+		return reserve(tx, gateway, known, decision, decision.checked.prepared);
+	if (decision.kind === 'refuse' || (decision.kind !== 'run' && asks === 'never'))
+		return recordRefusal(tx, known, decision, whyNotRun(gateway, known, decision));
+	if (decision.kind === 'wait') return joinRequest(tx, gateway, known.request, decision.approval);
+	const filed = await fileRequest(tx, gateway, known, decision);
+	return filed instanceof HermesError ? recordRefusal(tx, known, decision, filed) : filed;
+}

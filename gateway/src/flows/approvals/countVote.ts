@@ -1,0 +1,139 @@
+import { fingerprintOf, includesName, type HermesAction } from '../../../../core/action';
+import { HermesError } from '../../../../core/error';
+import type { JsonObject } from '../../../../core/json';
+import type { Reader, Transaction } from '../../platform/database/database';
+import { lookupsFor, type Facts } from '../../policy/facts';
+import type { Charge } from '../../policy/limits';
+import { shortfalls } from '../../policy/quorum';
+import {
+	approvedAction,
+	demandsOn,
+	factsOf,
+	requesterOf,
+	storedFacts,
+	type ApprovalRow,
+} from '../../records/approvals/row';
+import type { CountedVote } from '../../records/approvals/transitions';
+import { standingVoters } from '../../records/approvers';
+import { searchTextOf } from '../../platform/searchText';
+import { liveClaims, type Claim } from '../../records/subscriptions';
+import { decide, decideWithoutFacts, type Checked } from '../actions/decide';
+import { withNoRecords, withRoom, type Known } from '../actions/gather';
+import { factsIn, lookUp, type LookedUp } from '../actions/lookUp';
+import { readRequest, requestFor } from '../actions/read';
+import { destinationOf, unusedFields } from '../actions/routeRegistry';
+import type { Gateway } from '../gateway';
+
+/** What is known of a waiting request, or of an edit of it, supposing that it is approved. */
+export function ifApproved(
+	gateway: Gateway,
+	approval: ApprovalRow,
+	action: HermesAction,
+	claims: Claim[],
+	facts: Known['facts'],
+): Known {
+	const followUp = { on_approval: approval.on_approval ?? undefined };
+	const request = requestFor(gateway, requesterOf(approval), action, { asks: 'never', followUp });
+	return { ...withNoRecords(gateway, request, claims, facts), assumesYes: true };
+}
+
+/** Throws if the action would be refused. A missing setting is no reason to refuse a vote. */
+function check(gateway: Gateway, known: Known): Checked {
+	const decision = decide(gateway, known);
+	if ('checked' in decision && decision.checked) return decision.checked;
+	throw 'error' in decision ? decision.error : new Error('A vote was taken for a repeat.');
+}
+
+/** A yes goes by the facts that the approver saw, unless those would refuse it: they may have changed. */
+async function asShown(
+	reader: Reader,
+	gateway: Gateway,
+	approval: ApprovalRow,
+	data: JsonObject | undefined,
+): Promise<{ known: Known; isEdit: boolean; needsFreshFacts: boolean }> {
+	const current = approvedAction(approval);
+	const source: [unknown, unknown] = [{ ...current, data }, current.context];
+	const action = data
+		? (await readRequest(reader, gateway, requesterOf(approval), source)).content.action
+		: current;
+	const known = ifApproved(gateway, approval, action, await liveClaims(reader), factsOf(approval));
+	const isEdit = known.content.fingerprint !== fingerprintOf(current);
+	const isRefused = (): boolean => !(decide(gateway, known) as { checked?: Checked }).checked;
+	// A review needs fresh facts now: the workflow acts on this yes, and the gateway never checks again.
+	const needsFreshFacts = isEdit || approval.on_approval === 'report' || isRefused();
+	return { known, isEdit, needsFreshFacts };
+}
+
+/** The lookups that a yes needs. They come before its transaction, which may not wait for them. */
+export async function lookUpForVote(
+	gateway: Gateway,
+	approval: ApprovalRow,
+	data: JsonObject | undefined,
+): Promise<LookedUp | undefined> {
+	if (lookupsFor(gateway.config.policy, approval.route).length === 0) return undefined;
+	const { known, needsFreshFacts } = await asShown(gateway.db, gateway, approval, data);
+	if (!needsFreshFacts || decideWithoutFacts(gateway, known)) return undefined;
+	return lookUp(gateway, known.request.caller, known.content);
+}
+
+/**
+ * Works out what one person's yes does to a request, and writes nothing. The action passes every
+ * check again, and an edit starts the count of approvals again.
+ */
+export async function countVote(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+	name: string,
+	{ data, seen }: { data?: JsonObject; seen?: string },
+	lookedUp: LookedUp | undefined,
+): Promise<Omit<CountedVote, 'comment'> & { charges: Charge[] }> {
+	if (seen && seen !== fingerprintOf(approvedAction(approval))) {
+		throw new HermesError(
+			'ALREADY_DECIDED',
+			'Someone has edited this since you saw it. Read it again.',
+		);
+	}
+	const { known: shown, isEdit, needsFreshFacts } = await asShown(tx, gateway, approval, data);
+	if (isEdit && !approval.editable) {
+		throw new HermesError(
+			'VALIDATION_ERROR',
+			'This request can only be approved as it is, or rejected.',
+		);
+	}
+	const earlier = isEdit ? [] : await standingVoters(tx, gateway, approval);
+	if (includesName(earlier, name)) {
+		throw new HermesError(
+			'ALREADY_DECIDED',
+			'You have already approved this. It needs someone else too.',
+		);
+	}
+	const { content } = shown;
+	const known = needsFreshFacts ? { ...shown, facts: factsIn(gateway, content, lookedUp) } : shown;
+	// The workflow performs a review, so the gateway has no later chance to count it.
+	const counted = approval.counts_to_limits ? await withRoom(tx, gateway, known) : known;
+	const { verdict, prepared, charges } = check(gateway, counted);
+	const voters = [...earlier, name];
+	const edit =
+		content.fingerprint === approval.fingerprint
+			? { edited_data: null, edited_facts: null, edited_content_key: null, edited_by: null }
+			: {
+					edited_data: JSON.stringify(content.action.data),
+					edited_facts: storedFacts(known.facts as Facts),
+					edited_content_key: content.contentKey,
+					edited_by: isEdit ? name : approval.edited_by,
+				};
+	const { demands, rule, message } = verdict;
+	return {
+		voter: name,
+		voters,
+		...edit,
+		search_text: searchTextOf(content.action, approval.title),
+		destination: destinationOf(prepared) ?? approval.destination,
+		unusedFields: unusedFields(prepared),
+		rule: demands.length > 0 ? rule : approval.rule,
+		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
+		isDeciding: shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
+		charges,
+	};
+}
