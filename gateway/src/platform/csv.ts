@@ -8,7 +8,7 @@ function escapeFormula(cell: string): string {
 	return FORMULA.test(cell) && !NEGATIVE_NUMBER.test(cell) ? `'${cell}` : cell;
 }
 
-/** In which a formula stays text. */
+/** Gives CSV in which a spreadsheet takes no cell for a formula. */
 export function csvOf(rows: string[][]): string {
 	return stringify(
 		rows.map((row) => row.map(escapeFormula)),

@@ -50,7 +50,7 @@ function readBody(bytes: Buffer, encoding: unknown, maxOutputLength: number): Js
 	return parsed instanceof HermesError || checkValue(parsed) ? text : parsed;
 }
 
-/** Only the code: a message can quote the address or a header, and so a secret. */
+/** Gives only the error's code: its message can quote the address or a header, and so a secret. */
 function causeOf(error: unknown): string {
 	const { code, name } = error as { code?: unknown; name: string };
 	return typeof code === 'string' ? code : name;
@@ -133,7 +133,7 @@ export function isOk({ status }: HttpAnswer): boolean {
 	return status >= 200 && status < 300;
 }
 
-/** For an answer that is no success. Only a refusal or a request that never left did nothing. */
+/** Whether a failed call may have had an effect. Only a refusal, or a request that never left, had none. */
 export function mayHaveActed({ status, wasNeverSent, wasInDoubt }: HttpAnswer): boolean {
 	return wasInDoubt || !(status ? status >= 400 && status < 500 : wasNeverSent);
 }

@@ -6,7 +6,7 @@ import { STORE_UNAVAILABLE } from './database/database';
 
 type Logging = { log: Logger };
 
-/** These come in floods, so each gets one line in a while, with a count of those left out. */
+/** These codes come in floods, so each gets one line in a while, with a count of those left out. */
 const FLOODS = new Map(
 	[STORE_UNAVAILABLE, 'RATE_LIMITED', 'AUTHENTICATION_FAILED'].map((code) => [
 		code,
@@ -46,7 +46,7 @@ export function logFailure(gateway: Logging, err: unknown, fields: object, messa
 	else gateway.log.error({ err, ...fields }, message);
 }
 
-/** Without the refusal's message, which can quote the payload. */
+/** The line leaves out the refusal's message, which can quote the payload. */
 export function logRefusal(gateway: Logging, result: HermesResult, fields: object): void {
 	const { error, correlation_id } = result;
 	if (!error) return;

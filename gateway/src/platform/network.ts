@@ -20,7 +20,7 @@ const byEnvironment =
 
 export const viaProxy = (): Dispatcher => byEnvironment;
 
-/** For n8n and others that often share this machine, where a proxy could not find them. */
+/** n8n and other receivers often share this machine, where a proxy could not find them. */
 export const viaProxyUnlessLoopback = ({ hostname }: URL): Dispatcher =>
 	isLoopback(hostname) ? direct : byEnvironment;
 
@@ -40,5 +40,5 @@ async function fetchAsGateway(
 	});
 }
 
-/** For the libraries that make their own calls. */
+/** The `fetch` for libraries that make their own calls. */
 export const sdkFetch = fetchAsGateway as typeof globalThis.fetch;

@@ -53,7 +53,7 @@ export function markBatchClosed(tx: Transaction, batch: BatchRow): Promise<Batch
 	return changeRow(tx, 'batches', batch, { closed_at: null }, { closed_at: now() });
 }
 
-/** Those whose requests have all been removed. */
+/** The batches whose requests have all been removed. */
 export function findEmptyBatches(reader: Reader, before: number): Promise<Array<{ id: string }>> {
 	const text = `SELECT id FROM batches b WHERE created_at < ?
 		AND NOT EXISTS (SELECT 1 FROM approvals a WHERE a.batch_id = b.id) LIMIT ${REMOVED_AT_ONCE}`;

@@ -16,7 +16,7 @@ export type OutboxMessage = {
 	due_at: number | null;
 };
 
-/** Without it, a message could be put behind one that is just leaving, and never come due. */
+/** Without this lock, a message could be put behind one that is just leaving, and never come due. */
 function lockQueue(tx: Transaction, queue: string): Promise<void> {
 	return tx.lock(`queue ${queue}`);
 }
@@ -44,7 +44,7 @@ function enqueue(tx: Transaction, queue: string, url: string, body: string): Pro
 	return enqueueAll(tx, [{ queue, url, body }]);
 }
 
-/** For a message that says only "look again". One that may already be on its way does not count. */
+/** A message that says only "look again" need not wait twice. One that may be on its way does not count. */
 export async function enqueueUnlessWaiting(
 	tx: Transaction,
 	queue: string,
@@ -56,7 +56,7 @@ export async function enqueueUnlessWaiting(
 	if (!(await first(tx, text, queue, body))) await enqueue(tx, queue, url, body);
 }
 
-/** Those that nobody is delivering to. */
+/** The URLs that have a message due, and that nobody is delivering to. */
 export async function findDueUrls(reader: Reader): Promise<string[]> {
 	const text = `SELECT url FROM outbox WHERE due_at <= ? AND ${notLeased('delivery', 'outbox.url')}
 		ORDER BY due_at LIMIT 50`;

@@ -7,7 +7,7 @@ export type Chunk<Row> = { rows: Row[]; hasMore: boolean };
 /** How many records one transaction removes, so that neither actions nor a stop wait for long. */
 export const REMOVED_AT_ONCE = 100;
 
-/** Small, because parsed JSON can take thirty times the room of its text. */
+/** A chunk is small, because parsed JSON can take thirty times the room of its text. */
 const CHUNK_BYTES = 2 * 1024 * 1024;
 
 /** `bytes` is SQL for how much is loaded to deal with one row. `key` is `id` unless given. */
@@ -23,7 +23,7 @@ export function bytesOf(...columns: string[]): string {
 	return columns.map((column) => `coalesce(octet_length(${column}), 0)`).join(' + ');
 }
 
-/** For `IN`. The list is padded to a power of two, since every different text is prepared and kept. */
+/** A list for `IN`. It is padded to a power of two, since every different text is prepared and kept. */
 export function listOfValues(values: SqlValue[]): [places: string, values: SqlValue[]] {
 	const length = 2 ** Math.ceil(Math.log2(values.length || 1));
 	const padded = Array.from({ length }, (_, index) => values[index] ?? values[0] ?? null);
@@ -63,7 +63,7 @@ export async function readChunk<Row>(
 	return { rows, hasMore: sizes.length > keys.length };
 }
 
-/** Newest first. Each filter is a condition with its value, and is left out if that is empty. */
+/** A page has the newest rows first. Each filter is a condition with its value, and is left out if that is empty. */
 export async function readPage<Row extends { id: string }>(
 	reader: Reader,
 	table: Table,

@@ -28,7 +28,7 @@ export function presentReminder(row: ReminderRow): JsonObject {
 
 export function addReminder(
 	tx: Transaction,
-	maker: CreatedBy,
+	createdBy: CreatedBy,
 	fields: JsonObject,
 	due_at: number,
 ): Promise<ReminderRow> {
@@ -38,7 +38,7 @@ export function addReminder(
 		due_at,
 		fired_at: null,
 	} as const;
-	return storeOnce<ReminderRow>(tx, ['reminders', 'rem'], maker, columns);
+	return storeOnce<ReminderRow>(tx, ['reminders', 'rem'], createdBy, columns);
 }
 
 export function findReminder(

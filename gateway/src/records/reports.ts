@@ -9,11 +9,11 @@ type ReportRow = Owned & { format: ReportFormat; content: string };
 
 export function addReport(
 	tx: Transaction,
-	maker: CreatedBy,
+	createdBy: CreatedBy,
 	format: ReportFormat,
 	text: string,
 ): Promise<ReportRow> {
-	return storeOnce<ReportRow>(tx, ['reports', 'rep'], maker, {
+	return storeOnce<ReportRow>(tx, ['reports', 'rep'], createdBy, {
 		format,
 		content: JSON.stringify(text),
 	});

@@ -27,7 +27,7 @@ export async function getRecord<Row extends Owned>(
 	throw new HermesError('NOT_FOUND', `There is no "${id}" among your ${table}.`);
 }
 
-/** Newest first. */
+/** The caller's records, newest first. */
 export function listRecords<Row extends Owned>(
 	reader: Reader,
 	table: Table,

@@ -10,8 +10,12 @@ export const TODO_STATUSES = ['open', 'completed'] as const;
 /** A record of the `tasks` service, which is a to-do and no agent task. */
 export type TodoRow = Owned & { status: (typeof TODO_STATUSES)[number]; fields: string };
 
-export function addTodo(tx: Transaction, maker: CreatedBy, fields: JsonObject): Promise<TodoRow> {
-	return storeOnce<TodoRow>(tx, ['tasks', 'task'], maker, {
+export function addTodo(
+	tx: Transaction,
+	createdBy: CreatedBy,
+	fields: JsonObject,
+): Promise<TodoRow> {
+	return storeOnce<TodoRow>(tx, ['tasks', 'task'], createdBy, {
 		status: 'open',
 		fields: JSON.stringify(fields),
 	});

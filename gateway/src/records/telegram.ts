@@ -17,7 +17,7 @@ export type MessageRow = {
 
 export type Chat = Pick<MessageRow, 'bot' | 'chat_id'>;
 
-/** For another table's query, which gives the bot and the chat. */
+/** A subquery for another table's query. Its two values are the bot and the chat. */
 export const MESSAGES_IN_CHAT =
 	'SELECT 1 FROM telegram_messages m WHERE m.bot = ? AND m.chat_id = ?';
 

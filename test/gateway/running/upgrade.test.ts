@@ -4,7 +4,7 @@ import { startAgent } from '../../support/fakeAgent';
 import { startSlack } from '../../support/fakeSlack';
 import { startTelegram } from '../../support/fakeTelegram';
 import { clientFor } from '../../support/gateway';
-import { ON_POSTGRES, rowsOf } from '../../support/store';
+import { ON_POSTGRES, rowsOf, runSql } from '../../support/store';
 import { until } from '../../support/until';
 import { useOldDatabase } from '../support/oldDatabase';
 
@@ -36,6 +36,15 @@ const paid = () =>
 		.map(({ path, body }) => `${path.slice('/shop/'.length)} ${body.amount}`);
 
 if (ON_POSTGRES) test('all of it is still read', () => old.expectIntact());
+
+test('a migration that fails is named, and leaves the database as it was', async () => {
+	runSql(old.gateway, 'ALTER TABLE approvals DROP COLUMN skips_telegram');
+	await expect(old.gateway.cli('keys', 'list')).rejects.toThrow(
+		'the migration "drop what leases and the outbox replaced" failed',
+	);
+	expect(rowsOf(old.gateway, 'migrations')).toHaveLength(18);
+	expect(rowsOf(old.gateway, 'telegram_bots')[0]).toHaveProperty('held_until');
+});
 
 test('what waited is approved and runs once, as it was edited, and its sleeper is woken', async () => {
 	await serve();

@@ -15,7 +15,7 @@ export const silentLogger: Logger = {
 	getLevel: () => 'error' as LogLevel,
 };
 
-/** The outbox does the retrying, so that it outlasts a crash. */
+/** The outbox does the retrying, so that a notice outlasts a crash. */
 export function clientOptions({ api_root }: SlackSettings): WebClientOptions {
 	return {
 		slackApiUrl: `${api_root}/`,
@@ -31,7 +31,7 @@ export async function openSlack(settings: SlackSettings): Promise<WebClient> {
 	return new WebClient(settings.bot_token, { ...clientOptions(settings), logger: silentLogger });
 }
 
-/** Only Slack's code for it: the error itself holds the request. */
+/** Gives only Slack's code for the error, since the error itself holds the request. */
 export function slackCause(error: unknown): string {
 	const { data, code } = (error ?? {}) as { data?: { error?: string }; code?: string };
 	return data?.error ?? code ?? 'no answer';

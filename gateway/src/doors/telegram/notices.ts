@@ -54,7 +54,7 @@ export const tellTelegram: Courier = async (gateway, chat, notice, lease) => {
 	}
 };
 
-/** For when a bot starts: a chat that is new to the config has had no notice of what waits already. */
+/** Runs when a bot starts, since a chat that is new to the config has had no notice of what waits already. */
 export async function queueUnshownRequests(gateway: Gateway, bot: Bot): Promise<void> {
 	const { db } = gateway;
 	for (const chat_id of bot.settings.chats) {

@@ -29,7 +29,7 @@ export const LEAD_IN: Record<Notice['kind'], string> = {
 
 const oneLine = (text: string): string => withMarkers(text.replace(/\s+/g, ' '));
 
-/** From the route, with the workflow's own title beside it. */
+/** The heading comes from the route, with the workflow's own title beside it. */
 export function headingOf(requests: ApprovalRow[], batch?: BatchRow): string {
 	const titles = [...new Set(requests.map((request) => titleOf(request.route)))];
 	const what = titles.length > 2 ? 'several kinds' : titles.join(', ');

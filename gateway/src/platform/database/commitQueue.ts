@@ -115,7 +115,7 @@ export function commitQueue(lanes: Lanes): Queue {
 			for (const job of failed)
 				job.reject(error instanceof LockedOut ? storeUnavailable('locked') : error);
 		if (lanes.retryIn) again.forEach(lanes.retryIn.add);
-		// It leaves its lane meanwhile, so that it holds up nothing that needs no such lock.
+		// A locked-out job rests outside its lane, so that it holds up no job that needs no such lock.
 		else if (error instanceof LockedOut)
 			track(sleep(LOCKED_REST_MS).then(() => again.forEach(add)));
 		else waiting.unshift(...again);

@@ -3,14 +3,17 @@ import { first, type Database, type Reader, type Sql, type SqlValue } from './da
 
 type Row = Record<string, SqlValue>;
 
-/** Small enough for rows of a megabyte each. */
+/** Few rows are copied at once, since each can hold a megabyte. */
 const ROWS_AT_ONCE = 100;
 
 async function countRows(reader: Reader, table: string): Promise<number> {
 	return (await first<{ n: number }>(reader, `SELECT count(*) AS n FROM ${table}`))?.n ?? 0;
 }
 
-/** In the order they were made. Opening the target has filled its own `migrations`, and it will make its own activity from the audit log. */
+/**
+ * The tables to copy, in the order they were made. The target has its own `migrations`, and will
+ * make its own Activity from the audit log.
+ */
 async function tablesOf(sqlite: Reader): Promise<string[]> {
 	const text = `SELECT name FROM sqlite_schema
 		WHERE type = 'table' AND name <> 'migrations' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'activity*' ORDER BY rowid`;

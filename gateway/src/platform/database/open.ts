@@ -38,7 +38,7 @@ export function isPostgresUrl(url: string): boolean {
 	return /^postgres(ql)?:\/\//.test(url) && URL.canParse(url);
 }
 
-/** Leaves its format as it is. */
+/** Opens the database without migrating it. */
 export async function connectDatabase(url: string): Promise<Database> {
 	const isPostgres = isPostgresUrl(url);
 	// Taken for a path, an address would put its password into a folder's name.

@@ -23,7 +23,7 @@ class PreparingTurnedOff extends LostRace {}
 
 function statementFor(sql: string): { name?: string; text: string } {
 	let count = 0;
-	// Named by its text, so that no two processes can give one name to different SQL.
+	// A statement is named by its text, so that no two processes can give one name to different SQL.
 	const statement = statements.get(sql) ?? {
 		name: `h${sha256(sql).slice(0, 24)}`,
 		text: sql.replace(/\?/g, () => `$${++count}`),

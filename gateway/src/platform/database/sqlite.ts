@@ -24,7 +24,7 @@ const SET_UP = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal
 
 /** SQLite's own waiting for another process would stop this one from doing anything else. */
 async function retryWhileBusy<T>(call: () => T): Promise<T> {
-	// It adds up its rests, so that time in which this process stood still is not held against the other.
+	// The rests are added up, so that time in which this process stood still is not held against the other.
 	for (let waited = 0; ; ) {
 		try {
 			return call();
@@ -88,7 +88,7 @@ export async function openSqlite(path: string): Promise<Database> {
 	const { transaction, idle } = commitQueue({
 		begin: () => connection.run('BEGIN IMMEDIATE').then(() => writer),
 		count: 1,
-		// Keeps one process from holding the lock for long.
+		// A cap keeps one process from holding the lock for long.
 		jobsPerCommit: 128,
 	});
 	return {

@@ -30,7 +30,7 @@ export function findTask(reader: Reader, id: string): Promise<TaskRow | undefine
 	return first<TaskRow>(reader, 'SELECT * FROM agent_tasks WHERE id = ?', id);
 }
 
-/** Those with an action that waits for approval. One that is in or due a turn learns of it there. */
+/** The tasks with an action that waits for approval, but for those whose turn will tell them of it. */
 export function findTasksWithApprovals(reader: Reader): Promise<TaskRow[]> {
 	return reader.all<TaskRow>(
 		"SELECT * FROM agent_tasks WHERE waiting_actions > 0 AND status NOT IN ('queued', 'running')",

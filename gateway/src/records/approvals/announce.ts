@@ -26,7 +26,7 @@ function emitAbout(
 	);
 }
 
-/** After any change to a request that a person can see. */
+/** Brings the chats' messages up to date. Call it after any change to a request that a person can see. */
 export async function announceChange(
 	tx: Transaction,
 	gateway: Announcer,
