@@ -7,6 +7,7 @@ import { startGateway } from '../support/gateway';
 import { outputOf, runInEngine } from '../support/node';
 import { expectAsPinned, savedWorkflows } from '../support/savedWorkflows';
 import { startServer } from '../support/server';
+import { runSql } from '../support/store';
 import { until } from '../support/until';
 
 let agent, billing, gateway;
@@ -32,6 +33,13 @@ async function taskWithQuestion() {
 	return { id };
 }
 
+async function stalledTask() {
+	const { id } = await taskWithQuestion();
+	const stalled = "status = 'stalled', question = NULL, question_id = NULL";
+	runSql(gateway, `UPDATE agent_tasks SET ${stalled} WHERE id = '${id}'`);
+	return { id };
+}
+
 async function execution() {
 	await gateway.agent.execute(createTask());
 	return { id: (await gateway.agent.get('/v1/executions')).body.data[0].id };
@@ -42,10 +50,13 @@ const GIVEN = {
 	'action.executeApprovedAction': async () => ({
 		approval_id: await decided(refund('G'), 'approve'),
 	}),
+	'activity.getAll': execution,
 	'agentTask.cancel': taskWithQuestion,
 	'agentTask.get': taskWithQuestion,
 	'agentTask.getAll': taskWithQuestion,
 	'agentTask.reply': taskWithQuestion,
+	'agentTask.restart': taskWithQuestion,
+	'agentTask.resume': stalledTask,
 	'approval.get': async () => ({ id: await decided(refund('I'), 'approve') }),
 	'approval.getAll': async () => ({ id: await decided(refund('J'), 'reject') }),
 	'execution.get': execution,
@@ -76,7 +87,7 @@ test.each(savedWorkflows('engine'))('$name gives what the release gave', async (
 	});
 });
 
-describe('version 1 has a saved workflow', () => {
+describe('there is a saved workflow', () => {
 	const nodes = ['engine', 'n8n'].flatMap(savedWorkflows).flatMap(({ nodes }) => nodes);
 	const valuesOf = ({ options }) => options.map(({ value }) => value);
 	/** With the defaults, which n8n leaves out of a saved workflow. */
@@ -98,7 +109,6 @@ describe('version 1 has a saved workflow', () => {
 		const { description } = new built.Hermes();
 		const offered = description.properties
 			.filter(({ name }) => name === 'operation')
-			.filter(({ displayOptions }) => (displayOptions.show['@version'] ?? [1]).includes(1))
 			.flatMap((field) =>
 				valuesOf(field).map((value) => `${field.displayOptions.show.resource}.${value}`),
 			);

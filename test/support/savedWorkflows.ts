@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const FIXTURES = join(__dirname, '../fixtures/workflows/version-1');
+export const FIXTURES = join(__dirname, '../fixtures/workflows/version-2');
 
 /** What differs from run to run, and the text that stands for it in a pinned result. */
 const CHANGING = [
@@ -10,6 +10,7 @@ const CHANGING = [
 	[/\d{4}-\d\d-\d\dT[\d:.]+Z/g, '<time>'],
 	[/http:\/\/127\.0\.0\.1:\d+/g, '<origin>'],
 	[/"correlation_id":"\d+"/g, '"correlation_id":"<n8n execution>"'],
+	[/"id":"\d+"/g, '"id":"<number>"'],
 ];
 
 /** The workflows of a folder: `engine`, or `n8n` for those that sleep or have a trigger. */

@@ -8,7 +8,8 @@ const shared = JSON.parse(process.env.HERMES_SHARED_N8N);
 /** The n8n that all test files share. A test that restarts n8n needs `startN8n` instead. */
 export const n8n = new N8nClient(shared.url, shared.cookie);
 
-export const n8nLog = () => readFileSync(shared.logFile, 'utf8');
+export const n8nLogFile = shared.logFile;
+export const n8nLog = () => readFileSync(n8nLogFile, 'utf8');
 
 export const API_KEY = 'e2e-key-5f0c1d9a7b3e';
 
