@@ -6,6 +6,9 @@ import { labelOf } from './routeSpec';
 type ApiRoute = { label: string; schema?: JsonObject; isSetUp: boolean };
 export type ApiRoutes = ReadonlyMap<string, ApiRoute>;
 
+/** How a server says that it has no capabilities, which asking again would not change. */
+export const NO_SUCH_ROUTE = [404, 405, 410, 501];
+
 function listAt(value: Json | undefined): Json[] {
 	return Array.isArray(value) ? value : [];
 }

@@ -89,25 +89,6 @@ export function checkLists(action: HermesAction, policy: Policy): HermesError | 
 	return refusal('ACTION_NOT_ALLOWED', action, 'is not on the allow list', 'allowedActions');
 }
 
-/** Whether the API's labels could make the decision on this action stricter. */
-export function needsApiLabels(action: HermesAction, policy: Policy): boolean {
-	const route = routeOf(action);
-	const shipped = catalog.get(route);
-	const isAllowedByLabel =
-		policy.allowed.length > 0 &&
-		!findPattern(policy.allowed, [route]) &&
-		foldName(action.action) !== shipped?.label;
-	const services = policy.router.services();
-	const mayBeApiLabel = (entry: string): boolean =>
-		!services.some((service) => entry.startsWith(`${service}.`)) &&
-		!(shipped && routeByLabel.has(entry));
-	const schemas = policy.schemas.map(({ pattern }) => pattern);
-	const unmatched = [...policy.blocked, ...policy.sensitive, ...schemas].filter(
-		(entry) => !findPattern([entry], namesOf(action, policy)),
-	);
-	return isAllowedByLabel || unmatched.some(mayBeApiLabel);
-}
-
 /** The schemas that this action's `data` must pass. */
 export function dataRulesFor(action: HermesAction, policy: Policy): DataRule[] {
 	const names = namesOf(action, policy);

@@ -39,19 +39,14 @@ function reportIn(item: Json | undefined): Report | undefined {
 	);
 }
 
-type Reader = {
-	endpoint: string;
-	fallbacks: JsonObject;
-	/** Fields that name an operation also outrank the action that an earlier node proposes. */
-	outranksResults: boolean;
-};
-
 /** Reads an item that reports on an action. Gives nothing if it is to be searched like any other. */
 export function readReport(
 	item: Json | undefined,
-	{ endpoint, fallbacks, outranksResults }: Reader,
+	endpoint: string,
+	fallbacks: JsonObject,
 ): Reading | undefined {
 	const { kind, action } = reportIn(item) ?? {};
+	// Fallbacks that name an operation outrank whatever the item reports.
 	const isOutranked = !!fallbacks.operation;
 	if (kind === 'call') return isOutranked ? { drafts: [] } : undefined;
 	// If the earlier node held this very route, its need for approval carries over to the new action.
@@ -59,9 +54,7 @@ export function readReport(
 		action?.target_service === fallbacks.target_service &&
 		action?.operation === fallbacks.operation;
 	if (kind === 'result')
-		return isOutranked && outranksResults
-			? { drafts: [], leftOver: isSameRoute ? action : {} }
-			: undefined;
+		return isOutranked ? { drafts: [], leftOver: isSameRoute ? action : {} } : undefined;
 	if (!kind) return undefined;
 	// The other endpoints may take an approval's record as their action: they run nothing, or only
 	// what the approval covers, and that once.

@@ -1,6 +1,6 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { ACTIVITY_ENDPOINT, ACTIVITY_STATUSES } from '../core/api';
-import { asList, planRequest } from '../hooks/preSend/planRequest';
+import { prepareList } from '../hooks/preSend/request';
 import { readFields } from './records';
 import { routing } from './routing';
 
@@ -24,7 +24,7 @@ export const activityProperties: INodeProperties[] = [
 				value: 'getAll',
 				action: 'Get many past actions',
 				description: 'List what agents did and what became of it, newest first',
-				routing: routing('GET', ACTIVITY_ENDPOINT, [planRequest, asList]),
+				routing: routing('GET', ACTIVITY_ENDPOINT, [prepareList]),
 			},
 		],
 		default: 'getAll',

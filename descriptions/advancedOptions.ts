@@ -1,6 +1,5 @@
-import type { IDisplayOptions, INodeProperties } from 'n8n-workflow';
+import type { INodeProperties } from 'n8n-workflow';
 import { ACTION_OPERATIONS } from './inputFields';
-import { inVersion1, sinceVersion2 } from './versions';
 
 const withPolicy = {
 	show: { '/operation': [...ACTION_OPERATIONS, 'rawRequest', 'getCapabilities', 'sendAndWait'] },
@@ -24,12 +23,22 @@ function nameList(
 	};
 }
 
-const allOptions: INodeProperties = {
+const WRITES = [
+	'executeAction',
+	'createApprovalRequest',
+	'executeApprovedAction',
+	'rawRequest',
+	'run',
+	'start',
+];
+
+export const advancedOptions: INodeProperties = {
 	displayName: 'Advanced Options',
 	name: 'advancedOptions',
 	type: 'collection',
 	placeholder: 'Add Option',
 	default: {},
+	displayOptions: { hide: { operation: ['reportNotDone'] } },
 	options: [
 		nameList(
 			'Allowed Actions',
@@ -46,6 +55,7 @@ const allOptions: INodeProperties = {
 			default: 1,
 			description:
 				'How many actions are sent at once. With 1 they go in order, and none follows one that stops the node.',
+			displayOptions: { hide: { '/operation': ['getCapabilities'] } },
 		},
 		{
 			displayName: 'Correlation ID',
@@ -72,6 +82,7 @@ const allOptions: INodeProperties = {
 			placeholder: 'e.g. refund-1042',
 			description:
 				'The API runs one key once, so give each action its own. With a key, a failed request can be retried safely.',
+			displayOptions: { show: { '/operation': WRITES } },
 		},
 		{
 			displayName: 'Include Agent Prompt',
@@ -157,30 +168,3 @@ const allOptions: INodeProperties = {
 		},
 	],
 };
-
-const WRITES = [
-	'executeAction',
-	'createApprovalRequest',
-	'executeApprovedAction',
-	'rawRequest',
-	'run',
-	'start',
-];
-
-/** Where version 2 offers an option that version 1 offered everywhere. */
-const ONLY_WHERE: Record<string, IDisplayOptions> = {
-	idempotencyKey: { show: { '/operation': WRITES } },
-	concurrency: { hide: { '/operation': ['getCapabilities'] } },
-};
-
-export const advancedOptions: INodeProperties[] = [
-	...inVersion1(allOptions),
-	...sinceVersion2({
-		...allOptions,
-		displayOptions: { hide: { operation: ['reportNotDone'] } },
-		options: (allOptions.options as INodeProperties[]).map((option) => ({
-			...option,
-			displayOptions: ONLY_WHERE[option.name] ?? option.displayOptions,
-		})),
-	}),
-];

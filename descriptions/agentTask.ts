@@ -1,13 +1,12 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { AGENT_TASK_STATUSES, AGENT_TASKS_ENDPOINT as path } from '../core/api';
-import { withReply, withTask } from '../hooks/preSend/planAgentTask';
-import { planRequest, withId } from '../hooks/preSend/planRequest';
+import { prepareReply, prepareTask } from '../hooks/preSend/agentTask';
+import { prepareById } from '../hooks/preSend/request';
 import { readFields, readOperations } from './records';
 import { routing } from './routing';
-import { inVersion1, sinceVersion2 } from './versions';
 
 const tasks = { resource: 'agentTask', noun: 'agent task', path, statuses: AGENT_TASK_STATUSES };
-const byId = [planRequest, withId('agentTaskId')];
+const byId = [prepareById('agentTaskId')];
 
 const operations: INodePropertyOptions[] = [
 	{
@@ -15,14 +14,14 @@ const operations: INodePropertyOptions[] = [
 		value: 'run',
 		action: 'Run an agent task',
 		description: 'Give Hermes Agent a task, and wait for an answer that fits a schema',
-		routing: routing('POST', path, [planRequest, withTask(true)]),
+		routing: routing('POST', path, [prepareTask({ waits: true })]),
 	},
 	{
 		name: 'Start',
 		value: 'start',
 		action: 'Start an agent task',
 		description: 'Give Hermes Agent a task, and carry on',
-		routing: routing('POST', path, [planRequest, withTask(false)]),
+		routing: routing('POST', path, [prepareTask({ waits: false })]),
 	},
 	...readOperations(tasks),
 	{
@@ -30,7 +29,7 @@ const operations: INodePropertyOptions[] = [
 		value: 'reply',
 		action: 'Reply to an agent task',
 		description: 'Answer the question that the agent has asked',
-		routing: routing('POST', `${path}/{id}/reply`, [...byId, withReply]),
+		routing: routing('POST', `${path}/{id}/reply`, [prepareReply]),
 	},
 	{
 		name: 'Cancel',
@@ -69,8 +68,7 @@ const operation: INodeProperties = {
 };
 
 export const agentTaskProperties: INodeProperties[] = [
-	...inVersion1({ ...operation, options: operations.slice(0, -2) }),
-	...sinceVersion2(operation),
+	operation,
 	{
 		displayName: 'Prompt',
 		name: 'prompt',
@@ -101,28 +99,26 @@ export const agentTaskProperties: INodeProperties[] = [
 		description: 'Text or data that the agent is given on every turn',
 		displayOptions: forNewTask,
 	},
-	...sinceVersion2(
-		{
-			displayName: 'Allowed Routes',
-			name: 'taskRoutes',
-			type: 'string',
-			default: '',
-			placeholder: 'e.g. shop.get_order, tasks.*',
-			description:
-				'The only routes that the agent may use in this task, with commas between them. Leave it empty to allow all.',
-			displayOptions: forNewTask,
-		},
-		{
-			displayName: 'Role',
-			name: 'taskRole',
-			type: 'string',
-			typeOptions: { rows: 2 },
-			default: '',
-			placeholder: 'e.g. You are the support agent of a bicycle shop',
-			description: 'Who the agent is in this task',
-			displayOptions: forNewTask,
-		},
-	),
+	{
+		displayName: 'Allowed Routes',
+		name: 'taskRoutes',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. shop.get_order, tasks.*',
+		description:
+			'The only routes that the agent may use in this task, with commas between them. Leave it empty to allow all.',
+		displayOptions: forNewTask,
+	},
+	{
+		displayName: 'Role',
+		name: 'taskRole',
+		type: 'string',
+		typeOptions: { rows: 2 },
+		default: '',
+		placeholder: 'e.g. You are the support agent of a bicycle shop',
+		description: 'Who the agent is in this task',
+		displayOptions: forNewTask,
+	},
 	...readFields(tasks, ['get', 'reply', 'cancel', 'resume', 'restart']),
 	{
 		displayName: 'Reply Text',

@@ -1,9 +1,8 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { EXECUTION_STATUSES } from '../core/api';
-import { planNotDone } from '../hooks/preSend/planNotDone';
+import { prepareNotDone } from '../hooks/preSend/notDone';
 import { readFields, readOperations } from './records';
 import { routing } from './routing';
-import { inVersion1, sinceVersion2 } from './versions';
 
 const executions = {
 	resource: 'execution',
@@ -19,7 +18,7 @@ const reportNotDone: INodePropertyOptions = {
 	description:
 		'End a workflow that performs actions by saying that this one certainly did not happen',
 	// The hook sends no request.
-	routing: routing('GET', '/', [planNotDone]),
+	routing: routing('GET', '/', [prepareNotDone]),
 };
 
 const operation: INodeProperties = {
@@ -27,14 +26,13 @@ const operation: INodeProperties = {
 	name: 'operation',
 	type: 'options',
 	noDataExpression: true,
-	options: readOperations(executions),
+	options: [...readOperations(executions), reportNotDone],
 	default: 'getAll',
 	displayOptions: { show: { resource: ['execution'] } },
 };
 
 export const executionProperties: INodeProperties[] = [
-	...inVersion1(operation),
-	...sinceVersion2({ ...operation, options: [...readOperations(executions), reportNotDone] }),
+	operation,
 	...readFields(executions),
 	{
 		displayName: 'Reason',

@@ -9,10 +9,10 @@ import { outsideHumanReview } from './approval/sendAndWait';
 import { approvalOptions } from './approvalOptions';
 import { context } from './context';
 import { executionProperties } from './execution';
-import { fallbacks } from './fallbackFields';
+import { fallbacks } from './fallbacks';
 import { ACTION_OPERATIONS } from './inputFields';
 import { rules } from './rules';
-import { inVersion1, shownFor, sinceVersion2 } from './versions';
+import { shownFor } from './shownFor';
 
 const resource: INodeProperties = {
 	displayName: 'Resource',
@@ -62,23 +62,16 @@ export const credentials = withEditorsView(
 );
 
 export const hermesProperties: INodeProperties[] = [
-	...inVersion1({
-		...resource,
-		options: resource.options?.slice(1),
-		routing: { request: { baseURL: '={{ $credentials?.baseUrl }}' } },
-	}),
-	...sinceVersion2(resource),
+	resource,
 	...actionProperties,
-	...sinceVersion2(...activityProperties),
+	...activityProperties,
 	...agentTaskProperties,
 	...approvalProperties,
 	...executionProperties,
-	...sinceVersion2(rules),
+	rules,
 	context,
-	...sinceVersion2(
-		approvalOptions,
-		...shownFor({ operation: ACTION_OPERATIONS }, [fallbacks]),
-		...shownFor(outsideHumanReview, [fallbacks]),
-	),
-	...advancedOptions,
+	approvalOptions,
+	...shownFor({ operation: ACTION_OPERATIONS }, [fallbacks]),
+	...shownFor(outsideHumanReview, [fallbacks]),
+	advancedOptions,
 ];

@@ -1,6 +1,6 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { routeFields } from './route';
-import { inVersion1, shownFor, sinceVersion2 } from './versions';
+import { shownFor } from './shownFor';
 
 /** The operations that read an action. */
 export const ACTION_OPERATIONS = [
@@ -36,25 +36,17 @@ const inputSource: INodeProperties = {
 	displayName: 'Input Source',
 	name: 'inputSource',
 	type: 'options',
-	options: [entireItem, specificField, manualJson],
+	noDataExpression: true,
+	options: [entireItem, route, specificField, manualJson],
 	default: 'entireItem',
 };
 
 export const inputFields: INodeProperties[] = [
-	...inVersion1(inputSource),
-	...sinceVersion2(
-		...shownFor({ '@tool': [false] }, [
-			{
-				...inputSource,
-				noDataExpression: true,
-				options: [entireItem, route, specificField, manualJson],
-			},
-		]),
-		...shownFor({ '@tool': [true] }, [
-			{ ...inputSource, noDataExpression: true, options: [route, manualJson], default: 'route' },
-		]),
-		...shownFor({ inputSource: ['route'] }, routeFields),
-	),
+	...shownFor({ '@tool': [false] }, [inputSource]),
+	...shownFor({ '@tool': [true] }, [
+		{ ...inputSource, options: [route, manualJson], default: 'route' },
+	]),
+	...shownFor({ inputSource: ['route'] }, routeFields),
 	{
 		displayName: 'Input Field Name',
 		name: 'inputFieldName',

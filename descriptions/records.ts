@@ -1,5 +1,5 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
-import { asList, planRequest, withId } from '../hooks/preSend/planRequest';
+import { prepareById, prepareList } from '../hooks/preSend/request';
 import { routing } from './routing';
 
 /** A kind of record that the gateway lists under `path`. */
@@ -15,14 +15,14 @@ export function readOperations({ resource, noun, path }: Records): INodeProperty
 			value: 'get',
 			action: `Get an ${noun}`,
 			description: `Get one ${noun} by its ID`,
-			routing: routing('GET', `${path}/{id}`, [planRequest, withId(`${resource}Id`)]),
+			routing: routing('GET', `${path}/{id}`, [prepareById(`${resource}Id`)]),
 		},
 		{
 			name: 'Get Many',
 			value: 'getAll',
 			action: `Get many ${noun}s`,
 			description: `List ${noun}s, newest first`,
-			routing: routing('GET', path, [planRequest, asList]),
+			routing: routing('GET', path, [prepareList]),
 		},
 	];
 }

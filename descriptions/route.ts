@@ -1,5 +1,5 @@
 import type { INodeProperties } from 'n8n-workflow';
-import { shownFor } from './versions';
+import { shownFor } from './shownFor';
 
 export function routePicker(searchListMethod: string, example: string): INodeProperties {
 	return {

@@ -1,28 +1,31 @@
-import type { IHttpRequestMethods, INodePropertyRouting, PreSendAction } from 'n8n-workflow';
+import type {
+	IHttpRequestMethods,
+	INodePropertyRouting,
+	PostReceiveAction,
+	PreSendAction,
+} from 'n8n-workflow';
 import { normalize } from '../hooks/postReceive/normalize';
-import { addContext } from '../hooks/preSend/addContext';
 import { applyPolicy } from '../hooks/preSend/applyPolicy';
 import { findActions } from '../hooks/preSend/findActions';
+import { startItem } from '../hooks/preSend/hook';
 import { validateActions } from '../hooks/preSend/validateActions';
 import { dispatch } from '../hooks/send/dispatch';
 
-/**
- * A preSend hook can only change a request or throw. Refusing with a full result, retrying and
- * keeping order need the pagination hook, which may send any number of requests, or none.
- */
+/** Only the pagination hook may send a request several times or not at all, as retries and refusals need. */
 export function routing(
 	method: IHttpRequestMethods,
 	url: string,
 	preSend: PreSendAction[],
+	postReceive: PostReceiveAction[] = [],
 ): INodePropertyRouting {
 	return {
 		request: { method, url },
-		send: { preSend, paginate: true },
+		send: { preSend: [startItem, ...preSend], paginate: true },
 		operations: { pagination: dispatch },
-		output: { postReceive: [normalize] },
+		output: { postReceive: [normalize, ...postReceive] },
 	};
 }
 
-export function actionRouting(url: string, ...more: PreSendAction[]): INodePropertyRouting {
-	return routing('POST', url, [findActions, addContext, validateActions, applyPolicy, ...more]);
+export function actionRouting(url: string): INodePropertyRouting {
+	return routing('POST', url, [findActions, validateActions, applyPolicy]);
 }

@@ -1,7 +1,7 @@
 import type { INodeProperties, IWebhookDescription } from 'n8n-workflow';
 import { ALL_EVENTS, EVENTS } from '../core/events';
 import { claimFields } from './claim';
-import { shownFor, sinceVersion2 } from './versions';
+import { shownFor } from './shownFor';
 
 const eventOptions = Object.entries(EVENTS).map(([value, description]) => ({
 	name: value.replace(/[._]/g, ' ').replace(/\b\w/g, (letter) => letter.toUpperCase()),
@@ -70,16 +70,14 @@ export const triggerProperties: INodeProperties[] = [
 		],
 		hint: "An agent key hears about its own requests, an approver key about everyone's",
 	},
-	...sinceVersion2(
-		{
-			displayName: 'Only These Routes',
-			name: 'eventRoutes',
-			type: 'string',
-			default: '',
-			placeholder: 'e.g. billing.refund, gmail.*',
-			description: 'Leaves out the approvals and executions of other routes. Empty means all.',
-			displayOptions: { show: { mode: ['events'] } },
-		},
-		...shownFor({ mode: ['actions'] }, claimFields),
-	),
+	{
+		displayName: 'Only These Routes',
+		name: 'eventRoutes',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. billing.refund, gmail.*',
+		description: 'Leaves out the approvals and executions of other routes. Empty means all.',
+		displayOptions: { show: { mode: ['events'] } },
+	},
+	...shownFor({ mode: ['actions'] }, claimFields),
 ];

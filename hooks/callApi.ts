@@ -13,14 +13,12 @@ import { joinUrl } from '../core/url';
 
 /** One call from where n8n's routing is not at hand. The status is 0 if no answer came. */
 export async function callApi(
-	context: IHookFunctions | IWebhookFunctions | ILoadOptionsFunctions,
+	n8n: IHookFunctions | IWebhookFunctions | ILoadOptionsFunctions,
 	method: IHttpRequestMethods,
 	path: string,
 	body?: object,
 ): Promise<HttpReply> {
-	const { baseUrl, apiKey, timeoutSeconds } = readCredential(
-		await context.getCredentials('hermesApi'),
-	);
+	const { baseUrl, apiKey, timeoutSeconds } = readCredential(await n8n.getCredentials('hermesApi'));
 	const request = {
 		method,
 		url: joinUrl(baseUrl, path),
@@ -29,14 +27,12 @@ export async function callApi(
 		returnFullResponse: true,
 		ignoreHttpStatusErrors: true,
 	};
-	return await context.helpers.httpRequestWithAuthentication
-		.call(context, 'hermesApi', request)
-		.then(
-			(reply: IN8nHttpFullResponse) => ({
-				statusCode: reply.statusCode,
-				body: redactor([apiKey])(reply.body as Json),
-			}),
-			// The client's error holds the request, and with it the API key.
-			() => ({ statusCode: 0, body: undefined }),
-		);
+	return await n8n.helpers.httpRequestWithAuthentication.call(n8n, 'hermesApi', request).then(
+		(reply: IN8nHttpFullResponse) => ({
+			statusCode: reply.statusCode,
+			body: redactor([apiKey])(reply.body as Json),
+		}),
+		// The client's error holds the request, and with it the API key.
+		() => ({ statusCode: 0, body: undefined }),
+	);
 }

@@ -3,6 +3,7 @@
 // waitingTool.test.ts, 12 in building.test.ts and 13 in perform.test.ts.
 import {
 	WAIT_INDEFINITELY,
+	type IDataObject,
 	type IExecuteData,
 	type IExecuteFunctions,
 	type IExecuteSingleFunctions,
@@ -13,8 +14,19 @@ import {
 	type IWebhookFunctions,
 	type NodeTypeAndVersion,
 } from 'n8n-workflow';
+import type { Json } from '../core/json';
 import type { HermesResult } from '../core/result';
-import type { Finished } from './results';
+
+/** What becomes one output item. Sleeping executions are stored with it, so no field can be renamed. */
+export type Finished = {
+	result: HermesResult;
+	rawResponse?: Json;
+	input?: IDataObject;
+	place?: string;
+	warnings?: string[];
+	/** The path of the record whose `outcome` is to replace this result after a wait. */
+	awaits?: string;
+};
 
 /** A node's results by item, kept while its execution sleeps. */
 type Kept = { results: Finished[][]; isSettled: boolean; toolCalls?: ITaskData[] };
@@ -26,16 +38,16 @@ type Sleeper = IExecuteData & { hermes?: Kept };
  * 1. Relies on the execute data being one object for all items of a node's run, and for each try
  * of Retry On Fail. All the tools of one agent can share it.
  */
-export function identityOfRun(context: IExecuteSingleFunctions): object {
-	return context.getExecuteData();
+export function identityOfRun(n8n: IExecuteSingleFunctions): object {
+	return n8n.getExecuteData();
 }
 
-/** 2. Relies on a hook's context having `putExecutionToWait` and `setMetadata`, although its type does not say so. */
+/** 2. Relies on a hook's `this` having `putExecutionToWait` and `setMetadata`, although its type does not say so. */
 export async function sleepAfterNode(
-	context: IExecuteSingleFunctions,
+	n8n: IExecuteSingleFunctions,
 	resumeUrl: string,
 ): Promise<void> {
-	const waits = context as IExecuteSingleFunctions &
+	const waits = n8n as IExecuteSingleFunctions &
 		Pick<IExecuteFunctions, 'putExecutionToWait' | 'setMetadata'>;
 	// For the editor's link on a waiting node.
 	waits.setMetadata({ resumeUrl });
@@ -44,13 +56,13 @@ export async function sleepAfterNode(
 }
 
 /** 3. Relies on n8n saving a sleeping node's execute data, with any key that we add to it. */
-export function sleeperOf(context: IExecuteSingleFunctions): Sleeper {
-	return context.getExecuteData();
+export function sleeperOf(n8n: IExecuteSingleFunctions): Sleeper {
+	return n8n.getExecuteData();
 }
 
-/** 3. Also relies on the context of the webhook that wakes the node having that `executeData`. */
-export function wokenSleeperOf(context: IWebhookFunctions): Sleeper | undefined {
-	return (context as IWebhookFunctions & { executeData?: Sleeper }).executeData;
+/** 3. Also relies on the `this` of the webhook that wakes the node having that `executeData`. */
+export function wokenSleeperOf(n8n: IWebhookFunctions): Sleeper | undefined {
+	return (n8n as IWebhookFunctions & { executeData?: Sleeper }).executeData;
 }
 
 /**
@@ -67,15 +79,15 @@ export function runAgainOnWaking(sleeper: Sleeper): void {
  * n8n makes of an error item whose node has an input.
  */
 export function errorOutputItem(
-	context: IExecuteSingleFunctions,
+	n8n: IExecuteSingleFunctions,
 	result: HermesResult,
 ): INodeExecutionData {
 	const message = result.error?.message;
 	const item = {
 		json: { error: result.error?.code, message, details: result },
-		pairedItem: { item: context.getItemIndex() },
+		pairedItem: { item: n8n.getItemIndex() },
 	};
-	if (!context.getExecuteData().source) return item;
+	if (!n8n.getExecuteData().source) return item;
 	return Object.defineProperty(item, 'error', { value: { message } });
 }
 
@@ -115,56 +127,54 @@ type WithRunData = {
  * 7. Under Agent 3 a tool's input item is the agent's own, with the model's arguments laid over it.
  * Relies on the run data keeping those arguments apart. n8n 1 does not, so there every field counts as the model's.
  */
-export function fieldsWrittenByModel(context: IExecuteSingleFunctions, nodeName: string): string[] {
-	const { json } = context.getInputData();
+export function fieldsWrittenByModel(n8n: IExecuteSingleFunctions, nodeName: string): string[] {
+	const { json } = n8n.getInputData();
 	if (!('toolCallId' in json)) return [];
-	const { runExecutionData, runIndex = 0 } = context as IExecuteSingleFunctions & WithRunData;
+	const { runExecutionData, runIndex = 0 } = n8n as IExecuteSingleFunctions & WithRunData;
 	const call =
 		runExecutionData?.resultData.runData[nodeName]?.[runIndex]?.inputOverride?.ai_tool?.[0]?.[0];
 	return [...Object.keys(call?.json ?? json), 'toolCallId'];
 }
 
-function waitingAgents(context: IExecuteSingleFunctions): IExecuteData[] {
-	const { runExecutionData } = context as IExecuteSingleFunctions & WithRunData;
+function waitingAgents(n8n: IExecuteSingleFunctions): IExecuteData[] {
+	const { runExecutionData } = n8n as IExecuteSingleFunctions & WithRunData;
 	const stack = runExecutionData?.executionData?.nodeExecutionStack ?? [];
 	return stack.filter(({ metadata }) => metadata?.nodeWasResumed);
 }
 
 /**
  * 8. How many items a tool's agent was given. Relies on Agent 3 waiting on the engine's stack while
- * its tools run, and on older agents handing their own input to the tool's context.
+ * its tools run, and on older agents handing their own input to the tool's `this`.
  */
-export function countAgentItems(context: IExecuteSingleFunctions): number {
-	const { connectionInputData } = context as IExecuteSingleFunctions & WithRunData;
-	const counts = waitingAgents(context).map(({ data }) => data.main[0]?.length ?? 1);
+export function countAgentItems(n8n: IExecuteSingleFunctions): number {
+	const { connectionInputData } = n8n as IExecuteSingleFunctions & WithRunData;
+	const counts = waitingAgents(n8n).map(({ data }) => data.main[0]?.length ?? 1);
 	return Math.max(connectionInputData?.length ?? 1, ...counts);
 }
 
 /** 9. Relies on that stack too, and on the engine running the tool itself, with the call's id in its input. */
-export function isCalledByWaitingAgent(context: IExecuteSingleFunctions): boolean {
-	const isOwnRun = context.getExecuteData().node.name === context.getNode().name;
-	return (
-		isOwnRun && 'toolCallId' in context.getInputData().json && waitingAgents(context).length > 0
-	);
+export function isCalledByWaitingAgent(n8n: IExecuteSingleFunctions): boolean {
+	const isOwnRun = n8n.getExecuteData().node.name === n8n.getNode().name;
+	return isOwnRun && 'toolCallId' in n8n.getInputData().json && waitingAgents(n8n).length > 0;
 }
 
 /**
  * 10. The engine's record of each call of this tool, from which the agent reads their results. On
  * waking, n8n clears the last one, which with several calls at once is not the one that slept.
  */
-export function toolCallsOf(context: IExecuteSingleFunctions): ITaskData[] {
-	const { runExecutionData } = context as IExecuteSingleFunctions & WithRunData;
-	return runExecutionData?.resultData.runData[context.getNode().name] ?? [];
+export function toolCallsOf(n8n: IExecuteSingleFunctions): ITaskData[] {
+	const { runExecutionData } = n8n as IExecuteSingleFunctions & WithRunData;
+	return runExecutionData?.resultData.runData[n8n.getNode().name] ?? [];
 }
 
 /**
  * 11. After a restart, n8n takes a node that has started and has no run data for one that crashed,
  * and never wakes its execution. An agent that waits for its tools is such a node.
  */
-export function protectWaitingAgents(context: IExecuteSingleFunctions): void {
-	const { runExecutionData } = context as IExecuteSingleFunctions & WithRunData;
+export function protectWaitingAgents(n8n: IExecuteSingleFunctions): void {
+	const { runExecutionData } = n8n as IExecuteSingleFunctions & WithRunData;
 	const runData = runExecutionData?.resultData.runData ?? {};
-	for (const { node } of waitingAgents(context)) runData[node.name] ??= [];
+	for (const { node } of waitingAgents(n8n)) runData[node.name] ??= [];
 }
 
 type Credentials = NonNullable<INodeTypeDescription['credentials']>;
@@ -177,11 +187,8 @@ export function withEditorsView(forEngine: Credentials, forEditor: Credentials):
 	return Object.defineProperty(forEngine, 'toJSON', { value: () => forEditor });
 }
 
-/** 13. Relies on a hook's context having `getParentNodes`, although its type does not say so. */
-export function parentsOf(
-	context: IExecuteSingleFunctions,
-	nodeName: string,
-): NodeTypeAndVersion[] {
-	const full = context as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'getParentNodes'>;
+/** 13. Relies on a hook's `this` having `getParentNodes`, although its type does not say so. */
+export function parentsOf(n8n: IExecuteSingleFunctions, nodeName: string): NodeTypeAndVersion[] {
+	const full = n8n as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'getParentNodes'>;
 	return full.getParentNodes(nodeName);
 }

@@ -22,7 +22,7 @@ function expressionsIn(value: unknown): string[] {
 
 /** Refuses a parameter, as it is saved, whose value the model would have a hand in. `label` is its name in the panel. */
 export function checkNotFromModel(
-	context: IExecuteSingleFunctions,
+	n8n: IExecuteSingleFunctions,
 	{ node, isTool }: Run,
 	parameter: unknown,
 	label: string,
@@ -39,7 +39,7 @@ export function checkNotFromModel(
 		return invalidContext(
 			`${label} uses ${variable}, which in a tool can hold what the model wrote. ${NAME_THE_NODE}`,
 		);
-	const modelFields = fieldsWrittenByModel(context, node.name);
+	const modelFields = fieldsWrittenByModel(n8n, node.name);
 	for (const [use, dotted, , quoted] of written.matchAll(ITEM_FIELD)) {
 		const field = dotted ?? quoted;
 		if (field ? modelFields.includes(field) : modelFields.length > 0)
@@ -49,7 +49,7 @@ export function checkNotFromModel(
 	}
 	// In a tool n8n takes these from the agent's first item, whichever item the call is for.
 	const firstItemOnly = modelFields.length > 0 ? /\.item\b|\$node\b/ : /\.item\b|\$node\b|\$json\b/;
-	if (!firstItemOnly.test(written) || countAgentItems(context) <= 1) return undefined;
+	if (!firstItemOnly.test(written) || countAgentItems(n8n) <= 1) return undefined;
 	return invalidContext(
 		`The agent was given several items, and n8n would fill ${label} from the first. Use $json with AI Agent version 3, or give the agent one item at a time.`,
 	);

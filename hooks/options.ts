@@ -34,11 +34,8 @@ function within(value: unknown, min: number, max: number, otherwise: number): nu
 	return Math.min(max, Math.max(min, Number.isNaN(number) ? otherwise : number));
 }
 
-export function readOptions(
-	context: IExecuteSingleFunctions,
-	credential: HermesCredential,
-): Options {
-	const given = context.getNodeParameter('advancedOptions', {}) as Partial<Options>;
+export function readOptions(n8n: IExecuteSingleFunctions, credential: HermesCredential): Options {
+	const given = n8n.getNodeParameter('advancedOptions', {}) as Partial<Options>;
 	return {
 		...given,
 		timeoutSeconds: within(given.timeoutSeconds ?? credential.timeoutSeconds, 1, 600, 30),
@@ -49,10 +46,10 @@ export function readOptions(
 
 /** Rows of name, type and value as an object, or what is wrong with one of them. */
 export function readAssignments(
-	context: IExecuteSingleFunctions,
+	n8n: IExecuteSingleFunctions,
 	parameter: string,
 ): JsonObject | string {
-	const { assignments = [] } = context.getNodeParameter(
+	const { assignments = [] } = n8n.getNodeParameter(
 		parameter,
 		{},
 	) as Partial<AssignmentCollectionValue>;
@@ -68,7 +65,7 @@ export function readAssignments(
 }
 
 /** A parameter as text. An expression can give any other value, which is written as JSON. */
-export function textParameter(context: IExecuteSingleFunctions, name: string): string {
-	const value = context.getNodeParameter(name, '') ?? '';
+export function textParameter(n8n: IExecuteSingleFunctions, name: string): string {
+	const value = n8n.getNodeParameter(name, '') ?? '';
 	return typeof value === 'string' ? value : JSON.stringify(value);
 }

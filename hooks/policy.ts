@@ -1,4 +1,3 @@
-import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import { foldName } from '../core/action';
 import type { ApiRoutes } from '../core/capabilities';
 import { splitRoute } from '../core/catalog';
@@ -13,9 +12,12 @@ import { checkRules, invalidPolicy, type PanelRule } from '../core/rules/ruling'
 import { unmatchedEntries } from '../core/rules/unmatched';
 import { compileCustomSchemas } from '../core/schema/custom';
 import { checkNotFromModel } from './notFromModel';
-import type { Plan } from './plan';
-import type { Run } from './run';
+import type { Item, Run } from './run';
 
+/** The service under which another node's tool call is reviewed. */
+export const TOOL_SERVICE = 'n8n_tool';
+
+/** `warnings` names the entries that match no known route. */
 export type CheckedPolicy = Policy & { warnings: string[] };
 
 type ConditionRow = {
@@ -58,31 +60,34 @@ function ruleIn({ route, conditions, effect, message }: RuleRow, index: number):
 	};
 }
 
-export function readRules(context: IExecuteSingleFunctions, run: Run): PanelRule[] | HermesError {
-	const refusal = checkNotFromModel(context, run, run.node.parameters.rules, 'A rule');
+function readRules({ n8n, run }: Item): PanelRule[] | HermesError {
+	const refusal = checkNotFromModel(n8n, run, run.node.parameters.rules, 'A rule');
 	if (refusal) return invalidPolicy(refusal.message, 'rules');
-	const { rule: rows = [] } = context.getNodeParameter('rules', {}) as { rule?: RuleRow[] };
+	const { rule: rows = [] } = n8n.getNodeParameter('rules', {}) as { rule?: RuleRow[] };
 	const rules = rows.map(ruleIn);
 	return checkRules(rules) ?? rules;
 }
 
 /** A service that the builder has named in a rule or as the node's route needs no other listing. */
-function namedServices({ run, rules }: Plan): string[] {
-	const picked = routeIn(run.node.parameters.route);
-	return [...(rules as PanelRule[]).map(({ route }) => route), picked]
+function namedServices({ node }: Run, rules: PanelRule[]): string[] {
+	return [...rules.map(({ route }) => route), routeIn(node.parameters.route)]
 		.filter((route) => /^[^=*]+\./.test(route))
 		.map((route) => splitRoute(route).target_service);
 }
 
-function assemble(plan: Plan, apiRoutes: ApiRoutes | undefined): CheckedPolicy | HermesError {
-	const { options, run, rules } = plan;
+function assemble(
+	{ options, run }: Item,
+	rules: PanelRule[] | HermesError,
+	extraServices: string[],
+	apiRoutes: ApiRoutes | undefined,
+): CheckedPolicy | HermesError {
 	const schemas = compileCustomSchemas(options.schemas ?? '');
 	if (schemas instanceof HermesError) return schemas;
 	if (rules instanceof HermesError) return rules;
-	const extraServices = parseList(options.extraServices ?? '');
 	const offered = [...(apiRoutes?.keys() ?? [])].map((route) => splitRoute(route).target_service);
-	const more = run.isVersion1 ? [] : [...offered, ...namedServices(plan)];
-	const unlisted = more.filter((service) => !adapterRegistry.get(service));
+	const unlisted = [...offered, ...namedServices(run, rules)].filter(
+		(service) => !adapterRegistry.get(service),
+	);
 	const policy = {
 		approvalMode: run.credential.approvalMode,
 		allowed: parseList(options.allowedActions ?? ''),
@@ -95,19 +100,27 @@ function assemble(plan: Plan, apiRoutes: ApiRoutes | undefined): CheckedPolicy |
 		apiRoutes,
 		rules,
 	};
-	const warnings = run.isVersion1 ? [] : unmatchedEntries(policy);
+	const warnings = unmatchedEntries(policy);
 	return warnings instanceof HermesError ? warnings : { ...policy, warnings };
 }
 
-/** The node's settings as one policy. Version 2 needs the API's routes first, unless it has no API. */
-export function policyOf(plan: Plan, apiRoutes?: ApiRoutes): Policy | HermesError {
-	const { run, options: o } = plan;
-	const lists = [o.allowedActions, o.blockedActions, o.sensitiveActions, o.extraServices];
-	const settings = JSON.stringify([lists, o.schemas, o.useBuiltInCatalog, plan.rules, !apiRoutes]);
-	if (run.policy?.settings !== settings)
-		run.policy = { settings, checked: assemble(plan, apiRoutes) };
-	const { checked } = run.policy;
-	if (checked instanceof HermesError) return checked;
-	plan.warnings = checked.warnings;
-	return { ...checked, context: plan.context };
+/** Each run's latest policy, which the next item most likely shares. */
+const latest = new WeakMap<Run, { settings: string; policy: CheckedPolicy | HermesError }>();
+
+/** The node's settings as one policy. `ownService` is accepted without being listed. */
+export function readPolicy(
+	item: Item,
+	apiRoutes: ApiRoutes | undefined,
+	ownService = '',
+): CheckedPolicy | HermesError {
+	const { run, options: o } = item;
+	const rules = readRules(item);
+	const extra = run.isHumanReview ? TOOL_SERVICE : `${o.extraServices ?? ''},${ownService}`;
+	const lists = [o.allowedActions, o.blockedActions, o.sensitiveActions, extra];
+	const settings = JSON.stringify([lists, o.schemas, o.useBuiltInCatalog, rules, !apiRoutes]);
+	const known = latest.get(run);
+	if (known?.settings === settings) return known.policy;
+	const policy = assemble(item, rules, parseList(extra), apiRoutes);
+	latest.set(run, { settings, policy });
+	return policy;
 }

@@ -1,104 +1,113 @@
-import type { IExecuteSingleFunctions, INode } from 'n8n-workflow';
-import type { ApiRoutes } from '../core/capabilities';
+import { randomUUID } from 'node:crypto';
+import type { IExecuteSingleFunctions, IHttpRequestOptions, INode } from 'n8n-workflow';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { readCredential, type HermesCredential } from '../core/credential';
-import { HermesError } from '../core/error';
-import { sha256, type JsonObject } from '../core/json';
+import { sha256 } from '../core/json';
 import { redactor } from '../core/redact';
 import { identityOfRun } from './n8nInternals';
-import type { CheckedPolicy } from './policy';
-import type { Attempt, Finished } from './results';
-import type { Gathering } from './send/together';
-import { randomUUID } from 'node:crypto';
-import pLimit, { type LimitFunction } from 'p-limit';
+import { readOptions, type Options } from './options';
 
-/** One pass over the items. The engine starts them all at once, so order is kept here. */
-export type Pass = {
-	queue: LimitFunction;
-	lastItem: number;
-	isHalted: boolean;
-	/** Each step that has been queued, and how it ends. */
-	steps: Array<Promise<Finished[]>>;
-	gathering?: Gathering;
-};
-
-/** What the items of one node run share. Retry On Fail makes more passes of the same run. */
+/** What the items of one node run share. */
 export type Run = {
 	/** Kept, because `getNode` makes a deep copy on each call. */
 	node: INode;
 	credential: HermesCredential;
 	redact: ReturnType<typeof redactor>;
 	isTool: boolean;
-	isVersion1: boolean;
+	/** The node is a Human Review channel, whose action is a call of another node's tool. */
+	isHumanReview: boolean;
+	/** The node only gets a person's decision, and later nodes act on it. */
+	isReview: boolean;
+	/** On Error is Stop, and the node is no tool, whose thrown error the model would never see. */
+	stopsOnFailure: boolean;
 	keyPrefix: string;
 	/** Unlike the key prefix, new for each call of a tool and each retry from the editor. */
 	id: string;
 	/** In a test from the editor: which node this is, and which test. */
 	testRun?: { node: string; run: string };
-	/** Actions that must not be sent again, by their generated key. */
-	finished: Map<string, Finished[]>;
-	/** Kept, because it comes from an expression, which is slow to work out. */
-	resumeUrl?: string;
-	capabilities?: Promise<Attempt>;
-	apiRoutes?: ApiRoutes;
-	/** The API's `features`, once its capabilities have been read. */
-	features?: JsonObject;
-	/** The latest policy, which the next item most likely shares. */
-	policy?: { settings: string; checked: CheckedPolicy | HermesError };
-	pass?: Pass;
+};
+
+/**
+ * One pass over a run's items; Retry On Fail makes more. The engine starts all items at once, so
+ * the two queues keep their order.
+ */
+export type Pass = {
+	deciding: LimitFunction;
+	sending: LimitFunction;
+	lastItem: number;
+	isHalted: boolean;
+};
+
+/** One input item, with the request that the operation's description declares. */
+export type Item = {
+	n8n: IExecuteSingleFunctions;
+	declared: IHttpRequestOptions;
+	run: Run;
+	pass: Pass;
+	options: Options;
 };
 
 // By node name too, because all the tools of one agent can share one identity.
 const runs = new WeakMap<object, Map<string, Promise<Run>>>();
+const latestPasses = new WeakMap<Run, Pass>();
 
 // Execution ids start again with a new n8n database, so they alone cannot make a key.
 const thisProcess = randomUUID();
 
-/** The same in both runs, if n8n 1 runs one execution twice as it starts. */
-function newKeySeed(context: IExecuteSingleFunctions, node: INode): string {
-	const executionId = context.getMode() === 'webhook' && context.getExecutionId();
+/** The seed is the same in both runs, if n8n 1 runs one execution twice as it starts. */
+function newKeySeed(n8n: IExecuteSingleFunctions, node: INode): string {
+	const executionId = n8n.getMode() === 'webhook' && n8n.getExecutionId();
 	if (!executionId) return randomUUID();
 	const hash = sha256(`${thisProcess} ${executionId} ${node.name}`);
 	// Written as a UUID, like every other seed.
 	return hash.replace(/^(.{8})(.{4})(.{4})(.{4})(.{12}).*/, '$1-$2-$3-$4-$5');
 }
 
-async function startRun(context: IExecuteSingleFunctions): Promise<Run> {
-	const node = context.getNode();
+async function startRun(n8n: IExecuteSingleFunctions): Promise<Run> {
+	const node = n8n.getNode();
 	const isTool = node.type.endsWith('Tool');
-	const stored = node.credentials?.hermesApi ? await context.getCredentials('hermesApi') : {};
+	const continues = node.onError ? node.onError !== 'stopWorkflow' : node.continueOnFail;
+	const stored = node.credentials?.hermesApi ? await n8n.getCredentials('hermesApi') : {};
 	const credential = readCredential(stored);
-	// It is saved with the execution, so retrying that execution from the editor sends the same keys.
-	const seed = String((context.getContext('node').keySeed ??= newKeySeed(context, node)));
-	const isVersion1 = node.typeVersion < 2;
-	const isTest = !isVersion1 && context.getMode() === 'manual';
+	// The seed is saved with the execution, so a retry from the editor sends the same keys.
+	const seed = String((n8n.getContext('node').keySeed ??= newKeySeed(n8n, node)));
+	const isTest = n8n.getMode() === 'manual';
 	return {
 		node,
 		credential,
 		redact: redactor([credential.apiKey]),
 		isTool,
-		isVersion1,
-		keyPrefix: isTool ? seed : `${seed}-${context.getWorkflowDataProxy(0).$runIndex}`,
+		isHumanReview: node.type.endsWith('HitlTool'),
+		isReview: node.parameters.operation === 'sendAndWait',
+		stopsOnFailure: !continues && !isTool,
+		keyPrefix: isTool ? seed : `${seed}-${n8n.getWorkflowDataProxy(0).$runIndex}`,
 		id: randomUUID(),
-		testRun: isTest
-			? { node: sha256(`${context.getWorkflow().id} ${node.id}`), run: seed }
-			: undefined,
-		finished: new Map(),
+		testRun: isTest ? { node: sha256(`${n8n.getWorkflow().id} ${node.id}`), run: seed } : undefined,
 	};
 }
 
-export async function runOf(context: IExecuteSingleFunctions): Promise<Run> {
-	const identity = identityOfRun(context);
-	const byNode = runs.get(identity) ?? new Map<string, Promise<Run>>();
-	const { name } = context.getNode();
-	const run = byNode.get(name) ?? startRun(context);
-	runs.set(identity, byNode.set(name, run));
-	return await run;
+function joinPass(run: Run, itemIndex: number, concurrency: number): Pass {
+	const latest = latestPasses.get(run);
+	const pass =
+		latest && itemIndex > latest.lastItem
+			? latest
+			: { deciding: pLimit(1), sending: pLimit(concurrency), lastItem: 0, isHalted: false };
+	pass.lastItem = itemIndex;
+	latestPasses.set(run, pass);
+	return pass;
 }
 
-export function joinPass(run: Run, itemIndex: number, concurrency: number): Pass {
-	if (!run.pass || itemIndex <= run.pass.lastItem) {
-		run.pass = { queue: pLimit(concurrency), lastItem: itemIndex, isHalted: false, steps: [] };
-	}
-	run.pass.lastItem = itemIndex;
-	return run.pass;
+export async function readItem(
+	n8n: IExecuteSingleFunctions,
+	declared: IHttpRequestOptions,
+): Promise<Item> {
+	const identity = identityOfRun(n8n);
+	const byNode = runs.get(identity) ?? new Map<string, Promise<Run>>();
+	const { name } = n8n.getNode();
+	const starting = byNode.get(name) ?? startRun(n8n);
+	runs.set(identity, byNode.set(name, starting));
+	const run = await starting;
+	const options = readOptions(n8n, run.credential);
+	const pass = joinPass(run, n8n.getItemIndex(), options.concurrency);
+	return { n8n, declared, run, pass, options };
 }

@@ -31,7 +31,11 @@ async function tellStory(gateway: GatewayProcess, refundsMade: () => number): Pr
 		return result as HermesResult;
 	}
 
-	const execute = { operation: 'executeAction', advancedOptions: { blockedActions: 'gmail.*' } };
+	const execute = {
+		operation: 'executeAction',
+		onApprovalRequired: 'returnStatus',
+		advancedOptions: { blockedActions: 'gmail.*' },
+	};
 	const task = action('create_task', 'tasks.create', { title: 'Check the refund for order 1042' });
 	await step('The agent creates a task', execute, task, 'completed');
 	const email = action('say_hello', 'gmail.send', { to: 'everyone@example.com' });
@@ -49,7 +53,7 @@ async function tellStory(gateway: GatewayProcess, refundsMade: () => number): Pr
 	);
 	console.log('A person approves');
 
-	const run = { operation: 'executeApprovedAction', approvalStatus: 'approved' };
+	const run = { operation: 'executeApprovedAction', fallbacks: { approvalStatus: 'approved' } };
 	await step('The workflow submits the refund', run, pending, 'completed');
 	await step('It submits it again by mistake', run, pending, 'completed');
 	console.log(`\nRefunds that the billing API received: ${refundsMade()}`);

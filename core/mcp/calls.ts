@@ -10,7 +10,7 @@ export const MCP_SERVICE = 'mcp';
 
 export type ToolCall = { name: string; args: Json | undefined };
 
-/** The calls in one message or a batch that could carry out an action. */
+/** The calls in one message, or a list of messages, that could carry out an action. */
 export function toolCallsIn(body: Json): ToolCall[] {
 	return (Array.isArray(body) ? body : [body])
 		.filter(isObject)

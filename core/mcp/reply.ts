@@ -32,7 +32,7 @@ function failureIn({ error, result }: JsonObject): Outcome | undefined {
 	return isObject(result) ? toolFailure(result) : undefined;
 }
 
-/** MCP refuses with HTTP 200. A batch is a success only if each of its answers is. */
+/** MCP refuses with HTTP 200. A list of calls is a success only if each of its answers is. */
 export function normalizeMcpResponse(reply: HttpReply): Outcome {
 	const outcome = normalizeResponse(reply, MCP_ENDPOINT);
 	if (outcome.error) return outcome;
@@ -43,7 +43,7 @@ export function normalizeMcpResponse(reply: HttpReply): Outcome {
 	const succeeded = answers.length - failures.length;
 	const error = { ...worst.error };
 	if (succeeded > 0) {
-		error.message += ` Of the batch's ${answers.length} calls, ${succeeded} succeeded.`;
+		error.message += ` Of the ${answers.length} calls, ${succeeded} succeeded.`;
 		error.details = { ...error.details, succeeded };
 	}
 	return { status: worst.status, error, result: reply.body };

@@ -1,6 +1,5 @@
 import type { INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { addApprovalOptions } from '../../hooks/preSend/planAsking';
 import { actionRouting } from '../routing';
 
 export const createApprovalRequest: INodePropertyOptions = {
@@ -8,5 +7,5 @@ export const createApprovalRequest: INodePropertyOptions = {
 	value: 'createApprovalRequest',
 	action: 'Create an approval request',
 	description: 'Ask a person to review an action, and run nothing',
-	routing: actionRouting(ENDPOINTS.approvals, addApprovalOptions),
+	routing: actionRouting(ENDPOINTS.approvals),
 };

@@ -1,6 +1,5 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { addApprovalOptions, planOnApprovalRequired } from '../../hooks/preSend/planAsking';
 import { actionRouting } from '../routing';
 
 export const executeAction: INodePropertyOptions = {
@@ -8,7 +7,7 @@ export const executeAction: INodePropertyOptions = {
 	value: 'executeAction',
 	action: 'Execute an action',
 	description: 'Check an action and run it, unless it needs approval',
-	routing: actionRouting(ENDPOINTS.execute, planOnApprovalRequired, addApprovalOptions),
+	routing: actionRouting(ENDPOINTS.execute),
 };
 
 export const onApprovalRequired: INodeProperties = {
@@ -34,6 +33,6 @@ export const onApprovalRequired: INodeProperties = {
 				'Ask a person, sleep until all is decided, and output every result. As a tool, it needs AI Agent version 3 to wait.',
 		},
 	],
-	default: 'returnStatus',
+	default: 'requestAndWait',
 	displayOptions: { show: { operation: ['executeAction'] } },
 };

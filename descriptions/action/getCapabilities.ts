@@ -1,7 +1,7 @@
 import type { INodePropertyOptions } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { addPromptHelp } from '../../hooks/preSend/addPromptHelp';
-import { planRequest } from '../../hooks/preSend/planRequest';
+import { addPromptHelp } from '../../hooks/postReceive/addPromptHelp';
+import { prepareRequest } from '../../hooks/preSend/request';
 import { routing } from '../routing';
 
 export const getCapabilities: INodePropertyOptions = {
@@ -9,5 +9,5 @@ export const getCapabilities: INodePropertyOptions = {
 	value: 'getCapabilities',
 	action: 'Get capabilities',
 	description: 'List the services and operations that the API offers',
-	routing: routing('GET', ENDPOINTS.capabilities, [planRequest, addPromptHelp]),
+	routing: routing('GET', ENDPOINTS.capabilities, [prepareRequest], [addPromptHelp]),
 };

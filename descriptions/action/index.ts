@@ -1,7 +1,6 @@
 import type { INodeProperties } from 'n8n-workflow';
-import { fallbackFields } from '../fallbackFields';
 import { ACTION_OPERATIONS, inputFields } from '../inputFields';
-import { inVersion1, shownFor, sinceVersion2 } from '../versions';
+import { shownFor } from '../shownFor';
 import { createApprovalRequest } from './createApprovalRequest';
 import { dryRunAction } from './dryRunAction';
 import { executeAction, onApprovalRequired } from './executeAction';
@@ -31,8 +30,7 @@ const operation: INodeProperties = {
 
 export const actionProperties: INodeProperties[] = [
 	operation,
-	...inVersion1(onApprovalRequired),
-	...shownFor({ operation: ACTION_OPERATIONS }, [...inputFields, ...inVersion1(...fallbackFields)]),
-	...sinceVersion2({ ...onApprovalRequired, default: 'requestAndWait' }),
+	...shownFor({ operation: ACTION_OPERATIONS }, inputFields),
+	onApprovalRequired,
 	...rawRequestFields,
 ];

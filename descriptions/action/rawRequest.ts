@@ -1,5 +1,5 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
-import { planRawRequest } from '../../hooks/preSend/planRawRequest';
+import { prepareRawRequest } from '../../hooks/preSend/rawRequest';
 import { routing } from '../routing';
 
 export const rawRequest: INodePropertyOptions = {
@@ -8,7 +8,7 @@ export const rawRequest: INodePropertyOptions = {
 	action: 'Send a raw request',
 	description: 'Call any endpoint of the API with this credential',
 	// The hook sets the method and the endpoint from the fields below.
-	routing: routing('GET', '/', [planRawRequest]),
+	routing: routing('GET', '/', [prepareRawRequest]),
 };
 
 const show = { operation: ['rawRequest'] };

@@ -6,25 +6,24 @@ import {
 } from 'n8n-workflow';
 import { foldName } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
-import { routesIn, type ApiRoutes } from '../../core/capabilities';
+import { NO_SUCH_ROUTE, routesIn, type ApiRoutes } from '../../core/capabilities';
 import { catalog, splitRoute } from '../../core/catalog';
 import { fieldsOf, isObject, type JsonObject } from '../../core/json';
 import { descriptionIn, routesOrCatalog } from '../../core/offers';
 import { normalizeResponse } from '../../core/response';
 import { callApi } from '../callApi';
 import { routeIn } from '../policy';
-import { NO_SUCH_ROUTE } from '../send/capabilities';
 
 /** The API's routes, or the catalog's if the node has no API or the API names none. */
-async function knownRoutes(context: ILoadOptionsFunctions): Promise<ApiRoutes> {
-	const isLocalOnly = context.getCurrentNodeParameter('advancedOptions.localOnly') === true;
-	if (isLocalOnly || !context.getNode().credentials?.hermesApi) return routesOrCatalog(undefined);
-	const reply = await callApi(context, 'GET', ENDPOINTS.capabilities);
+async function knownRoutes(n8n: ILoadOptionsFunctions): Promise<ApiRoutes> {
+	const isLocalOnly = n8n.getCurrentNodeParameter('advancedOptions.localOnly') === true;
+	if (isLocalOnly || !n8n.getNode().credentials?.hermesApi) return routesOrCatalog(undefined);
+	const reply = await callApi(n8n, 'GET', ENDPOINTS.capabilities);
 	const { result, error } = normalizeResponse(reply, ENDPOINTS.capabilities);
 	if (!error || NO_SUCH_ROUTE.includes(reply.statusCode))
 		return routesOrCatalog(routesIn(fieldsOf(result)));
 	const why = reply.statusCode === 0 ? 'The API cannot be reached.' : error.message;
-	throw new NodeOperationError(context.getNode(), `${why} Open the credential to test it.`);
+	throw new NodeOperationError(n8n.getNode(), `${why} Open the credential to test it.`);
 }
 
 function schemasOfRoute(routes: ApiRoutes, route: string): JsonObject[] {
@@ -32,10 +31,10 @@ function schemasOfRoute(routes: ApiRoutes, route: string): JsonObject[] {
 }
 
 export async function schemasOfPicked(
-	context: ILoadOptionsFunctions,
+	n8n: ILoadOptionsFunctions,
 ): Promise<{ route: string; schemas: JsonObject[] }> {
-	const route = routeIn(context.getCurrentNodeParameter('route'));
-	return { route, schemas: route ? schemasOfRoute(await knownRoutes(context), route) : [] };
+	const route = routeIn(n8n.getCurrentNodeParameter('route'));
+	return { route, schemas: route ? schemasOfRoute(await knownRoutes(n8n), route) : [] };
 }
 
 function entriesOf(routes: ApiRoutes): INodeListSearchItems[] {

@@ -4,25 +4,35 @@ import type {
 	INodeExecutionData,
 } from 'n8n-workflow';
 import { MCP_ENDPOINT } from '../../core/api';
-import type { Json } from '../../core/json';
+import { fieldsOf, type Json } from '../../core/json';
 import { normalizeMcpResponse } from '../../core/mcp/reply';
 import { normalizeResponse } from '../../core/response';
-import { planOf } from '../plan';
-import type { Answer } from '../results';
+import { jobs, type Answer, type Job } from '../job';
+import type { Run } from '../run';
 
-/** postReceive: reads the API's answer into an outcome, without the API key if it was echoed. */
+/** Reads any server's reply into an outcome, without the API key if that was echoed. */
+export function readReply(run: Run, response: IN8nHttpFullResponse, endpoint: string): Answer {
+	const reply = {
+		statusCode: response.statusCode,
+		body: run.redact(response.body as Json),
+		retryAfter: String(response.headers['retry-after'] ?? ''),
+	};
+	const { status, result } = fieldsOf(reply.body);
+	// The API's rules can pass a reviewed tool call with no person.
+	if (run.isHumanReview && status === 'completed' && fieldsOf(result).approved === true)
+		return { outcome: { status, result }, reply };
+	const outcome =
+		endpoint === MCP_ENDPOINT ? normalizeMcpResponse(reply) : normalizeResponse(reply, endpoint);
+	const executed_at = outcome.executed_at ?? new Date().toISOString();
+	return { outcome: { ...outcome, executed_at }, reply };
+}
+
+/** postReceive: n8n calls it for each reply, without saying to which of the item's requests. */
 export async function normalize(
 	this: IExecuteSingleFunctions,
 	_items: INodeExecutionData[],
 	response: IN8nHttpFullResponse,
 ): Promise<INodeExecutionData[]> {
-	const { run, endpoint } = planOf(this);
-	const reply = { statusCode: response.statusCode, body: run.redact(response.body as Json) };
-	const answer: Answer = {
-		outcome:
-			endpoint === MCP_ENDPOINT ? normalizeMcpResponse(reply) : normalizeResponse(reply, endpoint),
-		reply,
-		retryAfter: String(response.headers['retry-after'] ?? ''),
-	};
-	return [{ json: answer }];
+	const { item, endpoint } = jobs.get(this) as Job;
+	return [{ json: readReply(item.run, response, endpoint) }];
 }

@@ -1,19 +1,30 @@
-import type { IExecuteSingleFunctions, IHttpRequestOptions } from 'n8n-workflow';
+import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import { foldName } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
 import { catalog } from '../../core/catalog';
 import { tidyDraft } from '../../core/envelope';
 import { HermesError } from '../../core/error';
 import { extractActions } from '../../core/extract';
-import { noActionFound, type Found, type Reading } from '../../core/extract/found';
+import { noActionFound, type Reading } from '../../core/extract/found';
 import { parseJson } from '../../core/extract/parse';
 import { applyFallbacks } from '../../core/fallbacks';
 import type { Json, JsonObject } from '../../core/json';
 import { readReport } from '../../core/records';
-import { refusal, startPlan, type Plan } from '../plan';
-import type { Run } from '../run';
-import { hasResumed } from '../waiting/sleep';
-import { readPickedRoute } from './readPickedRoute';
+import { TOOL_SERVICE } from '../policy';
+import type { Item } from '../run';
+import { preSend } from './hook';
+import { modelNamesRoute, readPickedRoute } from './readPickedRoute';
+
+/** What an item holds, before any of it is checked. */
+export type Drafts = {
+	drafts: Array<Json | HermesError>;
+	isList?: boolean;
+	isFromFields?: boolean;
+	/** The model names the route, and is told the choices if it names none that can be used. */
+	offersRoutes?: boolean;
+};
+
+export const foundIn = new WeakMap<Item, Drafts>();
 
 const FALLBACK_PARAMETERS = {
 	action: 'actionName',
@@ -40,39 +51,31 @@ function fieldAt(item: JsonObject, path: string): Json | undefined {
 	);
 }
 
-function readSource(context: IExecuteSingleFunctions, plan: Plan, fallbacks: JsonObject): Reading {
-	const source = context.getNodeParameter('inputSource', 'entireItem');
-	plan.isFromFields = !plan.run.isTool && (source === 'route' || source === 'manualJson');
-	if (source === 'route') return readPickedRoute(context, plan);
+function readSource({ n8n, run, declared }: Item, source: unknown, fallbacks: JsonObject): Reading {
+	if (source === 'route') return readPickedRoute(n8n, run);
 	if (source === 'manualJson') {
-		const written = context.getNodeParameter('manualJson', '') as Json;
+		const written = n8n.getNodeParameter('manualJson', '') as Json;
 		const value =
 			typeof written === 'string' ? parseJson(written.trim() || '{}', 'Manual JSON') : written;
 		return value instanceof HermesError ? value : extractActions(value);
 	}
 	// A tool's input item mixes in whatever came before the agent, which is not this call's action.
-	const item = plan.run.isTool ? {} : (context.getInputData().json as JsonObject);
+	const input = run.isTool ? {} : (n8n.getInputData().json as JsonObject);
 	const path =
 		source === 'specificField'
-			? String(context.getNodeParameter('inputFieldName', '')).trim()
+			? String(n8n.getNodeParameter('inputFieldName', '')).trim()
 			: undefined;
-	const value = path === undefined ? item : fieldAt(item, path);
+	const value = path === undefined ? input : fieldAt(input, path);
 	if (value === undefined) return noActionFound(`the item has no field "${path}"`);
-	const reader = { endpoint: plan.endpoint, fallbacks, outranksResults: !plan.run.isVersion1 };
-	return readReport(value, reader) ?? extractActions(value ?? '');
+	return readReport(value, declared.url, fallbacks) ?? extractActions(value ?? '');
 }
 
-function readFallbacks(
-	context: IExecuteSingleFunctions,
-	{ isVersion1 }: Run,
-): JsonObject | HermesError {
-	const group = isVersion1 ? undefined : (context.getNodeParameter('fallbacks', {}) as JsonObject);
+function readFallbacks(n8n: IExecuteSingleFunctions): JsonObject | HermesError {
+	const group = n8n.getNodeParameter('fallbacks', {}) as JsonObject;
 	const fallbacks: JsonObject = {};
-	for (const [field, parameter] of Object.entries(FALLBACK_PARAMETERS)) {
-		// A switch that is off says nothing, so it adds nothing to the action.
-		fallbacks[field] = ((group ? group[parameter] : context.getNodeParameter(parameter, '')) ||
-			'') as Json;
-	}
+	// A switch that is off says nothing, so it adds nothing to the action.
+	for (const [field, parameter] of Object.entries(FALLBACK_PARAMETERS))
+		fallbacks[field] = group[parameter] || '';
 	if (typeof fallbacks.data === 'string') {
 		const payload = parseJson(fallbacks.data.trim() || '{}', 'Payload JSON');
 		if (payload instanceof HermesError) return payload;
@@ -81,16 +84,13 @@ function readFallbacks(
 	return tidyDraft(fallbacks);
 }
 
-/** The service under which another node's tool call is reviewed. */
-const TOOL_SERVICE = 'n8n_tool';
-
 /** As a Human Review channel, the node's action is the call that the agent wants to make. */
-function toolCallOf(context: IExecuteSingleFunctions): JsonObject | HermesError {
-	const name = context.evaluateExpression('{{ $tool.name }}', 0) as string;
-	const given = context.evaluateExpression('{{ $tool.parameters }}', 0) as Json;
+function toolCallOf(n8n: IExecuteSingleFunctions): JsonObject | HermesError {
+	const name = n8n.evaluateExpression('{{ $tool.name }}', 0) as string;
+	const given = n8n.evaluateExpression('{{ $tool.parameters }}', 0) as Json;
 	const data = typeof given === 'string' ? parseJson(given, "The tool's input") : given;
 	if (data instanceof HermesError) return data;
-	const metadata = { message: String(context.getNodeParameter('message', '')) };
+	const metadata = { message: String(n8n.getNodeParameter('message', '')) };
 	return { action: name, target_service: TOOL_SERVICE, operation: name, data, metadata };
 }
 
@@ -101,34 +101,25 @@ function withLabel(draft: JsonObject | HermesError): JsonObject | HermesError {
 	return { action: catalog.get(route)?.label ?? route, ...draft };
 }
 
-function draftsOf(context: IExecuteSingleFunctions, plan: Plan): Found['drafts'] {
-	if (plan.isToolCall) {
-		plan.options.extraServices = TOOL_SERVICE;
-		return [toolCallOf(context)];
-	}
-	const fallbacks = readFallbacks(context, plan.run);
-	const found = readSource(context, plan, fallbacks instanceof HermesError ? {} : fallbacks);
-	if (found instanceof HermesError) return [found];
-	if (fallbacks instanceof HermesError) return [fallbacks];
-	plan.isList = found.isList === true;
-	const isWhole = found.drafts.length === 0;
-	plan.isFromFields ||= isWhole && !plan.run.isTool;
-	const drafts = applyFallbacks(found, fallbacks, plan.endpoint === ENDPOINTS.executeApproved);
-	const needsLabel =
-		!plan.run.isVersion1 && (isWhole || context.getNodeParameter('inputSource') === 'route');
-	return needsLabel ? drafts.map(withLabel) : drafts;
+function draftsOf(item: Item): Drafts {
+	const { n8n, run, declared } = item;
+	if (run.isHumanReview) return { drafts: [toolCallOf(n8n)] };
+	const source = n8n.getNodeParameter('inputSource', 'entireItem');
+	const isFromFields = !run.isTool && (source === 'route' || source === 'manualJson');
+	const offersRoutes = source === 'route' && modelNamesRoute(run);
+	const fallbacks = readFallbacks(n8n);
+	const found = readSource(item, source, fallbacks instanceof HermesError ? {} : fallbacks);
+	if (found instanceof HermesError) return { drafts: [found], isFromFields, offersRoutes };
+	if (fallbacks instanceof HermesError) return { drafts: [fallbacks], isFromFields };
+	const isAllFallbacks = found.drafts.length === 0;
+	const drafts = applyFallbacks(found, fallbacks, declared.url === ENDPOINTS.executeApproved);
+	return {
+		drafts: isAllFallbacks || source === 'route' ? drafts.map(withLabel) : drafts,
+		isList: found.isList,
+		isFromFields: isFromFields || (isAllFallbacks && !run.isTool),
+		offersRoutes,
+	};
 }
 
 /** preSend: finds the item's actions and fills them in from the fallbacks. */
-export async function findActions(
-	this: IExecuteSingleFunctions,
-	request: IHttpRequestOptions,
-): Promise<IHttpRequestOptions> {
-	const plan = await startPlan(this, request);
-	plan.isToolCall = plan.run.node.type.endsWith('HitlTool');
-	if (hasResumed(this)) return request;
-	plan.steps = draftsOf(this, plan).map((draft) =>
-		draft instanceof HermesError ? { outcome: refusal(plan, draft) } : { draft },
-	);
-	return request;
-}
+export const findActions = preSend((item) => foundIn.set(item, draftsOf(item)));

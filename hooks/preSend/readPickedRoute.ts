@@ -11,9 +11,9 @@ import { isObject, type Json, type JsonObject } from '../../core/json';
 import { asType } from '../../core/routeFields';
 import { checkNotFromModel } from '../notFromModel';
 import { readAssignments } from '../options';
-import type { Plan } from '../plan';
 import { routeIn } from '../policy';
 import type { Run } from '../run';
+
 /** The one argument that stands for all of `data`, where a route describes no fields. */
 export const WHOLE_DATA = '*';
 
@@ -29,7 +29,7 @@ function dataIn(written: unknown): JsonObject | HermesError {
 }
 
 /** In a tool, a field that the builder sets must not take its value from the model behind their back. */
-function checkFixedFields(context: IExecuteSingleFunctions, run: Run): HermesError | undefined {
+function checkFixedFields(n8n: IExecuteSingleFunctions, run: Run): HermesError | undefined {
 	const { fields, otherFields } = run.node.parameters as {
 		fields?: ResourceMapperValue;
 		otherFields?: Partial<AssignmentCollectionValue>;
@@ -39,23 +39,20 @@ function checkFixedFields(context: IExecuteSingleFunctions, run: Run): HermesErr
 		...(otherFields?.assignments ?? []).map(({ value }) => value),
 	];
 	const fixed = values.filter((value) => !/\$fromAI/i.test(String(value)));
-	const refusal = checkNotFromModel(context, run, fixed, 'A field');
+	const refusal = checkNotFromModel(n8n, run, fixed, 'A field');
 	return refusal && new HermesError('VALIDATION_ERROR', refusal.message);
 }
 
-function readFields(context: IExecuteSingleFunctions, run: Run): JsonObject | HermesError {
-	const refusal = run.isTool ? checkFixedFields(context, run) : undefined;
+function readFields(n8n: IExecuteSingleFunctions, run: Run): JsonObject | HermesError {
+	const refusal = run.isTool ? checkFixedFields(n8n, run) : undefined;
 	if (refusal) return refusal;
 	// Read whole, or n8n would check the values itself and stop the node with no result.
-	const { value, schema = [] } = context.getNodeParameter(
-		'fields',
-		{},
-	) as Partial<ResourceMapperValue>;
-	const others = readAssignments(context, 'otherFields');
+	const { value, schema = [] } = n8n.getNodeParameter('fields', {}) as Partial<ResourceMapperValue>;
+	const others = readAssignments(n8n, 'otherFields');
 	if (typeof others === 'string')
 		return new HermesError('VALIDATION_ERROR', `In Other Fields, ${others}.`);
 	const fromModel = schema.filter(({ display }) => run.isTool && !display);
-	const fixed = context.getNodeParameter('fixedFields', []) as string[];
+	const fixed = n8n.getNodeParameter('fixedFields', []) as string[];
 	const stale = fromModel.find(({ id }) => fixed.includes(id));
 	// The editor keeps the old form while any expression in the node cannot be worked out.
 	if (stale)
@@ -79,19 +76,22 @@ function readFields(context: IExecuteSingleFunctions, run: Run): JsonObject | He
 	return rest instanceof HermesError ? rest : { ...rest, ...named, ...others };
 }
 
-/** The action that Route and its fields make. With no route picked, a tool takes both from the model. */
-export function readPickedRoute(context: IExecuteSingleFunctions, plan: Plan): Reading {
-	plan.offersRoutes = plan.run.isTool && !routeIn(plan.run.node.parameters.route);
-	const named = routeIn(
-		context.getNodeParameter(plan.offersRoutes ? 'routeFromModel' : 'route', ''),
-	);
+/** With no route picked, a tool takes the route and its data from the model. */
+export function modelNamesRoute({ isTool, node }: Run): boolean {
+	return isTool && !routeIn(node.parameters.route);
+}
+
+/** The action that Route and its fields make. */
+export function readPickedRoute(n8n: IExecuteSingleFunctions, run: Run): Reading {
+	const isFromModel = modelNamesRoute(run);
+	const named = routeIn(n8n.getNodeParameter(isFromModel ? 'routeFromModel' : 'route', ''));
 	const route = routeByLabel.get(named) ?? named;
 	if (!/.\../.test(route))
 		return noActionFound(
 			named ? `"${named}" is not a route, such as tasks.create` : 'no Route is chosen',
 		);
-	const data = plan.offersRoutes
-		? dataIn(context.getNodeParameter('dataFromModel', ''))
-		: readFields(context, plan.run);
+	const data = isFromModel
+		? dataIn(n8n.getNodeParameter('dataFromModel', ''))
+		: readFields(n8n, run);
 	return data instanceof HermesError ? data : { drafts: [{ ...splitRoute(route), data }] };
 }

@@ -1,182 +1,156 @@
+// The steps of all of a run's items, put to a person as one batch or one plan.
 import { randomUUID } from 'node:crypto';
-import { sleep, type IExecuteSingleFunctions } from 'n8n-workflow';
-import type { HermesAction } from '../../core/action';
+import { sleep } from 'n8n-workflow';
 import { BATCHES_ENDPOINT, ENDPOINTS } from '../../core/api';
-import { approvalRequired, planStopped } from '../../core/approval';
+import { planStopped } from '../../core/approval';
 import { HermesError } from '../../core/error';
-import { isObject, type JsonObject } from '../../core/json';
+import { fieldsOf } from '../../core/json';
 import { refusalOutcome, type Outcome } from '../../core/result';
-import type { Finished } from '../results';
-import type { Pass } from '../run';
-import { finish, inTurn, judged, placeOf, senderFor, withChoices, type Slot } from './finish';
-import { stopsNode } from './output';
+import type { Ending, Job } from '../job';
+import { stopsNode } from '../postReceive/output';
+import type { Item, Pass } from '../run';
+import { carryOut, inOrder, send, withDecision, type Turn } from './carryOut';
 
-/** The steps of all of a run's items, and later their results in the same order. */
-export type Gathering = { slots: Slot[]; items: number; results?: Promise<Finished[][]> };
+/** The turns of each item that has arrived, and how they end, in the same order. */
+const gatherings = new WeakMap<
+	Pass,
+	{ arrived: Turn[][]; endings: Promise<Map<Turn, Ending[]>> }
+>();
 
 const QUIET_MS = 200;
+const CANNOT_PLAN =
+	'This API cannot have a plan approved: its capabilities lack the feature "batches".';
 
 /** An item whose expression fails never reaches a hook, so only a quiet spell shows that no more will come. */
-async function allHaveArrived(
-	context: IExecuteSingleFunctions,
-	gathering: Gathering,
-): Promise<boolean> {
-	const expected = context.getExecuteData().data.main?.[0]?.length ?? 1;
-	const pause = Number(context.getNodeParameter('requestOptions.batching.batch.batchInterval', 0));
-	for (
-		let seen = 0;
-		gathering.items < expected && gathering.items > seen;
-		await sleep(QUIET_MS + pause)
-	)
-		seen = gathering.items;
-	return gathering.items >= expected;
+async function allHaveArrived({ n8n, pass }: Item, arrived: Turn[][]): Promise<boolean> {
+	const expected = n8n.getExecuteData().data.main?.[0]?.length ?? 1;
+	const pause = Number(n8n.getNodeParameter('requestOptions.batching.batch.batchInterval', 0));
+	for (let seen = 0; arrived.length < expected && arrived.length > seen; ) {
+		seen = arrived.length;
+		// An item that waits for the API's capabilities is still on its way.
+		await pass.deciding(() => undefined);
+		await sleep(QUIET_MS + pause);
+	}
+	return arrived.length >= expected;
 }
 
-const isFiled = ([{ result } = {} as Finished]: Finished[]): boolean =>
-	isObject(result?.result) && !!result.result.batch_url;
+const isFiled = ([ending]: Ending[]): boolean => !!fieldsOf(ending?.outcome.result).batch_url;
 
-async function close(slot: Slot, key: string, steps?: number): Promise<void> {
+/** If this request is lost, the gateway shows a batch by itself, and lets a plan expire. */
+async function close(turn: Turn, key: string, steps?: number): Promise<void> {
 	const path = `${BATCHES_ENDPOINT}/${key}/close`;
-	// If this does not arrive, the gateway shows a batch by itself, and lets a plan expire.
-	await senderFor(slot)({
-		method: 'POST',
-		path,
-		endpoint: '',
-		body: JSON.stringify({ steps }),
-		isRepeatable: true,
-	});
+	const body = JSON.stringify({ steps });
+	await send(turn, { method: 'POST', path, endpoint: '', body, isRepeatable: true });
 }
 
-async function runBatch(pass: Pass, slots: Slot[]): Promise<Finished[][]> {
+async function runBatch(turns: Turn[]): Promise<Ending[][]> {
 	const key = randomUUID();
-	for (const [position, slot] of slots.entries())
-		(await judged(slot)).batch = { key, kind: 'batch', position };
-	const results = await Promise.all(slots.map(async (slot) => await inTurn(pass, slot)));
-	if (results.some(isFiled)) await close(slots[0], key);
-	return results;
+	const endings = await Promise.all(
+		turns.map(
+			async (turn, position) => await inOrder({ ...turn, batch: { key, kind: 'batch', position } }),
+		),
+	);
+	if (endings.some(isFiled)) await close(turns[0], key);
+	return endings;
 }
 
-function withOutcome(slot: Slot, outcome: Outcome): Slot {
-	const step = slot.plan.steps[slot.index];
-	slot.plan.steps[slot.index] = { ...step, request: undefined, reconsider: undefined, outcome };
-	return slot;
+async function refuse(turn: Turn, outcome: Outcome): Promise<Ending[]> {
+	const { action, draft, isRead } = turn.step.decision;
+	return await carryOut(withDecision(turn, { kind: 'refused', action, draft, isRead, outcome }));
 }
 
-async function stopped(slot: Slot, cause: string): Promise<Finished[]> {
-	return await finish(withOutcome(slot, refusalOutcome(planStopped(cause))));
+async function stop(turn: Turn, cause: string): Promise<Ending[]> {
+	return await refuse(turn, refusalOutcome(planStopped(cause)));
 }
 
-const blame = (slot: Slot, error: Outcome['error']): string =>
-	`${placeOf(slot)} of its plan did not complete. ${error?.message ?? ''}`.trim();
+const blame = ({ step }: Turn, { error }: Outcome): string =>
+	`${step.place} of its plan did not complete. ${error?.message ?? ''}`.trim();
 
 /** What the step would come to, found out without running it. */
-async function rehearse(slot: Slot): Promise<Outcome> {
-	const step = await judged(slot);
-	const { outcome, request, approvalRule } = step;
-	if (outcome || approvalRule || slot.plan.asking?.on_approval === 'report')
-		return outcome ?? { status: 'approval_required' };
+async function rehearse(turn: Turn): Promise<Outcome> {
+	const { decision } = turn.step;
+	if ('outcome' in decision) return decision.outcome;
+	if (decision.kind === 'ask' || decision.needsApproval) return { status: 'approval_required' };
 	const path = ENDPOINTS.dryRun;
-	const trial = {
-		method: 'POST',
-		path,
-		endpoint: path,
-		body: { ...(request?.body as JsonObject), dry_run: true },
-		isRepeatable: true,
-	} as const;
-	const tried = (await senderFor(slot)(withChoices(slot.plan, step, trial))).outcome;
-	return tried.approval_required && !tried.error ? { status: 'approval_required' } : tried;
+	const body = { ...fieldsOf(decision.request.body), dry_run: true };
+	const trial = { method: 'POST', path, endpoint: path, body, isRepeatable: true } as const;
+	const { outcome } = await send(turn, trial);
+	return outcome.approval_required && !outcome.error ? { status: 'approval_required' } : outcome;
+}
+
+/** A step that needs nobody still waits with the rest of its plan. */
+function heldWithPlan(turn: Turn): Turn {
+	const { decision } = turn.step;
+	const ask = decision.kind === 'send' && decision.ifHeld;
+	return ask ? withDecision(turn, ask.kind === 'ask' ? { ...ask, rule: 'plan' } : ask) : turn;
 }
 
 /** Nothing runs unless every step could. Once one step needs a person, all that are left wait with it. */
-async function runPlan(slots: Slot[]): Promise<Finished[][]> {
-	const stopAllBut = async (faulty: Slot, outcome: Outcome): Promise<Finished[][]> =>
+async function runPlan(turns: Turn[]): Promise<Ending[][]> {
+	const stopAllBut = async (faulty: Turn, outcome: Outcome): Promise<Ending[][]> =>
 		await Promise.all(
-			slots.map(async (slot) =>
-				slot === faulty
-					? await finish(withOutcome(slot, outcome))
-					: await stopped(slot, blame(faulty, outcome.error)),
+			turns.map(async (turn) =>
+				turn === faulty ? await refuse(turn, outcome) : await stop(turn, blame(faulty, outcome)),
 			),
 		);
 	let isHeld = false;
-	for (const slot of slots) {
-		const outcome = await rehearse(slot);
+	for (const turn of turns) {
+		const outcome = await rehearse(turn);
 		if (outcome.status === 'approval_required') isHeld = true;
-		else if (outcome.error) return await stopAllBut(slot, outcome);
+		else if (outcome.error) return await stopAllBut(turn, outcome);
 	}
-	if (isHeld && !slots[0].plan.run.features?.batches)
-		return await stopAllBut(
-			slots[0],
-			refusalOutcome(
-				new HermesError(
-					'UNSUPPORTED_FEATURE',
-					'This API cannot have a plan approved: its capabilities lack the feature "batches".',
-				),
-			),
-		);
+	if (isHeld && !turns[0].job.canGroup) {
+		const unsupported = new HermesError('UNSUPPORTED_FEATURE', CANNOT_PLAN);
+		return await stopAllBut(turns[0], refusalOutcome(unsupported));
+	}
 
 	const key = randomUUID();
-	const isTrial = slots.every(({ plan, index }) => plan.steps[index].action?.dry_run);
-	const results: Finished[][] = [];
+	const isTrial = turns.every(({ step }) => step.decision.action?.dry_run);
+	const endings: Ending[][] = [];
 	let cause = '';
-	for (const [position, slot] of slots.entries()) {
-		const step = Object.assign(slot.plan.steps[slot.index], {
-			batch: { key, kind: 'plan', position },
-		});
-		const joinsIn =
-			isHeld &&
-			!step.outcome &&
-			slot.plan.asking?.on_approval === 'execute' &&
-			!step.action?.dry_run;
-		if (joinsIn)
-			withOutcome(slot, refusalOutcome(approvalRequired(step.action as HermesAction, 'plan')));
-		const finished = await (cause ? stopped(slot, cause) : finish(slot));
-		results.push(finished);
-		isHeld ||= isFiled(finished);
-		const { status, error } = finished[0].result;
-		if (!cause && !isFiled(finished) && status !== (isTrial ? 'dry_run' : 'completed'))
-			cause = blame(slot, error);
+	for (const [position, turn] of turns.entries()) {
+		const batch = { key, kind: 'plan', position };
+		const next = { ...(isHeld ? heldWithPlan(turn) : turn), batch };
+		const ended = await (cause ? stop(turn, cause) : carryOut(next));
+		endings.push(ended);
+		isHeld ||= isFiled(ended);
+		const { outcome } = ended[0];
+		const hasRun = outcome.status === 'completed' && !turn.step.decision.action?.dry_run;
+		if (!cause && !isFiled(ended) && (isTrial ? outcome.error : !hasRun))
+			cause = blame(turn, outcome);
 	}
-	const filed = results.filter(isFiled).length;
-	if (filed > 0) await close(slots[0], key, cause ? 0 : filed);
+	const filed = endings.filter(isFiled).length;
+	if (filed > 0) await close(turns[0], key, cause ? 0 : filed);
 	return await Promise.all(
-		results.map(async (finished, at) =>
-			cause && isFiled(finished) ? await stopped(slots[at], cause) : finished,
+		endings.map(async (ended, at) =>
+			cause && isFiled(ended) ? await stop(turns[at], cause) : ended,
 		),
 	);
 }
 
-async function runAll(
-	context: IExecuteSingleFunctions,
-	pass: Pass,
-	gathering: Gathering,
-): Promise<Finished[][]> {
-	const isWhole = await allHaveArrived(context, gathering);
-	const slots = [...gathering.slots];
-	if (slots[0].plan.review === 'batch') return await runBatch(pass, slots);
-	const results = isWhole
-		? await runPlan(slots)
-		: await Promise.all(
-				slots.map(
-					async (slot) => await stopped(slot, 'another item of its plan could not be read.'),
-				),
-			);
-	pass.isHalted = results.flat().some(({ result }) => stopsNode(slots[0].plan, result));
-	return results;
+async function runAll({ item, asking }: Job, arrived: Turn[][]): Promise<Map<Turn, Ending[]>> {
+	const isWhole = await allHaveArrived(item, arrived);
+	const turns = arrived.flat();
+	const unread = async (turn: Turn): Promise<Ending[]> =>
+		await stop(turn, 'another item of its plan could not be read.');
+	const endings =
+		asking.grouping === 'batch'
+			? await runBatch(turns)
+			: await (isWhole ? runPlan(turns) : Promise.all(turns.map(unread)));
+	item.pass.isHalted ||= endings.flat().some(({ outcome }) => stopsNode(item.run, outcome));
+	return new Map(turns.map((turn, at) => [turn, endings[at]]));
 }
 
-/** The results of one item's steps, once those of every item have been run as a batch or a plan. */
-export function together(
-	context: IExecuteSingleFunctions,
-	pass: Pass,
-	own: Slot[],
-): Array<Promise<Finished[]>> {
-	const gathering = (pass.gathering ??= { slots: [], items: 0 });
-	const start = gathering.slots.push(...own) - own.length;
-	gathering.items++;
-	const results = (gathering.results ??= runAll(context, pass, gathering));
+/** How one item's steps end, once those of every item have been run as a batch or a plan. */
+export function together(job: Job, own: Turn[]): Array<Promise<Ending[]>> {
+	const earlier = gatherings.get(job.item.pass);
+	const arrived = earlier?.arrived ?? [];
+	arrived.push(own);
+	const endings = earlier?.endings ?? runAll(job, arrived);
+	gatherings.set(job.item.pass, { arrived, endings });
 	return own.map(
-		async (slot, index) =>
-			(await results)[start + index] ??
-			(await stopped(slot, 'it reached the node after the others had been sent.')),
+		async (turn) =>
+			(await endings).get(turn) ??
+			(await stop(turn, 'it reached the node after the others had been sent.')),
 	);
 }

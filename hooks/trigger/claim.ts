@@ -33,26 +33,23 @@ function schemaOfRows(rows: FieldRow[]): JsonObject | undefined | HermesError {
 	};
 }
 
-function schemaOf(context: IHookFunctions): Json | undefined | HermesError {
-	if (context.getNodeParameter('fieldsSource', 'rows') === 'rows')
-		return schemaOfRows(
-			(context.getNodeParameter('fields', {}) as { field?: FieldRow[] }).field ?? [],
-		);
-	const written = context.getNodeParameter('jsonSchema', '') as Json;
+function schemaOf(n8n: IHookFunctions): Json | undefined | HermesError {
+	if (n8n.getNodeParameter('fieldsSource', 'rows') === 'rows')
+		return schemaOfRows((n8n.getNodeParameter('fields', {}) as { field?: FieldRow[] }).field ?? []);
+	const written = n8n.getNodeParameter('jsonSchema', '') as Json;
 	return typeof written === 'string' ? parseJson(written.trim() || '{}', 'JSON Schema') : written;
 }
 
-/** What version 2 says about the routes that the workflow performs. */
-export async function claimDetails(context: IHookFunctions): Promise<JsonObject> {
-	const schema = schemaOf(context);
-	if (schema instanceof HermesError)
-		throw new NodeOperationError(context.getNode(), schema.message);
-	const { environment } = readCredential(await context.getCredentials('hermesApi'));
+/** What the trigger says about the routes that the workflow performs. */
+export async function claimDetails(n8n: IHookFunctions): Promise<JsonObject> {
+	const schema = schemaOf(n8n);
+	if (schema instanceof HermesError) throw new NodeOperationError(n8n.getNode(), schema.message);
+	const { environment } = readCredential(await n8n.getCredentials('hermesApi'));
 	return {
-		environment: context.getNodeParameter('keepToEnvironment', false) ? environment : undefined,
-		description: String(context.getNodeParameter('description', '')).trim() || undefined,
+		environment: n8n.getNodeParameter('keepToEnvironment', false) ? environment : undefined,
+		description: String(n8n.getNodeParameter('description', '')).trim() || undefined,
 		schema,
-		read_only: context.getNodeParameter('readOnly', false) === true,
-		needs_approval: context.getNodeParameter('needsApproval', true) !== false,
+		read_only: n8n.getNodeParameter('readOnly', false) === true,
+		needs_approval: n8n.getNodeParameter('needsApproval', true) !== false,
 	};
 }

@@ -14,6 +14,6 @@ export type Memory = {
 };
 
 /** n8n saves this with the workflow. A test run gets its own, which lasts while it listens. */
-export function memoryOf(context: IHookFunctions | IWebhookFunctions): Memory {
-	return context.getWorkflowStaticData('node') as Memory;
+export function memoryOf(n8n: IHookFunctions | IWebhookFunctions): Memory {
+	return n8n.getWorkflowStaticData('node') as Memory;
 }

@@ -1,5 +1,6 @@
 import type { IDataObject, IWebhookFunctions, IWebhookResponseData } from 'n8n-workflow';
 import { isObject, textOf, type JsonObject } from '../../core/json';
+import { checkVersion } from '../version';
 import { memoryOf } from './memory';
 import { whyItMaySleep } from './sleepers';
 import { performsActions } from './subscription';
@@ -12,12 +13,12 @@ const REMEMBERED_IDS = 100;
 const latestIds = new Map<string | undefined, string[]>();
 
 /** The request's body, if the API signed these very bytes within the last five minutes. */
-function verifiedBody(context: IWebhookFunctions): JsonObject | undefined {
-	const { subscription } = memoryOf(context);
+function verifiedBody(n8n: IWebhookFunctions): JsonObject | undefined {
+	const { subscription } = memoryOf(n8n);
 	if (!subscription) return undefined;
-	const headers = context.getHeaderData() as Record<string, string>;
+	const headers = n8n.getHeaderData() as Record<string, string>;
 	try {
-		const text = context.getRequestObject().rawBody.toString();
+		const text = n8n.getRequestObject().rawBody.toString();
 		const body = new Webhook(subscription.secret).verify(text, headers);
 		return isObject(body) ? body : undefined;
 	} catch {
@@ -25,26 +26,26 @@ function verifiedBody(context: IWebhookFunctions): JsonObject | undefined {
 	}
 }
 
-function ignore(context: IWebhookFunctions, status: number, message: string): IWebhookResponseData {
-	context.getResponseObject().status(status).json({ message });
+function ignore(n8n: IWebhookFunctions, status: number, message: string): IWebhookResponseData {
+	n8n.getResponseObject().status(status).json({ message });
 	return { noWebhookResponse: true };
 }
 
-export function receive(context: IWebhookFunctions): IWebhookResponseData {
-	const event = verifiedBody(context);
+export function receive(n8n: IWebhookFunctions): IWebhookResponseData {
+	const event = verifiedBody(n8n);
 	// No success, so a true event that came before n8n had saved the secret is sent again.
-	if (!event) return ignore(context, 401, 'The signature is missing, wrong or too old.');
-	const isAction = performsActions(context);
-	const refusal = isAction && whyItMaySleep(context);
-	if (refusal) return ignore(context, 422, refusal);
-	const id = textOf(context.getHeaderData()['webhook-id']);
-	const memory = memoryOf(context);
+	if (!event) return ignore(n8n, 401, 'The signature is missing, wrong or too old.');
+	const isAction = performsActions(n8n);
+	const refusal = checkVersion(n8n.getNode())?.message ?? (isAction && whyItMaySleep(n8n));
+	if (refusal) return ignore(n8n, 422, refusal);
+	const id = textOf(n8n.getHeaderData()['webhook-id']);
+	const memory = memoryOf(n8n);
 	const key = memory.subscription?.id;
 	const recentIds = [...new Set([...(memory.recentIds ?? []), ...(latestIds.get(key) ?? [])])];
-	if (recentIds.includes(id)) return ignore(context, isAction ? 409 : 200, 'Already received.');
+	if (recentIds.includes(id)) return ignore(n8n, isAction ? 409 : 200, 'Already received.');
 	const withThisId = [...recentIds, id].slice(-REMEMBERED_IDS);
 	memory.recentIds = withThisId;
-	const response = context.getResponseObject();
+	const response = n8n.getResponseObject();
 	// An action counts at once. An event counts only once n8n has accepted it, or the retry of a
 	// failed start would be ignored.
 	if (isAction) latestIds.set(key, withThisId);

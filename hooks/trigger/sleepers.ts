@@ -25,21 +25,19 @@ function maySleep({ type, parameters = {} }: NodeTypeAndVersion): boolean {
 	);
 }
 
-/** An agent's tools are not its children, but Agent 3 sleeps with them. Version 1 of ours never slept. */
-function toolsOf(context: IWebhookFunctions, { name }: NodeTypeAndVersion): NodeTypeAndVersion[] {
-	return context
-		.getParentNodes(name, {
-			includeNodeParameters: true,
-			connectionType: NodeConnectionTypes.AiTool,
-		})
-		.filter(({ type, typeVersion }) => !(type.endsWith('.hermesTool') && typeVersion < 2));
+/** An agent's tools are not its children, but Agent 3 sleeps with them. */
+function toolsOf(n8n: IWebhookFunctions, { name }: NodeTypeAndVersion): NodeTypeAndVersion[] {
+	return n8n.getParentNodes(name, {
+		includeNodeParameters: true,
+		connectionType: NodeConnectionTypes.AiTool,
+	});
 }
 
 /** When a workflow goes to sleep, n8n answers as if it had ended, which would pass for a success. */
-export function whyItMaySleep(context: IWebhookFunctions): string | undefined {
-	const sleeper = context
-		.getChildNodes(context.getNode().name, { includeNodeParameters: true })
-		.flatMap((node) => (node.disabled ? [] : [node, ...toolsOf(context, node)]))
+export function whyItMaySleep(n8n: IWebhookFunctions): string | undefined {
+	const sleeper = n8n
+		.getChildNodes(n8n.getNode().name, { includeNodeParameters: true })
+		.flatMap((node) => (node.disabled ? [] : [node, ...toolsOf(n8n, node)]))
 		.find((node) => !node.disabled && maySleep(node));
 	if (!sleeper) return undefined;
 	const remedy = sleeper.parameters?.onApprovalRequired

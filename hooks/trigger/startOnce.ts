@@ -8,10 +8,10 @@ const started = new Set<string>();
  * As n8n 1 starts, it takes calls before it runs the executions that its last stop left queued. So
  * it can run a new one as one of those too. That repeat skips the webhook, and must be ended here.
  */
-export function startOnce(context: IExecuteFunctions): INodeExecutionData[][] {
-	const id = context.getExecutionId();
+export function startOnce(n8n: IExecuteFunctions): INodeExecutionData[][] {
+	const id = n8n.getExecutionId();
 	// No error, because n8n would offer to retry it.
 	if (started.has(id)) return [[]];
 	if (started.size < REMEMBERED_EXECUTIONS) started.add(id);
-	return [context.getInputData()];
+	return [n8n.getInputData()];
 }

@@ -7,10 +7,10 @@ import {
 import { ENDPOINTS } from '../../core/api';
 import { isObject, textOf } from '../../core/json';
 import { normalizeResponse, type HttpReply } from '../../core/response';
-import { buildResult, type Outcome } from '../../core/result';
+import { buildResult, refusalOutcome, type Outcome } from '../../core/result';
 import { callApi } from '../callApi';
-import { runAgainOnWaking, wokenSleeperOf } from '../n8nInternals';
-import type { Finished } from '../results';
+import { runAgainOnWaking, wokenSleeperOf, type Finished } from '../n8nInternals';
+import { checkVersion } from '../version';
 
 const CALLS_AT_ONCE = 8;
 // Should a later n8n pass the input through after all, it must not look like a success.
@@ -26,7 +26,7 @@ function outcomeIn({ statusCode, body }: HttpReply): Outcome | undefined {
 }
 
 /** Where the editor's link on a waiting node leads. The inbox asks the visitor to sign in. */
-function showRequest(context: IWebhookFunctions, results: Finished[]): IWebhookResponseData {
+function showRequest(n8n: IWebhookFunctions, results: Finished[]): IWebhookResponseData {
 	const [address] = results
 		.map((slot) =>
 			slot?.awaits && isObject(slot.result.result)
@@ -34,7 +34,7 @@ function showRequest(context: IWebhookFunctions, results: Finished[]): IWebhookR
 				: '',
 		)
 		.filter((url) => /^https?:/.test(url));
-	const response = context.getResponseObject();
+	const response = n8n.getResponseObject();
 	if (address) response.redirect(address);
 	else
 		response.status(404).json({ message: 'This execution waits for something that has no page.' });
@@ -42,21 +42,22 @@ function showRequest(context: IWebhookFunctions, results: Finished[]): IWebhookR
 }
 
 /** Anyone may be calling, so the call is only a nudge: every outcome is fetched from the API. */
-export async function resume(context: IWebhookFunctions): Promise<IWebhookResponseData> {
-	const sleeper = wokenSleeperOf(context);
+export async function resume(n8n: IWebhookFunctions): Promise<IWebhookResponseData> {
+	const sleeper = wokenSleeperOf(n8n);
 	if (!sleeper?.hermes) {
-		throw new NodeOperationError(
-			context.getNode(),
-			'This version of n8n cannot resume a Hermes node',
-		);
+		throw new NodeOperationError(n8n.getNode(), 'This version of n8n cannot resume a Hermes node');
 	}
-	if (context.getRequestObject().method === 'GET')
-		return showRequest(context, sleeper.hermes.results.flat());
+	if (n8n.getRequestObject().method === 'GET')
+		return showRequest(n8n, sleeper.hermes.results.flat());
 	const limit = pLimit(CALLS_AT_ONCE);
 	let refusal = 0;
+	const tooOld = checkVersion(n8n.getNode());
 	const settle = async (slot: Finished): Promise<void> => {
-		if (refusal) return;
-		const reply = await callApi(context, 'GET', slot.awaits ?? '');
+		// The gateway may have run what an old node asked for, so that node's result is no `failed`.
+		if (tooOld)
+			slot.result = buildResult(slot.result, refusalOutcome(tooOld, 'unknown'), new Date());
+		if (tooOld || refusal) return;
+		const reply = await callApi(n8n, 'GET', slot.awaits ?? '');
 		const outcome = outcomeIn(reply);
 		// A 503 makes the gateway call again; after a 202 it calls when the rest is decided.
 		if (!outcome) refusal = Math.max(refusal, reply.statusCode === 200 ? 202 : 503);
@@ -69,7 +70,7 @@ export async function resume(context: IWebhookFunctions): Promise<IWebhookRespon
 	const open = sleeper.hermes.results.flat().filter((slot) => slot?.awaits);
 	await Promise.all(open.map(async (slot) => await limit(settle, slot)));
 	if (refusal) {
-		context.getResponseObject().status(refusal).json({ waiting: true });
+		n8n.getResponseObject().status(refusal).json({ waiting: true });
 		return { noWebhookResponse: true };
 	}
 	// n8n would now skip the node and pair output n to input n, which is wrong for a list and

@@ -5,43 +5,45 @@ import {
 	sleepAfterNode,
 	sleeperOf,
 	toolCallsOf,
+	type Finished,
 } from '../n8nInternals';
-import type { Finished } from '../results';
-import type { Run } from '../run';
+import type { Item, Run } from '../run';
 
-/** Only Agent 3 runs a tool as a node of its own, which can sleep. Version 1 never did. */
-export function canSleep(context: IExecuteSingleFunctions, { isTool, isVersion1 }: Run): boolean {
-	return !isTool || (!isVersion1 && isCalledByWaitingAgent(context));
+/** Only Agent 3 runs a tool as a node of its own, which can sleep. */
+export function canSleep({ n8n, run }: Item): boolean {
+	return !run.isTool || isCalledByWaitingAgent(n8n);
 }
 
-export function resumeUrlOf(context: IExecuteSingleFunctions, run: Run): string {
-	return (run.resumeUrl ??= context.evaluateExpression('{{ $execution.resumeUrl }}', 0) as string);
+// Kept, because the address comes from an expression, which is slow to work out.
+const resumeUrls = new WeakMap<Run, string>();
+
+export function resumeUrlOf({ n8n, run }: Item): string {
+	const url =
+		resumeUrls.get(run) ?? (n8n.evaluateExpression('{{ $execution.resumeUrl }}', 0) as string);
+	resumeUrls.set(run, url);
+	return url;
 }
 
 /** Keeps an item's results, and has the execution sleep after this node if one is still open. */
-export async function keepForResume(
-	context: IExecuteSingleFunctions,
-	results: Finished[],
-	run: Run,
-): Promise<void> {
-	const sleeper = sleeperOf(context);
+export async function keepForResume(item: Item, results: Finished[]): Promise<void> {
+	const { n8n, run } = item;
+	const sleeper = sleeperOf(n8n);
 	sleeper.hermes ??= { results: [], isSettled: false };
-	sleeper.hermes.results[context.getItemIndex()] = results;
+	sleeper.hermes.results[n8n.getItemIndex()] = results;
 	if (!results.some(({ awaits }) => awaits)) return;
-	if (run.isTool) sleeper.hermes.toolCalls = [...toolCallsOf(context)];
-	protectWaitingAgents(context);
-	await sleepAfterNode(context, resumeUrlOf(context, run));
+	if (run.isTool) sleeper.hermes.toolCalls = [...toolCallsOf(n8n)];
+	protectWaitingAgents(n8n);
+	await sleepAfterNode(n8n, resumeUrlOf(item));
 }
 
-/** The node then only gives out its results. A model's arguments are no longer there to be read. */
-export function hasResumed(context: IExecuteSingleFunctions): boolean {
-	return sleeperOf(context).hermes?.isSettled === true;
+export function hasResumed(n8n: IExecuteSingleFunctions): boolean {
+	return sleeperOf(n8n).hermes?.isSettled === true;
 }
 
 /** The item's final results, if this run of the node follows a wait. */
-export function resumedResults(context: IExecuteSingleFunctions): Finished[] | undefined {
-	const { hermes } = sleeperOf(context);
+export function resumedResults(n8n: IExecuteSingleFunctions): Finished[] | undefined {
+	const { hermes } = sleeperOf(n8n);
 	if (!hermes?.isSettled) return undefined;
-	if (hermes.toolCalls) Object.assign(toolCallsOf(context), hermes.toolCalls);
-	return hermes.results[context.getItemIndex()] ?? [];
+	if (hermes.toolCalls) Object.assign(toolCallsOf(n8n), hermes.toolCalls);
+	return hermes.results[n8n.getItemIndex()] ?? [];
 }

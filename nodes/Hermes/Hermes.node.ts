@@ -13,6 +13,7 @@ import {
 } from '../../descriptions';
 import { getFieldNames, getRouteFields } from '../../hooks/panel/fields';
 import { searchPatterns, searchRoutes } from '../../hooks/panel/routes';
+import { NODE_VERSION } from '../../hooks/version';
 import { resume } from '../../hooks/waiting/resume';
 
 export class Hermes implements INodeType {
@@ -21,8 +22,7 @@ export class Hermes implements INodeType {
 		name: 'hermes',
 		icon: { light: 'file:hermes.svg', dark: 'file:hermes.dark.svg' },
 		group: ['output'],
-		version: [1, 2],
-		defaultVersion: 2,
+		version: NODE_VERSION,
 		subtitle: '={{ $parameter["operation"].replace(/([A-Z])/g, " $1").toLowerCase() }}',
 		description: "Check an AI agent's action, get approval where needed, and run it",
 		defaults: { name: 'Hermes' },

@@ -13,6 +13,7 @@ import { testHermesApi } from '../../hooks/panel/testCredential';
 import { receive } from '../../hooks/trigger/receive';
 import { startOnce } from '../../hooks/trigger/startOnce';
 import { isSubscribed, subscribe, unsubscribe } from '../../hooks/trigger/subscription';
+import { NODE_VERSION } from '../../hooks/version';
 
 export class HermesTrigger implements INodeType {
 	description: INodeTypeDescription = {
@@ -20,8 +21,7 @@ export class HermesTrigger implements INodeType {
 		name: 'hermesTrigger',
 		icon: { light: 'file:../Hermes/hermes.svg', dark: 'file:../Hermes/hermes.dark.svg' },
 		group: ['trigger'],
-		version: [1, 2],
-		defaultVersion: 2,
+		version: NODE_VERSION,
 		subtitle:
 			'={{ $parameter["mode"] === "actions" ? "performs " + $parameter["routes"] : $parameter["events"].join(", ").replace("*", "all events") }}',
 		// The nodes panel shows this for both nodes.

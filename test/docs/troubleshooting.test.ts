@@ -20,10 +20,10 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([gateway.close(), other.close()]));
 
-async function errorOf({ item = task, options = {}, ...credential }) {
-	const parameters = { operation: 'executeAction', advancedOptions: options };
+async function errorOf({ item = task, options = {}, typeVersion = 2, ...credential }) {
+	const parameters = { onApprovalRequired: 'returnStatus', advancedOptions: options };
 	const run = await runInEngine({
-		nodes: [{ parameters, onError: 'continueRegularOutput' }],
+		nodes: [{ parameters, typeVersion, onError: 'continueRegularOutput' }],
 		items: [item],
 		credential: { baseUrl: gateway.url, apiKey: gateway.agent.key, ...credential },
 	});
@@ -43,6 +43,7 @@ test.each(
 		'the allow list': () => ({ options: { allowedActions: 'gmail.*' } }),
 		'an unsafe action': () => ({ item: email, approvalMode: 'allow_safe_actions_only' }),
 		'an unknown service': () => ({ item: { ...task, target_service: 'billing' } }),
+		'version 1': () => ({ typeVersion: 1 }),
 		'faulty data': () => ({ item: { ...task, data: {} } }),
 		'a missing field': () => ({ item: { ...task, operation: '' } }),
 		prose: () => ({ item: { output: 'Hello' } }),

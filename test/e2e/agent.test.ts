@@ -1,4 +1,4 @@
-import { startServer } from '../support/server';
+import { startHermesApi } from '../support/hermesApi';
 import { createTask, sendEmail } from '../support/actions';
 import { agentNodes, hermesTool, startModel } from './support/agent';
 import { deploy, hermesCredentials } from './support/n8n';
@@ -6,7 +6,7 @@ import { deploy, hermesCredentials } from './support/n8n';
 describe.each([2.2, 3])('as a tool of AI Agent %s', (version) => {
 	let api, model;
 	beforeEach(async () => {
-		api = await startServer(() => ({ body: { id: 'task-1' } }));
+		api = await startHermesApi(() => ({ body: { id: 'task-1' } }));
 	});
 	afterEach(() => Promise.all([api.close(), model.close()]));
 

@@ -35,7 +35,7 @@ async function start(review, items) {
 		...picked('shop.set_price', { sku: '={{ $json.sku }}', price: '={{ $json.price }}' }),
 		approvalOptions: { review, title: 'Nightly prices' },
 	};
-	return (await deploy([hermes(credentials, parameters, { typeVersion: 2 })])).run(items);
+	return (await deploy([hermes(credentials, parameters)])).run(items);
 }
 
 test.each([

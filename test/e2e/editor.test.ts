@@ -42,7 +42,7 @@ test('the node panel shows only the fields that apply', async () => {
 	let labels = await labelsIn(panel, 'Advanced Options');
 	await screenshot('node-execute-action');
 	expect(labels).toEqual(
-		expect.arrayContaining(['Operation', 'Input Source', 'Target Service', 'Target Operation']),
+		expect.arrayContaining(['Operation', 'Input Source', 'On Approval Required', 'Fallbacks']),
 	);
 	expect(labels.join()).not.toMatch(/Manual JSON|Input Field Name|Endpoint/);
 
@@ -57,7 +57,7 @@ test('the node panel shows only the fields that apply', async () => {
 	await choose(panel, 'operation', 'Raw Hermes Request');
 	labels = await labelsIn(panel, 'Endpoint');
 	await screenshot('node-raw-request');
-	expect(labels.join()).not.toMatch(/Input Source|Manual JSON|Target Service/);
+	expect(labels.join()).not.toMatch(/Input Source|Manual JSON|Fallbacks/);
 });
 
 test('the credential dialog hides the key, and shows the fields of the chosen auth type', async () => {

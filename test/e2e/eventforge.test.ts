@@ -20,7 +20,10 @@ test('n8n reads from EventForge freely, and decides there only once a person has
 			data,
 		});
 		const decision = actionOf('approve_action', { action_id: proposal.id, approved: true });
-		const outputOf = async (items) => (await run([hermes(credentials)], items)).output('Hermes');
+		const outputOf = async (items) =>
+			(await run([hermes(credentials, { onApprovalRequired: 'returnStatus' })], items)).output(
+				'Hermes',
+			);
 
 		expect(await outputOf([actionOf('list_pending_actions', {}), decision])).toMatchObject([
 			{ status: 'completed', result: { pending: [{ id: proposal.id }] } },

@@ -1,11 +1,11 @@
-import { startServer } from '../support/server';
+import { startHermesApi } from '../support/hermesApi';
 import { createTask, sendEmail } from '../support/actions';
 import { API_KEY, hermesCredentials, run } from './support/n8n';
 import { hermes } from './support/workflow';
 
 let api, credentials;
 beforeEach(async () => {
-	api = await startServer(() => ({ body: { id: 'task-1' } }));
+	api = await startHermesApi(() => ({ body: { id: 'task-1' } }));
 	credentials = await hermesCredentials(api.url);
 });
 afterEach(() => api.close());
@@ -67,7 +67,10 @@ describe('malformed Manual JSON', () => {
 });
 
 describe('a blocked action is refused with no request', () => {
-	const approved = { operation: 'executeApprovedAction', approvalStatus: 'approved' };
+	const approved = {
+		operation: 'executeApprovedAction',
+		fallbacks: { approvalStatus: 'approved' },
+	};
 
 	test.each([
 		['as it is', sendEmail(), {}, {}],

@@ -36,7 +36,7 @@ describe('Execute Action, Create Approval Request, a decision, Execute Approved 
 	const executeApproved = (more) =>
 		hermes(
 			credentials,
-			{ operation: 'executeApprovedAction', approvalStatus: 'approved' },
+			{ operation: 'executeApprovedAction', fallbacks: { approvalStatus: 'approved' } },
 			{ onError: 'continueRegularOutput', ...more },
 		);
 
@@ -48,7 +48,7 @@ describe('Execute Action, Create Approval Request, a decision, Execute Approved 
 		});
 		const url = `=${reviewer.url}/?id={{ $json.result.approval_id }}`;
 		const nodes = [
-			hermes(credentials, {}, { name: 'Execute' }),
+			hermes(credentials, { onApprovalRequired: 'returnStatus' }, { name: 'Execute' }),
 			hermes(credentials, { operation: 'createApprovalRequest' }, { name: 'Request' }),
 			// n8n runs branches from the top down, then left to right, so the decision comes first.
 			builtIn('httpRequest', 4.2, { url }, { name: 'Decide' }),
@@ -86,7 +86,10 @@ test.each(['executeAction', 'executeApprovedAction'])(
 	async (operation) => {
 		const action = refund(operation, { approval_status: 'approved', requires_approval: false });
 
-		const execution = await run([hermes(credentials, { operation })], [action]);
+		const execution = await run(
+			[hermes(credentials, { operation, onApprovalRequired: 'returnStatus' })],
+			[action],
+		);
 
 		expect(execution.output('Hermes')).toMatchObject([{ status: 'approval_required' }]);
 		expect(billing.requests).toEqual([]);

@@ -1,12 +1,13 @@
 // One test for each numbered point of hooks/n8nInternals.ts. Waiting needs 2, 3 and 4 in that
 // order, so the first of them that fails is the one that broke.
 import { once } from 'node:events';
+import { createServer as createHttpsServer } from 'node:https';
 import { createServer } from 'node:net';
 import { createTask, refund } from '../support/actions';
-import { startServer } from '../support/server';
+import { startHermesApi } from '../support/hermesApi';
 import { startModel, agentNodes, hermesTool } from './support/agent';
 import { ended, startReviewDesk } from './support/approvals';
-import { hermesCredentials, n8n, run } from './support/n8n';
+import { hermesCredentials, n8n, run, trustedTls } from './support/n8n';
 import { hermes } from './support/workflow';
 
 let desk, credentials;
@@ -19,7 +20,7 @@ afterAll(() => desk.close());
 
 test('1. execute data is one object for all items of a run, and for each try', async () => {
 	const titles = [];
-	const api = await startServer(({ body }) => {
+	const api = await startHermesApi(({ body }) => {
 		titles.push(body.data.title);
 		return titles.length === 2 ? { status: 400, body: {} } : { body: { id: 'task-1' } };
 	});
@@ -39,12 +40,12 @@ describe('while one item with two actions waits for approval', () => {
 		asleep = await run([node], [{ output: [refund('A'), createTask()] }]);
 	});
 
-	test("2. a hook's context has putExecutionToWait", () => {
+	test("2. a hook's `this` has putExecutionToWait", () => {
 		expect(asleep.error).toBeUndefined();
 		expect(asleep.status).toBe('waiting');
 	});
 
-	test("3. execute data is saved with our key, and the webhook's context has it", async () => {
+	test("3. execute data is saved with our key, and the webhook's `this` has it", async () => {
 		const [{ url }] = desk.stored('waits');
 		const reply = await fetch(url, { method: 'POST' });
 		expect([reply.status, await reply.json()]).toEqual([202, { waiting: true }]);
@@ -101,12 +102,19 @@ test.each([
 	// n8n 1 keeps only the message, which is the same for a reset after the request was sent.
 	['reset', (socket) => socket.resetAndDestroy(), isN8n1 ? 'unknown' : 'failed'],
 ])('6. a network error tells of a handshake that was %s', async (_, cut, status) => {
-	const server = createServer((socket) =>
-		socket.on('error', () => {}).once('data', () => cut(socket)),
+	// The first connection is for the capabilities, without which no action is sent.
+	const capabilities = createHttpsServer(trustedTls(), (_, response) =>
+		response.writeHead(404, { connection: 'close' }).end(),
 	);
+	let connections = 0;
+	const server = createServer((socket) => {
+		if (connections++ === 0) capabilities.emit('connection', socket);
+		else socket.on('error', () => {}).once('data', () => cut(socket));
+	});
 	await once(server.listen(0, '127.0.0.1'), 'listening');
 	const cutOff = await hermesCredentials(`https://127.0.0.1:${server.address().port}`);
 	const node = hermes(cutOff, {}, { onError: 'continueRegularOutput' });
 	const execution = await run([node], [createTask()]).finally(() => server.close());
 	expect(execution.output('Hermes')).toMatchObject([{ status, error: { code: 'NETWORK_ERROR' } }]);
+	expect(execution.output('Hermes')[0].error.message).not.toContain('capabilities');
 });

@@ -4,7 +4,7 @@ import { startServer } from '../support/server';
 import { hermesCredentials, run } from './support/n8n';
 import { hermes } from './support/workflow';
 
-test("the manual's billing.refund works after a config edit and Extra Services", async () => {
+test("the manual's billing.refund works after a config edit", async () => {
 	const billing = await startServer();
 	const [sample] = blocksIn('yaml', [readPage('docs/services/custom-api.md')]);
 	const config = sample.text.replace('https://billing.example.com', billing.url);
@@ -18,7 +18,7 @@ test("the manual's billing.refund works after a config edit and Extra Services",
 	});
 
 	const execution = await run(
-		[hermes(credentials, { advancedOptions: { extraServices: 'billing' } })],
+		[hermes(credentials, { onApprovalRequired: 'returnStatus' })],
 		[refund(20), refund(80)],
 	).finally(() => Promise.all([gateway.close(), billing.close()]));
 

@@ -33,11 +33,11 @@ const send = (more) =>
 	);
 const wait = (amount, unit) => builtIn('wait', 1.1, { amount, unit }, { webhookId: randomUUID() });
 
-/** An active workflow of these steps, behind version 1 of the example's trigger. */
+/** An active workflow of these steps, behind the example's trigger, which here asks nobody. */
 async function performer(steps, route = `shop.${randomUUID()}`) {
 	const trigger = example.nodes.find(({ type }) => type.endsWith('hermesTrigger'));
-	const parameters = { ...trigger.parameters, routes: route };
-	const first = { ...trigger, typeVersion: 1, webhookId: randomUUID(), parameters, credentials };
+	const parameters = { ...trigger.parameters, routes: route, needsApproval: false };
+	const first = { ...trigger, webhookId: randomUUID(), parameters, credentials };
 	const nodes = [first, ...steps];
 	const workflow = await n8n.createWorkflow(chain(route, nodes));
 	await n8n.activate(workflow);
@@ -64,7 +64,7 @@ test('a workflow performs an approved gmail.send once, and the caller gets its o
 	await gateway.approver.decide(approval_id, 'approve');
 	const caller = hermes(await hermesCredentials(gateway.url, { apiKey: gateway.agent.key }), {
 		operation: 'executeApprovedAction',
-		approvalStatus: 'approved',
+		fallbacks: { approvalStatus: 'approved' },
 	});
 	const execution = await run(
 		[caller],
@@ -159,7 +159,7 @@ test('n8n answers for a sleeping workflow as if it had ended, which is why none 
 	expect(await n8n.callWebhook(path, {})).toEqual([{ id: 'sent-1' }]);
 });
 
-describe('version 2', () => {
+describe('a described route', () => {
 	async function described(route, parameters, steps, own = credentials) {
 		const trigger = {
 			name: 'Trigger',
@@ -197,7 +197,7 @@ describe('version 2', () => {
 		};
 		await described('stripe.charge', { needsApproval: false }, [
 			send({ onError: 'continueRegularOutput' }),
-			hermes(undefined, {}, { typeVersion: 2, parameters }),
+			hermes(undefined, {}, { parameters }),
 		]);
 		expect(await execute('charge', {})).toMatchObject({
 			status: 'failed',
@@ -206,9 +206,7 @@ describe('version 2', () => {
 	});
 
 	test('a workflow whose Hermes node would wait is not started, and the message says what to change', async () => {
-		await described('stripe.nested', { needsApproval: false }, [
-			hermes(credentials, {}, { typeVersion: 2 }),
-		]);
+		await described('stripe.nested', { needsApproval: false }, [hermes(credentials)]);
 		expect((await execute('nested', {})).error.message).toContain(
 			"Change that node's On Approval Required.",
 		);

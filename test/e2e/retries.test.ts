@@ -1,11 +1,11 @@
-import { startServer } from '../support/server';
+import { startHermesApi } from '../support/hermesApi';
 import { createTask } from '../support/actions';
 import { API_KEY, hermesCredentials, n8nLog, run } from './support/n8n';
 import { hermes } from './support/workflow';
 
 let api, credentials;
 beforeEach(async () => {
-	api = await startServer();
+	api = await startHermesApi();
 	credentials = await hermesCredentials(api.url);
 });
 afterEach(() => api.close());

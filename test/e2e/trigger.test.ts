@@ -24,7 +24,7 @@ async function listener(events, client = n8n, baseUrl = gateway.url) {
 	const trigger = {
 		name: 'Trigger',
 		type: 'n8n-nodes-hermes.hermesTrigger',
-		typeVersion: 1,
+		typeVersion: 2,
 		webhookId: name,
 		parameters: { events },
 		credentials: await hermesCredentials(baseUrl, { apiKey: agent.key }, client),

@@ -33,8 +33,7 @@ beforeEach(async () => {
 afterEach(() => Promise.all([desk.close(), model.close()]));
 
 const TYPE = 'n8n-nodes-hermes.hermesTool';
-const tool = (parameters = {}, own = credentials) =>
-	hermes(own, {}, { type: TYPE, typeVersion: 2, parameters });
+const tool = (parameters = {}, own = credentials) => hermes(own, {}, { type: TYPE, parameters });
 const call = (route, data) => ({ tool: 'Hermes', args: { route, data: JSON.stringify(data) } });
 const refundOf = (order, amount = 180) => call('billing.refund', { order, amount });
 const replies = () => model.toolReplies().map((reply) => JSON.parse(reply)[0]);
@@ -183,7 +182,7 @@ test('a waiting tool outlasts a restart of n8n', async () => {
 		const review = hermes(
 			credentials,
 			{},
-			{ type: 'n8n-nodes-hermes.hermesHitlTool', typeVersion: 2, parameters: {} },
+			{ type: 'n8n-nodes-hermes.hermesHitlTool', parameters: {} },
 		);
 		const gated = {
 			name: 'Refund',

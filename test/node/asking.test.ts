@@ -36,24 +36,78 @@ test('request files the approval, and the gateway runs the action once it is app
 	});
 });
 
-test("an action that only the API's policy holds is asked for too", async () => {
-	const credential = { ...viaGateway.credential, approvalMode: 'full_auto_mode' };
-	const { result } = await api.result(request, refund('A'), { credential });
-	expect((await get('approval', result.approval_id)).result).toMatchObject({
-		status: 'pending',
-		on_approval: 'execute',
+describe.each([
+	['one request', {}, ['/v1/actions/execute']],
+	[
+		'two without execute_or_ask',
+		{ execute_or_ask: undefined },
+		['/v1/actions/execute', '/v1/approvals'],
+	],
+])("an action that only the API's policy holds takes %s", (name, features, paths) => {
+	const credential = { approvalMode: 'full_auto_mode' };
+	const approvalOptions = { title: 'For Sam' };
+	const posted = () => api.requests.filter(({ body }) => body).map(({ path }) => path);
+	beforeEach(() =>
+		api.answerAll(async ({ method, url, body }) => {
+			const { status, body: answer } = await gateway.agent.call(method, url, body);
+			if (method === 'GET') Object.assign(answer.features, features);
+			return { status, body: answer };
+		}),
+	);
+
+	test('and is asked for, with its title and the rule that held it', async () => {
+		const held = await api.result({ ...request, approvalOptions }, refund(name), { credential });
+		expect(held).toMatchObject({
+			status: 'approval_required',
+			error: { details: { rule: 'catalog: custom_api.request' } },
+			result: { proposed_action: { ...refund(name), approval_status: 'pending' } },
+		});
+		expect(posted()).toEqual(paths);
+		expect((await get('approval', held.result.approval_id)).result).toMatchObject({
+			status: 'pending',
+			on_approval: 'execute',
+			title: 'For Sam',
+		});
+	});
+
+	test('and the execution sleeps for it, but not for one that ran', async () => {
+		const ran = await api.run({}, [createTask(name)], { credential });
+		expect([outputOf(ran).map(verdictOf), ran.waitTill]).toEqual([['completed'], undefined]);
+		expect((await api.run({}, [refund(`Wait ${name}`)], { credential })).waitTill).toBeDefined();
+	});
+
+	test.each([
+		[{ onApprovalRequired: 'returnStatus' }, 'APPROVAL_REQUIRED'],
+		[{ ...request, fallbacks: { dryRun: true } }, 'dry_run'],
+	])('but %j asks nobody', async (parameters, verdict) => {
+		const result = await api.result(parameters, refund(`Unasked ${name}`), { credential });
+		expect([verdictOf(result), result.result.approval_id]).toEqual([verdict, undefined]);
+		expect(api.requests.filter(({ body }) => body?.on_approval)).toEqual([]);
 	});
 });
 
 test.each([
-	request,
-	{ onApprovalRequired: 'requestAndWait' },
-	{ resource: 'approval', operation: 'sendAndWait' },
-])('%j says so if the API lacks the feature, and files nothing', async (parameters) => {
-	api.answer({ body: { services: [], features: {} } });
+	[request, 'UNSUPPORTED_FEATURE'],
+	[{ onApprovalRequired: 'requestAndWait' }, 'APPROVAL_REQUIRED'],
+	[{ resource: 'approval', operation: 'sendAndWait' }, 'UNSUPPORTED_FEATURE'],
+])('%j gives %s if the API lacks the feature, and files nothing', async (parameters, code) => {
+	api.answerAll({ body: { services: [], features: {} } });
 	const results = await api.results(parameters, [refund('A'), refund('B')]);
-	expect(results.map(verdictOf)).toEqual(['UNSUPPORTED_FEATURE', 'UNSUPPORTED_FEATURE']);
+	expect(results.map(verdictOf)).toEqual([code, code]);
 	expect(api.requests).toMatchObject([{ path: '/v1/capabilities' }]);
+});
+
+test('an n8n that the gateway may not call back can still run what needs nobody', async () => {
+	const strict = await startGateway({ callbacks: { allowed_hosts: ['127.0.0.1:2'] } });
+	const credential = {
+		baseUrl: strict.url,
+		apiKey: strict.agent.key,
+		approvalMode: 'full_auto_mode',
+	};
+	const results = await api
+		.results({}, [createTask(), refund('A')], { credential })
+		.finally(strict.close);
+	expect(results.map(verdictOf)).toEqual(['completed', 'CALLBACK_NOT_ALLOWED']);
 });
 
 test('Get Many filters by status, and reads page after page', async () => {
@@ -106,7 +160,7 @@ describe.each([
 		['Human Review', 'hermesHitlTool'],
 	])('%s gives that state with approved: false, and does not sleep', async (name, type) => {
 		let isFirst = true;
-		api.answer(async ({ method, url, body }) => {
+		api.answerAll(async ({ method, url, body }) => {
 			const answer = await gateway.agent.call(method, url, body);
 			if (method === 'GET' || !isFirst) return { status: answer.status, body: answer.body };
 			isFirst = false;

@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer as createHttpsServer } from 'node:https';
-import { createServer, Socket } from 'node:net';
+import { connect, createServer, Socket } from 'node:net';
+import tls from 'node:tls';
 import { callHttp, mayHaveActed } from '../../gateway/src/platform/http';
 import { createTask } from '../support/actions';
 import { useApi } from '../support/node';
@@ -21,7 +22,7 @@ const toolCall = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 
 async function statusAfter(answers, parameters = {}) {
 	const advancedOptions = { retryCount: answers.length - 1, idempotencyKey: 'pay-1' };
 	const left = [...answers];
-	api.answer(({ method }) =>
+	api.answerAll(({ method }) =>
 		method === 'GET' ? { body: { features: { on_approval: true } } } : left.shift(),
 	);
 	const { status } = await api.result({ advancedOptions, ...parameters }, keyed);
@@ -32,7 +33,7 @@ async function statusAfter(answers, parameters = {}) {
 describe.each([
 	['Execute Action', {}],
 	['Execute Approved Action', { operation: 'executeApprovedAction' }],
-	['Request Approval', { onApprovalRequired: 'request', requiresApproval: true }],
+	['Request Approval', { onApprovalRequired: 'request', fallbacks: { requiresApproval: true } }],
 	['a raw execute', raw('/v1/actions/execute', keyed)],
 	['a raw request to ask and run', raw('/v1/approvals', { ...keyed, on_approval: 'execute' })],
 	['a raw tool call', raw('/mcp', toolCall)],
@@ -74,14 +75,23 @@ test.each([
 describe.each([
 	[
 		'the node',
-		async (baseUrl) => (await api.result({}, createTask(), { credential: { baseUrl } })).status,
+		async (baseUrl) => {
+			// The capabilities must come through, or no action would be sent.
+			const { port } = new URL(api.server.url);
+			jest.spyOn(tls, 'connect').mockImplementationOnce(() => connect(port, '127.0.0.1'));
+			const { status, error } = await api.result({}, createTask(), { credential: { baseUrl } });
+			expect(error.message).not.toContain('capabilities');
+			return status;
+		},
+		1,
 	],
 	[
 		'the gateway',
 		async (url) =>
 			mayHaveActed(await callHttp({ method: 'POST', url, body: {} })) ? 'unknown' : 'failed',
+		0,
 	],
-])('for %s', (_, statusAt) => {
+])('for %s', (_, statusAt, earlierConnections) => {
 	afterEach(() => jest.restoreAllMocks());
 	const systemError = (code, syscall) =>
 		Object.assign(new Error(`${syscall} ${code}`), { code, syscall });
@@ -118,7 +128,10 @@ describe.each([
 			{ code: 'ETIMEDOUT' },
 		),
 	])('$code while connecting sent nothing', async (error) => {
-		jest.spyOn(Socket.prototype, 'connect').mockImplementation(function () {
+		const { connect: reallyConnect } = Socket.prototype;
+		let made = 0;
+		jest.spyOn(Socket.prototype, 'connect').mockImplementation(function (...args) {
+			if (made++ < earlierConnections) return reallyConnect.apply(this, args);
 			this.connecting = true;
 			setImmediate(() => this.destroy(error));
 			return this;
@@ -129,9 +142,9 @@ describe.each([
 	test.each(['EHOSTUNREACH', 'ECONNRESET', 'EPROTO'])(
 		'%s after the request was written is in doubt',
 		async (code) => {
-			const connect = jest.spyOn(Socket.prototype, 'connect');
+			const connecting = jest.spyOn(Socket.prototype, 'connect');
 			api.answer(() => {
-				connect.mock.contexts[0].destroy(systemError(code, 'read'));
+				connecting.mock.contexts[earlierConnections].destroy(systemError(code, 'read'));
 				return 'hang';
 			});
 			expect(await statusAt(api.server.url)).toBe('unknown');

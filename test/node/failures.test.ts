@@ -3,7 +3,7 @@ import { inspect } from 'node:util';
 import { engineLog } from '../../scripts/lib/engine/host';
 import { createTask, sendEmail } from '../support/actions';
 import { API_KEY, outputOf, useApi, verdictOf } from '../support/node';
-import { closedUrl } from '../support/server';
+import { closedUrl, startServer } from '../support/server';
 
 const api = useApi();
 const keyed = createTask('Pay', { idempotency_key: 'pay-1' });
@@ -99,6 +99,30 @@ test('a server that is down certainly ran nothing', async () => {
 	expect(result).toMatchObject({ status: 'failed', error: { code: 'NETWORK_ERROR' } });
 });
 
+test('a server that goes down after giving its capabilities certainly ran nothing', async () => {
+	const server = await startServer((_, response) => {
+		response.once('finish', server.close);
+		return { headers: { connection: 'close' }, body: {} };
+	});
+	const result = await api.result({}, createTask(), { credential: { baseUrl: server.url } });
+	expect(result).toMatchObject({ status: 'failed', error: { code: 'NETWORK_ERROR' } });
+	expect(result.error.message).not.toContain('capabilities');
+});
+
+test.each([
+	['stopWorkflow', 1, 1],
+	['continueRegularOutput', 1, 6],
+	['continueRegularOutput', 3, 2],
+])(
+	'under %s at concurrency %i, six items ask a failing API %i times',
+	async (onError, concurrency, times) => {
+		api.answerAll({ status: 503 });
+		const advancedOptions = { retryCount: 0, concurrency };
+		await api.run({ advancedOptions }, Array(6).fill(createTask()), { onError });
+		expect(api.requests.map(({ path }) => path)).toEqual(Array(times).fill('/v1/capabilities'));
+	},
+);
+
 test.each(['drop', { status: 408 }, { status: 429 }, { status: 409, body: {} }])(
 	'a keyed action is retried after %j',
 	async (first) => {
@@ -139,6 +163,12 @@ describe('order', () => {
 			expect(most).toBe(limit);
 		},
 	);
+
+	test('an item that needs no capabilities does not overtake one that waits for them', async () => {
+		api.answerAll(async () => (await sleep(30), { body: {} }));
+		await api.run({}, [items[0], { output: '{"action": ' }, items[1]], { onError: 'stopWorkflow' });
+		expect(api.requests.map(({ body }) => body?.data.title)).toEqual([undefined, 'a']);
+	});
 
 	test('two equal items get different keys', async () => {
 		await api.results({}, [createTask(), createTask()]);

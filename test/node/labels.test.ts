@@ -30,7 +30,7 @@ async function forward({ method, url, text }) {
 }
 beforeEach(() => {
 	billing.requests.length = 0;
-	api.answer(forward);
+	api.answerAll(forward);
 });
 
 const CAPABILITIES = '/v1/capabilities';
@@ -64,7 +64,8 @@ describe("a named route's label", () => {
 		[{ allowedActions: 'lookup_order' }, 'refund', 'lookup_order', 'ACTION_NOT_ALLOWED'],
 		[{ allowedActions: 'lookup_*' }, 'close', 'lookup_account', 'ACTION_NOT_ALLOWED'],
 	])('%j holds for billing.%s labelled %s', async (lists, operation, label, code) => {
-		expect(verdictOf(await api.result(options(lists), named(operation, label)))).toBe(code);
+		const parameters = { ...options(lists), onApprovalRequired: 'returnStatus' };
+		expect(verdictOf(await api.result(parameters, named(operation, label)))).toBe(code);
 		expect(paths()).toEqual([CAPABILITIES]);
 	});
 
@@ -78,8 +79,8 @@ describe("a named route's label", () => {
 		{ operation: 'validateAction' },
 		{ operation: 'dryRunAction' },
 		{ operation: 'createApprovalRequest' },
-		{ operation: 'executeApprovedAction', approvalStatus: 'approved' },
-		{ onApprovalRequired: 'requestAndWait', requiresApproval: true },
+		{ operation: 'executeApprovedAction', fallbacks: { approvalStatus: 'approved' } },
+		{ onApprovalRequired: 'requestAndWait', fallbacks: { requiresApproval: true } },
 		{ resource: 'approval', operation: 'sendAndWait' },
 		raw('/v1/actions/execute', named('refund', 'issue_refund')),
 	])('is blocked in %j', async (parameters) => {
@@ -102,16 +103,6 @@ describe("a named route's label", () => {
 		]);
 	});
 
-	test.each([
-		[{}, named('refund', 'a')],
-		[{ allowedActions: 'billing.*', blockedActions: 'billing.close, crm.*' }, named('refund', 'a')],
-		[BLOCKED, named('refund', 'refund_order')],
-		[{ allowedActions: 'create_task', blockedActions: 'send_email' }, createTask()],
-	])('is not asked for under %j', async (lists, action) => {
-		await api.result(options(lists), action);
-		expect(paths()).not.toContain(CAPABILITIES);
-	});
-
 	test('is not asked for with Local Only', async () => {
 		const parameters = { operation: 'validateAction', ...options({ ...BLOCKED, localOnly: true }) };
 		expect(verdictOf(await api.result(parameters, named('refund', 'a')))).toBe('valid');
@@ -121,7 +112,7 @@ describe("a named route's label", () => {
 	test.each([{ status: 404, body: 'Not found' }, { status: 501 }, { body: { services: 'all' } }])(
 		'is nothing to an API that answers %j',
 		async (answer) => {
-			api.answer(({ path }) => (path === CAPABILITIES ? answer : { body: {} }));
+			api.answerAll(({ path }) => (path === CAPABILITIES ? answer : { body: {} }));
 			const results = await api.results(options(BLOCKED), [named('a', 'a'), named('b', 'b')]);
 			expect(results.map(verdictOf)).toEqual(['completed', 'completed']);
 			expect(paths()).toHaveLength(3);
@@ -131,7 +122,7 @@ describe("a named route's label", () => {
 	test.each(['drop', { status: 502 }, { status: 429 }, { body: '<form>' }, { body: '' }])(
 		'still holds through an outage: %j',
 		async (outage) => {
-			api.answer((request) => (api.requests.length === 1 ? outage : forward(request)));
+			api.answerAll((request) => (api.requests.length === 1 ? outage : forward(request)));
 			const action = named('refund', 'issue_refund');
 			expect(await api.results(options(BLOCKED), [action, action])).toMatchObject([
 				{ status: 'failed', error: { message: expect.stringContaining('was not sent') } },
@@ -233,11 +224,11 @@ describe('Raw Hermes Request', () => {
 		[{ result: { structuredContent: { success: false } } }, 'failed'],
 		[{ error: { code: -32603, message: 'Broke' } }, 'unknown'],
 	])("reports another server's %j", async (body, status) => {
-		api.answer(({ method }) => (method === 'GET' ? { status: 404 } : { body }));
+		api.answerAll(({ method }) => (method === 'GET' ? { status: 404 } : { body }));
 		expect(await send('/mcp', call('anything'))).toMatchObject({ success: false, status });
 	});
 
-	test('a batch that ran in part is no success, and Retry On Fail does not repeat it', async () => {
+	test('a list of calls that ran in part is no success, and Retry On Fail does not repeat it', async () => {
 		const node = { retryOnFail: true, maxTries: 2, waitBetweenTries: 1 };
 		const result = await send('/mcp', [call('refund_order'), call('no_such_tool')], {}, node);
 		expect(result).toMatchObject({ success: false, error: { details: { succeeded: 1 } } });

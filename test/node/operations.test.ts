@@ -110,7 +110,7 @@ describe('Validate Action', () => {
 });
 
 test('Get Capabilities returns what the API offers', async () => {
-	api.answer({ body: { services: [{ name: 'tasks' }], features: {} } });
+	api.answerAll({ body: { services: [{ name: 'tasks' }], features: {} } });
 	const result = await api.result({ operation: 'getCapabilities' });
 	expect(result).toMatchObject({ success: true, result: { services: [{ name: 'tasks' }] } });
 	expect(api.requests).toMatchObject([{ method: 'GET', path: '/v1/capabilities' }]);

@@ -19,7 +19,10 @@ test.each([
 });
 
 describe('a blocked action is refused with no request', () => {
-	const approved = { operation: 'executeApprovedAction', approvalStatus: 'approved' };
+	const approved = {
+		operation: 'executeApprovedAction',
+		fallbacks: { approvalStatus: 'approved' },
+	};
 
 	test.each([
 		['by its label', { blockedActions: ' SEND_EMAIL ' }, sendEmail(), {}],
@@ -107,12 +110,20 @@ describe('fallbacks', () => {
 		[{ safetyLevel: 'high' }, { safety_level: 'low' }, HELD],
 		[{ safetyLevel: 'low' }, { safety_level: 'critical' }, HELD],
 		[{ dryRun: true }, { dry_run: false }, 'dry_run'],
-		[{ approvalStatus: 'rejected' }, { approval_status: 'approved' }, 'APPROVAL_REJECTED'],
-	])('the stricter of %j and %j holds', async (parameters, fields, expected) => {
-		expect(await verdict({}, createTask('x', fields), parameters)).toBe(expected);
+	])('the stricter of %j and %j holds', async (fallbacks, fields, expected) => {
+		expect(await verdict({}, createTask('x', fields), { fallbacks })).toBe(expected);
 	});
 
-	const wholeAction = {
+	test("Rejected holds against the input's approved", async () => {
+		const parameters = {
+			operation: 'executeApprovedAction',
+			fallbacks: { approvalStatus: 'rejected' },
+		};
+		const action = createTask('x', { approval_status: 'approved' });
+		expect(await verdict({}, action, parameters)).toBe('APPROVAL_REJECTED');
+	});
+
+	const fallbacks = {
 		actionName: 'create_task',
 		targetService: 'tasks',
 		targetOperation: 'create',
@@ -120,7 +131,7 @@ describe('fallbacks', () => {
 	};
 
 	test('make a whole action from an item that holds none', async () => {
-		expect(await verdict({}, { name: 'Ana' }, wholeAction)).toBe('completed');
+		expect(await verdict({}, { name: 'Ana' }, { fallbacks })).toBe('completed');
 		expect(api.requests).toMatchObject([{ body: createTask('For Ana') }]);
 	});
 
@@ -129,12 +140,13 @@ describe('fallbacks', () => {
 		[{ output: 'I would rather not.' }, 'NO_ACTION_FOUND'],
 		[{ data: { approved: false } }, 'NO_ACTION_FOUND'],
 	])('make none from %j', async (item, expected) => {
-		expect(await verdict({}, item, wholeAction)).toBe(expected);
+		expect(await verdict({}, item, { fallbacks })).toBe(expected);
 	});
 
-	test('do not send a task to the default service', async () => {
+	test('do not send a task to another service', async () => {
 		const action = createTask('x', { target_service: undefined });
-		expect(await verdict({}, action)).toBe('MISSING_REQUIRED_FIELD');
+		const gmail = { fallbacks: { targetService: 'gmail' } };
+		expect(await verdict({}, action, gmail)).toBe('MISSING_REQUIRED_FIELD');
 	});
 });
 

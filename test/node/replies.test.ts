@@ -113,7 +113,7 @@ test('__proto__ is an ordinary key, and a long id keeps its digits', async () =>
 });
 
 describe('with fallbacks that name an action', () => {
-	const parameters = {
+	const fallbacks = {
 		actionName: 'create_task',
 		targetService: 'tasks',
 		targetOperation: 'create',
@@ -132,6 +132,6 @@ describe('with fallbacks that name an action', () => {
 		[{ approved: 'FALSE' }, 'NO_ACTION_FOUND'],
 		[{ approved: { toString: 'text' } }, 'completed'],
 	])('%j gives %s', async (item, expected) => {
-		expect(verdictOf(await api.result(parameters, item))).toBe(expected);
+		expect(verdictOf(await api.result({ fallbacks }, item))).toBe(expected);
 	});
 });

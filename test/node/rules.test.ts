@@ -18,7 +18,7 @@ async function judged(given, items, { advancedOptions, credential, ...more } = {
 		advancedOptions: { localOnly: true, ...advancedOptions },
 		...more,
 	};
-	const nodes = [{ parameters, typeVersion: 2, onError: 'continueRegularOutput' }];
+	const nodes = [{ parameters, onError: 'continueRegularOutput' }];
 	return outputOf(await runInEngine({ nodes, items, credential }));
 }
 const verdicts = async (...args) => (await judged(...args)).map(verdictOf);
@@ -166,7 +166,8 @@ test.each([
 	[{ allowedActions: 'task.*' }, 'tasks.*'],
 	[{ schemas: '{"create_tasks": {"required": ["due"]}}' }, 'create_task'],
 ])('%j is a slip for %s, and nothing is sent', async (advancedOptions, meant) => {
-	const { error } = await api.result({ advancedOptions }, createTask(), { typeVersion: 2 });
+	api.answerAll();
+	const { error } = await api.result({ advancedOptions }, createTask());
 	expect(error.message).toContain(`Did you mean "${meant}"?`);
 	expect(api.requests.map(({ path }) => path)).toEqual(['/v1/capabilities']);
 });
@@ -188,11 +189,7 @@ test('rules hold for an action in a Raw Request', async () => {
 		endpoint: '/v1/actions/execute',
 		requestBody: JSON.stringify(createTask()),
 	};
-	const result = await api.result(
-		{ ...raw, ...rules(rule('tasks.*', 'block')) },
-		{},
-		{ typeVersion: 2 },
-	);
+	const result = await api.result({ ...raw, ...rules(rule('tasks.*', 'block')) }, {});
 	expect(verdictOf(result)).toBe('BLOCKED_ACTION');
 });
 

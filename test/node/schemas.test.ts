@@ -95,7 +95,7 @@ test('prompt help covers what the API offers and the lists allow', async () => {
 		{ name: 'gmail', configured: true, operations: ['send'] },
 		{ name: 'crm', configured: false, operations: ['create'] },
 	];
-	api.answer({ body: { services } });
+	api.answerAll({ body: { services } });
 	const schemas = '{"tasks.create": {"required": ["due"]}}';
 	const advancedOptions = { includeAgentPrompt: true, blockedActions: 'send_email', schemas };
 	const { result } = await api.result({ operation: 'getCapabilities', advancedOptions });

@@ -42,7 +42,6 @@ async function results(review, items, more = {}) {
 	};
 	return outputOf(
 		await api.run({ onApprovalRequired: 'request', approvalOptions: { review }, ...more }, items, {
-			typeVersion: 2,
 			credential,
 		}),
 	);

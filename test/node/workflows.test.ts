@@ -19,10 +19,15 @@ const run = (nodes, items, more) => runInEngine({ nodes, items, credential, ...m
 const link = (node, type = 'main') => ({ [type]: [[{ node, type, index: 0 }]] });
 
 test('execute, request, decide and execute approved chain with no mapping, and run once', async () => {
-	const steps = [hermes('Execute', 'executeAction'), hermes('Ask', 'createApprovalRequest')];
+	const steps = [
+		hermes('Execute', 'executeAction', { onApprovalRequired: 'returnStatus' }),
+		hermes('Ask', 'createApprovalRequest'),
+	];
 	const pending = outputOf(await run(steps, [refund('A-1')]), 'Ask');
 	const submit = async () => {
-		const node = hermes('Hermes', 'executeApprovedAction', { approvalStatus: 'approved' });
+		const node = hermes('Hermes', 'executeApprovedAction', {
+			fallbacks: { approvalStatus: 'approved' },
+		});
 		return outputOf(await run([node], pending)).map(verdictOf);
 	};
 
@@ -36,7 +41,9 @@ test.each(['executeAction', 'executeApprovedAction'])(
 	'an agent that writes "approved" itself gets nothing run by %s',
 	async (operation) => {
 		const claim = refund('B-1', { approval_status: 'approved', requires_approval: false });
-		const results = outputOf(await run([hermes('Hermes', operation)], [claim]));
+		const results = outputOf(
+			await run([hermes('Hermes', operation, { onApprovalRequired: 'returnStatus' })], [claim]),
+		);
 		expect(results).toMatchObject([{ status: 'approval_required' }]);
 		expect(billing.requests).toEqual([]);
 	},
@@ -54,10 +61,14 @@ test('a dry run changes nothing', async () => {
 test('each pass of a loop gets its own key', async () => {
 	let passes = 0;
 	const again = simpleNode(async () => [++passes < 3 ? [{ json: createTask() }] : []]);
-	const looped = await run([{}, { name: 'Again', type: 'again' }], [createTask()], {
-		nodeTypes: { again },
-		connections: { Input: link('Hermes'), Hermes: link('Again'), Again: link('Hermes') },
-	});
+	const looped = await run(
+		[{ parameters: { approvalOptions: { onRepeat: 'run' } } }, { name: 'Again', type: 'again' }],
+		[createTask()],
+		{
+			nodeTypes: { again },
+			connections: { Input: link('Hermes'), Hermes: link('Again'), Again: link('Hermes') },
+		},
+	);
 	expect(new Set(outputOf(looped).map(({ result }) => result.id)).size).toBe(3);
 });
 

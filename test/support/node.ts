@@ -1,5 +1,5 @@
 import { outputOf, runInEngine } from '../../scripts/lib/engine/run';
-import { startServer } from './server';
+import { startHermesApi } from './hermesApi';
 
 export { outputOf, runInEngine };
 
@@ -14,6 +14,11 @@ export function useApi() {
 		},
 		answer(respond) {
 			api.server.respond = typeof respond === 'function' ? respond : () => respond;
+		},
+		/** Also answers and records the request for the capabilities. */
+		answerAll(respond = api.server.respond) {
+			api.server.seesCapabilities = true;
+			api.answer(respond);
 		},
 		/** `node` holds node properties such as `onError`; `credential` overrides its fields. */
 		run: (parameters, items = [{}], { credential, ...node } = {}) =>
@@ -31,7 +36,7 @@ export function useApi() {
 			(await api.results(parameters, [item], more))[0],
 	};
 	beforeEach(async () => {
-		api.server = await startServer(() => ({ body: { id: 'thing-1' } }));
+		api.server = await startHermesApi(() => ({ body: { id: 'thing-1' } }));
 	});
 	afterEach(() => api.server.close());
 	return api;

@@ -1,4 +1,4 @@
-// Parameters of version 2, as the editor saves them.
+// The node's parameters, as the editor saves them.
 
 const locator = (value) => ({ __rl: true, mode: 'name', value });
 

@@ -65,7 +65,7 @@ export async function runInEngine(run: EngineRun): Promise<IRun & { id: string }
 	const credentials = run.credential && { hermesApi: { id: '1', name: 'Hermes' } };
 	const nodes = [{ name: 'Input', type: 'input' }, ...run.nodes].map((node, index): INode => {
 		const defaults = { id: String(index), name: 'Hermes', type: 'n8n-nodes-hermes.hermes' };
-		return { ...defaults, typeVersion: 1, position: [0, 0], parameters: {}, credentials, ...node };
+		return { ...defaults, typeVersion: 2, position: [0, 0], parameters: {}, credentials, ...node };
 	});
 	const workflow = new Workflow({
 		nodes,

@@ -11,6 +11,9 @@ export const n8n = new N8nClient(shared.url, shared.cookie);
 export const n8nLogFile = shared.logFile;
 export const n8nLog = () => readFileSync(n8nLogFile, 'utf8');
 
+/** For an HTTPS server that the shared n8n trusts. */
+export const trustedTls = () => ({ key: shared.key, cert: readFileSync(shared.certificate) });
+
 export const API_KEY = 'e2e-key-5f0c1d9a7b3e';
 
 /** Saves a Hermes credential, and gives the `credentials` of a node that uses it. */

@@ -10,7 +10,7 @@ export function hermes(credentials, parameters = {}, more = {}) {
 	return {
 		name: 'Hermes',
 		type: 'n8n-nodes-hermes.hermes',
-		typeVersion: 1,
+		typeVersion: 2,
 		credentials,
 		parameters: {
 			resource: 'action',

@@ -10,9 +10,3 @@ export function shownFor(
 		displayOptions: { ...field.displayOptions, show: { ...field.displayOptions?.show, ...show } },
 	}));
 }
-
-export const inVersion1 = (...fields: INodeProperties[]): INodeProperties[] =>
-	shownFor({ '@version': [1] }, fields);
-
-export const sinceVersion2 = (...fields: INodeProperties[]): INodeProperties[] =>
-	shownFor({ '@version': [{ _cnd: { gte: 2 } }] }, fields);

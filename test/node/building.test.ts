@@ -26,7 +26,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([gateway.close(), shop.close()]));
 
 const run = (parameters, items = [{}], more = {}) =>
-	api.run(parameters, items, { typeVersion: 2, credential, ...more });
+	api.run(parameters, items, { credential, ...more });
 const result = async (parameters, item = {}, more) =>
 	outputOf(await run(parameters, [item], more))[0];
 const stopped = async (parameters, items) =>
@@ -133,7 +133,8 @@ describe('On Repeat', () => {
 	});
 
 	test('is not sent to an API that does not know it, and such an API is not asked to wait', async () => {
-		const results = await api.results({}, [createTask(), sendEmail()], { typeVersion: 2 });
+		api.answerAll();
+		const results = await api.results({}, [createTask(), sendEmail()]);
 		expect(results.map(verdictOf)).toEqual(['completed', 'APPROVAL_REQUIRED']);
 		expect(api.requests.map(({ path, body }) => [path, body?.on_repeat])).toEqual([
 			['/v1/capabilities', undefined],
@@ -170,14 +171,13 @@ test('by default it asks and waits, and a test that is run again ends the first 
 	]);
 });
 
-describe.each([1, 2])('in version %i, a record is no action', (typeVersion) => {
-	const fields = {
+describe('a record is no action', () => {
+	const fallbacks = {
 		actionName: 'create_task',
 		targetService: 'tasks',
 		targetOperation: 'create',
 		payloadJson: '{"title": "Follow up"}',
 	};
-	const filledIn = typeVersion === 1 ? fields : { fallbacks: fields };
 	let records;
 	beforeAll(async () => {
 		await gateway.agent.execute(createTask('Stored once'));
@@ -197,28 +197,27 @@ describe.each([1, 2])('in version %i, a record is no action', (typeVersion) => {
 	});
 
 	test('by itself it runs nothing', async () => {
-		const results = await api.results({}, records, { typeVersion });
+		const results = await api.results({}, records);
 		expect(results.map(verdictOf)).toEqual(records.map(() => 'NO_ACTION_FOUND'));
 	});
 
 	test('filled-in fields win over it', async () => {
-		await api.results(filledIn, records, { typeVersion });
+		await api.results({ fallbacks }, records);
 		const sent = api.requests.filter(({ body }) => body).map(({ body }) => body.data);
 		expect(sent).toEqual(records.map(() => ({ title: 'Follow up' })));
 	});
 
 	test('Approval > Get chains into Execute Approved Action', async () => {
-		const title = `Chained ${typeVersion}`;
+		const title = 'Chained';
 		const { approval_id } = (await gateway.agent.post('/v1/approvals', createTask(title))).body
 			.result;
 		const chain = async () => {
 			const nodes = [
 				{
 					name: 'Get',
-					typeVersion,
 					parameters: { resource: 'approval', operation: 'get', approvalId: approval_id },
 				},
-				{ typeVersion, parameters: { operation: 'executeApprovedAction' } },
+				{ parameters: { operation: 'executeApprovedAction' } },
 			];
 			return verdictOf(outputOf(await runInEngine({ nodes, items: [{}], credential }))[0]);
 		};
@@ -282,12 +281,9 @@ describe('when the node stops', () => {
 	});
 });
 
-test.each([1, 2])(
-	"in version %i, a credential's list of domains does not shut out its own API",
-	async (typeVersion) => {
-		const credential = { allowedHttpRequestDomains: 'domains', allowedDomains: 'example.com' };
-		expect(await api.result({}, createTask(), { typeVersion, credential })).toMatchObject({
-			status: 'completed',
-		});
-	},
-);
+test("a credential's list of domains does not shut out its own API", async () => {
+	const credential = { allowedHttpRequestDomains: 'domains', allowedDomains: 'example.com' };
+	expect(await api.result({}, createTask(), { credential })).toMatchObject({
+		status: 'completed',
+	});
+});

@@ -131,6 +131,13 @@ export function explain(
 	result: HermesResult,
 	isFromFields: boolean,
 ): { title: string; remedy: string } {
+	if (result.error?.code === 'UNSUPPORTED_VERSION') {
+		const remedy =
+			result.status === 'unknown'
+				? 'What it had asked for may have run, so look in the inbox before you repeat that.'
+				: 'Nothing was sent.';
+		return { title: 'version 1 of this node no longer runs, so replace it', remedy };
+	}
 	if (result.status === 'unknown') {
 		return {
 			title: 'the action may or may not have run',

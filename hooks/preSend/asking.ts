@@ -1,0 +1,27 @@
+import { MAX_TITLE } from '../../core/limits';
+import type { Asking } from '../job';
+import type { Item } from '../run';
+import { canSleep, resumeUrlOf } from '../waiting/sleep';
+
+type ApprovalOptions = { title?: unknown; review?: unknown; onRepeat?: unknown };
+
+/** On Approval Required and the Approval Options, for the operations that have them. */
+export function readAsking(item: Item): Asking {
+	const { n8n, run } = item;
+	const isExecute = run.node.parameters.operation === 'executeAction';
+	const chosen = isExecute && n8n.getNodeParameter('onApprovalRequired', '');
+	const asks = chosen === 'request' || chosen === 'requestAndWait';
+	const mode = run.isReview ? 'review' : asks ? chosen : 'returnStatus';
+	const waits = mode === 'review' || (mode === 'requestAndWait' && canSleep(item));
+	const options = n8n.getNodeParameter('approvalOptions', {}) as ApprovalOptions;
+	const { title, review, onRepeat } = options;
+	const repeat = onRepeat === 'replay' || onRepeat === 'run' ? onRepeat : 'approve';
+	const isGrouped = mode !== 'returnStatus' && (review === 'batch' || review === 'plan');
+	return {
+		mode,
+		grouping: isGrouped ? review : 'each',
+		title: [...String(title ?? '').trim()].slice(0, MAX_TITLE).join('') || undefined,
+		onRepeat: isExecute ? repeat : undefined,
+		resumeUrl: waits ? resumeUrlOf(item) : undefined,
+	};
+}
