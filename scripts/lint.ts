@@ -8,6 +8,7 @@ const commands = [
 	`prettier ${fix ? '--write' : '--check'} --log-level warn .`,
 	`n8n-node lint ${fix ? '--fix' : ''}`,
 	`eslint --config scripts/imports.eslint.mjs ${shipped}`,
+	'tsx scripts/circles.ts',
 	`eslint --config scripts/patterns.eslint.mjs ${shipped} "schemas/**/*.json"`,
 ];
 

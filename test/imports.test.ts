@@ -1,6 +1,7 @@
-import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { root } from '../scripts/lib/paths';
 
 const cases = [
@@ -72,6 +73,32 @@ test('lint keeps SQL in records/, and the time in the clock', () => {
 		['gateway/src/platform/clock.ts', time],
 	];
 	expect(countFaults(files)).toEqual([2, 0, 3, 0]);
+});
+
+test('lint refuses a circle of files, also one of types or of late imports', () => {
+	const folder = mkdtempSync(join(tmpdir(), 'hermes-circles-'));
+	const files = {
+		'hooks/a.ts': "import { b } from './b';",
+		'hooks/b/index.ts': "import type { A } from '../a';",
+		'gateway/src/c.ts': "export * from './d';",
+		'gateway/src/d.ts': "type E = import('./e').E;",
+		'gateway/src/e.ts': "await import('./c');",
+		'core/top.ts': "import './left'; import './bottom';",
+		'core/left.ts': "import './bottom';",
+		'core/bottom.ts': "// import './top';",
+	};
+	for (const [file, text] of Object.entries(files)) {
+		mkdirSync(dirname(join(folder, file)), { recursive: true });
+		writeFileSync(join(folder, file), text);
+	}
+	const args = [require.resolve('tsx/cli'), join(root, 'scripts/circles.ts')];
+	const { status, stderr } = spawnSync(process.execPath, args, { cwd: folder, encoding: 'utf8' });
+	rmSync(folder, { recursive: true });
+	expect(status).toBe(1);
+	expect(stderr.trim().split('\n')).toEqual([
+		'A circle of imports: gateway/src/c.ts > gateway/src/d.ts > gateway/src/e.ts > gateway/src/c.ts',
+		'A circle of imports: hooks/a.ts > hooks/b/index.ts > hooks/a.ts',
+	]);
 });
 
 test('one module writes each table', () => {
