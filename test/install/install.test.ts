@@ -84,7 +84,15 @@ test("the node's tarball holds what n8n loads and the public exports", async () 
 	const { main, types, n8n } = manifest;
 	expect(files).toContain(types);
 	expect(new Set(files.split('\n').filter((file) => !isPartOfNode.test(file)))).toEqual(
-		new Set(['LICENSE', 'README.md', 'package.json', main, ...n8n.nodes, ...n8n.credentials]),
+		new Set([
+			'CHANGELOG.md',
+			'LICENSE',
+			'README.md',
+			'package.json',
+			main,
+			...n8n.nodes,
+			...n8n.credentials,
+		]),
 	);
 });
 

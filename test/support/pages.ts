@@ -21,7 +21,7 @@ export const spansIn = (text) => [...text.matchAll(/`([^`\n]+)`/g)].map((match) 
 export const pages = readdirSync(join(root, 'docs'), { recursive: true })
 	.filter((file) => file.endsWith('.md'))
 	.map((file) => `docs/${file}`)
-	.concat('README.md')
+	.concat('README.md', 'CHANGELOG.md')
 	.map(readPage);
 
 export const blocksIn = (language, from = pages) =>
