@@ -2,7 +2,7 @@ import { foldName } from '../../../core/action';
 import { HermesError, ruleError } from '../../../core/error';
 import { sha256 } from '../../../core/json';
 import { applies } from './applies';
-import { plainData, proposalOf, type Rulebook, type Situation } from './judge';
+import { plainData, proposalOf, type Hold, type Rulebook, type Situation } from './judge';
 import type { GatewayPolicy, Limit } from './schema';
 
 /** What an action would use of a limit. `account` is the name under which its use is kept. */
@@ -79,4 +79,16 @@ export function lackOfRoom({ limit, amount, used }: Room): HermesError | undefin
 	return why
 		? ruleError('LIMIT_EXCEEDED', `The limit "${name}" ${why}.`, details, message)
 		: undefined;
+}
+
+/** The refusal of a limit that blocks, or else what the limits that ask a person have to say. */
+export function limitsExceeded(room: Room[]): HermesError | Hold[] {
+	const holds: Hold[] = [];
+	for (const one of room) {
+		const { name, message, when_exceeded } = one.limit;
+		const error = lackOfRoom(one);
+		if (error && when_exceeded === 'block') return error;
+		if (error) holds.push({ rule: name, message: message ?? error.message });
+	}
+	return holds;
 }

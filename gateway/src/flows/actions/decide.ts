@@ -5,7 +5,7 @@ import { validationError } from '../../../../core/schema';
 import { callbackRefusal } from '../../platform/callbacks';
 import { lookupsFor } from '../../policy/facts';
 import { joinMessages, judge, specsOf, type Hold, type Verdict } from '../../policy/judge';
-import { lackOfRoom, type Charge } from '../../policy/limits';
+import { limitsExceeded, type Charge } from '../../policy/limits';
 import { afterWaiting } from '../../policy/notices';
 import { shortfalls } from '../../policy/quorum';
 import { repeatInWords } from '../../policy/repeats';
@@ -23,8 +23,6 @@ import {
 	prepare,
 	unsupportedRoute,
 } from './routeRegistry';
-
-export const PAUSED = 'GATEWAY_PAUSED';
 
 /** What is clear about an action that policy and its schema let through. */
 export type Checked = {
@@ -107,12 +105,11 @@ export function decideWithoutFacts(gateway: Configured, known: Known): Decision 
 			? wait(gateway, known, keyed)
 			: refuse(keyReused());
 	}
-	if (earlier)
-		return earlier.idempotency_key !== request.key ||
-			!request.key ||
-			isSameRequest(earlier, request.content)
-			? { kind: 'replay', execution: earlier, isRepeat: false }
-			: refuse(keyReused());
+	if (earlier) {
+		const hasKey = request.key !== null && earlier.idempotency_key === request.key;
+		if (hasKey && !isSameRequest(earlier, request.content)) return refuse(keyReused());
+		return { kind: 'replay', execution: earlier, isRepeat: false };
+	}
 	if (approval instanceof HermesError) return refuse(approval);
 	const wouldRun =
 		request.asks === 'always' ? on_approval && !approval : approval?.status !== 'pending';
@@ -190,28 +187,20 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 	if (repeated && repeat.rule.effect === 'block')
 		return refuse(blocked(known, repeated), sound.verdict);
 	const charges = room instanceof HermesError ? [] : room;
-	const full = charges.flatMap((one) => {
-		const error = lackOfRoom(one);
-		return error ? [{ ...one.limit, error }] : [];
-	});
-	const blocking = full.find(({ when_exceeded }) => when_exceeded === 'block');
-	if (blocking) return refuse(blocking.error, sound.verdict);
-	const overLimit = full.map(({ name, message, error }) => ({
-		rule: name,
-		message: message ?? error.message,
-	}));
+	const overLimit = limitsExceeded(charges);
+	if (overLimit instanceof HermesError) return refuse(overLimit, sound.verdict);
 	const isTightened = sound.verdict.effect === 'allow' && overLimit.length > 0;
 	const verdict: Verdict = isTightened
 		? { ...sound.verdict, ...overLimit[0], effect: 'approve' }
 		: sound.verdict;
 	const checked = { verdict, prepared: sound.prepared, charges };
 
-	const hold = approval
-		? whyNotEnough(gateway, approval, checked)
-		: assumesYes
-			? undefined
-			: (known.misnamed ??
-				combinedHold(sound.verdict, [...(repeated ? [repeated] : []), ...overLimit]));
+	const ownHold = known.misnamed ?? combinedHold(sound.verdict, [repeated ?? [], overLimit].flat());
+	const hold = assumesYes
+		? undefined
+		: approval
+			? whyNotEnough(gateway, approval, checked)
+			: ownHold;
 	// If a limit cannot read the amount and the action is held anyway, the approver can put it right.
 	if (room instanceof HermesError && !(hold && room.details.missing === 'sum'))
 		return refuse(room, verdict);
@@ -227,7 +216,7 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 	if (!known.isPaused) return { kind: 'run', checked, approval };
 	const message =
 		'The gateway is paused, so nothing ran. Send the action again once it has resumed.';
-	const error = new HermesError(PAUSED, message, { rule: 'pause' });
+	const error = new HermesError('GATEWAY_PAUSED', message, { rule: 'pause' });
 	return { kind: 'refuse', error, verdict, checked };
 }
 

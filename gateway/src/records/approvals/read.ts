@@ -95,7 +95,7 @@ export async function findApprovalFor(
 	const isOwn = "coalesce(context_hash, '') = ? AND coalesce(on_approval, '') <> 'report'";
 	const text = `${ALL} WHERE id IN (SELECT id FROM (${unspentWith('(?, ?)')}) unspent) AND requester || '' = ?
 		AND (${IN_DATE} OR (status = 'approved' AND on_approval = 'execute'))
-		AND ${toShare ? `(status <> 'rejected' AND ${isOwn})` : `(status <> 'approved' OR ${isOwn})`}
+		AND ${toShare ? `(status IN ('pending', 'approved') AND ${isOwn})` : `(status <> 'approved' OR ${isOwn})`}
 		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN ${isOwn} THEN 0 ELSE 1 END, id LIMIT 1`;
 	const hashes = [1, 2, 3].flatMap(() => [contentKey, fingerprint]);
 	const context = contextHashOf(action) ?? '';
