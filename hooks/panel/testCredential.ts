@@ -73,7 +73,7 @@ function faultInAnswer(
 }
 
 async function findFault(
-	context: ICredentialTestFunctions,
+	n8n: ICredentialTestFunctions,
 	credential: HermesCredential,
 ): Promise<string | undefined> {
 	const { baseUrl, allowHttp, timeoutSeconds } = credential;
@@ -88,7 +88,7 @@ async function findFault(
 		followRedirect: false,
 		timeout: timeoutSeconds * 1000,
 	};
-	return await context.helpers.request(request).then(
+	return await n8n.helpers.request(request).then(
 		(reply: HttpReply) => faultInAnswer(reply, credential),
 		(error: Failure) => whyUnreached(error, baseUrl),
 	);

@@ -28,6 +28,12 @@ export function withDecision(turn: Turn, decision: Decision): Turn {
 	return { ...turn, step: { ...turn.step, decision } };
 }
 
+/** The turn that asks a person in place of sending, if the node is set to ask. */
+export function asHeld(turn: Turn, rule: string): Turn | undefined {
+	const next = turn.step.decision.kind === 'send' ? turn.step.decision.ifHeld : undefined;
+	return next && withDecision(turn, next.kind === 'ask' ? { ...next, rule } : next);
+}
+
 /** One answer for each record of a list, or the failure that ended the reading. */
 async function readPages(turn: Turn, request: ApiRequest, most: number): Promise<Answer[]> {
 	const records: Answer[] = [];
@@ -54,10 +60,8 @@ async function follow(turn: Turn): Promise<Ending[]> {
 		return (await readPages(turn, request, request.mostRecords)).map((one) => ({ ...one, step }));
 	const answer = await send(turn, request);
 	const { status, error } = answer.outcome;
-	const next = decision.kind === 'send' && status === 'approval_required' && decision.ifHeld;
-	if (!next) return [{ ...answer, step }];
-	const rule = textOf(error?.details.rule);
-	return await follow(withDecision(turn, next.kind === 'ask' ? { ...next, rule } : next));
+	const held = status === 'approval_required' && asHeld(turn, textOf(error?.details.rule));
+	return held ? await follow(held) : [{ ...answer, step }];
 }
 
 function changesThings(decision: Decision): boolean {

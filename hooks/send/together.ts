@@ -9,7 +9,7 @@ import { refusalOutcome, type Outcome } from '../../core/result';
 import type { Ending, Job } from '../job';
 import { stopsNode } from '../postReceive/output';
 import type { Item, Pass } from '../run';
-import { carryOut, inOrder, send, withDecision, type Turn } from './carryOut';
+import { asHeld, carryOut, inOrder, send, withDecision, type Turn } from './carryOut';
 
 /** The turns of each item that has arrived, and how they end, in the same order. */
 const gatherings = new WeakMap<
@@ -24,12 +24,11 @@ const CANNOT_PLAN =
 /** An item whose expression fails never reaches a hook, so only a quiet spell shows that no more will come. */
 async function allHaveArrived({ n8n, pass }: Item, arrived: Turn[][]): Promise<boolean> {
 	const expected = n8n.getExecuteData().data.main?.[0]?.length ?? 1;
-	const pause = Number(n8n.getNodeParameter('requestOptions.batching.batch.batchInterval', 0));
 	for (let seen = 0; arrived.length < expected && arrived.length > seen; ) {
 		seen = arrived.length;
 		// An item that waits for the API's capabilities is still on its way.
 		await pass.deciding(() => undefined);
-		await sleep(QUIET_MS + pause);
+		await sleep(QUIET_MS);
 	}
 	return arrived.length >= expected;
 }
@@ -78,13 +77,6 @@ async function rehearse(turn: Turn): Promise<Outcome> {
 	return outcome.approval_required && !outcome.error ? { status: 'approval_required' } : outcome;
 }
 
-/** A step that needs nobody still waits with the rest of its plan. */
-function heldWithPlan(turn: Turn): Turn {
-	const { decision } = turn.step;
-	const ask = decision.kind === 'send' && decision.ifHeld;
-	return ask ? withDecision(turn, ask.kind === 'ask' ? { ...ask, rule: 'plan' } : ask) : turn;
-}
-
 /** Nothing runs unless every step could. Once one step needs a person, all that are left wait with it. */
 async function runPlan(turns: Turn[]): Promise<Ending[][]> {
 	const stopAllBut = async (faulty: Turn, outcome: Outcome): Promise<Ending[][]> =>
@@ -110,7 +102,7 @@ async function runPlan(turns: Turn[]): Promise<Ending[][]> {
 	let cause = '';
 	for (const [position, turn] of turns.entries()) {
 		const batch = { key, kind: 'plan', position };
-		const next = { ...(isHeld ? heldWithPlan(turn) : turn), batch };
+		const next = { ...((isHeld && asHeld(turn, 'plan')) || turn), batch };
 		const ended = await (cause ? stop(turn, cause) : carryOut(next));
 		endings.push(ended);
 		isHeld ||= isFiled(ended);
