@@ -48,7 +48,7 @@ if (isSkipped) process.stderr.write('Queue mode is skipped: install Redis and Po
 		const assignments = [{ id: '1', name: 'ticket', type: 'number', value }];
 		const paired = builtIn('set', 3.4, { assignments: { assignments }, includeOtherFields: true });
 		const workflow = await deploy([await waitingNode(), paired], client);
-		const outputs = [refund('A'), [refund('B'), createTask(), refund('C')], createTask()];
+		const outputs = [refund('A'), [refund('B'), createTask(), refund('C')], createTask('Another')];
 		const { id, status } = await workflow.run(
 			outputs.map((output, ticket) => ({ ticket, output })),
 		);

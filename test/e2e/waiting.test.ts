@@ -105,7 +105,7 @@ test('a list stays paired, and On Error applies, after a wait', async () => {
 	const workflow = await deploy([await waitingNode({ onError: 'continueErrorOutput' }), paired]);
 	const { id } = await workflow.run([
 		{ ticket: 7, output: [refund('A'), createTask(), refund('B')] },
-		{ ticket: 8, output: createTask() },
+		{ ticket: 8, output: createTask('Another') },
 	]);
 	const [a, b] = await desk.pending(2);
 	await Promise.all([desk.decide(a, 'approve'), desk.decide(b, 'reject')]);
