@@ -86,7 +86,9 @@ describe('a call that arrives while n8n starts', () => {
 	test('has a Hermes node run its action once', async () => {
 		const { client } = instance;
 		const credentials = await hermesCredentials(gateway.url, { apiKey: gateway.agent.key }, client);
-		const { start } = await deploy([hermes(credentials)], client);
+		// With Run Again, only the key keeps a second run from acting.
+		const node = hermes(credentials, { approvalOptions: { onRepeat: 'run' } });
+		const { start } = await deploy([node], client);
 		await whileStarting(() => start([createTask('Once')]));
 		expect(rowsOf(gateway, 'tasks')).toHaveLength(1);
 	}, 400_000);
