@@ -23,7 +23,7 @@ export function descriptionIn(schemas: JsonObject[]): string {
 export function offersUnder(policy: Policy): Offer[] {
 	const alwaysBlocked = (policy.rules ?? [])
 		.filter(({ effect, conditions }) => effect === 'block' && conditions.length === 0)
-		.map(({ route }) => route);
+		.flatMap(({ route }) => route);
 	return [...(policy.apiRoutes ?? [])].flatMap(([route, { label, schema, isSetUp }]) => {
 		const action = { action: catalog.get(route)?.label ?? label, ...splitRoute(route), data: {} };
 		if (!isSetUp || findPattern(alwaysBlocked, [route, action.action])) return [];

@@ -3,10 +3,11 @@ import { checkNotRejected, sensitivityOf } from './approval';
 import type { ApiRoutes } from './capabilities';
 import { catalog, routeByLabel } from './catalog';
 import { HermesError, ruleError } from './error';
-import type { JsonObject } from './json';
+import { isObject, type JsonObject } from './json';
 import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
-import { rulingOn, type PanelRule, type Ruling } from './rules/ruling';
+import { isRead } from './routeSpec';
+import { rulingOn, type Rule } from './rules/ruling';
 import { validationError } from './schema';
 import type { CustomSchemas, DataRule } from './schema/custom';
 import { withoutUnset } from './schema/unset';
@@ -29,7 +30,7 @@ export type Policy = {
 	apiRoutes?: ApiRoutes;
 	/** Services that the builder has listed, whose routes nothing describes. */
 	extraServices?: string[];
-	rules?: PanelRule[];
+	rules?: Rule[];
 	context?: JsonObject;
 };
 
@@ -116,17 +117,25 @@ function checkData(action: HermesAction, policy: Policy): HermesError | undefine
 	);
 }
 
+export function readsOnly(action: HermesAction, { apiRoutes }: Policy): boolean {
+	const route = routeOf(action);
+	const schemas = [catalog.get(route)?.schema, apiRoutes?.get(route)?.schema];
+	return isRead(action, schemas.filter(isObject));
+}
+
 function applyRules(action: HermesAction, policy: Policy): Clearance | HermesError {
-	const { rules, context } = policy;
+	const { rules = [], context } = policy;
 	const names = namesOf(action, policy);
-	const ruling = rules && rulingOn(rules, routeOf(action), names, { data: action.data, context });
+	const target = { route: routeOf(action), labels: names, isRead: readsOnly(action, policy) };
+	const ruling = rulingOn(rules, target, { data: action.data, context });
+	const [match] = ruling?.matches ?? [];
 	if (ruling?.effect === 'block')
-		return refusal('BLOCKED_ACTION', action, 'is blocked', ruling.name, ruling.message);
+		return refusal('BLOCKED_ACTION', action, 'is blocked', match.rule.name, match.message);
 
 	const listed = findPattern(policy.sensitive, names);
 	const marked = dataRulesFor(action, policy).find((rule) => rule.isSensitive(action.data));
 	const byDefault = listed ? `sensitiveActions: ${listed}` : marked?.rule;
-	const { name: ruled, message } = ruling?.effect === 'ask' ? ruling : ({} as Partial<Ruling>);
+	const [ruled, message] = ruling?.effect === 'ask' ? [match.rule.name, match.message] : [];
 	const asked = action.requires_approval ? 'requires_approval' : undefined;
 	const byAction = sensitivityOf(action, false) ?? asked;
 	const clearance = (approvalRule: string | undefined): Clearance =>

@@ -35,6 +35,16 @@ export function plainPath(path: string): string {
 	return `/${segmentsOf(path.split('?')[0]).join('/').toLowerCase()}`;
 }
 
+/** The path that a lenient server would take a text for, with each `..` followed. */
+export function resolvedPath(text: string): string {
+	const kept: string[] = [];
+	for (const name of segmentsOf(text.split('?')[0])) {
+		if (name === '..') kept.pop();
+		else kept.push(name);
+	}
+	return `/${kept.join('/')}`;
+}
+
 /** Without the escapes that every server reads as the letter, digit or mark that they stand for. */
 export function unescapedPath(path: string): string {
 	return path.replace(/%[\da-f]{2}/gi, (escape) => {

@@ -1,25 +1,10 @@
 import type { INodeProperties } from 'n8n-workflow';
-import type { Operator } from '../core/rules/condition';
+import { OPERATORS } from '../core/rules/condition';
 import { ACTION_OPERATIONS } from './inputFields';
 import { routePicker } from './route';
 
-const OPERATORS: Record<Operator, string> = {
-	is: 'Is',
-	isNot: 'Is Not',
-	isMoreThan: 'Is More Than',
-	isAtLeast: 'Is at Least',
-	isLessThan: 'Is Less Than',
-	isAtMost: 'Is at Most',
-	isOneOf: 'Is One Of',
-	isNotOneOf: 'Is Not One Of',
-	contains: 'Contains',
-	doesNotContain: 'Does Not Contain',
-	startsWith: 'Starts With',
-	endsWith: 'Ends With',
-	doesNotEndWith: 'Does Not End With',
-	isEmpty: 'Is Empty',
-	isNotEmpty: 'Is Not Empty',
-};
+const titleCase = (words: string): string =>
+	words.replace(/\b(?!at\b)\w/g, (letter) => letter.toUpperCase());
 
 const hide = { operator: ['isEmpty', 'isNotEmpty'] };
 
@@ -31,14 +16,14 @@ const conditionFields: INodeProperties[] = [
 		default: '',
 		placeholder: 'e.g. amount',
 		description:
-			"A field of the action's data. Use dots for a nested field, and context.NAME for a row of Context.",
+			"A field of the action's data. Use dots for a nested field, recipients for everyone whom it reaches, and context.NAME for a row of Context.",
 	},
 	{
 		displayName: 'Operator',
 		name: 'operator',
 		type: 'options',
 		noDataExpression: true,
-		options: Object.entries(OPERATORS).map(([value, name]) => ({ name, value })),
+		options: Object.entries(OPERATORS).map(([value, words]) => ({ name: titleCase(words), value })),
 		default: 'is',
 	},
 	{

@@ -7,9 +7,9 @@ import { MAX_REASON } from '../core/limits';
 import { parseList } from '../core/patterns';
 import type { Policy } from '../core/policy';
 import { adapterRegistry, HermesActionRouter } from '../core/router';
-import type { Operator } from '../core/rules/condition';
-import { checkRules, invalidPolicy, type PanelRule } from '../core/rules/ruling';
-import { unmatchedEntries } from '../core/rules/unmatched';
+import { faultIn, testOf, type Condition, type Operator } from '../core/rules/condition';
+import { EFFECTS, type Effect } from '../core/rules/ruling';
+import { invalidPolicy, unmatchedEntries } from '../core/rules/unmatched';
 import { compileCustomSchemas } from '../core/schema/custom';
 import { checkNotFromModel } from './notFromModel';
 import type { Item, Run } from './run';
@@ -30,7 +30,14 @@ type ConditionRow = {
 type RuleRow = {
 	route?: Json;
 	conditions?: { condition?: ConditionRow[] };
-	effect: PanelRule['effect'];
+	effect: Effect;
+	message?: string;
+};
+type PanelRule = {
+	name: string;
+	route: string;
+	conditions: Condition[];
+	effect: Effect;
 	message?: string;
 };
 
@@ -48,7 +55,11 @@ function ruleIn({ route, conditions, effect, message }: RuleRow, index: number):
 				field: String(field ?? '').trim(),
 				operator,
 				...(compareWith === 'context'
-					? { contextName: String(contextName ?? '').trim() }
+					? {
+							value_of: String(contextName ?? '')
+								.trim()
+								.replace(/^(?:context\.)?(?=.)/, 'context.'),
+						}
 					: { value }),
 			}),
 		),
@@ -65,7 +76,15 @@ function readRules({ n8n, run }: Item): PanelRule[] | HermesError {
 	if (refusal) return invalidPolicy(refusal.message, 'rules');
 	const { rule: rows = [] } = n8n.getNodeParameter('rules', {}) as { rule?: RuleRow[] };
 	const rules = rows.map(ruleIn);
-	return checkRules(rules) ?? rules;
+	for (const [index, { name, route, effect, conditions }] of rules.entries()) {
+		const fault = !route
+			? 'no Route is chosen'
+			: EFFECTS.includes(effect)
+				? conditions.map(faultIn).find(Boolean)
+				: 'Then must be Allow, Ask a Person or Block';
+		if (fault) return invalidPolicy(`In rule ${index + 1}, ${fault}.`, name);
+	}
+	return rules;
 }
 
 /** A service that the builder has named in a rule or as the node's route needs no other listing. */
@@ -98,7 +117,7 @@ function assemble(
 		router: new HermesActionRouter(adapterRegistry, [...new Set([...extraServices, ...unlisted])]),
 		extraServices,
 		apiRoutes,
-		rules,
+		rules: rules.map((rule) => ({ ...rule, route: [rule.route], test: testOf(rule.conditions) })),
 	};
 	const warnings = unmatchedEntries(policy);
 	return warnings instanceof HermesError ? warnings : { ...policy, warnings };

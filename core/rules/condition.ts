@@ -1,164 +1,219 @@
-import Ajv, { type ValidateFunction } from 'ajv';
-import { foldName } from '../action';
-import { textOf, type Json, type JsonObject } from '../json';
-import { parseList } from '../patterns';
-import { escapeRegExp } from '../text';
+import { recipientsIn } from '../addresses';
+import { isObject, type Json, type JsonObject } from '../json';
+import { among, bySize, byText, type Comparison, type Flaw } from './compare';
+import { foldText, numberIn } from './values';
 
-/** Undefined if it cannot be told, since a value is missing or of the wrong kind. */
-export type Answer = boolean | undefined;
-
-const limit = { $data: '1/limit' };
-const choices = { $data: '1/choices' };
-const pattern = { $data: '1/pattern' };
-
-/** The schema that a field must pass. The value to compare it with lies beside it. */
-const SCHEMAS = {
-	is: { enum: choices },
-	isOneOf: { enum: choices },
-	isMoreThan: { exclusiveMinimum: limit },
-	isAtLeast: { minimum: limit },
-	isLessThan: { exclusiveMaximum: limit },
-	isAtMost: { maximum: limit },
-	contains: { pattern },
-	startsWith: { pattern },
-	endsWith: { pattern },
-	isEmpty: { enum: [null, '', [], {}] },
+/** Each with the words in which a rule reads back. */
+export const OPERATORS = {
+	is: 'is',
+	isNot: 'is not',
+	isMoreThan: 'is more than',
+	isAtLeast: 'is at least',
+	isLessThan: 'is less than',
+	isAtMost: 'is at most',
+	isOneOf: 'is one of',
+	isNotOneOf: 'is not one of',
+	contains: 'contains',
+	doesNotContain: 'does not contain',
+	startsWith: 'starts with',
+	endsWith: 'ends with',
+	doesNotEndWith: 'does not end with',
+	isEmpty: 'is empty',
+	isNotEmpty: 'is not empty',
 };
-const OPPOSITES = {
+export type Operator = keyof typeof OPERATORS;
+
+const OPPOSITES: Partial<Record<Operator, Operator>> = {
 	isNot: 'is',
 	isNotOneOf: 'isOneOf',
 	doesNotContain: 'contains',
 	doesNotEndWith: 'endsWith',
 	isNotEmpty: 'isEmpty',
-} as const;
-
-type Test = keyof typeof SCHEMAS;
-export type Operator = Test | keyof typeof OPPOSITES;
-
-export type Condition = {
-	/** In `data`, unless it starts with `context.`. */
-	field: string;
-	operator: Operator;
-	value?: Json;
-	/** The context value to compare with, in place of `value`. */
-	contextName?: string;
 };
 
-export type Subject = { data: JsonObject; context?: JsonObject };
+/** Each gives nothing for a value that it cannot compare with. */
+const COMPARISONS: Partial<Record<Operator, (wanted: Json) => Comparison | undefined>> = {
+	is: (wanted) => among([wanted]),
+	isOneOf: (wanted) =>
+		among(
+			Array.isArray(wanted) || isObject(wanted)
+				? [wanted].flat()
+				: String(wanted)
+						.split(/[,\r\n]/)
+						.filter((entry) => entry.trim()),
+		),
+	isMoreThan: bySize((size, bound) => size > bound),
+	isAtLeast: bySize((size, bound) => size >= bound),
+	isLessThan: bySize((size, bound) => size < bound),
+	isAtMost: bySize((size, bound) => size <= bound),
+	contains: byText((text, wanted) => text.includes(wanted)),
+	startsWith: byText((text, wanted) => text.startsWith(wanted)),
+	endsWith: byText((text, wanted) => text.endsWith(wanted)),
+};
 
-let ajv: Ajv | undefined;
-const validators: Partial<Record<Test, ValidateFunction>> = {};
+/** One row of a rule. `value_of` names another field to compare with, in place of `value`. */
+export type Condition = { field: string; operator: Operator; value?: Json; value_of?: string };
 
-function passes(test: Test, field: Json, beside: JsonObject = {}): boolean {
-	ajv ??= new Ajv({ $data: true, strict: false, validateSchema: false, unicodeRegExp: false });
-	return (validators[test] ??= ajv.compile({ properties: { field: SCHEMAS[test] } }))({
-		field,
-		...beside,
-	});
+/** An action as rows see it. A field is in `data`, unless its name starts with another of these. */
+export type Subject = {
+	/** What will be sent. Left out if that cannot be told. */
+	data?: JsonObject;
+	/** Left out where no service says whom the action reaches. */
+	recipients?: string[];
+	context?: JsonObject;
+	/** A fact is null if it could not be looked up. */
+	facts?: JsonObject;
+	/** The gateway's only: the name and the environment of the key. */
+	requester?: string;
+	environment?: string;
+};
+
+/** In place of an answer, a doubt says why there is none, as in "amount is missing". */
+export type Answer = boolean | { doubt: string };
+
+/** `isStrict` is for what holds an action back: one entry of a list is then enough, where Allow needs all. */
+export type Test<Given = Subject> = (subject: Given, isStrict: boolean) => Answer;
+
+export const comparesSize = (operator: Operator): boolean => /^is(?:More|Less|At)/.test(operator);
+export const needsValue = (operator: Operator): boolean => !operator.endsWith('Empty');
+
+const UNREADABLE = Symbol('unreadable');
+type Found = Json | undefined | typeof UNREADABLE | Found[];
+
+function isEmpty(value: Found): boolean {
+	if (typeof value === 'string') return foldText(value) === '';
+	return typeof value === 'object' ? Object.keys(value ?? {}).length === 0 : value === undefined;
 }
 
-const testOf = (operator: Operator): Test =>
-	OPPOSITES[operator as keyof typeof OPPOSITES] ?? operator;
-const comparesSize = (test: Test): boolean => /^is(More|Less|At)/.test(test);
-const isBlank = (value: Json | undefined): boolean =>
-	value === undefined || value === null || String(value).trim() === '';
-
-/** Capitals, outer spaces and characters that cannot be seen make no difference. */
-function folded(value: Json | undefined): string {
-	return foldName(
-		String(value)
-			.normalize('NFKC')
-			.replace(/\p{Default_Ignorable_Code_Point}/gu, ''),
-	);
+/** A step through a list gives a list, with a value for each entry. */
+function below(value: Found, key: string): Found {
+	if (typeof value !== 'object' || value === null) return value === UNREADABLE ? value : undefined;
+	if (Array.isArray(value) && !/^\d+$/.test(key)) return value.map((entry) => below(entry, key));
+	if (Object.hasOwn(value, key)) return (value as JsonObject)[key];
+	// Some services would take Amount for amount, and others would not.
+	return Object.keys(value).some((name) => foldText(name) === foldText(key))
+		? UNREADABLE
+		: undefined;
 }
 
-function numberIn(value: Json | undefined): number | undefined {
-	const number = typeof value === 'string' && value.trim() ? Number(value) : value;
-	return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
+const recipientsFound = new WeakMap<JsonObject, string[]>();
+
+export function recipientsOf({ data, recipients }: Subject): string[] | undefined {
+	if (recipients || !data) return recipients;
+	if (!recipientsFound.has(data)) recipientsFound.set(data, recipientsIn(data));
+	return recipientsFound.get(data);
 }
 
-/** A path through a list gives one value for each entry. */
-function valuesAt(start: Json | undefined, path: string): Array<Json | undefined> {
-	const below = (value: Json | undefined, key: string): Array<Json | undefined> => {
-		if (Array.isArray(value) && !/^\d+$/.test(key))
-			return value.flatMap((entry) => below(entry, key));
-		const isThere = typeof value === 'object' && value !== null && Object.hasOwn(value, key);
-		return [isThere ? (value as JsonObject)[key] : undefined];
-	};
-	return path
-		.split(/[.[\]]+/)
-		.filter(Boolean)
-		.reduce((values, key) => values.flatMap((value) => below(value, key)), [start]);
+function readerOf(field: string): (subject: Subject) => Found {
+	const [first, ...rest] = field.split(/[.[\]]+/).filter(Boolean);
+	const root = rest.length > 0 ? first : undefined;
+	if (field === 'recipients') return (subject) => recipientsOf(subject) ?? UNREADABLE;
+	if (root === 'context') return ({ context }) => rest.reduce<Found>(below, context);
+	if (root === 'facts')
+		return ({ facts }) =>
+			!facts || facts[rest[0]] === null ? UNREADABLE : rest.reduce<Found>(below, facts);
+	const path = root === 'data' ? rest : [first, ...rest];
+	const inData = ({ data }: Subject): Found => path.reduce<Found>(below, data ?? UNREADABLE);
+	const isOfKey = field === 'requester' || field === 'environment';
+	return isOfKey ? (subject) => subject[field] ?? inData(subject) : inData;
 }
 
-function isAmong(field: string | number | boolean, wanted: Json[]): Answer {
-	const texts = wanted.map(folded);
-	if (passes('is', folded(field), { choices: texts })) return true;
-	const numbers = wanted.map(numberIn).filter((number) => number !== undefined);
-	const isSameNumber = numbers.includes(numberIn(field) ?? NaN);
-	if (typeof field === 'number') return numbers.length > 0 ? isSameNumber : undefined;
-	const wantsSwitch = texts.some((text) => text === 'true' || text === 'false');
-	// A service may well read "5e1" as 50, and "yes" as true.
-	return isSameNumber || wantsSwitch !== (typeof field === 'boolean') ? undefined : false;
+function comparisonWith(operator: Operator, wanted: Found): Comparison | undefined {
+	const isUnclear = [wanted].flat().some((one) => one === UNREADABLE || one === undefined);
+	if (isUnclear || isEmpty(wanted)) return undefined;
+	return COMPARISONS[OPPOSITES[operator] ?? operator]?.(wanted as Json);
 }
 
-function compare(test: Test, field: Json | undefined, value: Json): Answer {
-	if (field === undefined || typeof field === 'object') return undefined;
-	if (comparesSize(test)) {
-		const size = numberIn(value);
-		return typeof field === 'number' && size !== undefined
-			? passes(test, field, { limit: size })
-			: undefined;
-	}
-	if (test === 'is') return typeof value === 'object' ? undefined : isAmong(field, [value]);
-	if (test === 'isOneOf')
-		return isAmong(field, Array.isArray(value) ? value : parseList(String(value)));
-	if (typeof field !== 'string' || typeof value === 'object') return undefined;
-	const text = escapeRegExp(folded(value));
-	const around = `${test === 'startsWith' ? '^' : ''}${text}${test === 'endsWith' ? '$' : ''}`;
-	return passes(test, folded(field), { pattern: around });
-}
-
-/** One text can name several recipients, and then ends as only the last of them does. */
-function entriesOf(field: Json | undefined, test: Test, value: Json): Array<Json | undefined> {
-	if (Array.isArray(field)) return field.flatMap((entry) => entriesOf(entry, test, value));
-	const isAboutAddresses = test === 'endsWith' || String(value).includes('@');
-	if (!isAboutAddresses || !textOf(field).includes('@')) return [field];
-	return textOf(field)
-		.split(/[\s,;<>"()]+/)
-		.filter((part) => part.includes('@'));
-}
-
-/** Why the condition cannot be used, if it cannot. */
-export function faultIn({ field, operator, value, contextName }: Condition): string | undefined {
-	const test = testOf(operator);
+/** Why the row cannot be used, if it cannot. */
+export function faultIn({ field, operator, value, value_of }: Condition): string | undefined {
 	if (!field) return 'a condition has no Field';
-	if (!Object.hasOwn(SCHEMAS, test)) return `the condition on ${field} has an unknown Operator`;
-	if (test === 'isEmpty' || contextName) return undefined;
-	if (isBlank(value)) return `the condition on ${field} has nothing to compare with`;
-	if (comparesSize(test) && numberIn(value) === undefined)
-		return `the condition on ${field} needs a plain number, such as 1000 or 49.5`;
-	return undefined;
+	if (!Object.hasOwn(OPERATORS, operator))
+		return `the condition on ${field} has an unknown Operator`;
+	if (!needsValue(operator) || value_of || comparisonWith(operator, value)) return undefined;
+	if (isEmpty(value)) return `the condition on ${field} has nothing to compare with`;
+	return comparesSize(operator)
+		? `the condition on ${field} needs a plain number, such as 1000 or 49.5`
+		: `the condition on ${field} needs one text or number`;
 }
 
-/** Where the entries of a list give different answers, there is none. */
-export function answerTo(
-	{ field, operator, value, contextName }: Condition,
-	{ data, context }: Subject,
-): Answer {
-	const test = testOf(operator);
-	const path = /^(data|context)\./.test(field) ? field : `data.${field}`;
-	const found = valuesAt({ data, context }, path);
-	const other = contextName ? valuesAt(context, contextName.replace(/^context\./, ''))[0] : value;
-	if (test !== 'isEmpty' && isBlank(other)) return undefined;
-	const answers = new Set(
-		test === 'isEmpty'
-			? found.map((one) => passes(test, typeof one === 'string' ? folded(one) : (one ?? null)))
-			: found
-					.flatMap((one) => entriesOf(one, test, other as Json))
-					.map((one) => compare(test, one, other as Json)),
+/** With `needsAll` every entry of a list must fit, and otherwise one. A flaw counts only if nothing else settles it. */
+function fits(found: Found, compare: Comparison | undefined, needsAll: boolean): boolean | Flaw {
+	if (Array.isArray(found) && found.length > 0) {
+		const answers = found.map((entry) => fits(entry, compare, needsAll));
+		if (answers.includes(!needsAll)) return !needsAll;
+		return answers.find((answer) => typeof answer === 'string') ?? needsAll;
+	}
+	if (found === UNREADABLE) return 'cannot be read';
+	if (!compare) return isEmpty(found);
+	if (typeof found !== 'object' && found !== undefined) return compare(found, needsAll);
+	return isEmpty(found) ? 'is missing' : 'cannot be read';
+}
+
+/** Whoever writes "at most 50" does not mean -500. */
+function aboveZero(compare: Comparison): Comparison {
+	if (compare(Number.MIN_VALUE, true) !== true) return compare;
+	return (value, needsAll) =>
+		(numberIn(value) ?? 0) < 0 ? 'is negative' : compare(value, needsAll);
+}
+
+/** `hasFloor`: the rule has a lower bound for the field too, and so says itself whether it may be negative. */
+function rowTest({ field, operator, value, value_of }: Condition, hasFloor = false): Test {
+	const isOpposite = operator in OPPOSITES;
+	const isCeiling = !hasFloor && (operator === 'isAtMost' || operator === 'isLessThan');
+	const comparing = (wanted: Found): Comparison | undefined => {
+		const compare = comparisonWith(operator, wanted);
+		return compare && isCeiling ? aboveZero(compare) : compare;
+	};
+	const [read, readWanted] = [readerOf(field), value_of && readerOf(value_of)];
+	const [hasValue, fixed] = [needsValue(operator), comparing(value)];
+	return (subject, isStrict) => {
+		const found = read(subject);
+		const compare = readWanted ? comparing(readWanted(subject)) : fixed;
+		// An action that reaches nobody reaches no outsider, and is no mail to a colleague either.
+		if (hasValue && field === 'recipients' && isEmpty(found)) return false;
+		if (hasValue && !compare) return { doubt: `${value_of} is missing or cannot be read` };
+		const answer = fits(found, compare, isStrict === isOpposite);
+		return typeof answer === 'string' ? { doubt: `${field} ${answer}` } : answer !== isOpposite;
+	};
+}
+
+/** Holds if all of them do. One that does not hold settles it, even if another has no answer. */
+export function allOf<Given>(tests: Array<Test<Given>>): Test<Given> {
+	return (subject, isStrict) => {
+		let answer: Answer = true;
+		for (const test of tests) {
+			const own = test(subject, isStrict);
+			if (own === false) return false;
+			if (answer === true) answer = own;
+		}
+		return answer;
+	};
+}
+
+/** An Allow about `to` goes for the copies too, unless the rule has a row of its own for them. */
+function copyTests(row: Condition, fields: string[]): Test[] {
+	if (!/(?:^|\.)to$/i.test(row.field) || !needsValue(row.operator)) return [];
+	return ['cc', 'bcc']
+		.map((name) => row.field.slice(0, -2) + name)
+		.filter((field) => !fields.includes(field.replace(/^data\./, '')))
+		.map((field) => {
+			const isUnused = rowTest({ field, operator: 'isEmpty' });
+			const holds = rowTest({ ...row, field });
+			return (subject, isStrict) =>
+				isStrict || isUnused(subject, false) === true || holds(subject, false);
+		});
+}
+
+/** The test of a rule's rows, all of which must hold. */
+export function testOf(conditions: Condition[]): Test {
+	const fields = conditions.map(({ field }) => field.replace(/^data\./, ''));
+	const floors = fields.filter((_, index) =>
+		['isAtLeast', 'isMoreThan'].includes(conditions[index].operator),
 	);
-	const [answer] = answers;
-	if (answers.size !== 1 || answer === undefined) return undefined;
-	return test === operator ? answer : !answer;
+	return allOf(
+		conditions.flatMap((row, index) => [
+			rowTest(row, floors.includes(fields[index])),
+			...copyTests(row, fields),
+		]),
+	);
 }

@@ -3,7 +3,10 @@ import { HermesError } from '../error';
 import { findPattern } from '../patterns';
 import type { Policy } from '../policy';
 import { nearest } from '../text';
-import { invalidPolicy } from './ruling';
+
+export function invalidPolicy(message: string, rule: string): HermesError {
+	return new HermesError('INVALID_POLICY', message, { rule });
+}
 
 type Entry = { where: string; rule: string; pattern: string };
 
@@ -14,7 +17,7 @@ function entriesOf({ allowed, blocked, sensitive, schemas, rules = [] }: Policy)
 		...rules.map(({ name, route }, index) => ({
 			where: `Rule ${index + 1}`,
 			rule: name,
-			pattern: route,
+			pattern: route[0],
 		})),
 		...listed('Allowed Actions', 'allowedActions', allowed),
 		...listed('Blocked Actions', 'blockedActions', blocked),

@@ -1,12 +1,16 @@
-import { routeOf, type HermesAction } from '../../core/action';
+import type { HermesAction } from '../../core/action';
 import { ASK_AND_RUN, ENDPOINTS, isExecuteEndpoint } from '../../core/api';
 import { approvalRequired } from '../../core/approval';
-import { catalog } from '../../core/catalog';
 import { tighten } from '../../core/envelope';
 import { HermesError } from '../../core/error';
-import { isObject, type JsonObject } from '../../core/json';
-import { evaluatePolicy, withoutUnsetFields, type Clearance, type Policy } from '../../core/policy';
-import { isRead } from '../../core/routeSpec';
+import type { JsonObject } from '../../core/json';
+import {
+	evaluatePolicy,
+	readsOnly,
+	withoutUnsetFields,
+	type Clearance,
+	type Policy,
+} from '../../core/policy';
 import { refused, type Ask, type Asking, type Decision, type Refused } from '../job';
 import type { Run } from '../run';
 
@@ -40,12 +44,6 @@ function asSent(action: HermesAction, endpoint: string, needsApproval: boolean):
 	if (endpoint === ENDPOINTS.dryRun) sent.dry_run = true;
 	if (endpoint !== ENDPOINTS.approvals) return sent;
 	return { ...sent, requires_approval: true, approval_status: 'pending' };
-}
-
-function readsOnly(action: HermesAction, { apiRoutes }: Policy): boolean {
-	const route = routeOf(action);
-	const schemas = [catalog.get(route)?.schema, apiRoutes?.get(route)?.schema];
-	return isRead(action, schemas.filter(isObject));
 }
 
 /** Context and On Repeat are added only to the body, so that no later node inherits them. */

@@ -6,11 +6,18 @@ const DECISIONS = 2000;
 const EFFECTS = ['block', 'approve', 'allow'];
 
 /** No rule matches, so every one is looked at. */
-function trial(routeOf: (index: number) => string, amount: number | string): () => Promise<number> {
+function trial(routeOf: (index: number) => string, isCel = false): () => Promise<number> {
 	const rules = Array.from({ length: 100 }, (_, index) => ({
 		name: `rule-${index}`,
 		route: routeOf(index),
-		when: `data.amount > ${1000 + index} && environment == "production"`,
+		...(isCel
+			? { when: `data.amount > ${1000 + index} && environment == "production"` }
+			: {
+					conditions: [
+						{ field: 'amount', operator: 'isMoreThan', value: 1000 + index },
+						{ field: 'environment', operator: 'is', value: 'production' },
+					],
+				}),
 		effect: EFFECTS[index % EFFECTS.length],
 	}));
 	const rulebook: Rulebook = {
@@ -21,7 +28,7 @@ function trial(routeOf: (index: number) => string, amount: number | string): () 
 		action: 'refund',
 		target_service: 'billing',
 		operation: 'refund',
-		data: { amount },
+		data: { amount: 20 },
 	};
 	return () =>
 		millisecondsOf(() => {
@@ -38,10 +45,10 @@ function trial(routeOf: (index: number) => string, amount: number | string): () 
 
 export async function benchPolicy(): Promise<void> {
 	const trials = {
-		'All on this route': trial(() => 'billing.refund', 20),
-		'Spread over ten routes': trial(
-			(index) => (index % 10 ? `other.route_${index % 10}` : 'billing.refund'),
-			20,
+		'All on this route': trial(() => 'billing.refund'),
+		'All on this route, in CEL': trial(() => 'billing.refund', true),
+		'Spread over ten routes': trial((index) =>
+			index % 10 ? `other.route_${index % 10}` : 'billing.refund',
 		),
 	};
 	const times = await interleave(15, Object.values(trials));

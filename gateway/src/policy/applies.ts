@@ -1,13 +1,16 @@
+import { textsIn } from '../../../core/addresses';
 import { HermesError } from '../../../core/error';
-import { isObject, type Json, type JsonObject } from '../../../core/json';
+import type { JsonObject } from '../../../core/json';
 import { matchesPattern } from '../../../core/patterns';
+import type { Answer, Subject } from '../../../core/rules/condition';
 import type { Expression } from './condition';
 import type { PlainForm } from './plainForm';
-import type { Rule } from './schema';
 
 /** An action as rules and limits see it. */
 export type Proposal = {
-	/** `data` is the plain form, and is left out if there is none. */
+	/** For rows. */
+	subject: Subject;
+	/** For CEL. `data` is the plain form, and is left out if there is none. */
 	variables: {
 		route: string;
 		requester: string;
@@ -54,14 +57,6 @@ function answersOn(
 	});
 }
 
-function textsIn(value: Json | undefined): string[] {
-	if (typeof value === 'string') return [value];
-	if (Array.isArray(value)) return value.flatMap(textsIn);
-	return isObject(value)
-		? Object.entries(value).flatMap(([name, entry]) => [name, ...textsIn(entry)])
-		: [];
-}
-
 /** A rule that names `"delete"` still catches data written so, although its plain form says `"DELETE"`. */
 function catchesSpelling(
 	when: Expression,
@@ -82,19 +77,22 @@ function catchesSpelling(
 	);
 }
 
-function holds(when: Expression, proposal: Proposal, isStrict: boolean): boolean {
+const NO_ANSWER = { doubt: 'a field that it needs is missing or cannot be read' };
+
+export function answerOf(when: Expression, proposal: Proposal, isStrict: boolean): Answer {
 	const { form, written, variables } = proposal;
 	if (
 		form instanceof HermesError ||
 		(form.data === written && !form.shapes && !form.hasAddresses)
 	) {
 		const answer = when.evaluate(variables);
-		return typeof answer === 'boolean' ? answer : isStrict;
+		return typeof answer === 'boolean' ? answer : NO_ANSWER;
 	}
 	const answers = answersOn(when, proposal, form, isStrict);
 	// A rule that asks for a type can be worked out on every shape, and means only one of them.
 	const answer = (when.words.has('type') && answers.includes(true)) || answers[0];
-	if ((answer ?? isStrict) === isStrict) return isStrict;
+	if (answer === undefined) return NO_ANSWER;
+	if (answer === isStrict) return isStrict;
 	const spellings = [written, ...(form.mayPassFor ? [{ ...form.data, ...form.mayPassFor }] : [])];
 	return spellings.some((spelling) => catchesSpelling(when, proposal, form, spelling, isStrict))
 		? isStrict
@@ -103,14 +101,4 @@ function holds(when: Expression, proposal: Proposal, isStrict: boolean): boolean
 
 export function covers(patterns: string[], route: string): boolean {
 	return patterns.some((pattern) => matchesPattern(pattern, route));
-}
-
-/** `isStrict` is for a rule or limit that holds actions back, and so also applies when in doubt. */
-export function applies(
-	{ route, when }: Pick<Rule, 'route' | 'when'>,
-	proposal: Proposal,
-	isStrict: boolean,
-): boolean {
-	if (!covers(route, proposal.variables.route)) return false;
-	return !when || holds(when, proposal, isStrict);
 }

@@ -1,6 +1,6 @@
 import type { ASTNode, Environment } from '@marcbachmann/cel-js';
+import { plainRecipient } from '../../../core/addresses';
 import { keepPattern, unboxed } from './cel';
-import { plainRecipient } from './plainForm';
 
 /** Gives undefined where CEL cannot work it out, as for a missing field. */
 type Evaluate = (variables: Record<string, unknown>) => unknown;

@@ -46,11 +46,11 @@ export function lookupData({ data }: Lookup, proposal: Proposal): JsonObject | u
 /** One sentence for each fact that is used on a route for which no lookup gives it. */
 export function missingFacts(policy: GatewayPolicy, knownRoutes: string[]): string[] {
 	const users = [
-		...policy.rules.map(({ name, route, when }) => ({ name, route, facts: when?.facts ?? [] })),
-		...policy.limits.map(({ name, route, when, by, sum }) => ({
+		...policy.rules,
+		...policy.limits.map(({ name, route, facts, by, sum }) => ({
 			name,
 			route,
-			facts: [when, by, sum?.of].flatMap((part) => part?.facts ?? []),
+			facts: [facts, by?.facts ?? [], sum?.of.facts ?? []].flat(),
 		})),
 		...policy.lookups.map(({ name, for: route, needs }) => ({ name, route, facts: needs })),
 	];

@@ -3,12 +3,13 @@ import { sensitivityOf } from '../../../core/approval';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { CUSTOM_API_ROUTE, type RouteSpec } from '../../../core/routeSpec';
-import { applies, type Proposal } from './applies';
+import { CUSTOM_API_ROUTE, isRead, type RouteSpec } from '../../../core/routeSpec';
+import { rulingOn } from '../../../core/rules/ruling';
+import { covers, type Proposal } from './applies';
 import { environmentOf, type Caller } from './caller';
 import { forConditions, type Facts } from './facts';
 import type { PlainForm } from './plainForm';
-import { unlistedRule } from './reason';
+import { unfitRule, unlistedRule } from './reason';
 import type { Effect, GatewayPolicy, Rule } from './schema';
 
 /** What policy needs to know of a route that the config sets up. */
@@ -114,17 +115,18 @@ export function plainFormOf({ handlers }: Rulebook, action: HermesAction): Propo
 
 export function proposalOf({ caller, action, form, facts, now }: Situation): Proposal {
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
+	const { name: requester } = caller;
+	const subject = {
+		data,
+		recipients,
+		context: action.context ?? {},
+		facts,
+		requester,
+		environment: environmentOf(caller),
+	};
 	return {
-		variables: {
-			route: routeOf(action),
-			requester: caller.name,
-			environment: environmentOf(caller),
-			context: action.context ?? {},
-			facts: forConditions(facts),
-			now,
-			recipients,
-			data,
-		},
+		subject,
+		variables: { ...subject, route: routeOf(action), facts: forConditions(facts), now },
 		written: action.data,
 		form,
 	};
@@ -146,38 +148,46 @@ export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTrai
 	const { rules, default: fallback } = rulebook.config.policy;
 	const proposal = proposalOf(situation);
 	const { route } = proposal.variables;
-	const matches =
-		(effect: Effect) =>
-		(rule: Rule): boolean =>
-			rule.effect === effect && applies(rule, proposal, effect !== 'allow');
-
-	const block = rules.find(matches('block'));
-	const fault = block?.when && proposal.form instanceof HermesError ? proposal.form : undefined;
-	if (block)
-		return { effect: 'block', rule: block.name, message: block.message, demands: [], fault };
-	// What the file's default blocks, no rule from the console can open, not even to an approver.
+	const specs = specsOf(rulebook, route, claim);
+	const target = {
+		route,
+		isRead: isRead(
+			action,
+			specs.map(({ schema }) => schema),
+		),
+	};
+	const { effect, matches = [] } = rulingOn(rules, target, proposal) ?? {};
+	const [first] = matches;
+	if (effect === 'block') {
+		const fault =
+			first.isInDoubt && proposal.form instanceof HermesError ? proposal.form : undefined;
+		return { effect, rule: first.rule.name, message: first.message, demands: [], fault };
+	}
+	// What the file's default blocks, only a rule of the file that surely holds can open, even to an approver.
 	const opens = (rule: Rule): boolean =>
-		!rule.consoleId && (matches('approve')(rule) || matches('allow')(rule));
+		!rule.consoleId &&
+		covers(rule.route, route) &&
+		rule.test(proposal, rule.effect !== 'allow') === true;
 	if (fallback === 'block' && !rules.some(opens))
 		return { effect: 'block', rule: 'default', demands: [] };
-	const demands = rules.filter(matches('approve'));
+	const demands = matches.map(({ rule }) => rule).filter((rule) => rule.effect === 'ask');
+	const message =
+		effect === 'ask' ? joinMessages(matches.map((match) => match.message)) : undefined;
 	const weight = ({ quorum = 1, approvers }: Rule): number => quorum + (approvers ? 0.5 : 0);
 	const [strictest] = demands.toSorted((a, b) => weight(b) - weight(a));
-	if (strictest) {
-		const message = joinMessages(demands.map((demand) => demand.message));
-		return { effect: 'approve', rule: strictest.name, message, demands };
-	}
-	const allow = rules.find(matches('allow'));
+	if (strictest) return { effect: 'approve', rule: strictest.name, message, demands };
 
+	const allow = effect === 'allow' ? first.rule : undefined;
 	const staysSensitive = !allow || !!rulebook.handlers.get(route)?.needsPerson;
-	const isSensitive =
-		staysSensitive &&
-		specsOf(rulebook, route, claim).some((spec) => spec.isSensitive(plainData(proposal)));
+	const isSensitive = staysSensitive && specs.some((spec) => spec.isSensitive(plainData(proposal)));
 	const hold =
 		sensitivityOf(action, isSensitive) ??
 		(action.requires_approval ? 'requires_approval' : undefined) ??
-		(!allow && claim.isUnlisted ? unlistedRule(route) : undefined);
-	if (hold) return { effect: 'approve', rule: hold, demands };
+		(!allow && claim.isUnlisted ? unlistedRule(route) : undefined) ??
+		// No rule of the Rules page lifts the file's default.
+		(fallback === 'approve' && (!allow || allow.consoleId) ? 'default' : undefined) ??
+		(effect === 'ask' ? unfitRule(first.rule.name) : undefined);
+	if (hold) return { effect: 'approve', rule: hold, message, demands };
 	return allow
 		? { effect: 'allow', rule: allow.name, demands }
 		: { effect: fallback, rule: 'default', demands };

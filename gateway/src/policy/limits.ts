@@ -1,7 +1,8 @@
 import { foldName } from '../../../core/action';
 import { HermesError, ruleError } from '../../../core/error';
 import { sha256 } from '../../../core/json';
-import { applies } from './applies';
+import { numberIn } from '../../../core/rules/values';
+import { covers } from './applies';
 import { plainData, proposalOf, type Hold, type Rulebook, type Situation } from './judge';
 import type { GatewayPolicy, Limit } from './schema';
 
@@ -54,9 +55,10 @@ export function chargesFor(
 	if (policy.limits.length === 0) return charges;
 	const proposal = proposalOf(situation);
 	const variables = { ...proposal.variables, data: plainData(proposal) };
-	for (const limit of policy.limits.filter((one) => applies(one, proposal, true))) {
-		const value = limit.sum ? limit.sum.of.evaluate(variables) : 0;
-		if (typeof value !== 'number' || Number.isNaN(value))
+	for (const limit of policy.limits) {
+		if (!covers(limit.route, variables.route) || limit.test(proposal, true) === false) continue;
+		const value = limit.sum ? numberIn(limit.sum.of.evaluate(variables)) : 0;
+		if (value === undefined)
 			return uncountable(limit, 'sum', 'its amount is missing or is not a number');
 		const own = accountOf(limit, isKeptApart(policy, limit) ? variables.environment : undefined);
 		const account = accountFor(limit, own, variables);

@@ -1,4 +1,3 @@
-import { domainToASCII } from 'node:url';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../../core/json';
 
 /**
@@ -18,16 +17,6 @@ export type PlainForm = {
 	/** What a lenient server may take some of the fields for. */
 	mayPassFor?: JsonObject;
 };
-
-/** One spelling for an email address, its `@domain` or a phone number. Any other text stays as it is. */
-export function plainRecipient(text: string): string {
-	if (/^\+[\d ().-]+$/.test(text)) return text.replace(/[^+\d]/g, '');
-	const [, name, domain] = /^([^\s@]*)@([^\s@]+)$/.exec(text) ?? [];
-	if (!domain) return text;
-	// As the mail library sends it, so that look-alike letters name the domain they lead to.
-	const sent = /^[ -~]+$/.test(domain) ? domain : domainToASCII(domain) || domain;
-	return `${name}@${sent}`.toLowerCase();
-}
 
 /** Without the fields that are left empty, since nothing is sent for them. */
 export function withoutEmpty(fields: JsonObject): JsonObject {

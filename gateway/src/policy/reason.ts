@@ -3,6 +3,7 @@ const BUILT_IN = [
 	'safety_level',
 	'requires_approval',
 	'unlisted',
+	'outside',
 	'repeat',
 	'default',
 ] as const;
@@ -12,6 +13,11 @@ type Reason = { kind: (typeof BUILT_IN)[number] | 'named_rule'; detail: string }
 
 export function unlistedRule(route: string): string {
 	return `unlisted: ${route}`;
+}
+
+/** The route has Allow rules, this one among them, and none fits the action. */
+export function unfitRule(name: string): string {
+	return `outside: ${name}`;
 }
 
 /**

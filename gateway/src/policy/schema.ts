@@ -1,16 +1,28 @@
 import { z } from 'zod';
 import { foldName, REPEAT_EFFECTS } from '../../../core/action';
 import { messageOf } from '../../../core/error';
+import {
+	allOf,
+	faultIn,
+	OPERATORS,
+	testOf,
+	type Condition,
+	type Operator,
+	type Test,
+} from '../../../core/rules/condition';
 import { noticeSettings, personOrGroup } from '../platform/config/notices';
 import { duration, section } from '../platform/config/values';
+import { answerOf, type Proposal } from './applies';
 import { ruleLanguage } from './cel';
 import { compileExpression, type Expression } from './condition';
 
 export const DEFAULT_REPEAT_WINDOW = '12h';
 
+/** `ask`, the node's word, is taken for `approve`. */
 function effectAmong<Name extends string>(...names: Name[]): z.ZodType<Name> {
 	const message = `must be ${names.slice(0, -1).join(', ')} or ${names.at(-1)}`;
-	return z.string(message).trim().toLowerCase().pipe(z.enum(names));
+	const spelt = (name: string): string => (name === 'ask' ? 'approve' : name);
+	return z.string(message).trim().toLowerCase().transform(spelt).pipe(z.enum(names, message));
 }
 
 export const effect = effectAmong('allow', 'approve', 'block');
@@ -45,6 +57,35 @@ const pattern = z
 
 const routes = z.preprocess((value) => [value].flat(), z.array(pattern).min(1));
 
+const operators = Object.keys(OPERATORS) as Operator[];
+
+const condition = z
+	.strictObject({
+		field: z.string('must name a field').trim().min(1),
+		operator: z.enum(operators, `must be one of ${operators.join(', ')}`),
+		value: z.json().optional(),
+		value_of: z.string('must name a field').trim().min(1).optional(),
+	})
+	.superRefine((row, context) => {
+		const isBoth = row.value !== undefined && row.value_of;
+		const message = isBoth ? 'has both value and value_of' : faultIn(row as Condition);
+		if (message) context.addIssue({ code: 'custom', message });
+	}) as z.ZodType<Condition>;
+
+/** Adds the test of its rows and its CEL, all of which must hold, and the names of the facts that they read. */
+function withTest<Entry extends { conditions: Condition[]; when?: Expression }>(
+	entry: Entry,
+): Entry & { test: Test<Proposal>; facts: string[] } {
+	const { conditions, when } = entry;
+	const rows = testOf(conditions);
+	const tests: Array<Test<Proposal>> = [({ subject }, isStrict) => rows(subject, isStrict)];
+	if (when) tests.push((proposal, isStrict) => answerOf(when, proposal, isStrict));
+	const facts = conditions
+		.flatMap(({ field, value_of = '' }) => [field, value_of])
+		.flatMap((field) => /^facts\.(\w+)/.exec(field)?.[1] ?? []);
+	return { ...entry, test: allOf(tests), facts: [...facts, ...(when?.facts ?? [])] };
+}
+
 const scope = {
 	name: z
 		.string()
@@ -52,6 +93,7 @@ const scope = {
 		.regex(/^[^:\p{C}]{1,100}$/u, 'must have 1 to 100 characters and no colon')
 		.refine((name) => !['default', 'requires_approval'].includes(name), 'is a reserved name'),
 	route: routes,
+	conditions: listOf(condition),
 	when: expression('bool').optional(),
 	message: z.string('must be text').trim().max(1000).optional(),
 };
@@ -72,7 +114,11 @@ export const ruleSchema = z
 		({ effect, notify, remind_after, escalate }) =>
 			effect === 'approve' || !(notify ?? remind_after ?? escalate),
 		'notify, remind_after and escalate need effect: approve',
-	);
+	)
+	.transform(({ effect, ...rule }) => ({
+		...withTest(rule),
+		effect: effect === 'approve' ? ('ask' as const) : effect,
+	}));
 
 const groups = z
 	.preprocess(
@@ -99,7 +145,8 @@ export const limitSchema = z
 		by: expression('string', 'int', 'double', 'bool').optional(),
 		when_exceeded: effectAmong('block', 'approve').default('block'),
 	})
-	.refine(({ count, sum }) => count !== undefined || sum, 'needs count or sum');
+	.refine(({ count, sum }) => count !== undefined || sum, 'needs count or sum')
+	.transform(withTest);
 
 const repeat = z.strictObject({
 	name: scope.name.optional(),

@@ -30,9 +30,9 @@ test.each([
 	expect(world.api.requests).toHaveLength(fitting);
 });
 
-test('a negative amount frees nothing, and text is no amount', async () => {
+test('a negative amount frees nothing, and text with a comma is no amount', async () => {
 	await limited(sum(0.3));
-	expect(await codes('0.1', 0.1, 0.2, -5, 0.01)).toEqual([
+	expect(await codes('0,1', '0.10', 0.2, -5, 0.01)).toEqual([
 		OVER,
 		'completed',
 		'completed',

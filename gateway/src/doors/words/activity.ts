@@ -28,6 +28,7 @@ export function ruleInWords(rule: string): string {
 		safety_level: `its risk was marked ${detail}`,
 		requires_approval: 'the workflow asked for a person',
 		unlisted: `nothing describes ${detail}`,
+		outside: `it does not fit the rule “${detail}”`,
 		repeat: 'it was a repeat',
 		default: 'the policy’s default',
 		named_rule: `the rule “${detail}”`,

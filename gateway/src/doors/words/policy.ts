@@ -51,7 +51,7 @@ export function policyEntryInWords(entry: Rule | Limit): string {
 		const verb = {
 			allow: 'Allow',
 			block: 'Block',
-			approve: `Ask ${approvers?.length === 1 ? approvers[0] : whom} about`,
+			ask: `Ask ${approvers?.length === 1 ? approvers[0] : whom} about`,
 		}[effect];
 		return `${verb} ${scopeInWords(entry)}.`;
 	}

@@ -18,6 +18,7 @@ export function reasonFor(rule: string): string {
 		safety_level: `Its risk was marked as ${detail}.`,
 		requires_approval: 'The agent or its workflow asked for a person to check it.',
 		unlisted: 'Nobody has described this kind of action to Hermes.',
+		outside: 'None of the rules that allow such actions fits this one.',
 		repeat: 'It repeats an earlier action.',
 		default: 'The policy asks for approval of whatever no rule allows.',
 		named_rule: 'The policy asks for approval.',

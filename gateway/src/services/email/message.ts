@@ -1,6 +1,7 @@
 import type { SendMailOptions } from 'nodemailer';
+import { plainRecipient } from '../../../../core/addresses';
 import { textOf, type Json, type JsonObject } from '../../../../core/json';
-import { listOrEach, plainRecipient, type PlainForm } from '../../policy/plainForm';
+import { listOrEach, type PlainForm } from '../../policy/plainForm';
 import { readAddresses, readLine, type Mailbox } from '../addresses';
 import { invalidData } from '../service';
 

@@ -1,6 +1,7 @@
 import { DateTime } from 'luxon';
+import { plainRecipient } from '../../../../core/addresses';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { listOrEach, plainRecipient, type PlainForm } from '../../policy/plainForm';
+import { listOrEach, type PlainForm } from '../../policy/plainForm';
 import { listIn, readAddresses, readLine } from '../addresses';
 import { invalidData, reachingNobody } from '../service';
 import { isDateOnly, plainTime, readTime } from '../time';
