@@ -1,22 +1,11 @@
 import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { parseList } from '../../../../core/patterns';
+import { needsValue, type Condition, type Operator } from '../../../../core/rules/condition';
 import type { ConsoleRule } from '../../records/consoleRules';
 import { lineIn } from './form';
 
 // From the Rules page's form to a rule or limit as the config file would have it.
-
-export const CONDITION_ROWS = [1, 2, 3];
-
-const SIZES = { '>': 'is more than', '>=': 'is at least', '<': 'is less than', '<=': 'is at most' };
-const TEXTS = {
-	'==': 'is',
-	'!=': 'is not',
-	contains: 'contains',
-	startsWith: 'starts with',
-	endsWith: 'ends with',
-};
-export const OPERATORS = Object.entries({ ...TEXTS, ...SIZES });
 
 const PATH = /^[a-z_]\w*(\.[a-z_]\w*)*$/i;
 const NUMBER = /^-?\d{1,15}(\.\d+)?$/;
@@ -29,25 +18,20 @@ function pathOf(field: string): string {
 	return /^(data|context|facts)\.|^(requester|environment)$/.test(field) ? field : `data.${field}`;
 }
 
-function conditionOf(field: string, operator: string, value: string): string {
-	const path = pathOf(field);
-	const isReference = /^(context|facts|data)\./.test(value) && PATH.test(value);
-	if (!value) throw fault(`The condition on ${field} has no value.`);
-	if (Object.hasOwn(SIZES, operator)) {
-		if (!isReference && !NUMBER.test(value))
-			throw fault(`The condition on ${field} needs a plain number, such as 1000 or 49.5.`);
-		return `${path} ${operator} ${isReference ? value : Number(value)}`;
-	}
-	if (!Object.hasOwn(TEXTS, operator)) throw fault(`The condition on ${field} has no operator.`);
-	// As text, so that order 7781 is the same as "7781", and EUR as eur.
-	const plain = (reference: string): string => `string(${reference}).trim().lowerAscii()`;
-	const written = /^-?(0|[1-9]\d*)\.\d*0$/.test(value)
-		? String(Number(value))
-		: value.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
-	const other = isReference ? plain(value) : JSON.stringify(written);
-	return operator.includes('=')
-		? `${plain(path)} ${operator} ${other}`
-		: `${plain(path)}.${operator}(${other})`;
+/** The numbers of the form's rows, in order. */
+export function rowsIn(form: JsonObject): number[] {
+	const numbers = Object.keys(form).flatMap(
+		(name) => /^(?:field|value)([1-9]\d{0,2})$/.exec(name)?.[1] ?? [],
+	);
+	return [...new Set(numbers)].map(Number).sort((one, other) => one - other);
+}
+
+function conditionIn(form: JsonObject, row: number): Condition {
+	const [field, value] = [lineIn(form, `field${row}`), lineIn(form, `value${row}`)];
+	const operator = lineIn(form, `operator${row}`) as Operator;
+	if (!needsValue(operator)) return { field, operator };
+	if (/^(?:context|facts|data)\.[^\s,@]+$/.test(value)) return { field, operator, value_of: value };
+	return { field, operator, value };
 }
 
 function numberIn(form: JsonObject, name: string, label: string): number | undefined {
@@ -59,24 +43,16 @@ function numberIn(form: JsonObject, name: string, label: string): number | undef
 /** Throws if a field cannot be read. The policy's own schema checks the rest. */
 export function definitionIn(form: JsonObject, kind: ConsoleRule['kind']): JsonObject {
 	const typed = (name: string): string | undefined => lineIn(form, name) || undefined;
-	const rows = CONDITION_ROWS.filter((row) => typed(`field${row}`) ?? typed(`value${row}`));
-	const conditions = rows.map((row) =>
-		conditionOf(
-			lineIn(form, `field${row}`),
-			lineIn(form, `operator${row}`),
-			lineIn(form, `value${row}`),
-		),
-	);
-	const cel = typed('when');
-	const when =
-		[...conditions, ...(cel ? [conditions.length > 0 ? `(${cel})` : cel] : [])].join(' && ') ||
-		undefined;
+	const conditions = rowsIn(form)
+		.filter((row) => typed(`field${row}`) ?? typed(`value${row}`))
+		.map((row) => conditionIn(form, row));
 	const route = parseList(lineIn(form, 'route'));
 	if (route.length === 0 || !typed('name')) throw fault('Fill in the name and the route.');
 	const scope = {
 		name: typed('name'),
 		route: route.length === 1 ? route[0] : route,
-		when,
+		conditions: conditions.length > 0 ? conditions : undefined,
+		when: typed('when'),
 		message: typed('message'),
 	};
 	if (kind === 'rule') {

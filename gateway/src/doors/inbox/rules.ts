@@ -2,6 +2,7 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { findPattern } from '../../../../core/patterns';
+import { OPERATORS } from '../../../../core/rules/condition';
 import { catchUp } from '../../flows/activity/activity';
 import {
 	changePolicy,
@@ -23,7 +24,7 @@ import { gistOfData } from '../words/gist';
 import { groundRulesInWords, policyEntryInWords } from '../words/policy';
 import { lineIn, type Form, type Query } from './form';
 import { redirectTo, sendPage } from './page';
-import { CONDITION_ROWS, definitionIn, OPERATORS } from './ruleForm';
+import { definitionIn, rowsIn } from './ruleForm';
 import { adminOnly } from './session';
 
 const OUTCOME_WORDS: Record<Effect, string> = {
@@ -73,8 +74,8 @@ export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 		sendPage(reply, 'rule-form', {
 			typed: (name: string) => lineIn(form, name),
 			refusal,
-			rows: CONDITION_ROWS,
-			operators: OPERATORS,
+			rows: [...new Set([1, 2, 3, ...rowsIn(form)])],
+			operators: Object.entries(OPERATORS),
 			routes: await knownRoutes(gateway),
 		});
 

@@ -1,46 +1,47 @@
 import ms from 'ms';
+import { needsValue, OPERATORS, type Condition } from '../../../../core/rules/condition';
+import { numberIn } from '../../../../core/rules/values';
+import type { Expression } from '../../policy/condition';
 import type { GatewayPolicy, Limit, Rule } from '../../policy/schema';
 
 export const durationInWords = (milliseconds: number): string =>
 	milliseconds < 1000 ? 'under a second' : ms(milliseconds, { long: true });
 
-const PHRASES: Array<[RegExp, string]> = [
-	[/\.(trim|lowerAscii)\(\)/g, ''],
-	[/string\(([\w.]+)\)/g, '$1'],
-	[/\bdata\./g, ''],
-	[/\bcontext\./g, 'the context’s '],
-	[/\bfacts\./g, 'the looked-up '],
-	[/ ?&& ?/g, ' and '],
-	[/ ?\|\| ?/g, ' or '],
-	[/ ?<= ?/g, ' is at most '],
-	[/ ?>= ?/g, ' is at least '],
-	[/ ?!= ?/g, ' is not '],
-	[/ ?== ?/g, ' is '],
-	[/ ?< ?/g, ' is less than '],
-	[/ ?> ?/g, ' is more than '],
-	[/!/g, 'not '],
-	[/ in /g, ' is one of '],
-	[/\.contains\(/g, ' contains ('],
-	[/\.startsWith\(/g, ' starts with ('],
-	[/\.endsWith\(/g, ' ends with ('],
-];
+/** Words, between which CEL stands as the code that it is. */
+export type Sentence = Array<string | { code: string }>;
 
-/** CEL with its signs spelt out. Quoted text is left alone. */
-function conditionInWords(source: string): string {
-	const parts = source.split(/("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')/);
-	return parts
-		.map((part, index) =>
-			index % 2 ? part : PHRASES.reduce((text, [sign, words]) => text.replace(sign, words), part),
-		)
-		.join('');
+function fieldInWords(field: string): string {
+	return field
+		.replace(/^context\./, 'the context’s ')
+		.replace(/^facts\./, 'the looked-up ')
+		.replace(/^data\./, '');
 }
 
-function scopeInWords({ route, when }: Pick<Rule, 'route' | 'when'>): string {
-	const routes = route.map((one) => (one === '*' ? 'any action' : one)).join(', ');
-	return when ? `${routes} when ${conditionInWords(when.source)}` : routes;
+function conditionInWords({ field, operator, value, value_of }: Condition): string {
+	const start = `${fieldInWords(field)} ${OPERATORS[operator]}`;
+	if (!needsValue(operator)) return start;
+	if (value_of) return `${start} ${fieldInWords(value_of)}`;
+	const values = [value].flat().map((one) => (numberIn(one) === undefined ? `“${one}”` : one));
+	return `${start} ${values.join(', ')}`;
 }
 
-export function policyEntryInWords(entry: Rule | Limit): string {
+export const conditionsInWords = (conditions: Condition[]): string =>
+	conditions.map(conditionInWords).join(' and ');
+
+const routesInWords = (routes: string[]): string =>
+	routes.map((one) => (one === '*' ? 'any action' : one)).join(', ');
+
+function scopeInWords({ route, conditions, when }: Rule | Limit): Sentence {
+	const rows = conditions.length > 0 ? ` when ${conditionsInWords(conditions)}` : '';
+	const cel = when ? [rows ? ' and ' : ' when ', { code: when.source }] : [];
+	return [routesInWords(route), rows, ...cel];
+}
+
+/** What a limit adds up or is kept by is most often just the name of a field. */
+const termOf = ({ source }: Expression): Sentence[number] =>
+	/^[\w.]+$/.test(source) ? fieldInWords(source) : { code: source };
+
+export function policyEntryInWords(entry: Rule | Limit): Sentence {
 	if ('effect' in entry) {
 		const { effect, approvers, quorum = 1 } = entry;
 		const whom = approvers
@@ -53,17 +54,19 @@ export function policyEntryInWords(entry: Rule | Limit): string {
 			block: 'Block',
 			ask: `Ask ${approvers?.length === 1 ? approvers[0] : whom} about`,
 		}[effect];
-		return `${verb} ${scopeInWords(entry)}.`;
+		return [`${verb} `, ...scopeInWords(entry), '.'];
 	}
 	const { count, sum, by, per, when_exceeded } = entry;
-	const most = [
-		count !== undefined && `${count} actions`,
-		sum && `a total ${conditionInWords(sum.of.source)} of ${sum.max}`,
-	]
-		.filter(Boolean)
-		.join(' and ');
-	const each = by ? `, for each value of ${conditionInWords(by.source)}` : '';
-	return `Limit ${scopeInWords(entry)} to ${most} in ${durationInWords(per)}${each}. Beyond that, ${when_exceeded === 'block' ? 'block' : 'ask a person'}.`;
+	const actions = `${count} ${count === 1 ? 'action' : 'actions'}${sum ? ' and ' : ''}`;
+	return [
+		'Limit ',
+		...scopeInWords(entry),
+		` to ${count === undefined ? '' : actions}`,
+		...(sum ? ['a total ', termOf(sum.of), ` of ${sum.max}`] : []),
+		` in ${durationInWords(per)}`,
+		...(by ? [', for each value of ', termOf(by)] : []),
+		`. Beyond that, ${when_exceeded === 'block' ? 'block' : 'ask a person'}.`,
+	];
 }
 
 /** The parts of the policy that are neither rules nor limits. */
@@ -85,7 +88,7 @@ export function groundRulesInWords({
 	return [
 		...repeats.map(
 			({ route, within, effect }) =>
-				`A repeat of ${scopeInWords({ route })} within ${durationInWords(within)} ${onRepeat[effect]}.`,
+				`A repeat of ${routesInWords(route)} within ${durationInWords(within)} ${onRepeat[effect]}.`,
 		),
 		...lookups.map(
 			(lookup) =>
