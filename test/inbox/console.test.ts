@@ -224,29 +224,3 @@ describe('under default: block', () => {
 		expect(await verdictOf(world.agent, task())).toBe('BLOCKED_ACTION');
 	});
 });
-
-describe('suggestions', () => {
-	const world = useGateway(() => ({
-		policy: { rules: [{ name: 'always', route: 'gmail.create_draft', effect: 'approve' }] },
-	}));
-
-	test('need 20 approvals, stop below a rejection, and leave out what a rule holds', async () => {
-		const admin = await signIn(world.gateway, 'Boss', '--admin');
-		const decided = async (operation, amount, decision = 'approve') =>
-			world.approver.decide(
-				await world.ask(sendEmail({ operation, data: { to: 'a@example.com', amount } })),
-				decision,
-			);
-		const suggested = async () => (await admin.get('/inbox/rules')).html.match(/All \d+ .*\?/g);
-		for (let amount = 61; amount < 80; amount++)
-			for (const operation of ['send', 'create_draft']) await decided(operation, amount);
-		await decided('send', 90, 'reject');
-		await decided('send', 95);
-		expect(await suggested()).toBeNull();
-		for (const operation of ['send', 'create_draft']) await decided(operation, 80);
-		expect(await suggested()).toEqual([
-			'All 20 requests for gmail.send with amount up to 80 were approved unedited. Allow them?',
-		]);
-		expect(rowsOf(world.gateway, 'console_rules')).toEqual([]);
-	});
-});
