@@ -14,7 +14,8 @@ policy:
     # context.customer comes from the workflow, where the agent cannot change it.
     - name: own-orders
       route: billing.refund
-      when: facts.order.customer != context.customer
+      conditions:
+        - { field: facts.order.customer, operator: isNot, value_of: context.customer }
       effect: block
       message: This customer has no such order.
     - name: no-more-than-paid
@@ -25,7 +26,8 @@ policy:
     # The threshold. A refund that this rule does not allow waits for a person.
     - name: small-refunds
       route: billing.refund
-      when: data.amount <= 50
+      conditions:
+        - { field: amount, operator: isAtMost, value: 50 }
       effect: allow
   limits:
     - name: per-customer

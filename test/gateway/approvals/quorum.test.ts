@@ -59,7 +59,7 @@ test('an edit above the threshold needs the quorum', async () => {
 test('an approval does not cover a quorum that was asked for later', async () => {
 	const action = refundOf(100);
 	await approve(finance, await world.ask(action));
-	await world.usePolicy(MANUAL_POLICY.replace('> 5000', '> 99'));
+	await world.usePolicy(MANUAL_POLICY.replace('value: 5000', 'value: 99'));
 	expect(await world.run(action)).toBe('APPROVAL_REQUIRED big-refunds');
 });
 

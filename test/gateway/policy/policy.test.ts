@@ -21,7 +21,7 @@ test.each([
 	[refundOf(50), 'completed small-refunds'],
 	[refundOf(50.01), 'APPROVAL_REQUIRED catalog: billing.refund'],
 	[refundOf(5001), 'APPROVAL_REQUIRED big-refunds'],
-	[refundOf('40'), 'APPROVAL_REQUIRED big-refunds'],
+	[refundOf('40,00'), 'APPROVAL_REQUIRED big-refunds'],
 	[refundOf(undefined), 'APPROVAL_REQUIRED big-refunds'],
 	[refundOf(5, { requires_approval: true }), 'APPROVAL_REQUIRED requires_approval'],
 	[refundOf(5, { safety_level: 'high' }), 'APPROVAL_REQUIRED safety_level: high'],
@@ -122,13 +122,16 @@ test('no field but the route and data loosens a decision', async () => {
 });
 
 test.each([
-	['effect: allow }', 'efect: allow }', /line 4: policy.rules.0.efect: unknown key/],
-	['quorum: 2', 'quorum: 2\n      quorum: 1', /line 11: Map keys must be unique/],
-	['data.amount > 5000', 'data.amount >', /line 7: policy.rules.1.when: is not usable CEL/],
-	['data.amount > 5000', 'amount > 5000', /line 7: .*Unknown variable: amount/],
-	['quorum: 2', 'quorum: 4', /line 10: .*more than the number of approvers/],
-	['"whatsapp.*"', 'send_whatsapp_message', /line 11: .*must be a route/],
-	['name: no-whatsapp', 'name: small-refunds', /line 11: .*used twice/],
+	['effect: allow', 'efect: allow', /line 8: policy.rules.0.efect: unknown key/],
+	['quorum: 2', 'quorum: 2\n      quorum: 1', /line 16: Map keys must be unique/],
+	['quorum: 2', 'when: data.amount >', /line 15: policy.rules.1.when: is not usable CEL/],
+	['quorum: 2', 'when: amount > 5000', /line 15: .*Unknown variable: amount/],
+	['isMoreThan', 'isOver', /line 12: .*operator: must be one of is, isNot/],
+	['value: 5000', 'value: "5,000"', /line 12: .*needs a plain number/],
+	['value: 5000', 'value: 5000, value_of: context.most', /line 12: .*both value and value_of/],
+	['quorum: 2', 'quorum: 4', /line 15: .*more than the number of approvers/],
+	['"whatsapp.*"', 'send_whatsapp_message', /line 16: .*must be a route/],
+	['name: no-whatsapp', 'name: small-refunds', /line 16: .*used twice/],
 ])('a reload with "%s" as "%s" is refused, and the old config stays', async (from, to, fault) => {
 	expect(await world.usePolicy(MANUAL_POLICY.replace(from, to))).toMatch(fault);
 	expect(await world.run(whatsapp)).toBe('BLOCKED_ACTION no-whatsapp');
@@ -155,7 +158,10 @@ test('policy replay shows the decisions that another config would change', async
 	};
 
 	const changed = await replay(
-		MANUAL_POLICY.replace('<= 50', '> 20').replace(/^ +limits:[^]*/m, ''),
+		MANUAL_POLICY.replace('isAtMost, value: 50', 'isMoreThan, value: 20').replace(
+			/^ +limits:[^]*/m,
+			'',
+		),
 	);
 	const overLimit = await replay(MANUAL_POLICY.replace('count: 100', 'count: 0'));
 
@@ -172,4 +178,18 @@ test('policy replay shows the decisions that another config would change', async
 		},
 	]);
 	expect(ruling((await other.execute(refundOf(10))).body)).toBe('completed small-refunds');
+});
+
+test("a row's value is taken as it is written, where YAML would make another number of it", async () => {
+	const ids = ['+15550100123', '007', '12345678901234567891'];
+	await world.usePolicy(`policy:
+  rules:
+    - name: listed
+      route: billing.refund
+      conditions: [{ field: to, operator: isOneOf, value: [${ids}] }]
+      effect: block`);
+	const verdicts = [];
+	for (const to of ['+1 555 010 0123', ...ids, '12345678901234567000'])
+		verdicts.push((await world.run(refundOf(1, { data: { to } }))).split(' ')[0]);
+	expect(verdicts).toEqual([...Array(4).fill('BLOCKED_ACTION'), 'APPROVAL_REQUIRED']);
 });

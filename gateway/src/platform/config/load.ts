@@ -20,8 +20,10 @@ function interpolate(document: Document, problems: Problem[]): string[] {
 	const secrets: string[] = [];
 	visit(document, {
 		Scalar(position, node, ancestors) {
-			if (position === 'key' || typeof node.value !== 'string') return;
 			const names = ancestors.filter(isPair).map((pair) => String(pair.key));
+			// As a number, a rule's +15550100123, 007 or long id would no longer be what was written.
+			if (typeof node.value === 'number' && names.at(-2) === 'conditions') node.value = node.source;
+			if (position === 'key' || typeof node.value !== 'string') return;
 			const value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
 				const found = process.env[name];
 				if (found === undefined) {
