@@ -1,13 +1,6 @@
-import { Environment } from '@marcbachmann/cel-js';
-import { RE2JS } from 're2js';
+import { Environment, type ASTNode } from '@marcbachmann/cel-js';
 
-class Choices {
-	constructor(readonly values: unknown[]) {}
-}
-
-const cel = new Environment({ homogeneousAggregateLiterals: false })
-	.registerType('Choices', Choices)
-	.registerFunction('choices(list): Choices', (values: unknown[]) => new Choices(values));
+const cel = new Environment({ homogeneousAggregateLiterals: false });
 
 function mismatch(): never {
 	throw new Error('The two sides have different types.');
@@ -21,12 +14,15 @@ for (const [index, type] of [...SCALARS, 'list', 'map'].entries()) {
 }
 export const unboxed = (value: unknown): unknown =>
 	typeof value === 'bigint' ? Number(value) : value;
-for (const type of SCALARS) {
-	cel.registerOperator(`${type} in Choices`, (value: unknown, { values }: Choices) => {
-		const alike = values.map(unboxed).filter((choice) => typeof choice === typeof unboxed(value));
-		return alike.length > 0 || values.length === 0 ? alike.includes(unboxed(value)) : mismatch();
-	});
+
+/** Throws if no choice has the type of the value. */
+export function isAmong(value: unknown, choices: unknown[]): boolean {
+	const alike = choices.map(unboxed).filter((choice) => typeof choice === typeof unboxed(value));
+	return alike.length > 0 || choices.length === 0 ? alike.includes(unboxed(value)) : mismatch();
 }
+for (const type of SCALARS)
+	for (const other of SCALARS.filter((name) => name !== type))
+		cel.registerOperator(`${type} in list<${other}>`, isAmong);
 
 // JSON numbers are doubles, and people write `data.amount * 2`.
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
@@ -43,20 +39,17 @@ for (const [sign, apply] of Object.entries(ARITHMETIC)) {
 	}
 }
 
-/** Only the config's own patterns are kept, so what agents write cannot make this grow. */
-const patterns = new Map<string, RE2JS>();
+type Step = (...values: unknown[]) => unknown;
 
-/** Throws if RE2 cannot take the pattern. */
-export function keepPattern(pattern: string): (text: string) => boolean {
-	const compiled = RE2JS.compile(pattern);
-	patterns.set(pattern, compiled);
-	return (text) => compiled.matcher(text).find();
+/**
+ * Changes how one part of a checked expression is worked out. The library lets nobody replace its own
+ * operators and functions, so this sets the node's `handle`, and the library's version is pinned.
+ */
+export function replaceStep(node: ASTNode, replace: (usual: Step) => Step): void {
+	const own = node as unknown as { handle: Step; meta: { alternate?: { handle: Step } } };
+	const step = own.meta.alternate ?? own;
+	step.handle = replace(step.handle);
 }
-
-// The library's own `matches` is JavaScript's, which reads other patterns and can take for ever.
-cel.registerFunction('string.matchesRe2(string): bool', (text: string, pattern: string) =>
-	(patterns.get(pattern) ?? RE2JS.compile(pattern)).matcher(text).find(),
-);
 
 export const ruleLanguage = cel
 	.clone()
@@ -68,6 +61,16 @@ export const ruleLanguage = cel
 	.registerVariable('route', 'string')
 	.registerVariable('requester', 'string')
 	.registerVariable('environment', 'string');
+
+// These only let such expressions load. `readNumbers` works them out.
+for (const signature of ['double % int', 'int % double', 'double % double'])
+	ruleLanguage.registerOperator(`${signature}: double`, mismatch);
+ruleLanguage.registerOperator('int == double', mismatch);
+for (const sign of ['<', '<=', '>', '>='])
+	for (const type of ['int', 'double'])
+		ruleLanguage
+			.registerOperator(`string ${sign} ${type}`, mismatch)
+			.registerOperator(`${type} ${sign} string`, mismatch);
 
 /** For `succeeds_when` and `fails_when`. */
 export const answerLanguage = cel

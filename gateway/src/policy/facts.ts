@@ -1,7 +1,8 @@
 import type { HermesAction } from '../../../core/action';
 import type { JsonObject } from '../../../core/json';
-import { covers, type Proposal } from './applies';
+import { covers, type Proposal } from './proposal';
 import { unboxed } from './cel';
+import { Doubt } from './celFields';
 import type { GatewayPolicy, Lookup } from './schema';
 
 /**
@@ -19,15 +20,15 @@ export function lookupsFor({ lookups }: GatewayPolicy, route: string): Lookup[] 
 	return lookups.filter((lookup) => covers(lookup.for, route));
 }
 
-function unasked(): never {
-	throw new Error('This fact was not looked up.');
+function unasked(name: string): never {
+	throw new Doubt(`facts.${name} cannot be read`);
 }
 
 /** Nobody knows whether a record that was not asked for exists, so even `has()` must not tell. */
 export function forConditions(facts: Facts): JsonObject {
 	const seen = { ...facts };
 	for (const name in facts)
-		if (facts[name] === null) Object.defineProperty(seen, name, { get: unasked });
+		if (facts[name] === null) Object.defineProperty(seen, name, { get: () => unasked(name) });
 	return seen;
 }
 
@@ -37,7 +38,7 @@ export function lookupData({ data }: Lookup, proposal: Proposal): JsonObject | u
 		name,
 		evaluate(proposal.variables),
 	]);
-	if (entries.some(([, value]) => value === undefined || value === null)) return undefined;
+	if (entries.some(([, value]) => value instanceof Doubt || value === null)) return undefined;
 	return JSON.parse(
 		JSON.stringify(Object.fromEntries(entries), (_, value) => unboxed(value)),
 	) as JsonObject;

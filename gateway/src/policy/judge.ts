@@ -5,7 +5,7 @@ import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
 import { CUSTOM_API_ROUTE, isRead, type RouteSpec } from '../../../core/routeSpec';
 import { rulingOn } from '../../../core/rules/ruling';
-import { covers, type Proposal } from './applies';
+import { covers, type Proposal } from './proposal';
 import { environmentOf, type Caller } from './caller';
 import { forConditions, type Facts } from './facts';
 import type { PlainForm } from './plainForm';

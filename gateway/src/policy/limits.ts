@@ -1,8 +1,7 @@
-import { foldName } from '../../../core/action';
 import { HermesError, ruleError } from '../../../core/error';
 import { sha256 } from '../../../core/json';
-import { numberIn } from '../../../core/rules/values';
-import { covers } from './applies';
+import { foldText, numberIn } from '../../../core/rules/values';
+import { covers } from './proposal';
 import { plainData, proposalOf, type Hold, type Rulebook, type Situation } from './judge';
 import type { GatewayPolicy, Limit } from './schema';
 
@@ -33,7 +32,13 @@ export function accountOf({ name, consoleId }: Limit, environment = 'production'
 	return environment === 'production' ? own : `${own}:${environment}`;
 }
 
-/** 7 and "7", or Ana and ana, share an account, so that another spelling gives no fresh room. */
+/** Stored accounts are named after a phone number with its plus, and a Greek word with its final ς. */
+function spellingOf(text: string): string {
+	const folded = foldText(text).toUpperCase().toLowerCase();
+	return /^\+\d{7,}$/.test(folded) ? folded : String(numberIn(folded) ?? folded);
+}
+
+/** 7 and "7.0", or Ana and ana, share an account, so that another spelling gives no fresh room. */
 function accountFor(
 	limit: Limit,
 	account: string,
@@ -42,7 +47,7 @@ function accountFor(
 	if (!limit.by) return account;
 	const value = limit.by.evaluate(variables);
 	const isPlain = ['string', 'number', 'boolean'].includes(typeof value);
-	const folded = isPlain ? foldName(String(value).normalize('NFKC')) : '';
+	const folded = isPlain ? spellingOf(String(value)) : '';
 	return folded ? `${account}:${sha256(folded).slice(0, 32)}` : undefined;
 }
 

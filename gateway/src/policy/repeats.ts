@@ -7,7 +7,7 @@ import {
 import { HermesError } from '../../../core/error';
 import { isoTime } from '../platform/clock';
 import { duration } from '../platform/config/values';
-import { covers } from './applies';
+import { covers } from './proposal';
 import { joinMessages, type Hold, type Rulebook } from './judge';
 import { DEFAULT_REPEAT_WINDOW } from './schema';
 

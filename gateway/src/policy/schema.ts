@@ -12,9 +12,10 @@ import {
 } from '../../../core/rules/condition';
 import { noticeSettings, personOrGroup } from '../platform/config/notices';
 import { duration, section } from '../platform/config/values';
-import { answerOf, type Proposal } from './applies';
+import { answerOf } from './celAnswer';
+import type { Proposal } from './proposal';
 import { ruleLanguage } from './cel';
-import { compileExpression, type Expression } from './condition';
+import { compileExpression, type Expression } from './celExpression';
 
 export const DEFAULT_REPEAT_WINDOW = '12h';
 

@@ -5,7 +5,7 @@ import { sha256, type JsonObject } from '../../../core/json';
 import { now } from '../platform/clock';
 import { first, remember, won, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
-import { covers } from '../policy/applies';
+import { covers } from '../policy/proposal';
 import type { Caller, Role } from '../policy/caller';
 import { clearQueue } from './outbox';
 import { changeRow, insertRow } from './rows';

@@ -22,6 +22,7 @@ test.each([
 	[refundOf(50.01), 'APPROVAL_REQUIRED catalog: billing.refund'],
 	[refundOf(5001), 'APPROVAL_REQUIRED big-refunds'],
 	[refundOf('40,00'), 'APPROVAL_REQUIRED big-refunds'],
+	[refundOf('40'), 'completed small-refunds'],
 	[refundOf(undefined), 'APPROVAL_REQUIRED big-refunds'],
 	[refundOf(5, { requires_approval: true }), 'APPROVAL_REQUIRED requires_approval'],
 	[refundOf(5, { safety_level: 'high' }), 'APPROVAL_REQUIRED safety_level: high'],

@@ -10,7 +10,7 @@ import type { Gateway } from '../../flows/gateway';
 import { readRequest } from '../../flows/actions/read';
 import { offeredTools, type OfferedTool } from '../../flows/actions/routeRegistry';
 import type { Reader } from '../../platform/database/database';
-import { covers } from '../../policy/applies';
+import { covers } from '../../policy/proposal';
 import type { Caller } from '../../policy/caller';
 import { findOpenTasks } from '../../records/agentTasks/read';
 import { REPEAT_MINUTES, runOnce, TOOL_CALL } from './run';

@@ -1,7 +1,7 @@
 import ms from 'ms';
 import { needsValue, OPERATORS, type Condition } from '../../../../core/rules/condition';
 import { numberIn } from '../../../../core/rules/values';
-import type { Expression } from '../../policy/condition';
+import type { Expression } from '../../policy/celExpression';
 import type { GatewayPolicy, Limit, Rule } from '../../policy/schema';
 
 export const durationInWords = (milliseconds: number): string =>

@@ -2,7 +2,7 @@
 import { MAX_BYTES } from '../../../../core/limits';
 import { isExact } from '../../../../core/patterns';
 import { isoTime, now } from '../../platform/clock';
-import { covers } from '../../policy/applies';
+import { covers } from '../../policy/proposal';
 import type { Effect, GatewayPolicy } from '../../policy/schema';
 import { activityInOrder, allActivity } from '../../records/activity/read';
 import { liveClaims } from '../../records/subscriptions';

@@ -6,7 +6,7 @@ import { baseUrl, duration } from '../../platform/config/values';
 import { isOk } from '../../platform/http';
 import { environmentName } from '../../policy/caller';
 import { answerLanguage } from '../../policy/cel';
-import { compileExpression, type Expression } from '../../policy/condition';
+import { compileExpression, type Expression } from '../../policy/celExpression';
 import { compiledBy } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { doubtAbout, noSuccess } from '../answer';

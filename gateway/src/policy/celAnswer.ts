@@ -1,30 +1,11 @@
 import { textsIn } from '../../../core/addresses';
 import { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
-import { matchesPattern } from '../../../core/patterns';
-import type { Answer, Subject } from '../../../core/rules/condition';
-import type { Expression } from './condition';
+import type { Answer } from '../../../core/rules/condition';
 import type { PlainForm } from './plainForm';
-
-/** An action as rules and limits see it. */
-export type Proposal = {
-	/** For rows. */
-	subject: Subject;
-	/** For CEL. `data` is the plain form, and is left out if there is none. */
-	variables: {
-		route: string;
-		requester: string;
-		environment: string;
-		context: JsonObject;
-		facts: JsonObject;
-		now: Date;
-		recipients?: string[];
-		data?: JsonObject;
-	};
-	written: JsonObject;
-	/** An error if the service cannot tell what it would send. No condition on `data` holds then. */
-	form: PlainForm | HermesError;
-};
+import { answerOnAddresses, verdictOf } from './celAddresses';
+import { NOBODY, withRecipients, type Expression } from './celExpression';
+import type { Proposal } from './proposal';
 
 /** A condition on several lists of addresses is tried on this many combinations at most. */
 const MOST_COMBINATIONS = 10_000;
@@ -36,24 +17,28 @@ function combinations<Value>(choices: Value[][]): Value[][] {
 	);
 }
 
-/** One answer for each shape of the fields in which the condition can be worked out. */
+/** One answer for each shape of the fields. */
 function answersOn(
 	when: Expression,
 	{ variables }: Proposal,
 	form: PlainForm,
 	isStrict: boolean,
-): boolean[] {
+): Answer[] {
 	const evaluate = form.hasAddresses ? when.evaluateOnAddresses : when.evaluate;
 	const fields = Object.entries(form.shapes ?? {}).filter(([name]) => when.words.has(name));
-	return combinations(fields.map(([, shapes]) => shapes)).flatMap((shape) => {
-		if (shape.reduce((count, values) => count * values.length, 1) > MOST_COMBINATIONS) return [];
+	return combinations(fields.map(([, shapes]) => shapes)).map((shape) => {
+		if (shape.reduce((count, values) => count * values.length, 1) > MOST_COMBINATIONS)
+			return { doubt: `${fields[0][0]} has too many entries` };
 		const answers = combinations(shape).map((values) => {
 			const shaped = Object.fromEntries(fields.map(([name], index) => [name, values[index]]));
-			return evaluate({ ...variables, data: { ...form.data, ...shaped } });
+			return answerOnAddresses(
+				when,
+				evaluate,
+				{ ...variables, data: { ...form.data, ...shaped } },
+				isStrict,
+			);
 		});
-		// One address is enough to hold an action back, and every one must pass to let it through.
-		if (answers.includes(isStrict)) return [isStrict];
-		return answers.every((answer) => answer === !isStrict) ? [!isStrict] : [];
+		return verdictOf(answers, isStrict);
 	});
 }
 
@@ -77,28 +62,28 @@ function catchesSpelling(
 	);
 }
 
-const NO_ANSWER = { doubt: 'a field that it needs is missing or cannot be read' };
+/** The recipients are found before the data is tried in other shapes. */
+function addressed(proposal: Proposal, isStrict: boolean): Proposal {
+	if (proposal.variables.recipients) return proposal;
+	const variables = withRecipients(proposal.variables);
+	if (!isStrict && variables.recipients?.length === 0) variables.recipients = NOBODY;
+	return { ...proposal, variables };
+}
 
-export function answerOf(when: Expression, proposal: Proposal, isStrict: boolean): Answer {
+export function answerOf(when: Expression, given: Proposal, isStrict: boolean): Answer {
+	const proposal = when.usesRecipients ? addressed(given, isStrict) : given;
 	const { form, written, variables } = proposal;
-	if (
-		form instanceof HermesError ||
-		(form.data === written && !form.shapes && !form.hasAddresses)
-	) {
-		const answer = when.evaluate(variables);
-		return typeof answer === 'boolean' ? answer : NO_ANSWER;
-	}
+	if (form instanceof HermesError || (form.data === written && !form.shapes && !form.hasAddresses))
+		return answerOnAddresses(when, when.evaluate, variables, isStrict);
 	const answers = answersOn(when, proposal, form, isStrict);
 	// A rule that asks for a type can be worked out on every shape, and means only one of them.
-	const answer = (when.words.has('type') && answers.includes(true)) || answers[0];
-	if (answer === undefined) return NO_ANSWER;
+	const answer =
+		(when.words.has('type') && answers.includes(true)) ||
+		answers.find((one) => typeof one === 'boolean');
+	if (answer === undefined) return answers[0];
 	if (answer === isStrict) return isStrict;
 	const spellings = [written, ...(form.mayPassFor ? [{ ...form.data, ...form.mayPassFor }] : [])];
 	return spellings.some((spelling) => catchesSpelling(when, proposal, form, spelling, isStrict))
 		? isStrict
 		: !isStrict;
-}
-
-export function covers(patterns: string[], route: string): boolean {
-	return patterns.some((pattern) => matchesPattern(pattern, route));
 }
