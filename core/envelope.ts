@@ -1,9 +1,10 @@
 import envelopeSchema from '../schemas/action.json';
 import { foldName, SAFETY_LEVELS, type HermesAction, REPEAT_EFFECTS } from './action';
-import { HermesError } from './error';
+import { HermesError, invalidData } from './error';
 import { parseJson } from './extract/parse';
 import { isObject, type Json, type JsonObject } from './json';
 import { checkLength, checkValue } from './limits';
+import { foldText } from './rules/values';
 import { shippedSchema, validationError } from './schema';
 import { lettersOf } from './text';
 
@@ -62,6 +63,23 @@ export function tighten(draft: JsonObject, other: JsonObject): JsonObject {
 	return tightened;
 }
 
+/** A rule would read `amount`, and a service that ignores case might take `Amount`. */
+function checkFieldNames(value: Json | undefined, path: string): HermesError | undefined {
+	if (typeof value !== 'object' || value === null) return undefined;
+	const names = Array.isArray(value) ? undefined : new Map<string, string>();
+	for (const [name, entry] of Object.entries(value)) {
+		const other = names?.get(foldText(name));
+		if (other !== undefined)
+			return invalidData(
+				`${path} gives one field twice, as "${other}" and as "${name}". Keep one.`,
+			);
+		names?.set(foldText(name), name);
+		const fault = checkFieldNames(entry, `${path}.${name}`);
+		if (fault) return fault;
+	}
+	return undefined;
+}
+
 /** Checks the envelope, and gives a copy that shares nothing with its source. */
 export function readAction(source: unknown): HermesAction | HermesError {
 	if (!isObject(source)) {
@@ -84,5 +102,10 @@ export function readAction(source: unknown): HermesAction | HermesError {
 	const code = faults.some((fault) => fault.keyword === 'required')
 		? 'MISSING_REQUIRED_FIELD'
 		: 'VALIDATION_ERROR';
-	return checkLength(text) ?? validationError(faults, {}, code) ?? action;
+	return (
+		checkLength(text) ??
+		validationError(faults, {}, code) ??
+		checkFieldNames(action.data, 'data') ??
+		action
+	);
 }

@@ -32,3 +32,7 @@ export function ruleError(
 		? new HermesError(code, `${message} ${why}`, { ...details, message: why })
 		: new HermesError(code, message, details);
 }
+
+export function invalidData(message: string): HermesError {
+	return new HermesError('VALIDATION_ERROR', message);
+}

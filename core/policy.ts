@@ -3,6 +3,8 @@ import { checkNotRejected, sensitivityOf } from './approval';
 import type { ApiRoutes } from './capabilities';
 import { catalog, routeByLabel } from './catalog';
 import { HermesError, ruleError } from './error';
+import { catalogFormOf } from './forms';
+import type { PlainForm } from './forms/plainForm';
 import { isObject, type JsonObject } from './json';
 import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
@@ -127,13 +129,20 @@ function applyRules(action: HermesAction, policy: Policy): Clearance | HermesErr
 	const { rules = [], context } = policy;
 	const names = namesOf(action, policy);
 	const target = { route: routeOf(action), labels: names, isRead: readsOnly(action, policy) };
-	const ruling = rulingOn(rules, target, { data: action.data, context });
+	const form = policy.useBuiltInCatalog
+		? catalogFormOf(target.route, action.data)
+		: { data: action.data };
+	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
+	const ruling = rulingOn(rules, target, { data, recipients, context });
 	const [match] = ruling?.matches ?? [];
 	if (ruling?.effect === 'block')
 		return refusal('BLOCKED_ACTION', action, 'is blocked', match.rule.name, match.message);
 
 	const listed = findPattern(policy.sensitive, names);
-	const marked = dataRulesFor(action, policy).find((rule) => rule.isSensitive(action.data));
+	// A schema's author may have had either spelling in mind.
+	const marked = dataRulesFor(action, policy).find(
+		(rule) => rule.isSensitive(action.data) || (data && rule.isSensitive(data)),
+	);
 	const byDefault = listed ? `sensitiveActions: ${listed}` : marked?.rule;
 	const [ruled, message] = ruling?.effect === 'ask' ? [match.rule.name, match.message] : [];
 	const asked = action.requires_approval ? 'requires_approval' : undefined;

@@ -3,9 +3,11 @@ import { isObject } from './json';
 // Anything shorter would garble ordinary words, and is no secret.
 const SHORTEST_SECRET = 4;
 
+export const REDACTED = '[redacted]';
+
 function scrub(value: unknown, spellings: string[]): unknown {
 	if (typeof value === 'string') {
-		return spellings.reduce((text, secret) => text.replaceAll(secret, '[redacted]'), value);
+		return spellings.reduce((text, secret) => text.replaceAll(secret, REDACTED), value);
 	}
 	if (Array.isArray(value)) return value.map((entry) => scrub(entry, spellings));
 	if (!isObject(value)) return value;

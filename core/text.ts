@@ -6,14 +6,18 @@ export function lettersOf(key: string): string {
 }
 
 /** The known word that `word` may be a misspelling of. */
-export function nearest(word: string, known: string[]): string | undefined {
+export function nearest(
+	word: string,
+	known: string[],
+	mostSlips = word.length > 6 ? 2 : 1,
+): string | undefined {
 	const plain = (text: string): string => text.toLowerCase().replace(/[_$-]/g, '');
 	const letters = (text: string): string => [...plain(text)].sort().join('');
 	// Two letters in each other's place are one slip.
 	const slips = (other: string): number =>
 		distance(plain(word), plain(other)) - Number(letters(word) === letters(other));
 	const [best] = known.toSorted((one, other) => slips(one) - slips(other));
-	return best !== undefined && slips(best) <= (word.length > 6 ? 2 : 1) ? best : undefined;
+	return best !== undefined && slips(best) <= mostSlips ? best : undefined;
 }
 
 /** The pattern that matches this very text. */

@@ -10,7 +10,7 @@ import { adapterRegistry, HermesActionRouter } from '../core/router';
 import { faultIn, testOf, type Condition, type Operator } from '../core/rules/condition';
 import { EFFECTS, type Effect } from '../core/rules/ruling';
 import { invalidPolicy, unmatchedEntries } from '../core/rules/unmatched';
-import { compileCustomSchemas } from '../core/schema/custom';
+import { compileCustomSchemas, type CustomSchemas } from '../core/schema/custom';
 import { checkNotFromModel } from './notFromModel';
 import type { Item, Run } from './run';
 
@@ -87,9 +87,13 @@ function readRules({ n8n, run }: Item): PanelRule[] | HermesError {
 	return rules;
 }
 
-/** A service that the builder has named in a rule or as the node's route needs no other listing. */
-function namedServices({ node }: Run, rules: PanelRule[]): string[] {
-	return [...rules.map(({ route }) => route), routeIn(node.parameters.route)]
+/** A service that the builder has named in a rule, in Schemas or as the node's route needs no other listing. */
+function namedServices({ node }: Run, rules: PanelRule[], schemas: CustomSchemas): string[] {
+	return [
+		...rules.map(({ route }) => route),
+		...schemas.map(({ pattern }) => pattern),
+		routeIn(node.parameters.route),
+	]
 		.filter((route) => /^[^=*]+\./.test(route))
 		.map((route) => splitRoute(route).target_service);
 }
@@ -104,7 +108,7 @@ function assemble(
 	if (schemas instanceof HermesError) return schemas;
 	if (rules instanceof HermesError) return rules;
 	const offered = [...(apiRoutes?.keys() ?? [])].map((route) => splitRoute(route).target_service);
-	const unlisted = [...offered, ...namedServices(run, rules)].filter(
+	const unlisted = [...offered, ...namedServices(run, rules, schemas)].filter(
 		(service) => !adapterRegistry.get(service),
 	);
 	const policy = {

@@ -1,7 +1,10 @@
+import envelope from '../../schemas/action.json';
+import { foldName, routeOf, type HermesAction } from '../action';
 import { catalog, splitRoute } from '../catalog';
 import { HermesError } from '../error';
+import { fieldsOf, type JsonObject } from '../json';
 import { findPattern } from '../patterns';
-import type { Policy } from '../policy';
+import { dataRulesFor, type Policy } from '../policy';
 import { nearest } from '../text';
 
 export function invalidPolicy(message: string, rule: string): HermesError {
@@ -58,4 +61,44 @@ export function unmatchedEntries(policy: Policy): string[] | HermesError {
 		if (!hasUnknownRoutes || policy.apiRoutes?.size) warnings.push(finding);
 	}
 	return warnings;
+}
+
+/** A route's own data may have a field named `data`, as a JSON:API has. */
+function describesEnvelope({ properties, required }: JsonObject, data: JsonObject): boolean {
+	const fields = [...Object.keys(fieldsOf(properties)), ...[required ?? []].flat().map(String)];
+	const isOfEnvelope = (field: string): boolean => Object.hasOwn(envelope.properties, field);
+	if (!fields.every(isOfEnvelope)) return false;
+	return fields.includes('target_service') || (fields.includes('data') && data.data === undefined);
+}
+
+/**
+ * Finds a rule or schema that was meant for this action and would check nothing. Where no API lists
+ * the routes, only the action that arrives can show that.
+ */
+export function checkSlips(action: HermesAction, policy: Policy): HermesError | undefined {
+	const route = routeOf(action);
+	const names = [route, foldName(action.action)];
+	const misplaced = dataRulesFor(action, policy).find(({ schema }) =>
+		describesEnvelope(schema, action.data),
+	);
+	if (misplaced) {
+		const message = `The schema for ${route} describes the whole action. Give only the part for what is inside "data".`;
+		return invalidPolicy(message, misplaced.rule);
+	}
+	const hasSchema = (name: string): boolean =>
+		policy.schemas.some(({ pattern }) => pattern === name);
+	for (const { where, rule, pattern } of entriesOf({
+		...policy,
+		allowed: [],
+		blocked: [],
+		sensitive: [],
+	})) {
+		const meant =
+			!findPattern([pattern], names) && nearest(pattern, [route, `${serviceOf(route)}.*`], 1);
+		if (!meant || (hasSchema(pattern) && hasSchema(route))) continue;
+		if (findPattern([pattern], [...catalog.keys(), ...(policy.apiRoutes?.keys() ?? [])])) continue;
+		const message = `${where} has "${pattern}", but the action is for ${route}. Did you mean "${meant}"? If both routes exist, give each an entry in Schemas.`;
+		return invalidPolicy(message, rule);
+	}
+	return undefined;
 }

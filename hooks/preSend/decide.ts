@@ -11,6 +11,7 @@ import {
 	type Clearance,
 	type Policy,
 } from '../../core/policy';
+import { checkSlips } from '../../core/rules/unmatched';
 import { refused, type Ask, type Asking, type Decision, type Refused } from '../job';
 import type { Run } from '../run';
 
@@ -130,6 +131,8 @@ function follow(given: HermesAction, verdict: Clearance, grounds: Grounds): Deci
 /** What the node makes of one action. It sends nothing and reads nothing from n8n. */
 export function decide(given: HermesAction, grounds: Grounds): Decision {
 	const action = withoutUnsetFields(given, grounds.policy);
+	const slip = checkSlips(action, grounds.policy);
+	if (slip) return refused(slip, { action });
 	const verdict = evaluatePolicy(action, grounds.policy);
 	const isFinding = grounds.endpoint === ENDPOINTS.validate;
 	if (verdict instanceof HermesError)

@@ -6,7 +6,7 @@ import { gmail } from '../services/gmail';
 import { googleCalendar } from '../services/google_calendar';
 import { reminders } from '../services/reminders';
 import { reports } from '../services/reports';
-import type { Handler, Service } from '../services/service';
+import { tellingUnused, type Handler, type Service } from '../services/service';
 import { tasks } from '../services/tasks';
 import { webhooks } from '../services/webhooks';
 import { whatsapp } from '../services/whatsapp';
@@ -39,7 +39,10 @@ export function buildHandlers(
 				([route, handler]) =>
 					[
 						route,
-						{ ...handler, environment: settings[name]?.environment ?? handler.environment },
+						tellingUnused({
+							...handler,
+							environment: settings[name]?.environment ?? handler.environment,
+						}),
 					] as const,
 			),
 		),

@@ -1,8 +1,8 @@
 import { textsIn } from '../../../core/addresses';
 import { HermesError } from '../../../core/error';
+import type { PlainForm } from '../../../core/forms/plainForm';
 import type { JsonObject } from '../../../core/json';
 import type { Answer } from '../../../core/rules/condition';
-import type { PlainForm } from './plainForm';
 import { answerOnAddresses, verdictOf } from './celAddresses';
 import { NOBODY, withRecipients, type Expression } from './celExpression';
 import type { Proposal } from './proposal';

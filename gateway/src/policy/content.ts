@@ -1,6 +1,8 @@
 import { fingerprintOf, routeOf, type HermesAction } from '../../../core/action';
-import { canonicalJson, sha256 } from '../../../core/json';
-import { plainData, plainFormOf, type Rulebook, type Situation } from './judge';
+import { HermesError } from '../../../core/error';
+import { formBy } from '../../../core/forms/plainForm';
+import { canonicalJson, isObject, sha256, type JsonObject } from '../../../core/json';
+import { plainData, type Rulebook, type Situation } from './judge';
 
 /** What an action does, worked out once. */
 export type Content = Pick<Situation, 'action' | 'form'> & {
@@ -9,17 +11,43 @@ export type Content = Pick<Situation, 'action' | 'form'> & {
 	fingerprint: string;
 	/** Two actions are the same if they share this hash of the route, what is sent and the context. */
 	contentKey: string;
+	/** Where the service leaves fields out: the content for a workflow, which is given them all. */
+	whole?: Content;
 };
+
+/** `name` is a field, or a path to one such as `template.colour`. */
+function without(fields: JsonObject, name: string): JsonObject {
+	if (Object.hasOwn(fields, name))
+		return Object.fromEntries(Object.entries(fields).filter(([key]) => key !== name));
+	const [first, ...rest] = name.split('.');
+	const inner = fields[first];
+	return isObject(inner) ? { ...fields, [first]: without(inner, rest.join('.')) } : fields;
+}
+
+export function plainFormOf(
+	{ handlers }: Rulebook,
+	action: HermesAction,
+	unused: string[] = [],
+): Content['form'] {
+	const written = unused.reduce(without, action.data);
+	const form = formBy(handlers.get(routeOf(action))?.plainForm, written);
+	return form instanceof HermesError || written === action.data ? form : { ...form, written };
+}
 
 export function contentOf(rulebook: Rulebook, action: HermesAction): Content {
 	const { context } = action;
 	const route = routeOf(action);
-	const form = plainFormOf(rulebook, action);
-	const data = plainData({ form, written: action.data });
 	const fingerprint = fingerprintOf(action);
-	const contentKey =
-		data === action.data && !context
-			? fingerprint
-			: sha256(canonicalJson({ route, data, context }));
-	return { action, route, form, fingerprint, contentKey };
+	const contentWithout = (unused: string[]): Content => {
+		const form = plainFormOf(rulebook, action, unused);
+		const data = plainData({ form, written: action.data });
+		const contentKey =
+			data === action.data && !context
+				? fingerprint
+				: sha256(canonicalJson({ route, data, context }));
+		return { action, route, form, fingerprint, contentKey };
+	};
+	const whole = contentWithout([]);
+	const unused = rulebook.handlers.get(route)?.unusedIn?.(action.data) ?? [];
+	return unused.length > 0 ? { ...contentWithout(unused), whole } : whole;
 }

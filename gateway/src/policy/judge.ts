@@ -2,13 +2,14 @@ import { routeOf, type HermesAction } from '../../../core/action';
 import { sensitivityOf } from '../../../core/approval';
 import { catalog } from '../../../core/catalog';
 import { HermesError } from '../../../core/error';
+import type { PlainForm } from '../../../core/forms/plainForm';
 import type { JsonObject } from '../../../core/json';
+import { REDACTED } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isRead, type RouteSpec } from '../../../core/routeSpec';
 import { rulingOn } from '../../../core/rules/ruling';
 import { covers, type Proposal } from './proposal';
 import { environmentOf, type Caller } from './caller';
 import { forConditions, type Facts } from './facts';
-import type { PlainForm } from './plainForm';
 import { unfitRule, unlistedRule } from './reason';
 import type { Effect, GatewayPolicy, Rule } from './schema';
 
@@ -20,8 +21,10 @@ export type RouteTraits = {
 	needsPerson?: boolean;
 	/** Only lookups may use it. */
 	isLookupOnly?: boolean;
-	/** Whether this `data` of `custom_api.request` would make the same call as the route. */
-	isReachedBy?(data: JsonObject): boolean;
+	/** Whether this `data` of `custom_api.request` would make the same call as the route, or with `orBelow` one to a longer path. */
+	isReachedBy?(data: JsonObject, orBelow?: boolean): boolean;
+	/** The fields of `data` that its own service does not send. */
+	unusedIn?(data: JsonObject): string[];
 	/** Pure. Throws a HermesError for data that it cannot read. Without it, `data` is sent as written. */
 	plainForm?(data: JsonObject): PlainForm;
 };
@@ -95,22 +98,20 @@ function isClosedToAgents(rulebook: Rulebook, action: HermesAction): boolean {
 	return (
 		isLookupOnly(rulebook, route) ||
 		[...rulebook.handlers].some(
-			([other, { isReachedBy }]) => isLookupOnly(rulebook, other) && isReachedBy?.(action.data),
+			([other, { isReachedBy }]) =>
+				isLookupOnly(rulebook, other) && isReachedBy?.(action.data, true),
 		)
 	);
 }
 
-export function joinMessages(messages: Array<string | undefined>): string | undefined {
-	return [...new Set(messages)].filter(Boolean).join(' ') || undefined;
+/** A raw request would get round the rules and the schema of the route that it reaches. */
+function namedRouteFor({ handlers }: Rulebook, action: HermesAction): string | undefined {
+	if (routeOf(action) !== CUSTOM_API_ROUTE) return undefined;
+	return [...handlers].find(([, { isReachedBy }]) => isReachedBy?.(action.data))?.[0];
 }
 
-export function plainFormOf({ handlers }: Rulebook, action: HermesAction): Proposal['form'] {
-	try {
-		return handlers.get(routeOf(action))?.plainForm?.(action.data) ?? { data: action.data };
-	} catch (error) {
-		if (error instanceof HermesError) return error;
-		throw error;
-	}
+export function joinMessages(messages: Array<string | undefined>): string | undefined {
+	return [...new Set(messages)].filter(Boolean).join(' ') || undefined;
 }
 
 export function proposalOf({ caller, action, form, facts, now }: Situation): Proposal {
@@ -127,7 +128,7 @@ export function proposalOf({ caller, action, form, facts, now }: Situation): Pro
 	return {
 		subject,
 		variables: { ...subject, route: routeOf(action), facts: forConditions(facts), now },
-		written: action.data,
+		written: (form instanceof HermesError ? undefined : form.written) ?? action.data,
 		form,
 	};
 }
@@ -145,6 +146,11 @@ export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTrai
 	const { action } = situation;
 	if (isClosedToAgents(rulebook, action))
 		return { effect: 'block', rule: 'lookup_only', demands: [] };
+	const named = namedRouteFor(rulebook, action);
+	if (named) {
+		const message = `This request is the route ${named}. Send it as that route.`;
+		return { effect: 'block', rule: 'named_route', message, demands: [] };
+	}
 	const { rules, default: fallback } = rulebook.config.policy;
 	const proposal = proposalOf(situation);
 	const { route } = proposal.variables;
@@ -191,4 +197,20 @@ export function judge(rulebook: Rulebook, situation: Situation, claim: ClaimTrai
 	return allow
 		? { effect: 'allow', rule: allow.name, demands }
 		: { effect: fallback, rule: 'default', demands };
+}
+
+/** For stored facts. One from which a secret was cut is unknown, so every rule that may turn on it asks. */
+export function demandsByRecord(rulebook: Rulebook, situation: Situation): Rule[] {
+	const cut = Object.keys(situation.facts).filter((name) =>
+		JSON.stringify(situation.facts[name]).includes(REDACTED),
+	);
+	if (cut.length === 0) return judge(rulebook, situation).demands;
+	const facts = { ...situation.facts, ...Object.fromEntries(cut.map((name) => [name, null])) };
+	const proposal = proposalOf({ ...situation, facts });
+	return rulebook.config.policy.rules.filter(
+		({ effect, route, test }) =>
+			effect === 'ask' &&
+			covers(route, routeOf(situation.action)) &&
+			test(proposal, true) !== false,
+	);
 }

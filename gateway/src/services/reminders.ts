@@ -1,9 +1,11 @@
+import { withPlainId } from '../../../core/forms/ids';
+import { reachingNobody } from '../../../core/forms/plainForm';
 import type { JsonObject } from '../../../core/json';
 import { isoTime } from '../platform/clock';
 import { won } from '../platform/database/database';
 import { addReminder, cancelReminder, findReminder, presentReminder } from '../records/reminders';
 import { done, notDone } from './outcome';
-import { reachingNobody, repeatable, withPlainId, type Prepared, type Service } from './service';
+import { repeatable, type Prepared, type Service } from './service';
 import { plainTime, readTime } from './time';
 import { honouringZones } from './timeZones';
 

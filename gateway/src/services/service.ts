@@ -5,7 +5,6 @@ import type { Reader } from '../platform/database/database';
 import type { Lease } from '../platform/lease';
 import type { Settings } from '../platform/settings';
 import type { ClaimTraits, RouteTraits } from '../policy/judge';
-import type { PlainForm } from '../policy/plainForm';
 import type { ExecutionOutcome } from '../records/executions/row';
 import { inDoubt } from './outcome';
 
@@ -58,6 +57,8 @@ export type Handler = RouteTraits &
 
 		/** Only keys of this environment are offered it, and may use it. */
 		environment?: string;
+		/** A workflow performs it, and is given every field. */
+		isWorkflow?: boolean;
 		/** An agent task, which nobody watches, may not even ask for it. */
 		isAttendedOnly?: boolean;
 		/** Shortens a result for a model, which is shown only so much of a tool's answer. */
@@ -77,10 +78,6 @@ export type Service<Section = unknown> = {
 	handlers(settings: Section | undefined, timeZone: string | undefined): Record<string, Handler>;
 };
 
-export function invalidData(message: string): HermesError {
-	return new HermesError('VALIDATION_ERROR', message);
-}
-
 /** Settles a deduplicated call. A refusal of the repeat says nothing about the first call. */
 export function byRepeating(perform: Step): Step {
 	return async (attempt) => {
@@ -95,12 +92,27 @@ export function repeatable(step: Step): Pick<Prepared, 'perform' | 'settle'> {
 	return { perform: step, settle: (attempt) => attempt.checkMayResend().then(() => step(attempt)) };
 }
 
-/** The plain form of an action that reaches nobody. */
-export function reachingNobody(data: JsonObject): PlainForm {
-	return { data, recipients: [] };
-}
-
-/** For an action on one of the gateway's own records. */
-export function withPlainId(data: JsonObject): PlainForm {
-	return reachingNobody({ ...data, id: String(data.id).trim() });
+/** Lets policy ask what will not be sent. The data is prepared once, for that and for sending. */
+export function tellingUnused(handler: Handler): Handler {
+	const prepared = new WeakMap<JsonObject, Prepared>();
+	return {
+		...handler,
+		prepare(data) {
+			const kept = prepared.get(data);
+			prepared.delete(data);
+			return kept ?? handler.prepare(data);
+		},
+		unusedIn(data) {
+			if (handler.missingSetting) return [];
+			try {
+				const fresh = handler.prepare(data);
+				prepared.set(data, fresh);
+				return fresh.unused;
+			} catch (error) {
+				// Nothing will be sent, and the decision gives the reason.
+				if (error instanceof HermesError) return [];
+				throw error;
+			}
+		},
+	};
 }

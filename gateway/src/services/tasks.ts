@@ -1,17 +1,12 @@
-import { foldName } from '../../../core/action';
-import { textOf, type Json, type JsonObject } from '../../../core/json';
+import { invalidData } from '../../../core/error';
+import { withPlainId } from '../../../core/forms/ids';
+import { reachingNobody } from '../../../core/forms/plainForm';
+import { plainTaskQuery, statusIn } from '../../../core/forms/tasks';
+import { textOf, type JsonObject } from '../../../core/json';
 import { isoTime } from '../platform/clock';
-import { withoutEmpty } from '../policy/plainForm';
 import { addTodo, completeTodo, listTodos, TODO_STATUSES, type TodoRow } from '../records/tasks';
 import { done, notDone } from './outcome';
-import {
-	invalidData,
-	reachingNobody,
-	repeatable,
-	withPlainId,
-	type Prepared,
-	type Service,
-} from './service';
+import { repeatable, type Prepared, type Service } from './service';
 import { plainTime, readTime } from './time';
 import { honouringZones } from './timeZones';
 
@@ -45,10 +40,6 @@ function complete({ id, ...rest }: JsonObject): Prepared {
 	};
 }
 
-function statusIn(written: Json | undefined): string {
-	return foldName(textOf(written)).replace(/^all$/, '');
-}
-
 function list({ status: written, cursor, ...rest }: JsonObject): Prepared {
 	const status = statusIn(written);
 	if (status && !TODO_STATUSES.some((known) => known === status))
@@ -75,8 +66,7 @@ export const tasks: Service = {
 		}),
 		'tasks.complete': { plainForm: withPlainId, prepare: complete },
 		'tasks.list': {
-			plainForm: ({ status, ...rest }) =>
-				reachingNobody({ ...rest, ...withoutEmpty({ status: statusIn(status) }) }),
+			plainForm: plainTaskQuery,
 			prepare: list,
 		},
 	}),

@@ -1,6 +1,6 @@
 import { DateTime, type Zone } from 'luxon';
+import { invalidData } from '../../../core/error';
 import { textOf, type Json } from '../../../core/json';
-import { invalidData } from './service';
 
 const DATE_AND_TIME =
 	/^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?$/i;

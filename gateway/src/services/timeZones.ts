@@ -1,7 +1,8 @@
 import { DateTime, FixedOffsetZone, IANAZone, type Zone } from 'luxon';
+import { invalidData } from '../../../core/error';
 import { isObject, textOf, type Json, type JsonObject } from '../../../core/json';
 import { lettersOf } from '../../../core/text';
-import { invalidData, type Handler } from './service';
+import type { Handler } from './service';
 import { isDateOnly, readTime } from './time';
 
 const ZONE_KEY = /^(.*?)(?:timezone|tz|zone)(?:id|name)?$/;

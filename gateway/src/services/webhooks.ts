@@ -1,18 +1,17 @@
 import { z } from 'zod';
-import { HermesError } from '../../../core/error';
-import { textOf, type Json, type JsonObject } from '../../../core/json';
+import { HermesError, invalidData } from '../../../core/error';
+import { methodIn, plainWebhook } from '../../../core/forms/webhook';
+import { textOf, type JsonObject } from '../../../core/json';
 import { checkAddress } from '../../../core/limits';
-import { plainPath, unescapedPath } from '../../../core/url';
 import { hostList, isHostAllowed, type AllowedHost } from '../platform/config/hosts';
 import { section } from '../platform/config/values';
 import { isOk, N8N_STARTING } from '../platform/http';
 import { signedHeaders } from '../platform/signature';
-import type { PlainForm } from '../policy/plainForm';
 import type { ExecutionOutcome } from '../records/executions/row';
 import { doubtAbout, noSuccess } from './answer';
 import { done, failureOf, inDoubt, notDone } from './outcome';
 import { callService } from './retry';
-import { invalidData, type Attempt, type Prepared, type Service } from './service';
+import type { Attempt, Prepared, Service } from './service';
 
 const METHODS = ['POST', 'PUT', 'PATCH'];
 const SECRET_HINT = 'must be whsec_ and then 24 to 64 random bytes in base64';
@@ -39,23 +38,6 @@ function readUrl(address: string, hosts: AllowedHost[]): URL {
 	if (isHostAllowed(hosts, url)) return url;
 	const message = `The gateway may not call ${url.host}. Add it to services.webhooks.allowed_hosts in the gateway's config.`;
 	throw new HermesError('BLOCKED_ACTION', message, { host: url.host });
-}
-
-function methodIn(written: Json | undefined): string {
-	return textOf(written).trim().toUpperCase() || 'POST';
-}
-
-function plainForm(data: JsonObject): PlainForm {
-	const url = URL.parse(textOf(data.url));
-	if (!url) return { data };
-	const plain = url.origin + unescapedPath(url.pathname) + url.search;
-	// A rule may name a site with or without its closing slash.
-	const isSite = url.pathname === '/' && !url.search;
-	return {
-		data: { ...data, url: plain, method: methodIn(data.method) },
-		shapes: isSite ? { url: [[plain], [url.origin]] } : {},
-		mayPassFor: { url: url.origin + plainPath(url.pathname) },
-	};
 }
 
 function prepare(
@@ -96,7 +78,7 @@ export const webhooks: Service<Settings> = {
 		return {
 			'webhooks.deliver': {
 				missingSetting: missingSetting || undefined,
-				plainForm,
+				plainForm: plainWebhook,
 				prepare: (data) => prepare(given, data),
 			},
 		};

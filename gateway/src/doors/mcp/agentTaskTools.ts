@@ -1,4 +1,4 @@
-import { HermesError } from '../../../../core/error';
+import { HermesError, invalidData } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { ASK_USER, SUBMIT_RESULT } from '../../../../core/mcp/names';
@@ -9,7 +9,6 @@ import { endTurnByToken } from '../../flows/agentTasks/turn';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import type { TaskRow } from '../../records/agentTasks/row';
-import { invalidData } from '../../services/service';
 import type { Tool } from './tool';
 
 const LONGEST_QUESTION = 20_000;

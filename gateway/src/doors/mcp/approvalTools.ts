@@ -1,9 +1,9 @@
+import { invalidData } from '../../../../core/error';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { CHECK_APPROVAL } from '../../../../core/mcp/names';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { getApproval } from '../../records/approvals/read';
-import { invalidData } from '../../services/service';
 import { approvalAnswer } from './answer';
 import type { Tool } from './tool';
 

@@ -63,6 +63,20 @@ export type Known = {
 	assumesYes?: boolean;
 };
 
+/** A workflow that performs an action, or had it reviewed, may use the fields that a service leaves out. */
+export function contentFor(
+	gateway: Configured,
+	{ caller, followUp }: ActionRequest,
+	claims: Claim[],
+	content: Content,
+): Content {
+	if (!content.whole) return content;
+	const isForWorkflow =
+		followUp.on_approval === 'report' ||
+		handlerAmong(gateway, claims, caller, content.route)?.isWorkflow;
+	return isForWorkflow ? content.whole : content;
+}
+
 /** What is known of a request on which nothing is on record. Previews and simulations start from it. */
 export function withNoRecords(
 	gateway: Configured,
@@ -70,7 +84,8 @@ export function withNoRecords(
 	claims: Claim[],
 	facts: Known['facts'],
 ): Known {
-	const { caller, content, followUp } = request;
+	const { caller, followUp } = request;
+	const content = contentFor(gateway, request, claims, request.content);
 	const handler =
 		followUp.on_approval === 'report'
 			? undefined
@@ -154,10 +169,11 @@ export async function gather(
 	given: ActionRequest,
 	lookedUp?: LookedUp,
 ): Promise<Known> {
-	const request =
-		given.handlers === gateway.handlers
-			? given
-			: { ...given, content: contentOf(gateway, given.content.action) };
+	const read =
+		given.handlers === gateway.handlers ? given.content : contentOf(gateway, given.content.action);
+	// Seldom needed this early. One reading serves throughout, so that what is judged is what is sent.
+	const earlyClaims = read.whole && (await liveClaims(reader));
+	const request = { ...given, content: contentFor(gateway, given, earlyClaims ?? [], read) };
 	const { caller, key, asks, followUp, repeatDefault } = request;
 	const isReview = followUp.on_approval === 'report';
 	const rules = isReview ? [] : repeatRulesFor(gateway, request.content.action, repeatDefault);
@@ -172,17 +188,19 @@ export async function gather(
 					found,
 					misnamed: undefined,
 				})),
-		liveClaims(reader),
+		earlyClaims ?? liveClaims(reader),
 		isPaused(reader),
 	]);
 	const status = found && statusOf(found);
 	// The action cannot run now, so this is a request for approval like any other.
 	if (asks === 'if_held' && (misnamed || status === 'pending') && !earlier)
-		return gather(reader, gateway, { ...request, asks: 'always' }, lookedUp);
+		return gather(reader, gateway, { ...given, asks: 'always' }, lookedUp);
 
 	const approval = found && (status === 'pending' ? found : (whyHeld(gateway, found) ?? found));
 	const granted = asks !== 'always' && status === 'approved' ? found : undefined;
-	const content = granted ? approvedContent(gateway, request.content, granted) : request.content;
+	const content = granted
+		? contentFor(gateway, request, claims, approvedContent(gateway, request.content, granted))
+		: request.content;
 	const known = withNoRecords(gateway, request, claims, factsIn(gateway, content, lookedUp));
 	const mayRepeat = rules.length > 0 && !onlyReads(gateway, content.action, known.claim);
 	// With no key to go by, even a read is put to a person only once.

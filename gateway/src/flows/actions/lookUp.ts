@@ -107,7 +107,7 @@ async function runLookup(
 		sleep(lookup.timeout, undefined, { signal: timer.signal }),
 	]).finally(() => timer.abort());
 	if (!outcome) throw lookupFailed(lookup, 'no answer in time');
-	return gateway.redact(factIn(lookup, prepared, outcome));
+	return factIn(lookup, prepared, outcome);
 }
 
 /** Each lookup starts as soon as those that it uses have answered. */

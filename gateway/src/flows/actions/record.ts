@@ -66,9 +66,14 @@ function recordRefusal(
 export async function record(
 	tx: Transaction,
 	gateway: Gateway,
-	known: Known,
+	judged: Known,
 	decision: Decision,
 ): Promise<Reply | Reserved> {
+	// The rules have read the true facts. What is kept of them has no secret.
+	const known =
+		judged.facts instanceof HermesError
+			? judged
+			: { ...judged, facts: gateway.redact(judged.facts) };
 	const { caller, content, asks } = known.request;
 	if (decision.kind === 'replay') {
 		auditRequest(tx, 'action.replayed', caller, content.action, {}, decision.execution.id);

@@ -119,7 +119,7 @@ export async function countVote(
 			? { edited_data: null, edited_facts: null, edited_content_key: null, edited_by: null }
 			: {
 					edited_data: JSON.stringify(content.action.data),
-					edited_facts: storedFacts(known.facts as Facts),
+					edited_facts: storedFacts(gateway.redact(known.facts as Facts)),
 					edited_content_key: content.contentKey,
 					edited_by: isEdit ? name : approval.edited_by,
 				};

@@ -1,7 +1,7 @@
 import { HermesError } from '../../../../core/error';
 import type { Condition } from '../../../../core/rules/condition';
 import { now } from '../../platform/clock';
-import { plainFormOf } from '../../policy/judge';
+import { plainFormOf } from '../../policy/content';
 import { ruleSchema } from '../../policy/schema';
 import { fitting, rowsWithin } from '../../policy/suggestion';
 import { latestDecided } from '../../records/activity/read';

@@ -27,9 +27,11 @@ export async function checkMayResend(gateway: Gateway, execution: ExecutionRow):
 	const { requester: name, environment, approval_id, destination } = execution;
 	const caller = { name, role: 'agent', environment } as const;
 	const request = requestFor(gateway, caller, executedAction(execution));
-	const { facts } = await lookUp(gateway, caller, request.content);
+	const known = withNoRecords(gateway, request, await liveClaims(db), {});
+	const { facts } = await lookUp(gateway, caller, known.content);
 	const decision = decide(gateway, {
-		...withNoRecords(gateway, request, await liveClaims(db), facts),
+		...known,
+		facts,
 		approval: approval_id ? await findApproval(db, approval_id) : undefined,
 		revoked: await whyRevoked(db, caller),
 	});

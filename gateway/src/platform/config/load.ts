@@ -13,7 +13,19 @@ import {
 import type { z } from 'zod';
 import { cutShortHint, syntaxProblems, type Problem } from './syntax';
 
-const SECRET_NAME = /auth|key$|token$|secret|cookie|password|signature/i;
+const SECRET_NAME = /auth(?!ors?$)|key$|token$|secret|cookie|password|signature/i;
+
+/** `client_auth` names a way to sign in. Rules and routes have the user's own field names, and no secrets. */
+function holdsSecret(names: string[]): boolean {
+	const name = names.at(-1) ?? '';
+	if (
+		names[0] === 'policy' ||
+		names[2] === 'routes' ||
+		names.slice(-2).join('.') === 'oauth2.client_auth'
+	)
+		return false;
+	return SECRET_NAME.test(name);
+}
 
 /** Fills in `${NAME}` after parsing, so that a value from the environment stays one value. */
 function interpolate(document: Document, problems: Problem[]): string[] {
@@ -36,7 +48,7 @@ function interpolate(document: Document, problems: Problem[]): string[] {
 			});
 			node.value = value;
 			// The last word, so that the token of "Bearer token" is caught also on its own.
-			if (SECRET_NAME.test(names.at(-1) ?? '')) secrets.push(value.trim().split(' ').at(-1) ?? '');
+			if (holdsSecret(names)) secrets.push(value.trim().split(' ').at(-1) ?? '');
 		},
 	});
 	return secrets;

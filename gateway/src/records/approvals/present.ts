@@ -1,15 +1,16 @@
 import { fingerprintOf } from '../../../../core/action';
 import { approvalRequired } from '../../../../core/approval';
 import { HermesError } from '../../../../core/error';
+import { respeltFields } from '../../../../core/forms/plainForm';
 import type { JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import { isoTime } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
 import { environmentOf, type Caller } from '../../policy/caller';
-import { plainFormOf, type Rulebook } from '../../policy/judge';
+import { plainFormOf } from '../../policy/content';
+import { type Rulebook } from '../../policy/judge';
 import type { Noticing } from '../../policy/notices';
-import { respeltFields } from '../../policy/plainForm';
 import { shortfalls } from '../../policy/quorum';
 import { standingVoters, type WithChannels } from '../approvers';
 import { getExecution } from '../executions/read';

@@ -4,8 +4,9 @@ import type { JsonObject } from '../../../../core/json';
 import { currentDate, isoTime, now } from '../../platform/clock';
 import { publicUrlOf, type Settings } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
+import { plainFormOf } from '../../policy/content';
 import type { Facts } from '../../policy/facts';
-import { judge, plainFormOf, type Rulebook } from '../../policy/judge';
+import { demandsByRecord, type Rulebook } from '../../policy/judge';
 import { afterWaiting, type Noticing } from '../../policy/notices';
 import type { Rule } from '../../policy/schema';
 import { isBatchId } from '../batches';
@@ -138,9 +139,19 @@ export function demandsOn(gateway: Rulebook & Noticing, approval: ApprovalRow): 
 		: [approval];
 	const demands = versions.flatMap((version) => {
 		const action = approvedAction(version);
-		const [caller, form] = [requesterOf(version), plainFormOf(gateway, action)];
-		return judge(gateway, { caller, action, form, facts: factsOf(version), now: currentDate() })
-			.demands;
+		const form = plainFormOf(
+			gateway,
+			action,
+			version.on_approval === 'report' ? [] : unusedFieldsOf(version),
+		);
+		const caller = requesterOf(version);
+		return demandsByRecord(gateway, {
+			caller,
+			action,
+			form,
+			facts: factsOf(version),
+			now: currentDate(),
+		});
 	});
 	return afterWaiting(gateway, [...new Set(demands)], waitedFor(approval));
 }

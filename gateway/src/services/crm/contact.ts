@@ -1,8 +1,8 @@
+import { invalidData } from '../../../../core/error';
+import { readEmail, readId, type Properties } from '../../../../core/forms/contact';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { notDone } from '../outcome';
-import { invalidData } from '../service';
-import { readEmail, readId, type Properties } from './fields';
 import { call, failure, recordIn, requestTo, type Account, type Request } from './hubspot';
 
 type Target = { email?: string; id?: string };

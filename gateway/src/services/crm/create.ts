@@ -1,10 +1,11 @@
+import { invalidData } from '../../../../core/error';
+import { readEmail, readProperties, type Properties } from '../../../../core/forms/contact';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { done, notDone } from '../outcome';
-import { invalidData, type Attempt, type Prepared } from '../service';
+import type { Attempt, Prepared } from '../service';
 import { hasValues, lookUp, lookupRequest } from './contact';
-import { readEmail, readProperties, type Properties } from './fields';
 import { requestTo, write, type Account } from './hubspot';
 import { cannotTell, leftNoTrace, neverSent } from './verdicts';
 

@@ -1,6 +1,6 @@
+import { plainContact } from '../../../../core/forms/contact';
 import type { Handler, Service } from '../service';
 import { prepareCreate } from './create';
-import { plainContact } from './fields';
 import { settings, type Account } from './hubspot';
 import { prepareNote } from './note';
 import { prepareUpdate } from './update';

@@ -1,8 +1,9 @@
 import { Eta } from 'eta';
+import { invalidData } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { currentDate } from '../../platform/clock';
 import type { ExecutionOutcome } from '../../records/executions/row';
-import { invalidData, type Attempt, type Prepared } from '../service';
+import type { Attempt, Prepared } from '../service';
 import { FOUND_ID, lookUp, lookupRequest, readTarget } from './contact';
 import { requestTo, write, type Account, type Request } from './hubspot';
 

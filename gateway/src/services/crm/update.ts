@@ -1,10 +1,11 @@
+import { invalidData } from '../../../../core/error';
+import { readProperties } from '../../../../core/forms/contact';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { done } from '../outcome';
-import { invalidData, type Attempt, type Prepared } from '../service';
+import type { Attempt, Prepared } from '../service';
 import { FOUND_ID, hasValues, lookUp, lookupRequest, readTarget } from './contact';
-import { readProperties } from './fields';
 import { requestTo, write, type Account, type Request } from './hubspot';
 import { cannotTell, leftNoTrace, neverSent } from './verdicts';
 

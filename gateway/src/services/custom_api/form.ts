@@ -1,5 +1,5 @@
+import { invalidData } from '../../../../core/error';
 import { isObject, type Json } from '../../../../core/json';
-import { invalidData } from '../service';
 
 /** As Stripe takes them: `items[0][price]`. Null and an empty list or object go as empty text. */
 export function nestedFields(name: string, value: Json | undefined): Array<[string, string]> {

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { splitRoute } from '../../../../core/catalog';
-import { HermesError } from '../../../../core/error';
+import { HermesError, invalidData } from '../../../../core/error';
+import { plainRequest } from '../../../../core/forms/request';
 import { fieldsOf, textOf, type JsonObject } from '../../../../core/json';
 import { CUSTOM_API_ROUTE } from '../../../../core/routeSpec';
 import { section } from '../../platform/config/values';
-import { invalidData, type Prepared, type Service } from '../service';
+import type { Prepared, Service } from '../service';
 import { apiSettings, formHeaderFault, METHODS, prepareCall, type Api } from './api';
 import { namedRoute, routeName, routeSettings, type Route, type WrittenRoute } from './namedRoute';
 import { adjusted, chosenRoutes } from './openapi/offer';
-import { plainRequest } from './plainRequest';
 import { clientTokens } from './signIn';
 
 const settings = section({
@@ -97,7 +97,7 @@ export const customApi: Service<Settings> = {
 	handlers(given) {
 		const apis = new Map(apisIn(given).map((api) => [api.name, api]));
 		const named = Object.entries((given?.routes ?? {}) as Record<string, Route>).map(
-			([name, route]) => [name, namedRoute(name, route, apis.get(route.api) as Api)] as const,
+			([name, route]) => [name, namedRoute(name, route, apis.get(route.api) as Api, apis)] as const,
 		);
 		const missingSetting = apis.size === 0 ? 'services.custom_api.apis' : undefined;
 		return {

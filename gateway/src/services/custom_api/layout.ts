@@ -1,7 +1,7 @@
+import { invalidData } from '../../../../core/error';
+import { sentInQuery } from '../../../../core/forms/request';
 import { isObject, type Json, type JsonObject } from '../../../../core/json';
-import { invalidData } from '../service';
 import { nestedFields } from './form';
-import { sentInQuery } from './plainRequest';
 
 /** Where one field of `data` goes, and under which name. */
 export type Place = {

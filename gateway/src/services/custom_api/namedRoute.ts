@@ -1,14 +1,13 @@
 import { z } from 'zod';
-import { foldName } from '../../../../core/action';
-import { HermesError, messageOf } from '../../../../core/error';
+import { HermesError, invalidData, messageOf } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
-import { matchesPattern } from '../../../../core/patterns';
 import { compileRouteSpec } from '../../../../core/routeSpec';
 import { schemaIn } from '../../../../core/schema/pasted';
-import { pathBelow, plainPath } from '../../../../core/url';
-import { invalidData, type Handler } from '../service';
+import { pathBelow } from '../../../../core/url';
+import type { Handler } from '../service';
 import { answerKeys, bodyFormat, METHODS, prepareCall, type Api } from './api';
 import { layOut, PLACEHOLDER, plainLayout, sentData, type Layout } from './layout';
+import { reaches } from './reaches';
 
 const jsonSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
 
@@ -52,15 +51,6 @@ export type Route = WrittenRoute & {
 	contentType?: string;
 };
 
-/** Whether a server might take the path for the template with its fields filled in. */
-function fitsPath(template: string, path: string): boolean {
-	const below = pathBelow(path);
-	return (
-		typeof below === 'string' &&
-		matchesPattern(plainPath(template.replace(PLACEHOLDER, '*')), plainPath(below))
-	);
-}
-
 function wholeSchema({ method, label, description, sensitive, schema = {} }: Route): JsonObject {
 	return {
 		'x-label': label ?? '',
@@ -71,7 +61,12 @@ function wholeSchema({ method, label, description, sensitive, schema = {} }: Rou
 	};
 }
 
-export function namedRoute(name: string, route: Route, shared: Api): Handler {
+export function namedRoute(
+	name: string,
+	route: Route,
+	shared: Api,
+	apis: Map<string, Api>,
+): Handler {
 	const { method, path, succeeds_when, fails_when, contentType } = route;
 	const layout = route.layout ?? plainLayout(method, path);
 	const api = {
@@ -86,10 +81,13 @@ export function namedRoute(name: string, route: Route, shared: Api): Handler {
 		spec: compileRouteSpec(name, wholeSchema(route)),
 		environment: api.environment,
 		isLookupOnly: route.lookup_only,
-		isReachedBy: (data) =>
-			data.api === api.name &&
-			foldName(textOf(data.method)) === foldName(method) &&
-			fitsPath(path, textOf(data.path)),
+		isReachedBy: (data, orBelow) =>
+			reaches(
+				data,
+				apis.get(textOf(data.api))?.base_url,
+				{ method, path, base_url: api.base_url },
+				orBelow,
+			),
 		plainForm:
 			layout.others === 'body' && !route.layout
 				? undefined

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { plainMessage } from '../../../../core/forms/email';
 import type { JsonObject } from '../../../../core/json';
 import { smtpSettings, type SmtpSettings } from '../../platform/config/notices';
 import { section } from '../../platform/config/values';
@@ -6,7 +7,7 @@ import { sendMail } from '../../platform/smtp';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { done, inDoubt, notDone } from '../outcome';
 import type { Attempt, Prepared, Service } from '../service';
-import { mailOf, plainMessage, readMessageToSend, type Message } from './message';
+import { mailOf, readMessageToSend, type Message } from './message';
 
 const settings = section(smtpSettings);
 

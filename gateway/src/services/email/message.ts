@@ -1,9 +1,7 @@
 import type { SendMailOptions } from 'nodemailer';
-import { plainRecipient } from '../../../../core/addresses';
-import { textOf, type Json, type JsonObject } from '../../../../core/json';
-import { listOrEach, type PlainForm } from '../../policy/plainForm';
-import { readAddresses, readLine, type Mailbox } from '../addresses';
-import { invalidData } from '../service';
+import { invalidData } from '../../../../core/error';
+import { readAddresses, readLine, type Mailbox } from '../../../../core/forms/mailboxes';
+import { textOf, type JsonObject } from '../../../../core/json';
 
 export type Message = Record<'to' | 'cc' | 'bcc', Mailbox[]> & { subject: string; body: string };
 
@@ -36,23 +34,6 @@ export function readMessageToSend(data: JsonObject): ReturnType<typeof readMessa
 	const read = readMessage(data);
 	if (read.message.to.length === 0) throw invalidData('data.to must have at least one address.');
 	return read;
-}
-
-export function plainMessage({ to, cc, bcc, ...rest }: JsonObject): PlainForm {
-	const plain = (value: Json | undefined, field: string): string[] =>
-		readAddresses(value, field).map(({ address }) => plainRecipient(address));
-	const lists = { to: plain(to, 'data.to'), cc: plain(cc, 'data.cc'), bcc: plain(bcc, 'data.bcc') };
-	const given = Object.entries(lists).filter(([, addresses]) => addresses.length > 0);
-	const texts = {
-		...(typeof rest.subject === 'string' && { subject: rest.subject.trim() }),
-		...(typeof rest.body === 'string' && { body: rest.body.replace(/\r\n?/g, '\n') }),
-	};
-	return {
-		data: { ...Object.fromEntries(given), ...rest, ...texts },
-		recipients: [...new Set(Object.values(lists).flat())],
-		shapes: Object.fromEntries(given.map(([field, addresses]) => [field, listOrEach(addresses)])),
-		hasAddresses: true,
-	};
 }
 
 /** nodemailer passes `=?…?=` on, and a mail client would decode it into what nobody approved. */

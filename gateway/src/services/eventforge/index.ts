@@ -1,7 +1,7 @@
 import { catalog } from '../../../../core/catalog';
-import { fieldsOf, textOf, type JsonObject } from '../../../../core/json';
+import { withPlainIds } from '../../../../core/forms/ids';
+import { fieldsOf, type JsonObject } from '../../../../core/json';
 import { joinUrl } from '../../../../core/url';
-import type { PlainForm } from '../../policy/plainForm';
 import type { Handler, Prepared, Service } from '../service';
 import { performCall, type PlaneCall } from './call';
 import { shortEvent } from './excerpt';
@@ -41,17 +41,6 @@ const FOR_MODELS: Record<string, Handler['forModel']> = {
 	}),
 	get_event: (result) => ({ ...result, event: shortEvent(fieldsOf(result.event), 12_000) }),
 };
-
-/** These are sent in lower case. */
-const IDS = ['action_id', 'forge_id', 'workflow_id', 'event_id'];
-
-function withPlainIds(data: JsonObject): PlainForm {
-	const ids = IDS.filter((name) => data[name]).map((name) => [
-		name,
-		textOf(data[name]).toLowerCase(),
-	]);
-	return { data: { ...data, ...Object.fromEntries(ids) } };
-}
 
 function prepare(plane: Plane, name: string, data: JsonObject): Prepared {
 	const call = PLANS[name](plane, data);

@@ -1,7 +1,8 @@
 import type { z } from 'zod';
+import { plainMessage } from '../../../../core/forms/email';
 import type { JsonObject } from '../../../../core/json';
 import { baseUrl, duration, section } from '../../platform/config/values';
-import { plainMessage, readMessage, readMessageToSend } from '../email/message';
+import { readMessage, readMessageToSend } from '../email/message';
 import { accountKeys, missingKeys } from '../google/account';
 import { googleClient, type Google } from '../google/client';
 import type { Prepared, Service } from '../service';

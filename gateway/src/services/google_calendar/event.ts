@@ -1,12 +1,9 @@
 import { DateTime } from 'luxon';
-import { plainRecipient } from '../../../../core/addresses';
-import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { listOrEach, type PlainForm } from '../../policy/plainForm';
-import { listIn, readAddresses, readLine } from '../addresses';
-import { invalidData, reachingNobody } from '../service';
+import { invalidData } from '../../../../core/error';
+import { plainAttendees, readAttendees } from '../../../../core/forms/attendees';
+import type { PlainForm } from '../../../../core/forms/plainForm';
+import { textOf, type Json, type JsonObject } from '../../../../core/json';
 import { isDateOnly, plainTime, readTime } from '../time';
-
-type Attendees = { guests: JsonObject[]; unused: string[] };
 
 function readPeriod(start: Json, end: Json, timeZone: string | undefined): JsonObject {
 	if (isDateOnly(start) !== isDateOnly(end)) {
@@ -28,51 +25,9 @@ function readPeriod(start: Json, end: Json, timeZone: string | undefined): JsonO
 	return { start: { dateTime: from.toISO(format) }, end: { dateTime: to.toISO(format) } };
 }
 
-function readAttendee(entry: Json, field: string): Attendees {
-	const { email, name, displayName, optional, ...rest } = isObject(entry)
-		? entry
-		: ({ email: entry } as JsonObject);
-	const mailboxes = readAddresses(textOf(email), field);
-	if (isObject(entry) && mailboxes.length !== 1)
-		throw invalidData(`${field}.email must be one address.`);
-	if (typeof (optional ?? false) !== 'boolean')
-		throw invalidData(`${field}.optional must be true or false.`);
-	const guests = mailboxes.map((mailbox) => ({
-		email: mailbox.address,
-		displayName: readLine(displayName ?? name, `${field}.name`) || mailbox.name || undefined,
-		optional: optional ?? undefined,
-	}));
-	const ignored = displayName && name ? { name, ...rest } : rest;
-	return {
-		guests,
-		unused: Object.keys(ignored).map((key) => `${field}.${key}`.slice('data.'.length)),
-	};
-}
-
-function readAttendees(attendees: Json | undefined): Attendees[] {
-	return listIn(attendees).map((entry, index) => readAttendee(entry, `data.attendees.${index}`));
-}
-
-export function plainEvent(
-	{ attendees, ...rest }: JsonObject,
-	timeZone: string | undefined,
-): PlainForm {
-	const guests = readAttendees(attendees)
-		.flatMap((entry) => entry.guests)
-		.map(({ email, optional }) => ({ email: plainRecipient(textOf(email)), optional: !!optional }));
-	const addresses = guests.map(({ email }) => email);
-	const data = {
-		...rest,
-		start: plainTime(rest.start, timeZone),
-		end: plainTime(rest.end, timeZone),
-	};
-	if (guests.length === 0) return reachingNobody(data);
-	return {
-		data: { ...data, attendees: addresses },
-		recipients: [...new Set(addresses)],
-		shapes: { attendees: [...listOrEach(addresses), [guests]] },
-		hasAddresses: true,
-	};
+export function plainEvent(data: JsonObject, timeZone: string | undefined): PlainForm {
+	const [start, end] = [data.start, data.end].map((time) => plainTime(time, timeZone));
+	return plainAttendees({ ...data, start, end });
 }
 
 /** Google renders a description as HTML. */

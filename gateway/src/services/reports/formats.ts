@@ -1,8 +1,8 @@
 import { foldName } from '../../../../core/action';
+import { invalidData } from '../../../../core/error';
 import { textOf, type Json } from '../../../../core/json';
 import { csvOf } from '../../platform/csv';
 import type { ReportFormat } from '../../records/reports';
-import { invalidData } from '../service';
 import { toHtml } from './html';
 import { toMarkdown } from './markdown';
 import type { Report } from './table';

@@ -1,10 +1,11 @@
 import { HermesError } from '../../../../core/error';
+import { reachingNobody } from '../../../../core/forms/plainForm';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { isoTime } from '../../platform/clock';
 import { publicUrlOf } from '../../platform/settings';
 import { addReport } from '../../records/reports';
 import { done } from '../outcome';
-import { reachingNobody, repeatable, type Prepared, type Service } from '../service';
+import { repeatable, type Prepared, type Service } from '../service';
 import { formatName, FORMATS, readFormat } from './formats';
 import { tableOf } from './table';
 

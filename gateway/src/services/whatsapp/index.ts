@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { plainWhatsApp } from '../../../../core/forms/whatsapp';
 import { isObject, type JsonObject } from '../../../../core/json';
 import { joinUrl } from '../../../../core/url';
 import { baseUrl, section } from '../../platform/config/values';
@@ -8,7 +9,7 @@ import { done, inDoubt } from '../outcome';
 import { callService } from '../retry';
 import type { Attempt, Prepared, Service } from '../service';
 import { failure, isThrottled } from './errors';
-import { plainWhatsApp, readMessage } from './message';
+import { parsePhone, readMessage } from './message';
 
 const ID_HINT = "must be the digits of Meta's phone number ID, in quotes";
 
@@ -57,7 +58,7 @@ export const whatsapp: Service<Settings> = {
 		return {
 			'whatsapp.send': {
 				missingSetting: missingSetting || undefined,
-				plainForm: plainWhatsApp,
+				plainForm: (data) => plainWhatsApp(data, parsePhone),
 				prepare: (data) => prepare(account, data),
 			},
 		};

@@ -1,23 +1,15 @@
 import parsePhoneNumber from 'libphonenumber-js/min';
+import { invalidData } from '../../../../core/error';
+import { readLanguage, readPhone } from '../../../../core/forms/whatsapp';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { withoutEmpty, type PlainForm } from '../../policy/plainForm';
-import { invalidData } from '../service';
 
 type Content = { content: JsonObject; unused: string[] };
 
 const LONGEST_TEXT = 4096;
 
-/** Without + or 00, 4155552671 could be Swiss or from San Francisco. */
-function readPhone(value: Json | undefined): string {
-	const compact = textOf(value)
-		.normalize('NFKC')
-		.replace(/[\s\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, '')
-		.replace(/^(?:tel:|whatsapp:)?\(?(?:\+|00)/i, '+');
+export function parsePhone(compact: string): string {
 	const { number = '', ext } = parsePhoneNumber(compact, { extract: false }) ?? {};
-	if (/^\+\d{7,15}$/.test(number) && !ext) return number;
-	throw invalidData(
-		'data.to must be one phone number that starts with + and its country code, such as +44 7700 900123.',
-	);
+	return ext ? '' : number;
 }
 
 function textParameter(value: Json | undefined): JsonObject {
@@ -34,13 +26,6 @@ function readParameters(given: Json): JsonObject[] {
 		if (Number(name) === index + 1) return textParameter(value);
 		throw invalidData('Numbered data.template.parameters must count from 1 with no gap.');
 	});
-}
-
-function readLanguage(given: Json): string {
-	const written = textOf(isObject(given) ? given.code : given).trim();
-	const [, language, region] = /^([a-z]{2,3})(?:[_-]([a-z]{2,3}))?$/i.exec(written) ?? [];
-	if (!language) throw invalidData('data.template.language must be a code, such as de or en_US.');
-	return language.toLowerCase() + (region ? `_${region.toUpperCase()}` : '');
 }
 
 function readTemplate(given: Json, defaultLanguage: string): Content {
@@ -78,24 +63,7 @@ export function readMessage(
 		: readText(textOf(text));
 	const envelope = { messaging_product: 'whatsapp', recipient_type: 'individual' };
 	return {
-		body: { ...envelope, to: readPhone(to), ...content },
+		body: { ...envelope, to: readPhone(to, parsePhone), ...content },
 		unused: [...Object.keys(rest), ...unused],
-	};
-}
-
-export function plainWhatsApp({ to, text, template, ...rest }: JsonObject): PlainForm {
-	const number = readPhone(to);
-	const fields: JsonObject = isObject(template) ? template : { name: template };
-	const name = textOf(fields.name).trim();
-	const language = fields.language ? readLanguage(fields.language) : undefined;
-	const whole = withoutEmpty({ ...fields, name, language });
-	const content = template
-		? { template: isObject(template) ? whole : name }
-		: withoutEmpty({ text });
-	return {
-		data: { to: number, ...content, ...rest },
-		recipients: [number],
-		shapes: template ? { template: [[whole], [name]] } : {},
-		hasAddresses: true,
 	};
 }

@@ -1,9 +1,11 @@
 import { splitRoute } from '../../../../core/catalog';
+import { formBy } from '../../../../core/forms/plainForm';
 import type { JsonObject } from '../../../../core/json';
 import { callbackRefusal } from '../../platform/callbacks';
 import type { GatewaySections } from '../../platform/config/sections';
 import { callHttp } from '../../platform/http';
 import { signedHeaders } from '../../platform/signature';
+import { plainData, type Rulebook } from '../../policy/judge';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import type { Claim } from '../../records/subscriptions';
 import type { Attempt, Handler } from '../service';
@@ -30,7 +32,7 @@ async function callWorkflow(
 }
 
 export function workflowHandler(
-	gateway: { config: GatewaySections },
+	gateway: { config: GatewaySections } & Pick<Rulebook, 'handlers'>,
 	claim: Claim,
 	route: string,
 	onlyReads: boolean,
@@ -38,9 +40,12 @@ export function workflowHandler(
 	// The list of hosts may have changed since the claim was made.
 	const refusal = callbackRefusal(gateway, claim.url);
 	return {
+		isWorkflow: true,
 		environment: claim.environment,
 		missingSetting: refusal && 'callbacks.allowed_hosts',
-		prepare(data) {
+		prepare(written) {
+			const form = formBy(gateway.handlers.get(route)?.plainForm, written);
+			const data = plainData({ form, written });
 			const action = { route, ...splitRoute(route), data };
 			return {
 				// Not the address, which an agent has no need to know.

@@ -1,4 +1,5 @@
-import { canonicalJson, isObject, type Json, type JsonObject } from '../../../core/json';
+import { HermesError } from '../error';
+import { canonicalJson, isObject, type Json, type JsonObject } from '../json';
 
 /**
  * The ways in which a rule may take one field, the likeliest first. Each is a list of values that the
@@ -16,6 +17,8 @@ export type PlainForm = {
 	hasAddresses?: boolean;
 	/** What a lenient server may take some of the fields for. */
 	mayPassFor?: JsonObject;
+	/** Where some fields are not sent: the others, as they were written. */
+	written?: JsonObject;
 };
 
 /** Without the fields that are left empty, since nothing is sent for them. */
@@ -53,4 +56,22 @@ export function respeltFields(written: JsonObject, { data }: PlainForm): JsonObj
 	return Object.fromEntries(
 		Object.entries(data).filter(([name, value]) => gist(value) !== gist(written[name])),
 	);
+}
+
+/** The plain form of an action that reaches nobody. */
+export function reachingNobody(data: JsonObject): PlainForm {
+	return { data, recipients: [] };
+}
+
+/** An error for data that `read` cannot read. With no `read`, the data is sent as written. */
+export function formBy(
+	read: ((data: JsonObject) => PlainForm) | undefined,
+	data: JsonObject,
+): PlainForm | HermesError {
+	try {
+		return read?.(data) ?? { data };
+	} catch (error) {
+		if (error instanceof HermesError) return error;
+		throw error;
+	}
 }

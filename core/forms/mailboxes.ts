@@ -1,6 +1,6 @@
-import { parseJson } from '../../../core/extract/parse';
-import { textOf, type Json } from '../../../core/json';
-import { invalidData } from './service';
+import { invalidData } from '../error';
+import { parseJson } from '../extract/parse';
+import { textOf, type Json } from '../json';
 
 export type Mailbox = { name: string; address: string };
 

@@ -1,7 +1,7 @@
-import { foldName } from '../../../../core/action';
-import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { numbersOrText, withoutEmpty, type PlainForm } from '../../policy/plainForm';
-import { invalidData } from '../service';
+import { foldName } from '../action';
+import { invalidData } from '../error';
+import { fieldsOf, textOf, type Json, type JsonObject } from '../json';
+import { numbersOrText, withoutEmpty, type PlainForm } from './plainForm';
 
 export type Properties = Record<string, string>;
 

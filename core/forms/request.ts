@@ -1,7 +1,7 @@
-import { HermesError } from '../../../../core/error';
-import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { pathBelow, plainPath, unescapedPath } from '../../../../core/url';
-import { numbersOrText, type PlainForm } from '../../policy/plainForm';
+import { HermesError } from '../error';
+import { fieldsOf, textOf, type Json, type JsonObject } from '../json';
+import { pathBelow, plainPath, unescapedPath } from '../url';
+import { numbersOrText, type PlainForm } from './plainForm';
 
 /** A query carries nothing for a null or an empty list. */
 export function sentInQuery(fields: JsonObject): JsonObject {
