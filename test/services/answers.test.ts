@@ -58,7 +58,7 @@ test.each([
 		['shop.write', 'POST', ofWrite],
 		['shop.read', 'GET', ofRead],
 	]) {
-		const request = { api: 'plain', method, path: '/x' };
+		const request = { api: 'plain', method, path: '/raw' };
 		for (const result of [
 			await run(route, { body }),
 			await run('custom_api.request', { body }, request),
@@ -115,7 +115,7 @@ test.each([
 });
 
 test("an API's conditions also hold for custom_api.request", async () => {
-	const request = { api: 'told', method: 'POST', path: '/x' };
+	const request = { api: 'told', method: 'POST', path: '/raw' };
 	expect((await run('custom_api.request', { body: { state: 'refused' } }, request)).status).toBe(
 		'failed',
 	);
