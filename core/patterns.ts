@@ -10,7 +10,8 @@ export function parseList(list: string | string[]): string[] {
 
 /** `*` stands for any text. No regular expression is built, so no name can make it slow. */
 export function matchesPattern(pattern: string, name: string): boolean {
-	if (!pattern.includes('*')) return pattern === name;
+	if (pattern === name) return true;
+	if (!pattern.includes('*')) return false;
 	const [head, ...middle] = pattern.split('*');
 	const tail = middle.pop() ?? '';
 	if (!name.startsWith(head)) return false;
@@ -24,7 +25,9 @@ export function matchesPattern(pattern: string, name: string): boolean {
 }
 
 export function findPattern(patterns: string[], names: string[]): string | undefined {
-	return patterns.find((pattern) => names.some((name) => matchesPattern(pattern, name)));
+	for (const pattern of patterns)
+		for (const name of names) if (matchesPattern(pattern, name)) return pattern;
+	return undefined;
 }
 
 export function isExact(pattern: string): boolean {

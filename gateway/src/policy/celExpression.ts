@@ -101,7 +101,8 @@ function evaluatorOf(cel: Environment, parsed: ParseResult, usesRecipients: bool
 	}
 	return (variables) => {
 		try {
-			return unboxed(parsed(usesRecipients ? withRecipients(variables) : variables));
+			const result: unknown = parsed(usesRecipients ? withRecipients(variables) : variables);
+			return typeof result === 'boolean' ? result : unboxed(result);
 		} catch (error) {
 			if (error instanceof Doubt) return error;
 			const { code, node = parsed.ast } = error as Failure;

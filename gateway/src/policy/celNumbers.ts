@@ -6,7 +6,8 @@ import { doubtOn, textIn, type Doubt, type Fields } from './celFields';
 type Pair = ASTNode & { args: [ASTNode, ASTNode] };
 type Sign = '+' | '-' | '*' | '/' | '%';
 
-const numberOf = (value: unknown): number | undefined => numberIn(unboxed(value));
+const numberOf = (value: unknown): number | undefined =>
+	Number.isInteger(value) ? (value as number) : numberIn(unboxed(value));
 const isNumeric = (value: unknown): boolean => typeof unboxed(value) === 'number';
 
 /** A service may well read `1,200` or `5e1` as a number. */
@@ -62,9 +63,13 @@ function compareSizes(node: Pair, fields: Fields, floors: string[]): void {
 	const [smaller] = sidesOf(node);
 	const [isTurned, mayEqual] = [node.op.startsWith('>'), node.op.endsWith('=')];
 	const isCeiling = amountsIn(smaller, fields).some((field) => !floors.includes(field));
+	// A bound that is written out is read once.
+	const [fixedLow, fixedHigh] = sidesOf(node).map(({ op, args }) =>
+		op === 'value' ? numberOf(args) : undefined,
+	);
 	replaceStep(node, (usual) => (left, right, ast, evaluator) => {
-		const low = numberOf(isTurned ? right : left);
-		const high = numberOf(isTurned ? left : right);
+		const low = fixedLow ?? numberOf(isTurned ? right : left);
+		const high = fixedHigh ?? numberOf(isTurned ? left : right);
 		if (low !== undefined && high !== undefined) {
 			// Whoever writes "at most 50" does not mean -500.
 			if (isCeiling && low < 0 && high > 0) throw doubtOn(fields, [smaller], 'is negative');

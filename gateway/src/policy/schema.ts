@@ -79,7 +79,8 @@ function withTest<Entry extends { conditions: Condition[]; when?: Expression }>(
 ): Entry & { test: Test<Proposal>; facts: string[] } {
 	const { conditions, when } = entry;
 	const rows = testOf(conditions);
-	const tests: Array<Test<Proposal>> = [({ subject }, isStrict) => rows(subject, isStrict)];
+	const tests: Array<Test<Proposal>> = [];
+	if (conditions.length > 0) tests.push(({ subject }, isStrict) => rows(subject, isStrict));
 	if (when) tests.push((proposal, isStrict) => answerOf(when, proposal, isStrict));
 	const facts = conditions
 		.flatMap(({ field, value_of = '' }) => [field, value_of])
