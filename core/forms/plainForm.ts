@@ -1,4 +1,4 @@
-import { HermesError } from '../error';
+import { HermesError, invalidData, messageOf } from '../error';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../json';
 
 /**
@@ -71,7 +71,8 @@ export function formBy(
 	try {
 		return read?.(data) ?? { data };
 	} catch (error) {
-		if (error instanceof HermesError) return error;
-		throw error;
+		return error instanceof HermesError
+			? error
+			: invalidData(`data cannot be read: ${messageOf(error)}`);
 	}
 }

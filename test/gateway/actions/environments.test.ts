@@ -47,7 +47,7 @@ test('a service and an API are kept to their environment, by whichever route the
 	for (const given of [
 		task(),
 		action('shop.look'),
-		action('custom_api.request', { api: 'shop', method: 'GET', path: '/x' }),
+		action('custom_api.request', { api: 'shop', method: 'GET', path: '/raw' }),
 	])
 		expect(await verdicts(given, [staging, gateway.agent])).toEqual([
 			'ENVIRONMENT_MISMATCH',
