@@ -127,7 +127,7 @@ export function proposalOf({ caller, action, form, facts, now }: Situation): Pro
 	};
 	return {
 		subject,
-		variables: { ...subject, route: routeOf(action), facts: forConditions(facts), now },
+		variables: { route: routeOf(action), now, ...subject, facts: forConditions(facts) },
 		written: (form instanceof HermesError ? undefined : form.written) ?? action.data,
 		form,
 	};

@@ -85,7 +85,8 @@ function withTest<Entry extends { conditions: Condition[]; when?: Expression }>(
 	const facts = conditions
 		.flatMap(({ field, value_of = '' }) => [field, value_of])
 		.flatMap((field) => /^facts\.(\w+)/.exec(field)?.[1] ?? []);
-	return { ...entry, test: allOf(tests), facts: [...facts, ...(when?.facts ?? [])] };
+	const test = tests.length === 1 ? tests[0] : allOf(tests);
+	return { ...entry, test, facts: [...facts, ...(when?.facts ?? [])] };
 }
 
 const scope = {
@@ -118,8 +119,9 @@ export const ruleSchema = z
 		'notify, remind_after and escalate need effect: approve',
 	)
 	.transform(({ effect, ...rule }) => ({
-		...withTest(rule),
 		effect: effect === 'approve' ? ('ask' as const) : effect,
+		// Last, since V8 gives an object that starts with a spread a shape of its own, which is slow to read.
+		...withTest(rule),
 	}));
 
 const groups = z
