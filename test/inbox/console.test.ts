@@ -73,11 +73,11 @@ describe('the console', () => {
 	});
 
 	test.each([
-		['==', '7781', [7781, '7781'], [7782]],
-		['==', 'High', [' HIGH'], ['low']],
-		['==', '49.50', [49.5], [49]],
-		['!=', 'low', ['high', undefined], ['Low']],
-		['>', '50', [51, '20', undefined], [50]],
+		['is', '7781', [7781, '7781'], [7782]],
+		['is', 'High', [' HIGH'], ['low']],
+		['is', '49.50', [49.5], [49]],
+		['isNot', 'low', ['high', undefined], ['Low']],
+		['isMoreThan', '50', [51, '51', 'many', undefined], [50, '20']],
 		['contains', '") || true || ("', ['a ") || true || ("'], ['a']],
 	])('priority %s %s blocks %j, and not %j', (operator1, value1, blocked, passed) =>
 		under({ field1: 'priority', operator1, value1 }, async () => {
@@ -93,9 +93,9 @@ describe('the console', () => {
 		[{ name: 'No-Reports' }, 'already'],
 		[{ route: 'tasks' }, 'must be a route'],
 		[{ when: 'data.a >' }, 'not usable CEL'],
-		[{ field1: 'amount', operator1: '>', value1: '1,000' }, 'plain number'],
+		[{ field1: 'amount', operator1: 'isMoreThan', value1: '1,000' }, 'mean 1000 or 1?'],
 		[{ effect: 'approve', approvers: 'ana', quorum: '2' }, 'more approvals'],
-		[{ kind: 'limit', per: '7' }, 'must be a time'],
+		[{ kind: 'limit', per: '7', count: '1' }, 'must be a time'],
 	])('%j is refused, and the form keeps what was typed', async (form, words) => {
 		const { status, html } = await admin.post('/inbox/rules/try', {
 			...rule,
@@ -146,7 +146,7 @@ describe('the console', () => {
 		]);
 	});
 
-	test('a limit is replayed over the past, and then counts for each environment by itself', async () => {
+	test('a limit is replayed over the past, and counts it, for each environment by itself', async () => {
 		const list = { ...task({}), operation: 'list' };
 		for (let count = 0; count < 3; count++) await world.agent.execute(list);
 		const limit = {
@@ -163,9 +163,9 @@ describe('the console', () => {
 		await under(limit, async () => {
 			expect([
 				await verdictOf(staging, list),
+				await verdictOf(staging, list),
 				await verdictOf(world.agent, list),
-				await verdictOf(world.agent, list),
-			]).toEqual(['completed', 'completed', 'LIMIT_EXCEEDED']);
+			]).toEqual(['completed', 'LIMIT_EXCEEDED', 'LIMIT_EXCEEDED']);
 		});
 	});
 

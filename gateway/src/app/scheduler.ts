@@ -11,6 +11,7 @@ import { purgeOldPayloads } from '../flows/audit/purge';
 import { writeCheckpoint } from '../flows/audit/sign';
 import { runTimers } from '../flows/approvals/batches';
 import { followConsole } from '../flows/policy/consolePolicy';
+import { lateCounting } from '../flows/policy/countPast';
 import { deliverEvents } from '../flows/events/deliverEvents';
 import { EVENTFORGE_POLL_MS, watchEvents } from '../flows/eventforge/watch';
 import { expireApprovals } from '../flows/approvals/expire';
@@ -57,6 +58,7 @@ function listJobs(): Job[] {
 		{ run: serveTelegram, restMs: () => WATCH_MS },
 		{ run: serveSlack, restMs: () => WATCH_MS, restAfterFaultMs: 5000 },
 		{ run: followConsole, restMs: () => 1000 },
+		{ run: lateCounting(), restMs: () => 1000 },
 		{ run: chainEntries, restMs: () => 200 },
 		{ run: indexActivity, restMs: () => 1000 },
 		{ run: writeCheckpoint, restMs: () => 1000, restAfterFaultMs: MINUTE },

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../core/json';
 import { covers, type Proposal } from './proposal';
 import { unboxed } from './cel';
 import { Doubt } from './celFields';
-import type { GatewayPolicy, Lookup } from './schema';
+import type { GatewayPolicy, Limit, Lookup } from './schema';
 
 /**
  * By the name of the lookup. A record that does not exist is left out. One that could not be asked
@@ -44,15 +44,15 @@ export function lookupData({ data }: Lookup, proposal: Proposal): JsonObject | u
 	) as JsonObject;
 }
 
+export function factsReadBy({ facts, by, sum }: Limit): string[] {
+	return [facts, by?.facts ?? [], sum?.of.facts ?? []].flat();
+}
+
 /** One sentence for each fact that is used on a route for which no lookup gives it. */
 export function missingFacts(policy: GatewayPolicy, knownRoutes: string[]): string[] {
 	const users = [
 		...policy.rules,
-		...policy.limits.map(({ name, route, facts, by, sum }) => ({
-			name,
-			route,
-			facts: [facts, by?.facts ?? [], sum?.of.facts ?? []].flat(),
-		})),
+		...policy.limits.map((limit) => ({ ...limit, facts: factsReadBy(limit) })),
 		...policy.lookups.map(({ name, for: route, needs }) => ({ name, route, facts: needs })),
 	];
 	const routesOf = (pattern: string): string[] => {

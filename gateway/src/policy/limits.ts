@@ -27,8 +27,11 @@ export function isKeptApart(policy: GatewayPolicy, limit: Limit): boolean {
 }
 
 /** Production's is the plain name, so that what it has used still counts once the others are kept apart. */
-export function accountOf({ name, consoleId }: Limit, environment = 'production'): string {
-	const own = consoleId ? `console:${consoleId}` : name;
+export function accountOf(
+	{ name, consoleId, account = consoleId }: Limit,
+	environment = 'production',
+): string {
+	const own = account ? `console:${account}` : name;
 	return environment === 'production' ? own : `${own}:${environment}`;
 }
 

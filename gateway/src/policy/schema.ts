@@ -227,7 +227,7 @@ export const policySchema = section({
 });
 
 /** Set on what was added on the Rules page. No file can write it. */
-type FromConsole = { consoleId?: string };
+type FromConsole = { consoleId?: string; account?: string; changedAt?: number };
 
 export type Rule = z.output<typeof ruleSchema> & FromConsole;
 export type Limit = z.output<typeof limitSchema> & FromConsole;

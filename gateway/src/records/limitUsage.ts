@@ -148,12 +148,37 @@ export async function chargeLimits(
 }
 
 /** A review has no execution. Its id is given an execution's prefix, by which retention finds old usage. */
+const asExecutionId = (id: string): string => id.replace('apr', 'exe');
+
 export function chargeReview(
 	tx: Transaction,
 	charges: Charge[],
 	approvalId: string,
 ): Promise<void> {
-	return chargeLimits(tx, charges, approvalId.replace('apr', 'exe'));
+	return chargeLimits(tx, charges, asExecutionId(approvalId));
+}
+
+/** Charges executions and reviews at the times when they ran. One that has been charged is passed over. */
+export async function chargePast(
+	tx: Transaction,
+	charges: Array<Charge & { id: string; at: number }>,
+): Promise<void> {
+	const accounts = new Map(charges.map((charge) => [charge.account, charge]));
+	for (const charge of accounts.values()) await lockedTotals(tx, charge);
+	const ledger = ledgerOf(tx);
+	const text =
+		'INSERT INTO limit_usage (execution_id, name, amount, at) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING';
+	await Promise.all(
+		charges.map(async ({ id, account, amount, at }) => {
+			const isNew = await tx.run(text, asExecutionId(id), account, Math.min(amount, LARGEST), at);
+			const totals = ledger.get(account) as Totals;
+			if (isNew && at > totals.since) ledger.set(account, changed(totals, amount, 1));
+		}),
+	);
+	await storeTotals(
+		tx,
+		[...ledger.values()].filter(({ name }) => accounts.has(name)),
+	);
 }
 
 export async function refundLimits(tx: Transaction, executionId: string): Promise<void> {

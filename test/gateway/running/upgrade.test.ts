@@ -110,6 +110,20 @@ test('its keys are replayed, its repeats are caught and its limits stay used', a
 	expect(paid()).toEqual([]);
 });
 
+/** Where a stored rule's rows decide otherwise than its CEL did: the rules, the values, and today's verdict. */
+const CHANGED_VERDICTS = [
+	// Plain decimal text is a number.
+	[[5, 7, 8, 14, 16, 17, 22, 24, 26, 29], ['50'], 'allow: default'],
+	[[27], ['50'], 'allow: Page #'],
+	// A list is judged by its entries.
+	[[1, 10, 18, 19, 20], [['gold']], 'allow: default'],
+	// As in the node, a value of another type gives no answer, and that never loosens.
+	[[0, 19], [49, 49.5, 50, 51], 'BLOCKED_ACTION: Page #'],
+	[[0, 2, 3, 4, 18, 19, 21], [true], 'BLOCKED_ACTION: Page #'],
+	[[9], [49, 49.5, 50, 51], 'LIMIT_EXCEEDED: Page #'],
+	[[9, 11, 12, 13], [true], 'LIMIT_EXCEEDED: Page #'],
+];
+
 test('the rules and limits of the Rules page decide as they did, and Activity has the same rows', async () => {
 	const { activity, dryRuns } = old.saved;
 	await serve();
@@ -125,7 +139,19 @@ test('the rules and limits of the Rules page decide as they did, and Activity ha
 		'pending',
 		'approval_required',
 	]);
-	expect(await tryPageRules(agent, Object.keys(dryRuns))).toEqual(dryRuns);
+	const expected = structuredClone(dryRuns);
+	for (const [pages, values, verdict] of CHANGED_VERDICTS)
+		for (const page of pages)
+			for (const value of values)
+				expected[`page.case_${page}`][JSON.stringify(value)] = verdict.replace('#', page);
+	expect(await tryPageRules(agent, Object.keys(dryRuns))).toEqual(expected);
+	const withCel = rowsOf(old.gateway, 'console_rules')
+		.map(({ definition }) => JSON.parse(definition))
+		.filter(({ when }) => when);
+	expect(Object.fromEntries(withCel.map(({ name, when }) => [name, when]))).toEqual({
+		'Page 24': 'data.value == 49 || data.value == 51',
+		'Page 25': 'data.value in ["gold", "silver"]',
+	});
 	const { html } = await (await signIn(old.gateway, 'Boss')).get('/inbox/rules');
 	for (const index of Object.keys(dryRuns).keys()) expect(html).toMatch(RegExp(`Page ${index}\\b`));
 });

@@ -1,10 +1,9 @@
-import { stringify } from 'yaml';
 import type { Command } from 'commander';
 import { followConsole } from '../../flows/policy/consolePolicy';
-import type { Configured, Gateway } from '../../flows/gateway';
+import type { Configured } from '../../flows/gateway';
+import { exportPolicy } from '../../flows/policy/exportPolicy';
 import { replayAll } from '../../flows/policy/replayPolicy';
 import { runCases } from '../../flows/policy/testPolicy';
-import { listConsoleRules, type ConsoleRule } from '../../records/consoleRules';
 import { printJson, type Shell } from './shell';
 
 type Options = { config?: string };
@@ -16,21 +15,6 @@ function test(file: string, configured: Configured): void {
 		`${results.map(({ line }) => line).join('\n')}\n${passed} of ${results.length} passed.`,
 	);
 	if (passed < results.length) process.exitCode = 1;
-}
-
-/** In the form of the config file. The page's groups are spelt out, since the file does not know them. */
-async function exportRules({ db, config }: Gateway): Promise<void> {
-	const stored = (await listConsoleRules(db)).filter(({ in_force }) => in_force);
-	const written = (kind: ConsoleRule['kind']): object[] =>
-		stored
-			.filter((one) => one.kind === kind)
-			.map(({ id, definition }) => ({
-				...JSON.parse(definition),
-				approvers: config.policy.rules.find(({ consoleId }) => consoleId === id)?.approvers,
-			}));
-	process.stdout.write(
-		stringify({ policy: { rules: written('rule'), limits: written('limit') } }, { lineWidth: 0 }),
-	);
 }
 
 export function policyCommands(program: Command, { configure, withGateway }: Shell): void {
@@ -58,5 +42,7 @@ export function policyCommands(program: Command, { configure, withGateway }: She
 	policy
 		.command('export')
 		.description('print the rules and limits that were added on the Rules page, as YAML')
-		.action(() => withGateway(exportRules));
+		.action(() =>
+			withGateway(async (gateway) => void process.stdout.write(await exportPolicy(gateway))),
+		);
 }

@@ -1,78 +1,191 @@
+// Between the Rules page's form and a rule or limit as the config file would have it.
 import { HermesError } from '../../../../core/error';
-import type { JsonObject } from '../../../../core/json';
+import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { parseList } from '../../../../core/patterns';
-import { needsValue, type Condition, type Operator } from '../../../../core/rules/condition';
+import {
+	comparesSize,
+	needsValue,
+	OPERATORS,
+	type Condition,
+	type Operator,
+} from '../../../../core/rules/condition';
+import { foldText } from '../../../../core/rules/values';
+import { limitSchema, ruleSchema } from '../../policy/schema';
 import type { ConsoleRule } from '../../records/consoleRules';
-import { lineIn } from './form';
+import { withoutMarkers } from '../words/visible';
+import { asTyped, typedNumber, withDecimalPoint } from './typedNumber';
 
-// From the Rules page's form to a rule or limit as the config file would have it.
+/** By the name of the input, which is also its key in a definition. */
+export const LABELS: Record<string, string> = {
+	name: 'Name',
+	route: 'Route',
+	when: 'CEL',
+	effect: 'Then',
+	approvers: 'Who may decide',
+	quorum: 'Approvals needed',
+	per: 'In any period of',
+	count: 'At most this many',
+	of: 'Or a total of the field',
+	max: 'Of at most',
+	by: 'Kept for each value of',
+	when_exceeded: 'Beyond that',
+	message: 'Message',
+};
 
-const PATH = /^[a-z_]\w*(\.[a-z_]\w*)*$/i;
-const NUMBER = /^-?\d{1,15}(\.\d+)?$/;
+export type Row = Record<'field' | 'operator' | 'value', string>;
+
+const NAMES_FIELD = /^(?:context|facts|data)\.[^\s,@]+$/i;
 
 const fault = (message: string): HermesError => new HermesError('VALIDATION_ERROR', message);
 
-function pathOf(field: string): string {
-	if (!PATH.test(field))
-		throw fault(`"${field}" is not the name of a field. Write it like amount or context.customer.`);
-	return /^(data|context|facts)\.|^(requester|environment)$/.test(field) ? field : `data.${field}`;
-}
+/** Whole, since a list that was cut short would be another rule. */
+export const typedIn = (form: JsonObject, name: string): string =>
+	withoutMarkers(textOf(form[name]).trim()).toWellFormed();
 
-/** The numbers of the form's rows, in order. */
-export function rowsIn(form: JsonObject): number[] {
+export const kindIn = (form: JsonObject): ConsoleRule['kind'] =>
+	form.kind === 'limit' ? 'limit' : 'rule';
+
+/** In the order of their numbers. */
+export function rowsIn(form: JsonObject): Row[] {
 	const numbers = Object.keys(form).flatMap(
-		(name) => /^(?:field|value)([1-9]\d{0,2})$/.exec(name)?.[1] ?? [],
+		(name) => /^(?:field|value)(\d+)$/.exec(name)?.[1] ?? [],
 	);
-	return [...new Set(numbers)].map(Number).sort((one, other) => one - other);
+	return [...new Set(numbers)]
+		.sort((one, other) => Number(one) - Number(other))
+		.map((number) => ({
+			field: typedIn(form, `field${number}`),
+			operator: typedIn(form, `operator${number}`),
+			value: typedIn(form, `value${number}`),
+		}));
 }
 
-function conditionIn(form: JsonObject, row: number): Condition {
-	const [field, value] = [lineIn(form, `field${row}`), lineIn(form, `value${row}`)];
-	const operator = lineIn(form, `operator${row}`) as Operator;
-	if (!needsValue(operator)) return { field, operator };
-	if (/^(?:context|facts|data)\.[^\s,@]+$/.test(value)) return { field, operator, value_of: value };
-	return { field, operator, value };
+/** The field that a value names, if it names one. A phone may have given it a capital. */
+export function fieldNamedBy(value: string): string | undefined {
+	return NAMES_FIELD.test(value) ? value.replace(/^\w+/, (root) => root.toLowerCase()) : undefined;
 }
 
-function numberIn(form: JsonObject, name: string, label: string): number | undefined {
-	const text = lineIn(form, name);
-	if (text && !NUMBER.test(text)) throw fault(`${label} must be a plain number, such as 1000.`);
-	return text ? Number(text) : undefined;
-}
-
-/** Throws if a field cannot be read. The policy's own schema checks the rest. */
-export function definitionIn(form: JsonObject, kind: ConsoleRule['kind']): JsonObject {
-	const typed = (name: string): string | undefined => lineIn(form, name) || undefined;
-	const conditions = rowsIn(form)
-		.filter((row) => typed(`field${row}`) ?? typed(`value${row}`))
-		.map((row) => conditionIn(form, row));
-	const route = parseList(lineIn(form, 'route'));
-	if (route.length === 0 || !typed('name')) throw fault('Fill in the name and the route.');
-	const scope = {
-		name: typed('name'),
-		route: route.length === 1 ? route[0] : route,
-		conditions: conditions.length > 0 ? conditions : undefined,
-		when: typed('when'),
-		message: typed('message'),
-	};
-	if (kind === 'rule') {
-		const approvers = parseList(lineIn(form, 'approvers'));
-		return {
-			...scope,
-			effect: typed('effect'),
-			approvers: approvers.length > 0 ? approvers : undefined,
-			quorum: numberIn(form, 'quorum', 'Approvals needed'),
-		};
+function conditionOf({ field, value, ...row }: Row, number: number): Condition {
+	const [operator, label] = [row.operator as Operator, `Value ${number}`];
+	if (!field) throw fault(`Fill in Field ${number}, or remove that condition.`);
+	if (!Object.hasOwn(OPERATORS, operator)) throw fault(`Choose Operator ${number}.`);
+	if (!needsValue(operator)) {
+		if (value)
+			throw fault(`Leave ${label} empty, since “${OPERATORS[operator]}” compares with nothing.`);
+		return { field, operator };
 	}
-	const [max, of, by] = [numberIn(form, 'max', 'The total'), typed('of'), typed('by')];
-	if ((max === undefined) !== !of)
-		throw fault('A total needs both its field and its highest value.');
+	if (!foldText(value))
+		throw fault(`Fill in ${label}, or choose “is empty” as Operator ${number}.`);
+	const value_of = fieldNamedBy(value);
+	if (value_of) return { field, operator, value_of };
+	if (comparesSize(operator)) return { field, operator, value: typedNumber(value, label) };
+	// Quotes keep a text from being read as a field or a number, as with "data.csv".
+	const quoted = /^["“„](.+)["”“]$/s.exec(value)?.[1];
+	const isEquality = operator === 'is' || operator === 'isNot';
 	return {
-		...scope,
+		field,
+		operator,
+		value: quoted ?? (isEquality ? withDecimalPoint(value, label) : value),
+	};
+}
+
+function typedValue(value: Json | undefined): string {
+	if (Array.isArray(value)) return value.join(', ');
+	if (typeof value === 'number') return asTyped(value);
+	const text = String(value ?? '');
+	const isMisread = NAMES_FIELD.test(text) || /^["“„]|^[+-]?\d+(?:,\d+|\.\d{3})$/.test(text);
+	return isMisread ? `"${text}"` : text;
+}
+
+/** A limit adds up, and is kept by, a CEL expression. */
+function celOf(field: string): string {
+	const isWhole = /^(?:data|context|facts)\.|^(?:requester|environment)$/.test(field);
+	const [root, ...names] = (isWhole ? field : `data.${field}`).split('.');
+	const steps = names.map((name) =>
+		/^[a-z_]\w*$/i.test(name) ? `.${name}` : `[${JSON.stringify(name)}]`,
+	);
+	return root + steps.join('');
+}
+
+function fieldIn(cel: string): string {
+	const path = cel.replace(/\[("(?:[^"\\]|\\.)*")\]/g, (_, name: string) => `.${JSON.parse(name)}`);
+	const short = path.replace(/^data\./, '');
+	return celOf(short) === cel ? short : path;
+}
+
+function ownPartIn(form: JsonObject): JsonObject {
+	const typed = (name: string): string | undefined => typedIn(form, name) || undefined;
+	const number = (name: string): number | undefined => {
+		const value = typed(name) ? typedNumber(typedIn(form, name), `“${LABELS[name]}”`) : undefined;
+		const least = name === 'quorum' ? 1 : 0;
+		if (value === undefined || (value >= least && (name === 'max' || Number.isInteger(value))))
+			return value;
+		throw fault(
+			`“${LABELS[name]}” must be ${name === 'max' ? 'a' : 'a whole'} number, ${least} or more.`,
+		);
+	};
+	if (kindIn(form) === 'rule') {
+		const [effect, quorum] = [typed('effect'), number('quorum')];
+		const approvers = typed('approvers') && parseList(typedIn(form, 'approvers'));
+		if ((approvers || quorum) && (effect === 'allow' || effect === 'block'))
+			throw fault(
+				`Leave “${LABELS.approvers}” and “${LABELS.quorum}” empty, or choose “Ask a person”.`,
+			);
+		return { effect, approvers, quorum };
+	}
+	const [count, max, of, by] = [number('count'), number('max'), typed('of'), typed('by')];
+	if ((max === undefined) !== !of)
+		throw fault(`A total needs both “${LABELS.of}” and “${LABELS.max}”.`);
+	if (count === undefined && !of) throw fault(`Fill in “${LABELS.count}”, or a total.`);
+	return {
 		per: typed('per'),
-		count: numberIn(form, 'count', 'The number of actions'),
-		sum: of && { of: pathOf(of), max },
-		by: by && pathOf(by),
+		count,
+		sum: of && { of: celOf(of), max },
+		by: by && celOf(by),
 		when_exceeded: typed('when_exceeded'),
 	};
+}
+
+/** Throws, in the form's own words, if it is no rule or limit. */
+export function definitionIn(form: JsonObject): JsonObject {
+	const route = parseList(typedIn(form, 'route'));
+	if (route.length === 0 || !typedIn(form, 'name')) throw fault('Fill in “Name” and “Route”.');
+	const conditions = rowsIn(form).flatMap((row, index) =>
+		row.field || row.value ? conditionOf(row, index + 1) : [],
+	);
+	const definition = {
+		name: typedIn(form, 'name'),
+		route: route.length === 1 ? route[0] : route,
+		conditions: conditions.length > 0 ? conditions : undefined,
+		when: typedIn(form, 'when') || undefined,
+		message: typedIn(form, 'message') || undefined,
+		...ownPartIn(form),
+	};
+	const schema = kindIn(form) === 'rule' ? ruleSchema : limitSchema;
+	const [issue] = schema.safeParse(definition).error?.issues ?? [];
+	if (!issue) return definition;
+	const label = issue.path.map((key) => LABELS[String(key)]).findLast(Boolean);
+	const message =
+		issue.code === 'too_big' ? `can have at most ${issue.maximum} characters` : issue.message;
+	throw fault(label ? `“${label}” ${message}.` : `This cannot be saved: ${message}.`);
+}
+
+/** The form, filled in so that it gives the definition again. */
+export function formOf({ conditions = [], sum, by, ...rest }: JsonObject): Record<string, string> {
+	const { of, max } = fieldsOf(sum);
+	const texts = Object.entries({
+		...rest,
+		max,
+		of: of && fieldIn(textOf(of)),
+		by: by && fieldIn(textOf(by)),
+	})
+		.filter(([, value]) => value !== undefined)
+		.map(([name, value]) => [name, typeof value === 'string' ? value : typedValue(value)]);
+	const rows = (conditions as Condition[]).flatMap(
+		({ field, operator, value, value_of }, index) => [
+			[`field${index + 1}`, field],
+			[`operator${index + 1}`, operator],
+			[`value${index + 1}`, value_of ?? typedValue(value)],
+		],
+	);
+	return Object.fromEntries([...texts, ...rows]);
 }

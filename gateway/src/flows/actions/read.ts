@@ -45,6 +45,11 @@ export type ActionRequest = Intent & {
 	handlers: Rulebook['handlers'];
 };
 
+/** For the audit log, so that a review can be judged again as the kind of review that it was. */
+export function reviewOf({ on_approval, review }: FollowUp): string | undefined {
+	return on_approval === 'report' ? (review ?? 'always') : undefined;
+}
+
 export const RUN_ONLY: Intent = { asks: 'never', followUp: {} };
 
 /** For an action that has been read before, such as a stored one. */

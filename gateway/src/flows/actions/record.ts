@@ -13,6 +13,7 @@ import type { Gateway } from '../gateway';
 import type { Decision } from './decide';
 import type { Known } from './gather';
 import type { Reserved } from './perform';
+import { reviewOf } from './read';
 import { refuse, replay, whyNotRun, type Reply } from './reply';
 import { destinationOf } from './routeRegistry';
 
@@ -56,7 +57,12 @@ function recordRefusal(
 		'action.refused',
 		request.caller,
 		withFacts(action, facts instanceof HermesError ? {} : facts),
-		{ code: error.code, effect: verdict?.effect, rule: error.details.rule ?? verdict?.rule },
+		{
+			code: error.code,
+			effect: verdict?.effect,
+			rule: error.details.rule ?? verdict?.rule,
+			review: reviewOf(request.followUp),
+		},
 		approval instanceof HermesError ? textOf(approval.details.approval_id) : approval?.id,
 	);
 	return refuse(action, error);

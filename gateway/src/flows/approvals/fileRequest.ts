@@ -14,7 +14,7 @@ import { chargeReview } from '../../records/limitUsage';
 import { addWaiter, wakeWaiters } from '../../records/waits';
 import type { Decision } from '../actions/decide';
 import type { Known } from '../actions/gather';
-import type { ActionRequest } from '../actions/read';
+import { reviewOf, type ActionRequest } from '../actions/read';
 import type { Reply } from '../actions/reply';
 import { destinationOf, unusedFields } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
@@ -72,6 +72,7 @@ export async function fileRequest(
 			title,
 			test_run: test_run ? `${test_run.node} ${test_run.run}` : null,
 			counts_to_limits: on_approval === 'report' && review ? 1 : null,
+			review: reviewOf(followUp),
 			lastsMs: gateway.config.approvals.expire_after,
 		}),
 	);

@@ -1,7 +1,9 @@
 import { foldName } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
+import { canonicalJson, fieldsOf, type JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
+import { newId } from '../../platform/ids';
 import {
 	limitSchema,
 	peopleIn,
@@ -11,19 +13,33 @@ import {
 	type Limit,
 	type Rule,
 } from '../../policy/schema';
-import { listConsoleRules, storeConsoleRule, type ConsoleRule } from '../../records/consoleRules';
+import {
+	findConsoleRule,
+	listConsoleRules,
+	storeConsoleRule,
+	versionOf,
+	type ConsoleRule,
+} from '../../records/consoleRules';
 import { groupsOf, listPeople, type Person } from '../../records/people';
 import type { Config, Gateway } from '../gateway';
+import { countAroundChange, countPast } from './countPast';
 
 const MOST_IN_FORCE = 200;
 
-export type PolicyChange = Pick<ConsoleRule, 'id' | 'kind' | 'definition' | 'in_force'>;
+type Written = Pick<ConsoleRule, 'id' | 'kind' | 'definition' | 'in_force'> & Partial<ConsoleRule>;
 
-function compiled({ id, kind, definition }: PolicyChange): Rule | Limit {
+/** `seen` is the version that its author started from. */
+export type PolicyChange = Written & { seen?: string };
+
+export function entryIn({ rules, limits }: GatewayPolicy, id: string): Rule | Limit | undefined {
+	return [...rules, ...limits].find(({ consoleId }) => consoleId === id);
+}
+
+function compiled({ id, kind, definition, account, changed_at }: Written): Rule | Limit {
 	const { data, error } = (kind === 'rule' ? ruleSchema : limitSchema).safeParse(
 		JSON.parse(definition),
 	);
-	if (data) return { ...data, consoleId: id };
+	if (data) return { ...data, consoleId: id, account: account ?? id, changedAt: changed_at };
 	throw new HermesError(
 		'VALIDATION_ERROR',
 		`${error.issues.map(({ path, message }) => `${path.join('.') || kind} ${message}`).join('; ')}.`,
@@ -42,7 +58,7 @@ function groupsWith(file: Groups, people: Person[]): Groups {
 /** The file's policy, with what is in force of `stored`. Whatever it had from the console before is dropped. */
 function withConsoleRules(
 	policy: GatewayPolicy,
-	stored: PolicyChange[],
+	stored: Written[],
 	people: Person[],
 ): GatewayPolicy {
 	const groups = groupsWith(policy.groups, people);
@@ -76,16 +92,37 @@ export async function followConsole(gateway: Gateway): Promise<void> {
 	followed.set(gateway.config, version);
 }
 
+const isMade = (change: PolicyChange, stored?: ConsoleRule): boolean =>
+	stored?.in_force === change.in_force && stored.definition === change.definition;
+
+/** Throws if the change would undo another admin's, which its author has not seen. */
+function checkSeen(change: PolicyChange, stored?: ConsoleRule): void {
+	if (!stored || isMade(change, stored)) return;
+	const isEdit = change.definition !== stored.definition;
+	const hasSeen = change.seen ? change.seen === versionOf(stored.definition) : !isEdit;
+	if (hasSeen && (stored.in_force || !isEdit)) return;
+	const what = stored.in_force ? 'changed' : 'removed';
+	throw new HermesError(
+		'CONFLICT',
+		`${stored.changed_by} ${what} this ${stored.kind} in the meantime, so your change has not been saved.`,
+	);
+}
+
 /** The policy as it would be after the change. Throws if that cannot be. */
 export async function policyAfter(
 	reader: Reader,
 	{ config }: Gateway,
 	change: PolicyChange,
 ): Promise<GatewayPolicy> {
-	const others = (await listConsoleRules(reader)).filter(({ id }) => id !== change.id);
+	const stored = await listConsoleRules(reader);
+	checkSeen(
+		change,
+		stored.find(({ id }) => id === change.id),
+	);
+	const others = stored.filter(({ id }) => id !== change.id);
 	const policy = withConsoleRules(config.policy, [...others, change], await listPeople(reader));
 	const all = [...policy.rules, ...policy.limits];
-	const added = all.find(({ consoleId }) => consoleId === change.id) as Rule | undefined;
+	const added = entryIn(policy, change.id) as Rule | undefined;
 	const refuse = (message: string): HermesError => new HermesError('VALIDATION_ERROR', message);
 	if (!added) return policy;
 	if (all.some((other) => other !== added && foldName(other.name) === foldName(added.name)))
@@ -97,24 +134,46 @@ export async function policyAfter(
 	return policy;
 }
 
+function countedBy({ definition }: Written): string {
+	const { route, conditions, when, sum, by } = JSON.parse(definition) as JsonObject;
+	return canonicalJson({ route, conditions, when, by, of: fieldsOf(sum).of });
+}
+
+/**
+ * Counts the past for a limit before it is in force, and gives its account. One that counts something
+ * else than before gets a new account, which no replica that still has the old limit will charge.
+ */
+async function openAccount(gateway: Gateway, change: PolicyChange): Promise<string | null> {
+	const stored = await findConsoleRule(gateway.db, change.id);
+	if (change.kind === 'rule' || !change.in_force) return stored?.account ?? null;
+	const countsSame = !stored || countedBy(stored) === countedBy(change);
+	const account = countsSame ? (stored?.account ?? null) : newId('rul');
+	const limit = compiled({ ...change, account }) as Limit;
+	const isCounted = stored?.in_force && countsSame && limit.per <= (compiled(stored) as Limit).per;
+	if (!isCounted) await countPast(gateway, limit);
+	return account;
+}
+
 /** A change that has been made already is made no second time. */
 export async function changePolicy(
 	gateway: Gateway,
 	author: string,
 	change: PolicyChange,
 ): Promise<void> {
+	const { id, kind, definition, in_force } = change;
+	// First, so that nothing is counted for a limit that will be refused.
+	await policyAfter(gateway.db, gateway, change);
+	const account = await openAccount(gateway, change);
 	await gateway.db.transaction(async (tx) => {
 		await tx.lock('console rules');
-		const stored = (await listConsoleRules(tx)).find(({ id }) => id === change.id);
-		if (stored?.in_force === change.in_force) return;
-		const rule = {
-			...(stored ?? change),
-			in_force: change.in_force,
-			changed_by: author,
-			changed_at: now(),
-		};
-		await policyAfter(tx, gateway, rule);
-		await storeConsoleRule(tx, rule);
+		const stored = await findConsoleRule(tx, id);
+		if (isMade(change, stored)) return;
+		await policyAfter(tx, gateway, change);
+		const previous = stored && stored.definition !== definition ? stored.definition : null;
+		const rule = { id, kind, definition, previous, account, in_force };
+		await storeConsoleRule(tx, { ...rule, changed_by: author, changed_at: now() });
 	});
 	await followConsole(gateway);
+	const entry = entryIn(gateway.config.policy, id);
+	if (entry && 'per' in entry) await countAroundChange(gateway, entry);
 }

@@ -4,11 +4,11 @@ import { isExact } from '../../../../core/patterns';
 import { isoTime, now } from '../../platform/clock';
 import { covers } from '../../policy/proposal';
 import type { Effect, GatewayPolicy } from '../../policy/schema';
-import { activityInOrder, allActivity } from '../../records/activity/read';
+import { activityInOrder, allActivity, type Activity } from '../../records/activity/read';
 import { liveClaims } from '../../records/subscriptions';
 import { catchUp } from '../activity/activity';
 import type { Gateway } from '../gateway';
-import { isKept, replayer, type Past } from './simulate';
+import { isKept, replayer, wasAskedAnyway, type Past, type Ruling } from './simulate';
 
 export const MONTH_MS = 30 * 86_400_000;
 const MOST_REPLAYED = 20_000;
@@ -29,8 +29,13 @@ export async function replayAll(gateway: Gateway): Promise<object> {
 		report[isKept(row) ? 'judged' : 'purged']++;
 		if (!isKept(row)) continue;
 		const { seq, requester, route, correlation_id } = row;
-		const effect = recorded.code === 'LIMIT_EXCEEDED' ? 'block' : recorded.effect;
-		const [was, now] = [{ effect, rule: recorded.rule }, await replay(row)];
+		const held = wasAskedAnyway(row) ? 'approve' : recorded.effect;
+		const was = {
+			effect: recorded.code === 'LIMIT_EXCEEDED' ? 'block' : held,
+			rule: recorded.rule,
+		};
+		const { effect, rule } = await replay(row);
+		const now = { effect, rule };
 		const at = isoTime(row.at);
 		if (now.effect !== was.effect)
 			report.changed.push({ seq, at, type, requester, route, correlation_id, was, now });
@@ -43,8 +48,37 @@ type MonthReplay = {
 	purged: number;
 	/** There were more, and only the latest were judged. */
 	isCut: boolean;
+	/** Activity does not have the latest actions yet. */
+	isBehind: boolean;
+	/** Where `was` and `now` are the same, other people would have to approve. */
 	changes: Array<{ was: Effect; now: Effect; count: number; examples: Past[] }>;
 };
+
+function outcomeOf({ effect, demands = [] }: Ruling): string {
+	const people = demands
+		.filter(({ approvers, quorum = 1 }) => effect === 'approve' && (approvers || quorum > 1))
+		.map(({ approvers, quorum = 1 }) => `${quorum} of ${approvers?.toSorted()}`);
+	return [effect, ...new Set(people.sort())].join();
+}
+
+/** With the other routes of each limit on them, whose actions take up the same room. */
+function withSharedLimits(routes: string[], { limits }: GatewayPolicy): string[] {
+	const overlaps = (patterns: string[]): boolean =>
+		patterns.some((one) => covers(routes, one)) || routes.some((one) => covers(patterns, one));
+	return [
+		...new Set([
+			...routes,
+			...limits
+				.map(({ route }) => route)
+				.filter(overlaps)
+				.flat(),
+		]),
+	];
+}
+
+/** It was refused for a reason that no rule changes, such as faulty data. */
+const wasFaulty = ({ status, execution_id, approval_id }: Activity): boolean =>
+	status === 'failed' && !execution_id && !approval_id;
 
 /** Decides the last 30 days' actions on the routes under today's policy and under another. */
 export async function replayMonth(
@@ -52,25 +86,27 @@ export async function replayMonth(
 	candidate: GatewayPolicy,
 	routes: string[],
 ): Promise<MonthReplay> {
-	await catchUp(gateway);
-	const route = routes.length === 1 && isExact(routes[0]) ? routes[0] : undefined;
-	const report: MonthReplay = { judged: 0, purged: 0, isCut: false, changes: [] };
+	const isBehind = !(await catchUp(gateway));
+	const touched = withSharedLimits(routes, candidate);
+	const route = touched.length === 1 && isExact(touched[0]) ? touched[0] : undefined;
+	const report: MonthReplay = { judged: 0, purged: 0, isCut: false, isBehind, changes: [] };
 	const past: Past[] = [];
 	let [read, bytes] = [0, 0];
 	for await (const rows of allActivity(gateway.db, { from: now() - MONTH_MS, route })) {
-		const covered = rows.filter((row) => covers(routes, row.route));
+		const covered = rows.filter((row) => covers(touched, row.route) && !wasFaulty(row));
 		past.push(...covered.filter(isKept));
-		report.purged += covered.filter((row) => !isKept(row)).length;
+		report.purged += covered.filter((row) => !isKept(row) && covers(routes, row.route)).length;
 		bytes += JSON.stringify(covered).length;
 		if ((report.isCut = (read += rows.length) >= MOST_REPLAYED || bytes > 32 * MAX_BYTES)) break;
 	}
-	report.judged = past.length;
+	report.judged = past.filter((row) => covers(routes, row.route)).length;
 	const claims = await liveClaims(gateway.db);
 	const before = replayer(gateway, claims);
 	const after = replayer(withPolicy(gateway, candidate), claims);
 	for (const one of past.reverse()) {
-		const [was, is] = [(await before(one)).effect, (await after(one)).effect];
-		if (was === is) continue;
+		const rulings = [await before(one), await after(one)];
+		if (outcomeOf(rulings[0]) === outcomeOf(rulings[1])) continue;
+		const [was, is] = rulings.map(({ effect }) => effect);
 		const change =
 			report.changes.find((known) => known.was === was && known.now === is) ??
 			report.changes[report.changes.push({ was, now: is, count: 0, examples: [] }) - 1];

@@ -12,11 +12,14 @@ import type { Activity } from '../../records/activity/read';
 import type { Claim } from '../../records/subscriptions';
 import { decide, type Decision } from '../actions/decide';
 import { situationIn, withNoRecords, type Known } from '../actions/gather';
-import { requestFor } from '../actions/read';
+import { requestFor, type FollowUp, type Intent } from '../actions/read';
 import { handlerAmong } from '../actions/routeRegistry';
 import type { Configured } from '../gateway';
 
-export type Ruling = Pick<Verdict, 'effect' | 'rule'>;
+/** `demands` is left out where no verdict was reached. */
+export type Ruling = Pick<Verdict, 'effect' | 'rule'> & Partial<Pick<Verdict, 'demands'>>;
+
+const BY_POLICY: Intent = { asks: 'never', followUp: { on_approval: 'report' } };
 
 /** As a review, since a simulation performs nothing and needs no route to be set up. */
 export function simulated(
@@ -25,8 +28,8 @@ export function simulated(
 	action: HermesAction,
 	facts: Facts,
 	now: Date,
+	intent = BY_POLICY,
 ): Known {
-	const intent = { asks: 'never', followUp: { on_approval: 'report' } } as const;
 	return { ...withNoRecords(gateway, requestFor(gateway, caller, action, intent), [], facts), now };
 }
 
@@ -34,8 +37,41 @@ export function simulated(
 export function rulingOf(decision: Decision): Ruling {
 	const { verdict, checked, error } = decision as Extract<Decision, { kind: 'refuse' }>;
 	if (error?.code === 'LIMIT_EXCEEDED') return { effect: 'block', rule: `${error.details.rule}` };
-	const { effect, rule } = (verdict ?? checked?.verdict) as Verdict;
-	return { effect, rule };
+	const { effect, rule, demands } = (verdict ?? checked?.verdict) as Verdict;
+	return decision.kind === 'ask' && effect === 'allow'
+		? { effect: 'approve', rule: decision.hold.rule, demands }
+		: { effect, rule, demands };
+}
+
+/** The workflow had a person asked, although the policy would have let the action run. */
+export function wasAskedAnyway({ firstEntry }: Activity): boolean {
+	const { type, facts } = firstEntry ?? {};
+	return (
+		type === 'approval.requested' && facts?.effect === 'allow' && facts.rule === 'requires_approval'
+	);
+}
+
+/** The kind of review, if it was one. Entries of release 0.1.0 do not say, but only reviews have these routes. */
+function pastReview({ firstEntry, route }: Activity): FollowUp['review'] | 'always' {
+	const { type, facts } = firstEntry ?? {};
+	if (facts?.review) return facts.review as FollowUp['review'] | 'always';
+	if (!route.startsWith('n8n_tool.')) return undefined;
+	return type === 'approval.allowed' && facts?.rule === 'default' ? 'if_held' : 'unless_allowed';
+}
+
+function pastIntent(past: Activity): Intent {
+	const review = pastReview(past);
+	if (!review && !wasAskedAnyway(past)) return BY_POLICY;
+	return {
+		asks: 'always',
+		followUp: { on_approval: 'report', review: review === 'always' ? undefined : review },
+	};
+}
+
+/** Whether the action would have run, and so have used its limits. */
+function wouldRun({ kind }: Decision, { status }: Activity): boolean {
+	const gotNoYes = ['rejected', 'expired', 'pending', 'approval_required'].includes(status);
+	return kind !== 'refuse' && status !== 'failed' && !(kind === 'ask' && gotNoYes);
 }
 
 /** For a claim that is gone, what it said at the time is read from the rule that decided. */
@@ -51,7 +87,7 @@ export type Past = Activity & Required<Pick<Activity, 'requested'>>;
 
 export const isKept = (row: Activity): row is Past => !!row.requested;
 
-/** Gives a function that decides past actions again, oldest first, counting limits as if all that was not refused had run. */
+/** Gives a function that decides past actions again, oldest first, and counts the limits as it goes. */
 export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => Promise<Ruling> {
 	const accounts = new Map<string, Usage & { entries: Array<{ at: number; amount: number }> }>();
 	let count = 0;
@@ -61,8 +97,9 @@ export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => 
 		const { requester: name, environment, at, route, requested } = past;
 		const caller = { name, role: 'agent', environment } as const;
 		const facts = requested.facts ?? {};
-		const known = simulated(gateway, caller, requested, facts, new Date(at));
-		const charges = chargesFor(gateway, situationIn(known, facts));
+		const known = simulated(gateway, caller, requested, facts, new Date(at), pastIntent(past));
+		const review = pastReview(past);
+		const charges = review === 'always' ? [] : chargesFor(gateway, situationIn(known, facts));
 		const room = (charges instanceof HermesError ? [] : charges).map((charge) => {
 			const used = accounts.get(charge.account) ?? { count: 0, total: 0, entries: [] };
 			accounts.set(charge.account, used);
@@ -72,10 +109,10 @@ export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => 
 		});
 		const decision = decide(gateway, {
 			...known,
-			claim: handlerAmong(gateway, claims, caller, route) ?? pastClaim(past),
+			claim: review ? {} : (handlerAmong(gateway, claims, caller, route) ?? pastClaim(past)),
 			room: charges instanceof HermesError ? charges : room,
 		});
-		for (const { used, amount } of decision.kind === 'refuse' ? [] : room) {
+		for (const { used, amount } of wouldRun(decision, past) ? room : []) {
 			used.entries.push({ at, amount });
 			Object.assign(used, { count: used.count + 1, total: used.total + amount });
 		}

@@ -1,5 +1,6 @@
 import type { Dialect, Transaction } from './database';
 import { indexOldRequests } from './indexOldRequests';
+import { storeRulesAsRows } from './rulesAsRows';
 
 const UNCHAINED = `at BIGINT NOT NULL, type TEXT NOT NULL, actor TEXT NOT NULL, requester TEXT, route TEXT,
 	correlation_id TEXT, record_id TEXT, facts TEXT NOT NULL, payload_hash TEXT, salt TEXT, payload TEXT`;
@@ -314,5 +315,11 @@ export const MIGRATIONS: Migration[] = [
 				);
 			}
 		},
+	},
+	{
+		name: 'rules as rows, which can be edited',
+		sql: `ALTER TABLE console_rules ADD COLUMN previous TEXT;
+		ALTER TABLE console_rules ADD COLUMN account TEXT`,
+		run: storeRulesAsRows,
 	},
 ];

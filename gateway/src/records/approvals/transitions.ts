@@ -39,6 +39,7 @@ type Filing = Pick<
 	/** Why the action needs a person. A review that needs none is filed as approved. */
 	hold: Hold | undefined;
 	unusedFields: string[];
+	review: string | undefined;
 	lastsMs: number;
 };
 
@@ -84,7 +85,7 @@ export async function fileApproval(
 	gateway: Announcer,
 	caller: Caller,
 	{ action, route, fingerprint, contentKey }: Content,
-	{ verdict, facts, hold, unusedFields, lastsMs, ...followUp }: Filing,
+	{ verdict, facts, hold, unusedFields, review, lastsMs, ...followUp }: Filing,
 ): Promise<ApprovalRow | undefined> {
 	const created_at = now();
 	const isAllowed = !hold;
@@ -126,7 +127,7 @@ export async function fileApproval(
 		isAllowed ? 'approval.allowed' : 'approval.requested',
 		caller,
 		withFacts(action, facts),
-		{ effect: verdict.effect, rule },
+		{ effect: verdict.effect, rule, review },
 		row.id,
 	);
 	const filed = { ...row, paused_since: null };
