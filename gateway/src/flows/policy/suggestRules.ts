@@ -1,7 +1,7 @@
 import { HermesError } from '../../../../core/error';
 import type { Condition } from '../../../../core/rules/condition';
 import { now } from '../../platform/clock';
-import { plainFormOf } from '../../policy/content';
+import { contentOf } from '../../policy/content';
 import { ruleSchema } from '../../policy/schema';
 import { fitting, rowsWithin } from '../../policy/suggestion';
 import { latestDecided } from '../../records/activity/read';
@@ -23,7 +23,7 @@ async function suggestionFor(
 	decided: Past[],
 ): Promise<Suggestion[]> {
 	const subjects = decided.map((past) => {
-		const form = plainFormOf(gateway, past.requested);
+		const { form } = contentOf(gateway, past.requested);
 		return { ...(form instanceof HermesError ? {} : form), past };
 	});
 	const approved = subjects.filter(({ past }) => wasSound(past));
