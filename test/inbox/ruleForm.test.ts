@@ -105,4 +105,17 @@ describeInChromium('with the form alone', () => {
 		await page.push('Undo');
 		expect(await statuses()).toEqual(['completed', 'approval_required', 'approval_required']);
 	});
+
+	test('a new limit that is kept by a fact counts what ran before it', async () => {
+		expect((await shop.run(shop.refund(30))).status).toBe('completed');
+		await page.open('/rules/new?kind=limit&name=Daily&route=billing.refund&per=1d&of=amount');
+		await page.field('Of at most').fill('50,00');
+		await page.field('Kept for each value of (optional)').fill('facts.order.customer');
+		expect(await inspect(page, 'limit-form')).toEqual([]);
+		await save(
+			'Limit billing.refund to a total amount of 50 in 1 day, for each value of the looked-up order.customer. Beyond that, block.',
+		);
+		expect((await shop.run(shop.refund(21))).error.code).toBe('LIMIT_EXCEEDED');
+		expect((await shop.run(shop.refund(20))).status).toBe('completed');
+	});
 });

@@ -156,6 +156,35 @@ test('the rules and limits of the Rules page decide as they did, and Activity ha
 	for (const index of Object.keys(dryRuns).keys()) expect(html).toMatch(RegExp(`Page ${index}\\b`));
 });
 
+test('only what the form wrote becomes rows, and hand-written CEL stays whole', async () => {
+	const over = { field: 'a', operator: 'isMoreThan', value: 0 };
+	const upTo = { field: 'a', operator: 'isAtMost', value: 80 };
+	const whole = ['data.a > 0 && data.b < 2 || data.c', 'data.a > 0 && (data.b) || (data.c)'];
+	const wanted = {
+		...Object.fromEntries(whole.map((when) => [when, { when }])),
+		'data.a > 0 && (data.b == ")" || data.c)': {
+			conditions: [over],
+			when: 'data.b == ")" || data.c',
+		},
+		'data.a > 0 && data.a <= 80': { conditions: [over, upTo] },
+		'data.a > 0 && (data.a > 0 && data.a <= 80)': { conditions: [over, over, upTo] },
+		'string(data.recipients).trim().lowerAscii() == "Özdemir"': {
+			conditions: [{ field: 'data.recipients', operator: 'is', value: 'Özdemir' }],
+		},
+	};
+	for (const [index, when] of Object.keys(wanted).entries()) {
+		const definition = JSON.stringify({ when });
+		runSql(
+			old.gateway,
+			`INSERT INTO console_rules VALUES ('old_${index}', 'rule', '${definition}', 0, 'Boss', 1)`,
+		);
+	}
+	await old.gateway.cli('keys', 'list');
+	const stored = rowsOf(old.gateway, 'console_rules').filter(({ id }) => id.startsWith('old_'));
+	stored.sort((one, other) => one.id.localeCompare(other.id));
+	expect(stored.map(({ definition }) => JSON.parse(definition))).toEqual(Object.values(wanted));
+});
+
 test('the open task is woken by the decision, and pays neither refund again', async () => {
 	const fake = await startAgent();
 	fakes.push(fake);
