@@ -157,21 +157,36 @@ function aboveZero(compare: Comparison): Comparison {
 }
 
 /** `hasFloor`: the rule has a lower bound for the field too, and so says itself whether it may be negative. */
-function rowTest({ field, operator, value, value_of }: Condition, hasFloor = false): Test {
-	const isOpposite = operator in OPPOSITES;
+function comparerOf(
+	{ operator, value, value_of }: Condition,
+	hasFloor: boolean,
+): (subject: Subject) => Comparison | undefined {
 	const isCeiling = !hasFloor && (operator === 'isAtMost' || operator === 'isLessThan');
 	const comparing = (wanted: Found): Comparison | undefined => {
 		const compare = comparisonWith(operator, wanted);
 		return compare && isCeiling ? aboveZero(compare) : compare;
 	};
-	const [read, readWanted] = [readerOf(field), value_of && readerOf(value_of)];
-	const [hasValue, fixed] = [needsValue(operator), comparing(value)];
+	const [readWanted, fixed] = [value_of && readerOf(value_of), comparing(value)];
+	return (subject) => (readWanted ? comparing(readWanted(subject)) : fixed);
+}
+
+/** With `exceptions`, further rows that say what the field is not, it is one entry that must be none of them. */
+function rowTest(row: Condition, hasFloor = false, exceptions: Condition[] = []): Test {
+	const { field, operator, value_of } = row;
+	const [isOpposite, hasValue] = [operator in OPPOSITES, needsValue(operator)];
+	const [read, comparer] = [readerOf(field), comparerOf(row, hasFloor)];
+	const others = exceptions.map((other) => comparerOf(other, false));
 	return (subject, isStrict) => {
-		const found = read(subject);
-		const compare = readWanted ? comparing(readWanted(subject)) : fixed;
+		const [found, own] = [read(subject), comparer(subject)];
 		// An action that reaches nobody reaches no outsider, and is no mail to a colleague either.
 		if (hasValue && field === 'recipients' && isEmpty(found)) return false;
-		if (hasValue && !compare) return { doubt: `${value_of} is missing or cannot be read` };
+		if (hasValue && !own) return { doubt: `${value_of} is missing or cannot be read` };
+		const compare: Comparison | undefined =
+			own && others.length > 0
+				? (value, needsAll) =>
+						others.some((other) => other(subject)?.(value, needsAll) === true) ||
+						own(value, needsAll)
+				: own;
 		const answer = fits(found, compare, isStrict === isOpposite);
 		return typeof answer === 'string' ? { doubt: `${field} ${answer}` } : answer !== isOpposite;
 	};
@@ -210,9 +225,16 @@ export function testOf(conditions: Condition[]): Test {
 	const floors = fields.filter((_, index) =>
 		['isAtLeast', 'isMoreThan'].includes(conditions[index].operator),
 	);
+	const isException = ({ operator }: Condition): boolean =>
+		operator in OPPOSITES && needsValue(operator);
+	const exceptionsBeside = (row: Condition, index: number): Condition[] =>
+		conditions.filter(
+			(other, at) =>
+				at !== index && fields[at] === fields[index] && isException(row) && isException(other),
+		);
 	return allOf(
 		conditions.flatMap((row, index) => [
-			rowTest(row, floors.includes(fields[index])),
+			rowTest(row, floors.includes(fields[index]), exceptionsBeside(row, index)),
 			...copyTests(row, fields),
 		]),
 	);

@@ -222,3 +222,18 @@ test('an imported rule with an effect that does not exist lets nothing through',
 		{ success: false, error: { code: 'INVALID_POLICY' } },
 	]);
 });
+
+test('a block on those outside two domains lets a mail to one of each pass', async () => {
+	const outside = ['@ours.example', '@partner.example'].map((end) => [
+		'recipients',
+		'doesNotEndWith',
+		end,
+	]);
+	const items = ['b@partner.example', 'b@rival.example'].map((cc) =>
+		refund({ to: 'a@ours.example', cc }),
+	);
+	expect(await verdicts([rule('billing.refund', 'block', outside)], items)).toEqual([
+		'valid',
+		'BLOCKED_ACTION',
+	]);
+});
