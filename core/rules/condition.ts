@@ -177,7 +177,8 @@ function rowTest(row: Condition, hasFloor = false, exceptions: Condition[] = [])
 	const [read, comparer] = [readerOf(field), comparerOf(row, hasFloor)];
 	const others = exceptions.map((other) => comparerOf(other, false));
 	return (subject, isStrict) => {
-		const [found, own] = [read(subject), comparer(subject)];
+		const found = read(subject);
+		const own = comparer(subject);
 		// An action that reaches nobody reaches no outsider, and is no mail to a colleague either.
 		if (hasValue && field === 'recipients' && isEmpty(found)) return false;
 		if (hasValue && !own) return { doubt: `${value_of} is missing or cannot be read` };

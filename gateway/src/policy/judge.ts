@@ -51,8 +51,8 @@ export type Situation = {
 	now: Date;
 };
 
-/** A reason to ask a person. */
-export type Hold = { rule: string; message?: string };
+/** A reason to ask a person. Where its message changes with time, `gist` is the part that stays. */
+export type Hold = { rule: string; message?: string; gist?: string };
 
 export type Verdict = {
 	effect: Effect;

@@ -14,19 +14,26 @@ import { DEFAULT_REPEAT_WINDOW } from './schema';
 /** `name` stands for the rule in results and records. `within` is in milliseconds. */
 export type RepeatRule = { name: string; effect: RepeatEffect; within: number; message?: string };
 
-/** What the agent and the approver are told of an earlier execution of the same action. */
-export function repeatInWords(
-	{ name, message }: RepeatRule,
-	{ status, created_at }: { status: string; created_at: number },
-): Hold {
-	const state =
-		status === 'completed'
-			? 'was already carried out'
-			: status === 'running'
-				? 'is already being carried out'
-				: 'may already have been carried out';
-	const since = `${isoTime(created_at)?.slice(0, 16).replace('T', ' ')} UTC`;
-	return { rule: name, message: joinMessages([`The same action ${state} (${since}).`, message]) };
+const STATES: Record<string, string> = {
+	completed: 'was already carried out',
+	running: 'is already being carried out',
+	reviewed: 'was already let through',
+	unknown: 'may already have been carried out',
+};
+
+/** What the agent and the approver are told of the same action, as it was done before. */
+export function repeatInWords({
+	rule,
+	status,
+	at,
+}: {
+	rule: RepeatRule;
+	status: string;
+	at: number;
+}): Hold {
+	const gist = `(${isoTime(at)?.slice(0, 16).replace('T', ' ')} UTC)`;
+	const message = joinMessages([`The same action ${STATES[status]} ${gist}.`, rule.message]);
+	return { rule: rule.name, message, gist };
 }
 
 /** Throws if the request's window cannot be read. */
@@ -55,3 +62,10 @@ export function repeatRulesFor(
 	const rank = ({ effect }: RepeatRule): number => REPEAT_EFFECTS.indexOf(effect);
 	return rules.sort((one, other) => rank(other) - rank(one));
 }
+
+/** For a request with no idempotency key, where nothing else could tell a second try from a second action. */
+export const WITHOUT_A_KEY: RepeatRule = {
+	name: 'repeat: no key',
+	effect: 'approve',
+	within: duration.parse(DEFAULT_REPEAT_WINDOW),
+};

@@ -10,6 +10,7 @@ import { dryRunAction, validateAction } from '../../flows/actions/preview';
 import { readRequest, type ActionRequest } from '../../flows/actions/read';
 import { currentDate } from '../../platform/clock';
 import { isRefusal, type Reader, type Transaction } from '../../platform/database/database';
+import { WITHOUT_A_KEY } from '../../policy/repeats';
 import { capabilitiesOf } from './capabilities';
 import { deliver } from './deliver';
 import { followUpFields, followUpIn } from './followUp';
@@ -54,13 +55,14 @@ function readerForThisTick({ db }: Gateway): Reader {
 }
 
 export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
-	function read(request: FastifyRequest): Promise<ActionRequest> {
+	async function read(request: FastifyRequest): Promise<ActionRequest> {
 		const { body, caller } = request;
 		const source = isObject(body) ? subjectOf(request) : body;
-		return readRequest(readerForThisTick(gateway), gateway, caller, [
+		const given = await readRequest(readerForThisTick(gateway), gateway, caller, [
 			source,
 			fieldsOf(body).context,
 		]);
+		return given.key ? given : { ...given, repeatDefault: WITHOUT_A_KEY };
 	}
 
 	async function execute(http: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> {
@@ -89,9 +91,11 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 		async (http, reply) => {
 			const request = await read(http);
 			const followUp = followUpIn(http.body);
+			// With no `on_approval` nothing can run, so nothing can run twice.
+			const repeatDefault = followUp.on_approval && request.repeatDefault;
 			return deliver(
 				reply.code(201),
-				await submit(gateway, { ...request, asks: 'always', followUp }),
+				await submit(gateway, { ...request, asks: 'always', followUp, repeatDefault }),
 			);
 		},
 	);

@@ -4,25 +4,18 @@ import { HermesError, ruleError } from '../../../../core/error';
 import { validationError } from '../../../../core/schema';
 import { callbackRefusal } from '../../platform/callbacks';
 import { lookupsFor } from '../../policy/facts';
-import { joinMessages, judge, specsOf, type Hold, type Verdict } from '../../policy/judge';
+import { judge, specsOf, type Hold, type Verdict } from '../../policy/judge';
 import { limitsExceeded, type Charge } from '../../policy/limits';
-import { afterWaiting } from '../../policy/notices';
-import { shortfalls } from '../../policy/quorum';
 import { repeatInWords } from '../../policy/repeats';
-import { statusOf, votersOf, waitedFor, type ApprovalRow } from '../../records/approvals/row';
+import { statusOf, type ApprovalRow } from '../../records/approvals/row';
 import { batchIdOf } from '../../records/batches';
 import type { ExecutionRow } from '../../records/executions/row';
 import { isSameRequest, keyReused } from '../../records/idempotency';
 import type { Prepared } from '../../services/service';
 import type { Configured } from '../gateway';
 import { situationIn, type Known } from './gather';
-import {
-	environmentRefusal,
-	hasMoved,
-	NOT_CONFIGURED,
-	prepare,
-	unsupportedRoute,
-} from './routeRegistry';
+import { combinedHold, DECIDED_BEFORE, unseenHold, whyNotEnough } from './holds';
+import { environmentRefusal, NOT_CONFIGURED, prepare, unsupportedRoute } from './routeRegistry';
 
 /** What is clear about an action that policy and its schema let through. */
 export type Checked = {
@@ -35,7 +28,8 @@ export type Checked = {
 export type Decision =
 	/** For a review, it is the workflow that may run it. */
 	| { kind: 'run'; checked: Checked; approval?: ApprovalRow }
-	| { kind: 'ask'; checked: Checked; hold: Hold }
+	/** With `again`, that approval was given without knowing of the hold, and goes back to its approvers. */
+	| { kind: 'ask'; checked: Checked; hold: Hold; again?: ApprovalRow }
 	/** A person has been asked already, and the answer to that request is the answer to this one. */
 	| { kind: 'wait'; approval: ApprovalRow; checked?: Checked }
 	/** A repeat is under another key, or none. */
@@ -115,7 +109,13 @@ export function decideWithoutFacts(gateway: Configured, known: Known): Decision 
 		request.asks === 'always' ? on_approval && !approval : approval?.status !== 'pending';
 	// Before the lookups, since the first run may be what has changed the facts.
 	if (wouldRun && repeat?.rule.effect === 'replay')
-		return { kind: 'replay', execution: repeat.execution, isRepeat: true };
+		return repeat.execution
+			? { kind: 'replay', execution: repeat.execution, isRepeat: true }
+			: refuse(
+					new HermesError('ALREADY_DONE', repeatInWords(repeat).message as string, {
+						rule: repeat.rule.name,
+					}),
+				);
 	if (known.isOutOfTurn) return refuse(planStopped());
 	// Lookups could find nothing with faulty data, and a rule would then block the action without
 	// telling the agent what to put right.
@@ -145,30 +145,6 @@ function faultOf(
 	);
 }
 
-/** All the reasons to ask a person as one. A rule of the policy names it before any other. */
-function combinedHold(verdict: Verdict, others: Hold[]): Hold | undefined {
-	const own = verdict.effect === 'approve' ? [verdict] : [];
-	const all = verdict.demands.length > 0 ? [...own, ...others] : [...others, ...own];
-	return all[0] && { rule: all[0].rule, message: joinMessages(all.map(({ message }) => message)) };
-}
-
-/** Why an approval that was given is no longer enough. */
-function whyNotEnough(
-	gateway: Configured,
-	approval: ApprovalRow,
-	{ verdict, prepared }: Checked,
-): Hold | undefined {
-	if (hasMoved(approval, prepared)) {
-		const message =
-			"It was approved for another address or method than the gateway's config now has, so it needs a new approval.";
-		return { rule: 'destination: changed', message };
-	}
-	// The rules may ask for more people now than they did when the approval was given.
-	const demands = afterWaiting(gateway, verdict.demands, waitedFor(approval));
-	const [unmet] = shortfalls(demands, votersOf(approval));
-	return unmet && { rule: unmet.rule, message: verdict.message };
-}
-
 function isAskedAnyway({ request, isPaused }: Known, { rule }: Verdict): boolean {
 	const { on_approval, review } = request.followUp;
 	const followsPolicy = on_approval === 'report' && review && !isPaused;
@@ -178,14 +154,19 @@ function isAskedAnyway({ request, isPaused }: Known, { rule }: Verdict): boolean
 
 /** Whether a sound action waits for a person, needs one or runs. */
 function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'charges'>): Decision {
-	const { request, repeat, room, assumesYes } = known;
+	const { request, repeat, room, answered } = known;
 	const approval = known.approval as ApprovalRow | undefined;
 	if (approval && (approval.status === 'pending' || request.asks === 'always'))
 		return wait(gateway, known, approval, { ...sound, charges: [] });
 
-	const repeated = repeat && repeatInWords(repeat.rule, repeat.execution);
+	const repeated = repeat && repeatInWords(repeat);
 	if (repeated && repeat.rule.effect === 'block')
 		return refuse(blocked(known, repeated), sound.verdict);
+	// What a person has decided on does not run a second time on the rules alone, least of all the part that they cut.
+	const leansOnApproval =
+		sound.verdict.effect === 'allow' || known.content.action.approval_status === 'approved';
+	if (answered && request.asks === 'never' && leansOnApproval)
+		return { kind: 'replay', execution: answered, isRepeat: true };
 	const charges = room instanceof HermesError ? [] : room;
 	const overLimit = limitsExceeded(charges);
 	if (overLimit instanceof HermesError) return refuse(overLimit, sound.verdict);
@@ -195,16 +176,20 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 		: sound.verdict;
 	const checked = { verdict, prepared: sound.prepared, charges };
 
-	const ownHold = known.misnamed ?? combinedHold(sound.verdict, [repeated ?? [], overLimit].flat());
-	const hold = assumesYes
-		? undefined
-		: approval
-			? whyNotEnough(gateway, approval, checked)
-			: ownHold;
+	const holds = [
+		repeated ?? (answered && sound.verdict.effect === 'allow' ? DECIDED_BEFORE : []),
+		overLimit,
+	].flat();
+	const given = approval ?? known.assumesYesTo;
+	const hold = given
+		? approval && whyNotEnough(gateway, approval, checked)
+		: (known.misnamed ?? combinedHold(sound.verdict, holds));
 	// If a limit cannot read the amount and the action is held anyway, the approver can put it right.
 	if (room instanceof HermesError && !(hold && room.details.missing === 'sum'))
 		return refuse(room, verdict);
 	if (hold && approval && request.asks !== 'never') return wait(gateway, known, approval, checked);
+	const unseen = given && !hold && unseenHold(given, holds);
+	if (unseen) return { kind: 'ask', checked, hold: unseen, again: given };
 	if (hold || isAskedAnyway(known, verdict)) {
 		const refusal = known.keyed ? keyReused() : whyNobodyIsAsked(gateway, known);
 		if (refusal) return refuse(refusal, verdict);

@@ -13,6 +13,7 @@ import {
 	findApproval,
 	findApprovalByKey,
 	findApprovalFor,
+	findLastReviewed,
 	isOutOfTurn,
 } from '../../records/approvals/read';
 import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
@@ -22,14 +23,15 @@ import { contextHashOf } from '../../records/idempotency';
 import { readRoom } from '../../records/limitUsage';
 import { isPaused } from '../../records/pauses';
 import { liveClaims, type Claim } from '../../records/subscriptions';
+import type { Turn } from '../../records/turns';
 import type { Handler } from '../../services/service';
 import type { Configured, Gateway } from '../gateway';
 import { factsIn, type LookedUp } from './lookUp';
 import type { ActionRequest } from './read';
 import { handlerAmong, onlyReads } from './routeRegistry';
 
-/** An earlier execution of the same action, and the strictest rule that has a say on it. */
-export type Repeat = { rule: RepeatRule; execution: ExecutionRow };
+/** The same action as it was done before, and the strictest rule that has a say on it. A review has no execution. */
+export type Repeat = { rule: RepeatRule; status: string; at: number; execution?: ExecutionRow };
 
 /** All that `decide` goes by. */
 export type Known = {
@@ -59,8 +61,11 @@ export type Known = {
 	isPaused?: boolean;
 	/** For what the gateway does later by itself: the requester's key has been revoked since. */
 	revoked?: HermesError;
-	/** For a vote or a preview: decide as if everyone who must approve has done so. */
-	assumesYes?: boolean;
+	/** For a vote or a preview: decide as if everyone who must approve this request has done so. */
+	assumesYesTo?: ApprovalRow;
+	/** What ran on a recent approval of the same action. */
+	answered?: ExecutionRow;
+	turns?: Turn[];
 };
 
 /** A workflow that performs an action, or had it reviewed, may use the fields that a service leaves out. */
@@ -98,11 +103,13 @@ export function situationIn({ request, content, now }: Known, facts: Facts): Sit
 	return { caller: request.caller, action: content.action, form: content.form, facts, now };
 }
 
+type Found = { found?: ApprovalRow; spent?: ApprovalRow; misnamed?: Hold };
+
 /** The approval that the request names, or why that does not count for it. */
 async function findNamedApproval(
 	reader: Reader,
 	{ caller, content: { action, fingerprint } }: ActionRequest,
-): Promise<Pick<Known, 'misnamed'> & { found?: ApprovalRow }> {
+): Promise<Found> {
 	const found = action.approval_id && (await findApproval(reader, headerSafe(action.approval_id)));
 	// The workflow carries out what it had reviewed, so running it here would be the second time.
 	const covers =
@@ -134,17 +141,30 @@ async function lockContent(reader: MayLock, { contentKey }: Content): Promise<vo
 	await reader.lock?.(`repeat ${contentKey}`);
 }
 
-async function findRepeat(
+export async function findRepeat(
 	reader: MayLock,
-	{ caller }: ActionRequest,
+	{ caller, followUp }: ActionRequest,
 	content: Content,
 	rules: RepeatRule[],
 ): Promise<Repeat | undefined> {
 	await lockContent(reader, content);
+	const ruleAt = (age: number): RepeatRule | undefined => rules.find(({ within }) => age < within);
+	if (followUp.on_approval === 'report') {
+		const at = await findLastReviewed(reader, caller, content.contentKey);
+		const rule = at && ruleAt(now() - at);
+		return rule ? { rule, status: 'reviewed', at } : undefined;
+	}
 	const execution = await findRepeated(reader, caller, content.contentKey);
-	const age = execution?.status === 'completed' ? now() - (execution.finished_at ?? 0) : 0;
-	const rule = rules.find(({ within }) => age < within);
-	return execution && rule && { rule, execution };
+	const rule = ruleAt(execution?.status === 'completed' ? now() - (execution.finished_at ?? 0) : 0);
+	return (
+		execution && rule && { rule, status: execution.status, at: execution.created_at, execution }
+	);
+}
+
+/** After a certain failure an action may be tried again, unless an approver had edited it into another. */
+async function findAnswer(reader: Reader, spent: ApprovalRow): Promise<ExecutionRow | undefined> {
+	const execution = await findExecution(reader, spent.execution_id ?? '');
+	return execution?.status === 'failed' && !spent.edited_data ? undefined : execution;
 }
 
 /** In a transaction, no other action can take the room until it ends. */
@@ -176,18 +196,20 @@ export async function gather(
 	const request = { ...given, content: contentFor(gateway, given, earlyClaims ?? [], read) };
 	const { caller, key, asks, followUp, repeatDefault } = request;
 	const isReview = followUp.on_approval === 'report';
-	const rules = isReview ? [] : repeatRulesFor(gateway, request.content.action, repeatDefault);
+	const followsPolicy = !isReview || !!followUp.review;
+	const rules = !followsPolicy
+		? []
+		: repeatRulesFor(gateway, request.content.action, repeatDefault);
 	if (rules.length > 0) await lockContent(reader, request.content);
 	// Together, for one round trip.
-	const [earlier, keyed, { found, misnamed }, claims, paused] = await Promise.all([
+	const [earlier, keyed, { found, misnamed, spent }, claims, paused] = await Promise.all([
 		findEarlier(reader, request),
 		asks === 'never' ? undefined : findApprovalByKey(reader, caller, key),
 		asks !== 'always' && request.content.action.approval_id
 			? findNamedApproval(reader, request)
-			: findApprovalFor(reader, caller, request.content, asks === 'always').then((found) => ({
-					found,
-					misnamed: undefined,
-				})),
+			: findApprovalFor(reader, caller, request.content, asks === 'always').then(
+					(row): Found => (row?.execution_id ? { spent: row } : { found: row }),
+				),
 		earlyClaims ?? liveClaims(reader),
 		isPaused(reader),
 	]);
@@ -202,9 +224,10 @@ export async function gather(
 		? contentFor(gateway, request, claims, approvedContent(gateway, request.content, granted))
 		: request.content;
 	const known = withNoRecords(gateway, request, claims, factsIn(gateway, content, lookedUp));
-	const mayRepeat = rules.length > 0 && !onlyReads(gateway, content.action, known.claim);
+	const writes = (): boolean => !onlyReads(gateway, content.action, known.claim);
+	const mayRepeat = rules.length > 0 && writes();
 	// With no key to go by, even a read is put to a person only once.
-	const sharesApproval = asks !== 'always' || mayRepeat || repeatDefault;
+	const sharesApproval = asks !== 'always' || (!isReview && (mayRepeat || repeatDefault));
 	const withRecords: Known = {
 		...known,
 		content,
@@ -214,7 +237,10 @@ export async function gather(
 		approval: sharesApproval ? approval : undefined,
 		repeat: mayRepeat ? await findRepeat(reader, request, content, rules) : undefined,
 		isOutOfTurn: granted && (await isOutOfTurn(reader, granted)),
+		answered:
+			spent && (spent.edited_data || writes()) ? await findAnswer(reader, spent) : undefined,
 		isPaused: paused,
+		turns: lookedUp?.turns,
 	};
-	return isReview && !followUp.review ? withRecords : withRoom(reader, gateway, withRecords);
+	return followsPolicy ? withRoom(reader, gateway, withRecords) : withRecords;
 }

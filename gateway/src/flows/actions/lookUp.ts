@@ -3,7 +3,7 @@ import type { HermesAction } from '../../../../core/action';
 import { headerSafe } from '../../../../core/api';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
-import { isObject, textOf, type Json } from '../../../../core/json';
+import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { isRead } from '../../../../core/routeSpec';
 import { currentDate } from '../../platform/clock';
 import { asRefusal } from '../../platform/database/database';
@@ -14,6 +14,7 @@ import { lookupData, lookupsFor, type Facts } from '../../policy/facts';
 import { proposalOf, type Situation } from '../../policy/judge';
 import type { Lookup } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
+import type { Turn } from '../../records/turns';
 import type { Attempt, Prepared } from '../../services/service';
 import type { Gateway } from '../gateway';
 import {
@@ -23,11 +24,17 @@ import {
 	NOT_CONFIGURED,
 	prepare,
 } from './routeRegistry';
+import { awaitTurn, recordOf } from './turns';
 
 export const LOOKUP_FAILED = 'LOOKUP_FAILED';
 
 /** The facts about one action, or why they could not be had, and the lookups that gave them. */
-export type LookedUp = { contentKey: string; lookups: Lookup[]; facts: Facts | HermesError };
+export type LookedUp = {
+	contentKey: string;
+	lookups: Lookup[];
+	facts: Facts | HermesError;
+	turns: Turn[];
+};
 
 /** Without the answer, which may be about someone else's record. */
 function lookupFailed({ name }: Lookup, cause: string): HermesError {
@@ -77,9 +84,8 @@ async function runLookup(
 	gateway: Gateway,
 	lookup: Lookup,
 	situation: Situation,
+	data: JsonObject,
 ): Promise<Json | undefined> {
-	const data = lookupData(lookup, proposalOf(situation));
-	if (!data) return null;
 	const read = { action: lookup.route, ...splitRoute(lookup.route), data };
 	const specs = await liveSpecs(gateway.db, gateway, situation.caller, lookup.route);
 	if (
@@ -110,11 +116,28 @@ async function runLookup(
 	return factIn(lookup, prepared, outcome);
 }
 
-/** Each lookup starts as soon as those that it uses have answered. */
+/** The records that an action's lookups name without the answer of another. */
+export function firstRecords(
+	{ config }: Gateway,
+	caller: Caller,
+	{ action, form, route }: Content,
+): string[] {
+	const proposal = proposalOf({ caller, action, form, facts: {}, now: currentDate() });
+	return lookupsFor(config.policy, route).flatMap((lookup) => {
+		const data = lookup.needs.length === 0 && lookupData(lookup, proposal);
+		return data ? recordOf(lookup.route, data) : [];
+	});
+}
+
+/**
+ * Each lookup starts as soon as those that it uses have answered. For an action that is about to
+ * write, `deadline` is how long a lookup may wait for its turn on the record.
+ */
 export async function lookUp(
 	gateway: Gateway,
 	caller: Caller,
 	content: Content,
+	deadline?: number,
 ): Promise<LookedUp> {
 	const { policy } = gateway.config;
 	const { action, form, route, contentKey } = content;
@@ -123,17 +146,30 @@ export async function lookUp(
 		const entries = await Promise.all(names.map(async (name) => [name, await answers.get(name)]));
 		return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as Facts;
 	};
-	for (const lookup of lookupsFor(policy, route)) {
-		const answer = answersOf(lookup.needs).then((facts) =>
-			runLookup(gateway, lookup, { caller, action, form, facts, now: currentDate() }),
-		);
-		answers.set(lookup.name, answer);
+	const turns: Turn[] = [];
+	async function answerTo(lookup: Lookup): Promise<Json | undefined> {
+		const facts = await answersOf(lookup.needs);
+		const situation = { caller, action, form, facts, now: currentDate() };
+		const data = lookupData(lookup, proposalOf(situation));
+		if (!data) return null;
+		if (deadline) {
+			const turn = await awaitTurn(gateway.db, recordOf(lookup.route, data), deadline);
+			if (!turn) throw lookupFailed(lookup, 'other actions on that record are still running');
+			turns.push(turn);
+		}
+		return runLookup(gateway, lookup, situation, data);
 	}
+	for (const lookup of lookupsFor(policy, route)) answers.set(lookup.name, answerTo(lookup));
 	const facts = await answersOf([...answers.keys()]).catch(asRefusal);
 	const wasReloaded = policy.lookups !== gateway.config.policy.lookups;
 	return wasReloaded
-		? lookUp(gateway, caller, content)
-		: { contentKey, lookups: policy.lookups, facts };
+		? lookUp(gateway, caller, content, deadline)
+		: {
+				contentKey,
+				lookups: policy.lookups,
+				facts,
+				turns: facts instanceof HermesError ? [] : turns,
+			};
 }
 
 /** Facts about another action, or from another config's lookups, must not pass for this action's. */

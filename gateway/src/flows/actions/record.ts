@@ -2,13 +2,15 @@ import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import { won, type Transaction } from '../../platform/database/database';
 import { withFacts, type Facts } from '../../policy/facts';
+import { whyHeld } from '../../records/approvals/present';
 import { receiptOf } from '../../records/approvals/row';
 import { spendApproval } from '../../records/approvals/transitions';
 import { auditRequest } from '../../records/audit/entries';
 import { runningLease, startExecution } from '../../records/executions/transitions';
 import { chargeLimits } from '../../records/limitUsage';
+import { takeTurns } from '../../records/turns';
 import type { Prepared } from '../../services/service';
-import { fileRequest, joinRequest } from '../approvals/fileRequest';
+import { askAgain, fileRequest, joinRequest } from '../approvals/fileRequest';
 import type { Gateway } from '../gateway';
 import type { Decision } from './decide';
 import type { Known } from './gather';
@@ -21,7 +23,7 @@ import { destinationOf } from './routeRegistry';
 async function reserve(
 	tx: Transaction,
 	gateway: Gateway,
-	{ request, content, facts }: Known,
+	{ request, content, facts, turns }: Known,
 	{ approval, checked: { verdict, charges } }: Extract<Decision, { kind: 'run' }>,
 	prepared: Prepared,
 ): Promise<Reserved> {
@@ -40,6 +42,7 @@ async function reserve(
 	const ruling = { effect: verdict.effect, facts: facts as Facts };
 	const execution = won(await startExecution(tx, request.caller, content.action, basis, ruling));
 	if (approval) won(await spendApproval(tx, gateway, approval, execution));
+	if (turns) await takeTurns(tx, turns, execution.id);
 	await chargeLimits(tx, charges, execution.id);
 	return { execution, prepared, grant: runningLease(execution) };
 }
@@ -87,7 +90,22 @@ export async function record(
 	}
 	if (decision.kind === 'run' && !(decision.checked.prepared instanceof HermesError))
 		return reserve(tx, gateway, known, decision, decision.checked.prepared);
-	if (decision.kind === 'refuse' || (decision.kind !== 'run' && asks === 'never'))
+	const reopened =
+		decision.kind === 'ask' &&
+		decision.again &&
+		(await askAgain(tx, gateway, decision.again, decision.hold));
+	if (reopened) {
+		const reply =
+			asks === 'never'
+				? refuse(content.action, whyHeld(gateway, reopened) as HermesError)
+				: await joinRequest(tx, gateway, known.request, reopened);
+		return { ...reply, wasReopened: true };
+	}
+	if (
+		decision.kind === 'refuse' ||
+		(decision.kind !== 'run' && asks === 'never') ||
+		(decision.kind === 'ask' && decision.again)
+	)
 		return recordRefusal(tx, known, decision, whyNotRun(gateway, known, decision));
 	if (decision.kind === 'wait') return joinRequest(tx, gateway, known.request, decision.approval);
 	const filed = await fileRequest(tx, gateway, known, decision);

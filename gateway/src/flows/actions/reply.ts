@@ -14,6 +14,8 @@ export type Reply = {
 	result: HermesResult;
 	refusalCode?: string;
 	isReplay?: boolean;
+	/** Its approval has gone back to the approvers. */
+	wasReopened?: true;
 	/** The approval that the action ran on or waits for. */
 	approvalId?: string | null;
 };

@@ -1,37 +1,56 @@
 // One action's way through the gateway: read (at the door), gather, decide, record, perform.
+import { monotonic } from '../../platform/clock';
 import type { Transaction } from '../../platform/database/database';
 import { lookupsFor } from '../../policy/facts';
+import { isOvertaken } from '../../records/turns';
 import { expireEarlierTests } from '../approvals/expire';
 import type { Gateway } from '../gateway';
 import { decide, decideWithoutFacts, type Decision } from './decide';
 import { findEarlier, gather, type Known } from './gather';
-import { lookUp, type LookedUp } from './lookUp';
+import { firstRecords, lookUp, type LookedUp } from './lookUp';
 import { perform, type Reserved } from './perform';
 import type { ActionRequest } from './read';
 import { record } from './record';
 import type { Reply } from './reply';
+import { onlyReads } from './routeRegistry';
+import { inLine, LONGEST_WAIT_MS } from './turns';
 
-/** Lookups come first, since no transaction may wait for one. There are none for an action that will not be judged. */
-export async function lookUpFor(
+/** Another action has started on a looked-up record since, so the facts may be out of date. */
+export const OVERTAKEN = Symbol('overtaken');
+
+/**
+ * Lookups come before `work`, since no transaction may wait for one. There are none for an action that
+ * will not be judged. One that `mayRun` and writes has its turn on the records until `work` ends.
+ */
+export async function withLookups<T>(
 	gateway: Gateway,
 	request: ActionRequest,
-): Promise<LookedUp | undefined> {
-	if (lookupsFor(gateway.config.policy, request.content.route).length === 0) return undefined;
-	const known = await gather(gateway.db, gateway, request);
-	if (decideWithoutFacts(gateway, known)) return undefined;
-	return lookUp(gateway, request.caller, known.content);
+	mayRun: boolean,
+	work: (lookedUp?: LookedUp) => Promise<T | typeof OVERTAKEN>,
+): Promise<T> {
+	const { caller, content } = request;
+	const hasLookups = lookupsFor(gateway.config.policy, content.route).length > 0;
+	const known = hasLookups && (await gather(gateway.db, gateway, request));
+	if (!known || decideWithoutFacts(gateway, known)) return work() as Promise<T>;
+	const writes = mayRun && !onlyReads(gateway, content.action, known.claim);
+	const deadline = writes ? monotonic() + LONGEST_WAIT_MS : undefined;
+	return inLine(writes ? firstRecords(gateway, caller, known.content) : [], async () => {
+		for (;;) {
+			const result = await work(await lookUp(gateway, caller, known.content, deadline));
+			if (result !== OVERTAKEN) return result;
+		}
+	});
 }
 
 /** What would become of the request now. Nothing is recorded. */
-export async function decideOnly(
-	gateway: Gateway,
-	request: ActionRequest,
-): Promise<[Known, Decision]> {
-	const known = await gather(gateway.db, gateway, request, await lookUpFor(gateway, request));
-	return [known, decide(gateway, known)];
+export function decideOnly(gateway: Gateway, request: ActionRequest): Promise<[Known, Decision]> {
+	return withLookups(gateway, request, false, async (lookedUp) => {
+		const known = await gather(gateway.db, gateway, request, lookedUp);
+		return [known, decide(gateway, known)];
+	});
 }
 
-export async function decideAndRecord(
+async function decideAndRecord(
 	tx: Transaction,
 	gateway: Gateway,
 	known: Known,
@@ -47,11 +66,15 @@ export async function decideAndRecord(
 export async function submit(gateway: Gateway, request: ActionRequest): Promise<Reply> {
 	const { db } = gateway;
 	await expireEarlierTests(gateway, request);
-	const lookedUp = await lookUpFor(gateway, request);
-	const transaction = request.asks === 'always' ? db.transaction : db.sharedTransaction;
-	const recorded = await transaction(async (tx) =>
-		decideAndRecord(tx, gateway, await gather(tx, gateway, request, lookedUp)),
-	);
-	if ('result' in recorded) return recorded;
-	return { result: await perform(gateway, recorded), approvalId: recorded.execution.approval_id };
+	const mayRun = request.asks !== 'always';
+	const transaction = mayRun ? db.sharedTransaction : db.transaction;
+	return withLookups<Reply>(gateway, request, mayRun, async (lookedUp) => {
+		const recorded = await transaction(async (tx) =>
+			lookedUp && (await isOvertaken(tx, lookedUp.turns))
+				? OVERTAKEN
+				: decideAndRecord(tx, gateway, await gather(tx, gateway, request, lookedUp)),
+		);
+		if (recorded === OVERTAKEN || 'result' in recorded) return recorded;
+		return { result: await perform(gateway, recorded), approvalId: recorded.execution.approval_id };
+	});
 }

@@ -3,8 +3,10 @@ import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import type { Reader, Transaction } from '../../platform/database/database';
 import { lookupsFor, type Facts } from '../../policy/facts';
+import type { Hold } from '../../policy/judge';
 import type { Charge } from '../../policy/limits';
 import { shortfalls } from '../../policy/quorum';
+import { repeatRulesFor } from '../../policy/repeats';
 import {
 	approvedAction,
 	demandsOn,
@@ -18,10 +20,10 @@ import { standingVoters } from '../../records/approvers';
 import { searchTextOf } from '../../platform/searchText';
 import { liveClaims, type Claim } from '../../records/subscriptions';
 import { decide, decideWithoutFacts, type Checked } from '../actions/decide';
-import { withNoRecords, withRoom, type Known } from '../actions/gather';
+import { findRepeat, withNoRecords, withRoom, type Known } from '../actions/gather';
 import { factsIn, lookUp, type LookedUp } from '../actions/lookUp';
 import { readRequest, requestFor } from '../actions/read';
-import { destinationOf, unusedFields } from '../actions/routeRegistry';
+import { destinationOf, onlyReads, unusedFields } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
 
 /** What is known of a waiting request, or of an edit of it, supposing that it is approved. */
@@ -34,14 +36,23 @@ export function ifApproved(
 ): Known {
 	const followUp = { on_approval: approval.on_approval ?? undefined };
 	const request = requestFor(gateway, requesterOf(approval), action, { asks: 'never', followUp });
-	return { ...withNoRecords(gateway, request, claims, facts), assumesYes: true };
+	return { ...withNoRecords(gateway, request, claims, facts), assumesYesTo: approval };
 }
 
 /** Throws if the action would be refused. A missing setting is no reason to refuse a vote. */
-function check(gateway: Gateway, known: Known): Checked {
+function check(gateway: Gateway, known: Known): Checked & { unseen?: Hold } {
 	const decision = decide(gateway, known);
+	if (decision.kind === 'ask') return { ...decision.checked, unseen: decision.hold };
 	if ('checked' in decision && decision.checked) return decision.checked;
 	throw 'error' in decision ? decision.error : new Error('A vote was taken for a repeat.');
+}
+
+/** The workflow performs a review, so the vote is the last chance to count it or to catch a repeat. */
+async function withHistory(tx: Transaction, gateway: Gateway, known: Known): Promise<Known> {
+	const { request, content } = known;
+	const rules = onlyReads(gateway, content.action) ? [] : repeatRulesFor(gateway, content.action);
+	const repeat = rules.length > 0 ? await findRepeat(tx, request, content, rules) : undefined;
+	return withRoom(tx, gateway, { ...known, repeat });
 }
 
 /** A yes goes by the facts that the approver saw, unless those would refuse it: they may have changed. */
@@ -87,7 +98,7 @@ export async function countVote(
 	name: string,
 	{ data, seen }: { data?: JsonObject; seen?: string },
 	lookedUp: LookedUp | undefined,
-): Promise<Omit<CountedVote, 'comment'> & { charges: Charge[] }> {
+): Promise<Omit<CountedVote, 'comment'> & { charges: Charge[]; unseen?: Hold }> {
 	if (seen && seen !== fingerprintOf(approvedAction(approval))) {
 		throw new HermesError(
 			'ALREADY_DECIDED',
@@ -110,9 +121,17 @@ export async function countVote(
 	}
 	const { content } = shown;
 	const known = needsFreshFacts ? { ...shown, facts: factsIn(gateway, content, lookedUp) } : shown;
-	// The workflow performs a review, so the gateway has no later chance to count it.
-	const counted = approval.counts_to_limits ? await withRoom(tx, gateway, known) : known;
-	const { verdict, prepared, charges } = check(gateway, counted);
+	const isCounted = !!approval.counts_to_limits;
+	// An edit that does not fit a limit would only fail later, with its approval spent.
+	const needsRoom = isEdit && approval.on_approval !== 'report';
+	const { verdict, prepared, charges, unseen } = check(
+		gateway,
+		isCounted
+			? await withHistory(tx, gateway, known)
+			: needsRoom
+				? await withRoom(tx, gateway, known)
+				: known,
+	);
 	const voters = [...earlier, name];
 	const edit =
 		content.fingerprint === approval.fingerprint
@@ -133,7 +152,9 @@ export async function countVote(
 		unusedFields: unusedFields(prepared),
 		rule: demands.length > 0 ? rule : approval.rule,
 		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
-		isDeciding: shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
-		charges,
+		isDeciding:
+			!unseen && shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
+		charges: isCounted ? charges : [],
+		unseen,
 	};
 }

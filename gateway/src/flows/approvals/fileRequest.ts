@@ -3,13 +3,14 @@ import { buildResult } from '../../../../core/result';
 import { currentDate } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
 import type { Facts } from '../../policy/facts';
-import { joinMessages } from '../../policy/judge';
+import { joinMessages, type Hold } from '../../policy/judge';
 import { approvalResult, waitingResult, whyHeld } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
 import type { ApprovalRow } from '../../records/approvals/row';
-import { fileApproval } from '../../records/approvals/transitions';
+import { fileApproval, reopenApproval } from '../../records/approvals/transitions';
 import { keepBeyondTest, runOnApproval } from '../../records/approvals/upkeep';
 import { auditRequest } from '../../records/audit/entries';
+import { findBatch } from '../../records/batches';
 import { chargeReview } from '../../records/limitUsage';
 import { addWaiter, wakeWaiters } from '../../records/waits';
 import type { Decision } from '../actions/decide';
@@ -26,21 +27,26 @@ import { announceToApprovers } from './notify';
 async function answerWith(
 	tx: Transaction,
 	gateway: Gateway,
-	{ caller, content, followUp: { on_approval, callback_url } }: ActionRequest,
+	{ caller, key, content, followUp: { on_approval, callback_url } }: ActionRequest,
 	approval: ApprovalRow,
 	isReplay: boolean,
 ): Promise<Reply> {
 	const { id } = approval;
 	const outcome = await approvalResult(tx, gateway, approval);
+	const replayed = isReplay && (!key || key !== approval.idempotency_key);
 	// A request that a rule allowed, or that was turned down or has expired, waits for nobody.
 	if (outcome && (!isReplay || on_approval === 'execute' || whyHeld(gateway, approval)))
-		return { result: outcome, isReplay, approvalId: id };
+		return { result: replayed ? { ...outcome, replayed } : outcome, isReplay, approvalId: id };
 	if (callback_url) {
 		await addWaiter(tx, id, callback_url);
 		if (isReplay && (await approvalResult(tx, gateway, await getApproval(tx, caller, id))))
 			await wakeWaiters(tx, id);
 	}
-	const pending = { status: 'approval_pending', result: waitingResult(gateway, approval) } as const;
+	const pending = {
+		status: 'approval_pending',
+		result: waitingResult(gateway, approval),
+		replayed,
+	} as const;
 	return { result: buildResult(content.action, pending, currentDate()), isReplay, approvalId: id };
 }
 
@@ -96,4 +102,20 @@ export async function joinRequest(
 	auditRequest(tx, 'action.replayed', request.caller, request.content.action, {}, approval.id);
 	if (approval.test_run && !test_run) await keepBeyondTest(tx, approval);
 	return answerWith(tx, gateway, request, approval, true);
+}
+
+/** Puts an approved request back to its approvers. Gives nothing for a step of a plan, which is decided only as a whole. */
+export async function askAgain(
+	tx: Transaction,
+	gateway: Gateway,
+	approval: ApprovalRow,
+	hold: Hold,
+): Promise<ApprovalRow | undefined> {
+	if (approval.batch_id && (await findBatch(tx, approval.batch_id))?.kind === 'plan')
+		return undefined;
+	const reopened = won(
+		await reopenApproval(tx, gateway, approval, hold, gateway.config.approvals.expire_after),
+	);
+	await announceToApprovers(tx, gateway, approval.batch_id ?? approval.id, [reopened]);
+	return reopened;
 }

@@ -43,6 +43,11 @@ export async function obstaclesTo(
 			: undefined;
 		const decision = decide(gateway, { ...known, room, revoked });
 		if (decision.kind === 'refuse') obstacles.set(approval.id, decision.error.message);
+		else if (decision.kind === 'ask')
+			obstacles.set(
+				approval.id,
+				`It would go beyond the limit "${decision.hold.rule}", and need another approval for that.`,
+			);
 		else if (!(room instanceof HermesError))
 			for (const { used, amount } of room)
 				Object.assign(used, { count: used.count + 1, total: used.total + amount });

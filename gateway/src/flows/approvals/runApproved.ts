@@ -17,6 +17,7 @@ import { spendApproval } from '../../records/approvals/transitions';
 import { postponeRun } from '../../records/approvals/upkeep';
 import { failUnstarted, type Basis } from '../../records/executions/transitions';
 import { isPaused } from '../../records/pauses';
+import { isOvertaken } from '../../records/turns';
 import { decide } from '../actions/decide';
 import { gather } from '../actions/gather';
 import { LOOKUP_FAILED, type LookedUp } from '../actions/lookUp';
@@ -24,7 +25,8 @@ import { perform, type Reserved } from '../actions/perform';
 import { requestFor, type ActionRequest } from '../actions/read';
 import { record } from '../actions/record';
 import { whyNotRun } from '../actions/reply';
-import { lookUpFor } from '../actions/submit';
+import { OVERTAKEN, withLookups } from '../actions/submit';
+import { LONGEST_WAIT_MS } from '../actions/turns';
 import type { Gateway } from '../gateway';
 import { whyRevoked } from '../people/identify';
 
@@ -51,6 +53,7 @@ async function reserveApproved(
 			await spendApproval(tx, gateway, approval, decision.execution);
 		return undefined;
 	}
+	if ('wasReopened' in recorded) return undefined;
 	const refusal = whyNotRun(gateway, known, decision);
 	const waited = now() - (approval.decided_at ?? 0);
 	if (refusal.code === LOOKUP_FAILED && waited < gateway.config.approvals.expire_after) {
@@ -77,12 +80,17 @@ async function reserveApproved(
 async function start(gateway: Gateway, approval: ApprovalRow): Promise<void> {
 	const action = { ...requestedAction(approval), approval_id: approval.id };
 	const request = requestFor(gateway, requesterOf(approval), action);
-	const lookedUp = await lookUpFor(gateway, request);
-	const reserved = await gateway.db.transaction((tx) =>
-		reserveApproved(tx, gateway, request, lookedUp),
-	);
-	// Not awaited, so that a slow service holds up no other.
-	if (reserved) void perform(gateway, reserved).then(gateway.wake);
+	await withLookups(gateway, request, true, async (lookedUp) => {
+		const reserved = await gateway.db.transaction(async (tx) =>
+			(await isOvertaken(tx, lookedUp?.turns))
+				? OVERTAKEN
+				: reserveApproved(tx, gateway, request, lookedUp),
+		);
+		if (!reserved || reserved === OVERTAKEN) return reserved;
+		const performing = perform(gateway, reserved).then(gateway.wake);
+		// Only a turn on a record lasts until the outcome. Otherwise a slow service would hold up the others.
+		return lookedUp && performing;
+	});
 }
 
 /** Starts the approved actions that the gateway was asked to run, in the order of approval. */
@@ -93,7 +101,7 @@ export async function runApproved(gateway: Gateway): Promise<void> {
 		const approval = await findApproval(db, id);
 		if (!approval || (approval.retry_at ?? 0) > now()) continue;
 		const lookups = lookupsFor(gateway.config.policy, routeOf(requestedAction(approval)));
-		const longestMs = lookups.reduce((total, { timeout }) => total + timeout, 0);
+		const longestMs = lookups.reduce((total, { timeout }) => total + timeout, LONGEST_WAIT_MS);
 		if (lookups.length === 0) await start(gateway, approval);
 		// Put off for as long as its lookups can take, which then hold up no other action.
 		else if (await db.transaction((tx) => postponeRun(tx, approval, longestMs)))

@@ -21,6 +21,7 @@ import { expireAll, expireIfMoved } from './expire';
 import type { Gateway } from '../gateway';
 import type { LookedUp } from '../actions/lookUp';
 import { countVote, lookUpForVote } from './countVote';
+import { askAgain } from './fileRequest';
 
 export type Vote = {
 	decision: 'approve' | 'reject';
@@ -124,9 +125,12 @@ async function applyVote(
 		votes.push(await countVote(tx, gateway, request, name, own, lookedUp.get(request.id)));
 	}
 	const isDeciding = votes.every((vote) => vote.isDeciding);
-	for (const [index, { charges, ...vote }] of votes.entries()) {
+	for (const [index, { charges, unseen, ...vote }] of votes.entries()) {
 		if (isDeciding) await chargeReview(tx, charges, requests[index].id);
-		won(await voteOnApproval(tx, gateway, requests[index], { ...vote, isDeciding, comment }));
+		const voted = won(
+			await voteOnApproval(tx, gateway, requests[index], { ...vote, isDeciding, comment }),
+		);
+		if (unseen) await askAgain(tx, gateway, voted, unseen);
 	}
 	return getApproval(tx, approver, approval.id);
 }

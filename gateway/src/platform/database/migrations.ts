@@ -322,4 +322,9 @@ export const MIGRATIONS: Migration[] = [
 		ALTER TABLE console_rules ADD COLUMN account TEXT`,
 		run: storeRulesAsRows,
 	},
+	{
+		name: 'turns on looked-up records',
+		sql: `CREATE TABLE turns (record TEXT PRIMARY KEY, execution_id TEXT NOT NULL);
+		CREATE INDEX turns_by_execution ON turns (execution_id)`,
+	},
 ];

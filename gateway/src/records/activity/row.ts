@@ -60,6 +60,7 @@ export function outcomeOf({
 function statusAfter({ type, facts }: Entry): ActivityRow['status'] | undefined {
 	const byType: Record<string, ActivityRow['status']> = {
 		'approval.requested': 'pending',
+		'approval.reopened': 'pending',
 		'approval.allowed': 'approved',
 		'approval.approved': 'approved',
 		'approval.rejected': 'rejected',
@@ -151,6 +152,8 @@ export function applyEntry(row: ActivityRow, entry: Entry): void {
 			asked_at: at,
 			rule: row.rule ?? textOf(facts.rule),
 		});
+	if (type === 'approval.reopened')
+		Object.assign(row, { people: '[]', waited_ms: null, asked_at: at, rule: textOf(facts.rule) });
 	if (type.startsWith('execution.')) row.execution_id = record_id;
 	if (type === 'approval.edited')
 		Object.assign(row, { payload_seq: seq, is_edited: 1, people: '[]' });

@@ -58,27 +58,23 @@ export async function findApprovalByKey(
 	});
 }
 
-/** Unspent approvals with one of the hashes. The `coalesce` keeps the planner to the hashes' own indexes. */
-function unspentWith(places: string): string {
+/** Approvals with one of the hashes. The fingerprint finds those whose plain form has changed since. */
+function having(places: string): string {
 	return ['content_key', 'edited_content_key', 'fingerprint']
-		.map(
-			(column) =>
-				`SELECT id, ${column} AS hash FROM approvals WHERE ${column} IN ${places} AND coalesce(execution_id, '') = ''`,
-		)
+		.map((column) => `SELECT id, ${column} AS hash FROM approvals WHERE ${column} IN ${places}`)
 		.join(' UNION ALL ');
 }
 
-async function haveUnspent(reader: Reader, hashes: string[]): Promise<boolean[]> {
+async function haveApprovals(reader: Reader, hashes: string[]): Promise<boolean[]> {
 	const [places, values] = listOfValues(hashes);
-	const text = `SELECT DISTINCT hash FROM (${unspentWith(places)}) unspent`;
+	const text = `SELECT DISTINCT hash FROM (${having(places)}) same`;
 	const rows = await reader.all<{ hash: string }>(text, ...values, ...values, ...values);
 	return hashes.map((wanted) => rows.some(({ hash }) => hash === wanted));
 }
 
 /**
- * The requester's approval for the same action, as it was asked for or edited, that is unspent and in
- * date. Of several, a person's latest word counts, and one that still waits comes last. A yes holds only
- * under its own context, while a no or an open question holds the same fingerprint back under any.
+ * The requester's approval in date for the same action and context, as it was asked for or edited. Of
+ * several, a person's latest word counts, then one that still waits, and last one that is spent.
  * With `toShare`, only one that a second request for approval can join.
  */
 export async function findApprovalFor(
@@ -89,17 +85,42 @@ export async function findApprovalFor(
 ): Promise<ApprovalRow | undefined> {
 	// Most actions have none, which one short read can tell for many of them.
 	const reads = [...new Set([contentKey, fingerprint])].map((hash) =>
-		readTogether(reader, 'unspent approvals', hash, haveUnspent),
+		readTogether(reader, 'approvals by hash', hash, haveApprovals),
 	);
 	if (!(await Promise.all(reads)).includes(true)) return undefined;
-	const isOwn = "coalesce(context_hash, '') = ? AND coalesce(on_approval, '') <> 'report'";
-	const text = `${ALL} WHERE id IN (SELECT id FROM (${unspentWith('(?, ?)')}) unspent) AND requester || '' = ?
-		AND (${IN_DATE} OR (status = 'approved' AND on_approval = 'execute'))
-		AND ${toShare ? `(status IN ('pending', 'approved') AND ${isOwn})` : `(status <> 'approved' OR ${isOwn})`}
-		ORDER BY coalesce(decided_at, 0) DESC, CASE WHEN ${isOwn} THEN 0 ELSE 1 END, id LIMIT 1`;
+	const runsHere = "coalesce(on_approval, '') <> 'report'";
+	const isUsable = toShare
+		? `status IN ('pending', 'approved') AND execution_id IS NULL AND ${runsHere}`
+		: `(status <> 'approved' OR ${runsHere})`;
+	// The `|| ''` keeps the planner from going through all of the requester's approvals.
+	const text = `${ALL} WHERE id IN (SELECT id FROM (${having('(?, ?)')}) same) AND requester || '' = ?
+		AND coalesce(context_hash, '') = ? AND ${isUsable}
+		AND (${IN_DATE} OR (status = 'approved' AND on_approval = 'execute' AND execution_id IS NULL))
+		ORDER BY CASE WHEN execution_id IS NULL THEN 0 ELSE 1 END, coalesce(decided_at, 0) DESC, id LIMIT 1`;
 	const hashes = [1, 2, 3].flatMap(() => [contentKey, fingerprint]);
-	const context = contextHashOf(action) ?? '';
-	return first<ApprovalRow>(reader, text, ...hashes, caller.name, now(), context, context);
+	return first<ApprovalRow>(
+		reader,
+		text,
+		...hashes,
+		caller.name,
+		contextHashOf(action) ?? '',
+		now(),
+	);
+}
+
+/** When a review last let the requester's workflow do the same action. */
+export async function findLastReviewed(
+	reader: Reader,
+	caller: Caller,
+	contentKey: string,
+): Promise<number | undefined> {
+	const text = `SELECT max(decided_at) AS at FROM approvals WHERE id IN (SELECT id FROM (${having('(?)')}) same)
+		AND requester || '' = ? AND status || '' = 'approved' AND on_approval = 'report' AND ? IN (content_key, edited_content_key)`;
+	const keys = Array<string>(3).fill(contentKey);
+	return (
+		(await first<{ at: number | null }>(reader, text, ...keys, caller.name, contentKey))?.at ??
+		undefined
+	);
 }
 
 /** Whether it is a step of a plan, and the step before it has not completed. */

@@ -192,6 +192,39 @@ export async function rejectApproval(
 	return announce(tx, gateway, 'approval.decided', rejected);
 }
 
+/** Its votes were given without knowing of the hold, so the count starts again, and so does its time. */
+export async function reopenApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+	{ rule, message }: Hold,
+	lastsMs: number,
+): Promise<ApprovalRow | undefined> {
+	const { status, votes } = approval;
+	const reopened = await changeRow(
+		tx,
+		'approvals',
+		approval,
+		{ status, votes, execution_id: null },
+		{
+			status: 'pending',
+			rule,
+			message: message ?? null,
+			votes: '[]',
+			decided_by: null,
+			decided_at: null,
+			comment: null,
+			retry_at: null,
+			expires_at: now() + lastsMs,
+			search_text: searchTextOf(approvedAction(approval), approval.title),
+		},
+	);
+	if (!reopened) return undefined;
+	auditApproval(tx, 'approval.reopened', 'gateway', reopened, { message });
+	await announceChange(tx, gateway, reopened);
+	return announce(tx, gateway, 'approval.requested', reopened);
+}
+
 /** Takes a person's votes off the requests that still wait. */
 export async function withdrawVotes(tx: Transaction, name: string, actor: string): Promise<void> {
 	for (const { id } of await findPartlyApproved(tx)) {

@@ -15,6 +15,7 @@ import { emit } from '../events';
 import { storedKey } from '../idempotency';
 import { refundLimits } from '../limitUsage';
 import { changeRow, changeRowTogether, insertRowTogether } from '../rows';
+import { forgetTurns } from '../turns';
 import { findExecution, type RunningBeat } from './read';
 import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
 
@@ -196,5 +197,6 @@ export async function failUnstarted(
 }
 
 export async function removeExecution(tx: Transaction, id: string): Promise<void> {
+	await forgetTurns(tx, id);
 	await tx.run('DELETE FROM executions WHERE id = ?', id);
 }
