@@ -1,7 +1,7 @@
 import { useGateway, write } from '../gateway/support/fixture';
 import { sendEmail } from '../support/actions';
 import { describeInChromium, launchChromium } from '../support/chromium';
-import { invite, stored } from './support';
+import { hurry, invite, stored } from './support';
 
 describeInChromium('the inbox on a phone, with scripts off', () => {
 	const world = useGateway();
@@ -18,6 +18,7 @@ describeInChromium('the inbox on a phone, with scripts off', () => {
 			javaScriptEnabled: false,
 		});
 		page.setDefaultTimeout(15_000);
+		await hurry(page);
 		await page.goto(world.gateway.url + (await invite(world.gateway, 'Finance lead')));
 		await press('Sign in on this device');
 	});

@@ -43,13 +43,24 @@ export async function signIn(gateway, name, ...flags) {
 	return person;
 }
 
+/** Skips the moment in which a new button takes no tap. Gives a function that brings it back. */
+export async function hurry(page) {
+	const session = await page.context().newCDPSession(page);
+	const setRate = (playbackRate) => session.send('Animation.setPlaybackRate', { playbackRate });
+	await session.send('Animation.enable');
+	await setRate(1000);
+	return () => setRate(1);
+}
+
 /** A page in a real browser, signed in under the name. */
 export async function browserFor(browser, gateway, name, { link, ...options } = {}) {
 	const page = await browser.newPage({ viewport: { width: 390, height: 800 }, ...options });
+	const inRealTime = await hurry(page);
 	page.setDefaultTimeout(15_000);
 	await page.goto(link ?? gateway.url + (await invite(gateway, name)));
 	await page.getByRole('button', { name: 'Sign in on this device' }).click();
 	return Object.assign(page, {
+		inRealTime,
 		open: (path) => page.goto(`${gateway.url}/inbox${path}`),
 		push: (label) =>
 			page
