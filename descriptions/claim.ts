@@ -57,14 +57,6 @@ export const claimFields: INodeProperties[] = [
 		description: 'Whether the workflow only looks things up, so that running it twice does no harm',
 	},
 	{
-		displayName: 'Only for This Environment',
-		name: 'keepToEnvironment',
-		type: 'boolean',
-		default: false,
-		description:
-			"Whether to perform actions only for keys of the credential's Environment, so that a staging agent cannot reach a production workflow",
-	},
-	{
 		displayName: 'Describe Fields',
 		name: 'fieldsSource',
 		type: 'options',

@@ -81,7 +81,7 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 		],
 		ENVIRONMENT_MISMATCH: [
 			'the key is for another environment',
-			"Change the credential's Environment or its API Key.",
+			"Change the credential's Environment or its API Key, or give that environment a service of its own.",
 		],
 		TASK_FAILED: [
 			'the agent gave no valid answer',

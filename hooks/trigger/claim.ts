@@ -1,5 +1,4 @@
 import { NodeOperationError, type IHookFunctions } from 'n8n-workflow';
-import { readCredential } from '../../core/credential';
 import { HermesError } from '../../core/error';
 import { parseJson } from '../../core/extract/parse';
 import type { Json, JsonObject } from '../../core/json';
@@ -44,9 +43,7 @@ function schemaOf(n8n: IHookFunctions): Json | undefined | HermesError {
 export async function claimDetails(n8n: IHookFunctions): Promise<JsonObject> {
 	const schema = schemaOf(n8n);
 	if (schema instanceof HermesError) throw new NodeOperationError(n8n.getNode(), schema.message);
-	const { environment } = readCredential(await n8n.getCredentials('hermesApi'));
 	return {
-		environment: n8n.getNodeParameter('keepToEnvironment', false) ? environment : undefined,
 		description: String(n8n.getNodeParameter('description', '')).trim() || undefined,
 		schema,
 		read_only: n8n.getNodeParameter('readOnly', false) === true,

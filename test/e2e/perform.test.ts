@@ -3,6 +3,7 @@ import { Webhook } from 'standardwebhooks';
 import example from '../../examples/perform-gmail.json';
 import { rowsOf, startGateway } from '../support/gateway';
 import { startServer } from '../support/server';
+import { runSql } from '../support/store';
 import { hermesCredentials, n8n, run } from './support/n8n';
 import { builtIn, chain, hermes } from './support/workflow';
 
@@ -226,6 +227,8 @@ describe('a described route', () => {
 			data,
 		});
 		await n8n.deactivate(workflow);
+		// The route is still held for the first name.
+		runSql(gateway, "DELETE FROM held_routes WHERE pattern = 'stripe.moved'");
 		await n8n.activate(workflow);
 		const claims = rowsOf(gateway, 'subscriptions').filter(({ events }) =>
 			events.includes('stripe.moved'),

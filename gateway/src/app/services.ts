@@ -41,7 +41,8 @@ export function buildHandlers(
 						route,
 						tellingUnused({
 							...handler,
-							environment: settings[name]?.environment ?? handler.environment,
+							environment: handler.environment ?? settings[name]?.environment,
+							isOwnRecords: service.isOwnRecords,
 						}),
 					] as const,
 			),

@@ -8,7 +8,7 @@ import { REDACTED } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isRead, type RouteSpec } from '../../../core/routeSpec';
 import { rulingOn } from '../../../core/rules/ruling';
 import { covers, type Proposal } from './proposal';
-import { environmentOf, type Caller } from './caller';
+import { environmentOf, plainName, type Caller } from './caller';
 import { forConditions, type Facts } from './facts';
 import { unfitRule, unlistedRule } from './reason';
 import type { Effect, GatewayPolicy, Rule } from './schema';
@@ -116,7 +116,7 @@ export function joinMessages(messages: Array<string | undefined>): string | unde
 
 export function proposalOf({ caller, action, form, facts, now }: Situation): Proposal {
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
-	const { name: requester } = caller;
+	const requester = plainName(caller.name);
 	const subject = {
 		data,
 		recipients,

@@ -3,7 +3,7 @@ import { sha256 } from '../../../core/json';
 import { foldText, numberIn } from '../../../core/rules/values';
 import { covers } from './proposal';
 import { plainData, proposalOf, type Hold, type Rulebook, type Situation } from './judge';
-import type { GatewayPolicy, Limit } from './schema';
+import type { Limit } from './schema';
 
 /** What an action would use of a limit. `account` is the name under which its use is kept. */
 export type Charge = { limit: Limit; account: string; amount: number };
@@ -22,11 +22,7 @@ function uncountable({ name }: Limit, missing: 'sum' | 'by', why: string): Herme
 	);
 }
 
-export function isKeptApart(policy: GatewayPolicy, limit: Limit): boolean {
-	return policy.limits_by_environment || limit.consoleId !== undefined;
-}
-
-/** Production's is the plain name, so that what it has used still counts once the others are kept apart. */
+/** Each environment has its own. */
 export function accountOf(
 	{ name, consoleId, account = consoleId }: Limit,
 	environment = 'production',
@@ -68,7 +64,7 @@ export function chargesFor(
 		const value = limit.sum ? numberIn(limit.sum.of.evaluate(variables)) : 0;
 		if (value === undefined)
 			return uncountable(limit, 'sum', 'its amount is missing or is not a number');
-		const own = accountOf(limit, isKeptApart(policy, limit) ? variables.environment : undefined);
+		const own = accountOf(limit, variables.environment);
 		const account = accountFor(limit, own, variables);
 		if (!account) return uncountable(limit, 'by', 'the value that it is kept by is missing');
 		charges.push({ limit, account, amount: Math.max(0, value) });

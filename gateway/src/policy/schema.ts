@@ -204,7 +204,6 @@ export const policySchema = section({
 	default: effect.default('allow'),
 	rules: listOf<z.ZodType<Rule>>(ruleSchema),
 	limits: listOf<z.ZodType<Limit>>(limitSchema),
-	limits_by_environment: z.boolean().default(false),
 }).transform((policy, context) => {
 	const fault = (message: string, ...path: Array<string | number>): void =>
 		context.addIssue({ code: 'custom', path, message });

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../../core/json';
 import { currentDate } from '../platform/clock';
 import type { Transaction } from '../platform/database/database';
 import { enqueueAll } from './outbox';
-import { subscribersTo, type EVERYONE } from './subscriptions';
+import { subscribersTo } from './subscriptions';
 
 export type Waker = {
 	/** Runs the background jobs now. Does nothing outside `serve`. */
@@ -15,7 +15,7 @@ export async function emit(
 	tx: Transaction,
 	gateway: Waker,
 	type: EventType,
-	requester: string | typeof EVERYONE,
+	requester: string,
 	data: () => JsonObject | Promise<JsonObject>,
 	route?: string,
 ): Promise<void> {

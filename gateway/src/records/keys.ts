@@ -14,9 +14,12 @@ export type KeyRow = Caller & {
 	used_at: number | null;
 };
 
+/** In SQL, `ownerOf` for the key `k`. */
+export const KEY_OWNER = "(k.name || coalesce('\t' || nullif(k.environment, 'production'), ''))";
+
 export async function createKey(
 	tx: Transaction,
-	caller: Caller,
+	caller: Omit<Caller, 'isRemote'>,
 	actor = COMMAND_LINE,
 ): Promise<{ id: string; key: string }> {
 	const id = newId('key');
@@ -46,7 +49,7 @@ export async function hasActiveKey(reader: Reader): Promise<boolean> {
 
 /** A key that replaces another under the same name keeps its authority alive. */
 export async function hasKeyNamed(reader: Reader, { name, role }: Caller): Promise<boolean> {
-	const text = 'SELECT id FROM api_keys WHERE name = ? AND role = ? AND revoked_at IS NULL LIMIT 1';
+	const text = `SELECT id FROM api_keys k WHERE ${KEY_OWNER} = ? AND role = ? AND revoked_at IS NULL LIMIT 1`;
 	return !!(await first(reader, text, name, role));
 }
 

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../../core/json';
 import { isoTime, now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
+import { plainName } from '../policy/caller';
 import { emit, type Waker } from './events';
 import { bytesOf, readChunk, type Table } from './pages';
 import { changeRow, findOwn, storeOnce, type CreatedBy, type Owned } from './rows';
@@ -20,7 +21,7 @@ export function presentReminder(row: ReminderRow): JsonObject {
 		id,
 		...(JSON.parse(row.fields) as JsonObject),
 		status,
-		requester,
+		requester: plainName(requester),
 		created_at: isoTime(row.created_at),
 		fired_at: isoTime(row.fired_at),
 	};

@@ -9,12 +9,18 @@ import {
 	type SqlValue,
 	type Transaction,
 } from '../platform/database/database';
-import type { Caller } from '../policy/caller';
+import { environmentOfOwner, type Caller } from '../policy/caller';
 import { listOfValues, pageSizeOf, readPage, type Page, type PageQuery, type Table } from './pages';
 
 export type Owned = { id: string; requester: string; created_at: number };
 
-/** An agent sees only its own records, and cannot tell another's from a missing one. */
+/** An agent sees its own records. An approver sees all, but with a key that names an environment only those in it. */
+function maySee({ name, role, environment }: Caller, { requester }: Owned): boolean {
+	if (role !== 'approver') return requester === name;
+	return !environment || environment === environmentOfOwner(requester);
+}
+
+/** A record that the caller may not see cannot be told from a missing one. */
 export async function getRecord<Row extends Owned>(
 	reader: Reader,
 	table: string,
@@ -23,7 +29,7 @@ export async function getRecord<Row extends Owned>(
 	columns = '*',
 ): Promise<Row> {
 	const row = await first<Row>(reader, `SELECT ${columns} FROM ${table} WHERE id = ?`, id);
-	if (row && (caller.role === 'approver' || row.requester === caller.name)) return row;
+	if (row && maySee(caller, row)) return row;
 	throw new HermesError('NOT_FOUND', `There is no "${id}" among your ${table}.`);
 }
 
@@ -36,6 +42,8 @@ export function listRecords<Row extends Owned>(
 ): Promise<Page<Row>> {
 	const filters = {
 		'requester = ?': caller.role === 'approver' ? undefined : caller.name,
+		"coalesce(environment, 'production') = ?":
+			caller.role === 'approver' ? (caller.environment ?? undefined) : undefined,
 		'status = ?': query.status,
 		'id < ?': query.cursor,
 	};

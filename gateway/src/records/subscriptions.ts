@@ -6,7 +6,8 @@ import { now } from '../platform/clock';
 import { first, remember, won, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
 import { covers } from '../policy/proposal';
-import type { Caller, Role } from '../policy/caller';
+import { environmentOfOwner, ownerOf, plainName, type Caller, type Role } from '../policy/caller';
+import { KEY_OWNER } from './keys';
 import { clearQueue } from './outbox';
 import { changeRow, insertRow } from './rows';
 
@@ -29,7 +30,6 @@ export type ClaimDetails = {
 	schema?: JsonObject;
 	read_only?: boolean;
 	needs_approval?: boolean;
-	environment?: string;
 };
 
 export function detailsOf({ details }: Subscription): JsonObject {
@@ -44,16 +44,18 @@ function hears(subscription: Subscription, type: EventType, route: string | unde
 }
 
 /** A claim is a worker's subscription, with route patterns in place of event types. */
-export type Claim = Subscription & { patterns: string[]; environment?: string };
+export type Claim = Subscription & { patterns: string[]; environment: string };
 
 /** A subscription hears nothing while its owner has no valid key. */
 const LIVE = `SELECT * FROM subscriptions s WHERE EXISTS (
-	SELECT 1 FROM api_keys k WHERE k.name = s.owner AND k.role = s.role AND k.revoked_at IS NULL)`;
+	SELECT 1 FROM api_keys k WHERE ${KEY_OWNER} = s.owner AND k.role = s.role AND k.revoked_at IS NULL)`;
 const OWNED = 'SELECT * FROM subscriptions WHERE owner = ? AND role = ?';
 const MOST_FOR_ONE_OWNER = 100;
 
 /** In place of the requester, for an event that belongs to none. */
-export const EVERYONE = undefined;
+export function everyoneIn(environment: string): string {
+	return ownerOf({ name: '', environment });
+}
 
 export function findLiveSubscription(
 	reader: Reader,
@@ -65,17 +67,18 @@ export function findLiveSubscription(
 export async function subscribersTo(
 	reader: Reader,
 	type: EventType,
-	requester: string | typeof EVERYONE,
+	requester: string,
 	route?: string,
 ): Promise<Subscription[]> {
-	const entitled = await remember(reader, `subscribers ${JSON.stringify(requester)}`, () =>
-		requester === EVERYONE
-			? reader.all<Subscription>(`${LIVE} AND role IN ('approver', 'agent')`)
-			: reader.all<Subscription>(
+	const entitled = await remember(reader, `subscribers ${requester}`, async () => {
+		const found = await (plainName(requester)
+			? reader.all<Subscription>(
 					`${LIVE} AND (role = 'approver' OR (role = 'agent' AND owner = ?))`,
 					requester,
-				),
-	);
+				)
+			: reader.all<Subscription>(`${LIVE} AND role IN ('approver', 'agent')`));
+		return found.filter(({ owner }) => environmentOfOwner(owner) === environmentOfOwner(requester));
+	});
 	return entitled.filter((subscription) => hears(subscription, type, route));
 }
 
@@ -86,7 +89,7 @@ export function liveClaims(reader: Reader): Promise<Claim[]> {
 		return rows.map((row) => ({
 			...row,
 			patterns: JSON.parse(row.events) as string[],
-			environment: (detailsOf(row) as ClaimDetails).environment,
+			environment: environmentOfOwner(row.owner),
 		}));
 	});
 }
@@ -94,26 +97,27 @@ export function liveClaims(reader: Reader): Promise<Claim[]> {
 /** Subscribing to a URL again changes its events, and keeps its id, secret and waiting messages. */
 export async function addSubscription(
 	tx: Transaction,
-	{ name, role }: Caller,
+	caller: Caller,
 	url: string,
 	types: string[],
 	given: JsonObject,
 ): Promise<Subscription> {
+	const [owner, { role }] = [ownerOf(caller), caller];
 	const events = JSON.stringify([...new Set(types)]);
 	const details = JSON.stringify(given) === '{}' ? null : JSON.stringify(given);
-	await tx.lock(`subscriptions ${name}`);
+	await tx.lock(`subscriptions ${owner}`);
 	tx.remembered.clear();
-	const owned = await tx.all<Subscription>(OWNED, name, role);
+	const owned = await tx.all<Subscription>(OWNED, owner, role);
 	const existing = owned.find((subscription) => subscription.url === url);
 	if (existing) return won(await changeRow(tx, 'subscriptions', existing, {}, { events, details }));
 	if (owned.length >= MOST_FOR_ONE_OWNER) {
-		const message = `"${name}" already has ${MOST_FOR_ONE_OWNER} subscriptions, which is the limit. Delete one first.`;
+		const message = `"${plainName(owner)}" already has ${MOST_FOR_ONE_OWNER} subscriptions, which is the limit. Delete one first.`;
 		throw new HermesError('TOO_MANY_SUBSCRIPTIONS', message);
 	}
 	const secret = `whsec_${randomBytes(32).toString('base64')}`;
 	const row = {
 		id: newId('sub'),
-		owner: name,
+		owner,
 		role,
 		url,
 		events,
@@ -126,10 +130,16 @@ export async function addSubscription(
 
 export async function getSubscription(
 	reader: Reader,
-	{ name, role }: Caller,
+	caller: Caller,
 	id: string,
 ): Promise<Subscription> {
-	const row = await first<Subscription>(reader, `${OWNED} AND id = ?`, name, role, id);
+	const row = await first<Subscription>(
+		reader,
+		`${OWNED} AND id = ?`,
+		ownerOf(caller),
+		caller.role,
+		id,
+	);
 	if (row) return row;
 	throw new HermesError('NOT_FOUND', `There is no "${id}" among your subscriptions.`);
 }
@@ -154,4 +164,15 @@ export async function removeSubscription(
 	tx.remembered.clear();
 	await clearQueue(tx, subscription.id);
 	return subscription;
+}
+
+/** Takes a route out of the owner's claims. A claim with no route left is removed. */
+export async function dropClaimed(tx: Transaction, owner: string, pattern: string): Promise<void> {
+	await tx.lock(`subscriptions ${owner}`);
+	tx.remembered.clear();
+	for (const claim of await tx.all<Subscription>(OWNED, owner, 'worker')) {
+		const left = (JSON.parse(claim.events) as string[]).filter((one) => one !== pattern);
+		if (left.length === 0) await removeSubscription(tx, claim);
+		else await changeRow(tx, 'subscriptions', claim, {}, { events: JSON.stringify(left) });
+	}
 }

@@ -46,6 +46,7 @@ function cancel({ id, ...rest }: JsonObject): Prepared {
 }
 
 export const reminders: Service = {
+	isOwnRecords: true,
 	handlers: (_settings, timeZone) => ({
 		'reminders.create': honouringZones(['due'], {
 			plainForm: (data) => reachingNobody({ ...data, due: plainTime(data.due, timeZone) }),

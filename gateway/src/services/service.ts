@@ -34,7 +34,7 @@ export type Prepared = {
 	request: Json;
 	/** The method and address of its effect, which an approval is bound to. None for the gateway's own records. */
 	destination?: string;
-	/** Only keys of this environment may have it done. */
+	/** The environment of the API that it calls, in place of the handler's. */
 	environment?: string;
 	/** Its result is the `status` and `body` of an HTTP answer. */
 	isApiCall?: boolean;
@@ -55,8 +55,12 @@ export type Handler = RouteTraits &
 		/** What to set before it can run, if anything. */
 		missingSetting?: string;
 
-		/** Only keys of this environment are offered it, and may use it. */
+		/** Only keys of this environment are offered it, and may use it. Production, if none is named. */
 		environment?: string;
+		/** It is also offered in these, since it can call an API that is theirs. */
+		apiEnvironments?: string[];
+		/** It reaches only its caller's records in the gateway, so with no `environment` it serves all. */
+		isOwnRecords?: boolean;
 		/** A workflow performs it, and is given every field. */
 		isWorkflow?: boolean;
 		/** An agent task, which nobody watches, may not even ask for it. */
@@ -74,6 +78,8 @@ export type Service<Section = unknown> = {
 	load?(settings: Section, folder: string): Promise<Section>;
 	/** Mistakes in its settings that keep only some calls from working, for `check`. */
 	faults?(settings: Section): string[];
+	/** For each of its handlers. */
+	isOwnRecords?: boolean;
 	/** By route. */
 	handlers(settings: Section | undefined, timeZone: string | undefined): Record<string, Handler>;
 };

@@ -58,6 +58,7 @@ function list({ status: written, cursor, ...rest }: JsonObject): Prepared {
 }
 
 export const tasks: Service = {
+	isOwnRecords: true,
 	handlers: (_settings, timeZone) => ({
 		'tasks.create': honouringZones(['due'], {
 			plainForm: (data) =>

@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { rowsOf } from '../../support/gateway';
 import { closedUrl } from '../../support/server';
+import { runSql } from '../../support/store';
 import { keyed, task, useGateway, verdict } from '../support/fixture';
 
 const world = useGateway(() => ({ workers: { timeout: '1s' } }));
@@ -18,7 +19,8 @@ beforeEach(async () => {
 const claim = (routes, path = '/hook', client = worker) =>
 	client.post('/v1/claims', { url: world.api.url + path, routes });
 const ship = { action: 'ship', target_service: 'shop', operation: 'ship', data: { order: 7 } };
-const performer = async (action) => (await world.agent.execute(action)).body.result?.path;
+const performer = async (action) =>
+	(await world.agent.execute({ ...keyed(action), ...action })).body.result?.path;
 
 test('only a worker claims, and it does nothing else', async () => {
 	const replies = await Promise.all([
@@ -71,10 +73,18 @@ test('the most specific claim wins, then the newest, and schemas still hold', as
 });
 
 test('a claim is void while its owner has no valid key', async () => {
+	runSql(world.gateway, 'DELETE FROM held_routes');
 	await claim(['shop.ship'], '/hook', await world.gateway.client('gone', 'worker'));
 	expect(await performer(ship)).toBe('/hook');
 	await world.gateway.cli('keys', 'revoke', 'gone');
-	expect(verdict(await world.agent.execute(ship))).toEqual([422, 'failed', 'UNSUPPORTED_SERVICE']);
+	expect(verdict(await world.agent.execute(keyed(ship)))).toEqual([
+		422,
+		'failed',
+		'UNSUPPORTED_SERVICE',
+	]);
+	await claim(['shop.*'], '/successor');
+	await world.gateway.client('gone', 'worker');
+	expect(await performer(await world.approved({ ...ship, data: { order: 8 } }))).toBe('/successor');
 });
 
 test.each([
@@ -98,7 +108,7 @@ test.each([
 ])('the answer %j is %s, after one call', async (reply, status) => {
 	await claim(['shop.ship']);
 	world.api.respond = () => reply;
-	expect((await world.agent.execute(ship)).body.status).toBe(status);
+	expect((await world.agent.execute(keyed(ship))).body.status).toBe(status);
 	expect(world.api.requests).toHaveLength(1);
 });
 
@@ -122,5 +132,5 @@ test('an approval for a built-in service does not run a workflow', async () => {
 
 test('an n8n that is down is a clean failure', async () => {
 	await worker.post('/v1/claims', { url: await closedUrl(), routes: ['shop.ship'] });
-	expect(verdict(await world.agent.execute(ship))).toEqual([200, 'failed', 'SERVICE_ERROR']);
+	expect(verdict(await world.agent.execute(keyed(ship)))).toEqual([200, 'failed', 'SERVICE_ERROR']);
 });

@@ -4,6 +4,7 @@ import { counts, missingApprovers } from '../../policy/quorum';
 import { listApprovers } from '../../records/approverTokens';
 import { readApprovers } from '../../records/approvers';
 import { COMMAND_LINE } from '../../records/audit/entries';
+import { AGAIN, checkSamePerson, type SamePersonFlags } from './samePerson';
 import { parseName, printJson, type Shell } from './shell';
 
 export function approverCommands(program: Command, { withGateway }: Shell): void {
@@ -14,11 +15,13 @@ export function approverCommands(program: Command, { withGateway }: Shell): void
 		.description('print a link that signs one browser in')
 		.requiredOption('--name <name>', 'recorded with each decision', parseName)
 		.option('--admin', 'may also change rules, people and keys in the inbox')
+		.option(...AGAIN)
 		.option('--json', 'print JSON')
-		.action(({ name, admin, json }: { name: string; admin?: boolean; json?: boolean }) =>
+		.action(({ name, admin, again, json }: SamePersonFlags & { admin?: boolean }) =>
 			withGateway(async (gateway) => {
+				const existing = await checkSamePerson(gateway, { name, again, json });
 				const url = await invitePerson(gateway, COMMAND_LINE, name, { isAdmin: admin });
-				if (json) console.log(JSON.stringify({ url }));
+				if (json) console.log(JSON.stringify({ url, ...(existing && { existing }) }));
 				else console.log(`${url}\nSend this link to ${name} only. It works once, within 3 days.`);
 			}),
 		);

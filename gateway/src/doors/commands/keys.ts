@@ -1,6 +1,7 @@
 import { Option, type Command } from 'commander';
 import { ENVIRONMENTS, ROLES, type Caller } from '../../policy/caller';
 import { createKey, listKeys, revokeKeys } from '../../records/keys';
+import { AGAIN, checkSamePerson, type SamePersonFlags } from './samePerson';
 import { parseName, printJson, type Shell } from './shell';
 
 export function keyCommands(program: Command, { withGateway }: Shell): void {
@@ -11,20 +12,25 @@ export function keyCommands(program: Command, { withGateway }: Shell): void {
 		.description('make a key, and show it this once')
 		.requiredOption(
 			'--name <name>',
-			'who uses it; keys with one name share their records',
+			'who uses it; keys with one name and environment share their records',
 			parseName,
 		)
 		.addOption(new Option('--role <role>').choices(ROLES).makeOptionMandatory())
 		.addOption(
-			new Option('--environment <name>', 'what policy sees; production by default').choices(
+			new Option('--environment <name>', 'all that it can reach; production by default').choices(
 				ENVIRONMENTS,
 			),
 		)
+		.option(...AGAIN)
 		.option('--json', 'print JSON')
-		.action(({ json, ...caller }: Caller & { json?: boolean }) =>
-			withGateway(async ({ db }) => {
-				const created = await db.transaction((tx) => createKey(tx, caller));
-				if (json) console.log(JSON.stringify({ ...created, ...caller }));
+		.action(({ again, json, ...caller }: Caller & SamePersonFlags) =>
+			withGateway(async (gateway) => {
+				const existing =
+					caller.role === 'approver' &&
+					(await checkSamePerson(gateway, { name: caller.name, again, json }));
+				const created = await gateway.db.transaction((tx) => createKey(tx, caller));
+				if (json)
+					console.log(JSON.stringify({ ...created, ...caller, ...(existing && { existing }) }));
 				else console.log(`${created.key}\nCopy this key now. It is not shown again.`);
 			}),
 		);

@@ -1,6 +1,7 @@
 import type { Courier } from '../../flows/events/deliverEvents';
 import { invitationUrl } from '../../flows/people/people';
 import { sendMail } from '../../platform/smtp';
+import { plainName } from '../../policy/caller';
 import { approvedAction } from '../../records/approvals/row';
 import { issueLink, revokeToken } from '../../records/approverTokens';
 import { listMailboxes } from '../../records/approvers';
@@ -21,7 +22,7 @@ function summaryOf({ requests, batch, waiting }: Topic): string[] {
 		batch
 			? `${waiting} of its requests wait for a decision.`
 			: withoutLinks(withMarkers(gistOfData(approvedAction(first).data))),
-		`Asked by ${first.requester}. It expires ${timeInWords(first.expires_at).exact}.`,
+		`Asked by ${plainName(first.requester)}. It expires ${timeInWords(first.expires_at).exact}.`,
 	];
 }
 

@@ -1,6 +1,7 @@
 import { Eta } from 'eta';
 import type { FastifyReply } from 'fastify';
 import { fileURLToPath } from 'node:url';
+import { plainName } from '../../policy/caller';
 import type { OpenCounts } from '../../records/health';
 import { highlightedText, visibleText } from '../words/visible';
 import { timeInWords } from '../words/wording';
@@ -33,6 +34,7 @@ export function sendPage(reply: FastifyReply, view: string, data: object = {}): 
 		isAdmin,
 		csrf: caller && reply.generateCsrf(),
 		highlighted: highlightedText,
+		plainName,
 		time: timeInWords,
 	};
 	return reply.type('text/html; charset=utf-8').send(eta.render(view, { ...shared, ...data }));

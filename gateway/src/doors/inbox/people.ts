@@ -2,13 +2,15 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { foldName } from '../../../../core/action';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
-import type { JsonObject } from '../../../../core/json';
+import { textOf, type JsonObject } from '../../../../core/json';
 import { parseList } from '../../../../core/patterns';
 import { followConsole } from '../../flows/policy/consolePolicy';
 import type { Gateway } from '../../flows/gateway';
 import {
 	changeProfile,
 	invitePerson,
+	isKnownPerson,
+	nameIsTaken,
 	removeApprover,
 	rotateKey,
 	type Profile,
@@ -17,16 +19,20 @@ import { emailAddress } from '../../platform/config/notices';
 import { publicUrlOf } from '../../platform/settings';
 import {
 	environmentOf,
+	environmentOfOwner,
 	ENVIRONMENTS,
 	isUsableName,
 	NAME_RULE,
+	ownerOf,
+	plainName,
 	ROLES,
 	type Caller,
 } from '../../policy/caller';
 import { listLiveTokens } from '../../records/approverTokens';
 import { readApprovers } from '../../records/approvers';
+import { freeRoute, listHeldRoutes } from '../../records/heldRoutes';
 import { createKey, readKeys, revokeKeys } from '../../records/keys';
-import { findPerson, groupsOf, listPeople } from '../../records/people';
+import { groupsOf, listPeople } from '../../records/people';
 import { liveClaims } from '../../records/subscriptions';
 import type { ById } from '../rest/schemas';
 import { lineIn, type Form } from './form';
@@ -69,22 +75,29 @@ async function peopleInWords(gateway: Gateway): Promise<object[]> {
 }
 
 /** Never a host or a secret, which stay in the file. */
-async function servicesInWords({ db, handlers }: Gateway): Promise<object[]> {
+function servicesInWords({ handlers }: Gateway): object[] {
 	const states = [...handlers].map(([route, { missingSetting, environment }]) => ({
 		name: splitRoute(route).target_service,
 		missingSetting,
-		environment,
-	}));
-	const claims = (await liveClaims(db)).map(({ patterns, owner, environment }) => ({
-		name: patterns.join(', '),
-		owner,
 		environment,
 	}));
 	// A service is set up if any of its routes is.
 	const readyLast = states.sort(
 		(one, other) => Number(!one.missingSetting) - Number(!other.missingSetting),
 	);
-	return [...new Map(readyLast.map((state) => [state.name, state])).values(), ...claims];
+	return [...new Map(readyLast.map((state) => [state.name, state])).values()];
+}
+
+async function heldInWords({ db }: Gateway): Promise<object[]> {
+	const [held, claims] = [await listHeldRoutes(db), await liveClaims(db)];
+	return held
+		.filter(({ has_key }) => has_key)
+		.map(({ owner, pattern }) => ({
+			pattern,
+			name: plainName(owner),
+			environment: environmentOfOwner(owner),
+			isClaimed: claims.some((claim) => claim.owner === owner && claim.patterns.includes(pattern)),
+		}));
 }
 
 export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
@@ -101,7 +114,8 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 		sendPage(reply, 'people', {
 			people: await peopleInWords(gateway),
 			keys: (await readKeys(db)).filter(({ revoked_at }) => !revoked_at),
-			services: await servicesInWords(gateway),
+			services: servicesInWords(gateway),
+			held: await heldInWords(gateway),
 			environments: ENVIRONMENTS,
 			hasEmail: !!gateway.config.email,
 		}),
@@ -109,17 +123,17 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 
 	app.post<Form>('/people', { preHandler }, async ({ caller, body = {} }, reply) => {
 		const name = nameIn(body);
+		const isKnown = await isKnownPerson(gateway, name);
+		if (isKnown && !body.again)
+			throw nameIsTaken(name, 'press Change beside their name, and then New link');
 		const link = await invitePerson(gateway, caller.name, name, profileIn(gateway, body));
 		await followConsole(gateway);
-		return sendPage(reply, 'new-link', { name, link });
+		return sendPage(reply, 'new-link', { name, link, isKnown });
 	});
 
 	app.post<Form>('/people/change', { preHandler }, async ({ caller, body = {} }, reply) => {
 		const name = lineIn(body, 'name');
-		const isKnown =
-			(await findPerson(db, name)) ??
-			(await readApprovers(db, gateway)).current.has(foldName(name));
-		if (isKnown)
+		if (await isKnownPerson(gateway, name))
 			await (body.remove
 				? removeApprover(gateway, name, caller.name)
 				: changeProfile(gateway, caller.name, name, profileIn(gateway, body)));
@@ -127,11 +141,20 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 		return redirectTo(reply, '/people');
 	});
 
+	app.post<Form>('/routes/free', { preHandler }, async ({ caller, body = {} }, reply) => {
+		const owner = ownerOf({ name: textOf(body.name), environment: lineIn(body, 'environment') });
+		const pattern = lineIn(body, 'route');
+		await db.transaction((tx) => freeRoute(tx, { owner, pattern }, caller.name));
+		return redirectTo(reply, '/people#services');
+	});
+
 	app.post<Form>('/keys', { preHandler }, async ({ caller, body = {} }, reply) => {
 		const role = ROLES.find((known) => known === body.role);
 		const environment = ENVIRONMENTS.find((known) => known === body.environment);
 		if (!role || !environment) throw fault('Choose a role and an environment.');
 		const owner = { name: nameIn(body), role, environment };
+		if (role === 'approver' && !body.again && (await isKnownPerson(gateway, owner.name)))
+			throw nameIsTaken(owner.name, 'tick "It is for the approver who already has this name"');
 		return sendKey(reply, {
 			...owner,
 			key: (await db.transaction((tx) => createKey(tx, owner, caller.name))).key,

@@ -4,10 +4,11 @@ import { foldName } from '../../../../core/action';
 import { ENDPOINTS } from '../../../../core/api';
 import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
+import { isLoopback } from '../../../../core/url';
 import type { Gateway } from '../../flows/gateway';
 import { callerWithKey } from '../../flows/people/identify';
 import { timesSetBack } from '../../platform/clock';
-import type { Caller, Role } from '../../policy/caller';
+import { environmentOf, type Caller, type Role } from '../../policy/caller';
 
 declare module 'fastify' {
 	interface FastifyRequest {
@@ -63,6 +64,18 @@ async function checkBatchRate(
 	}
 }
 
+const PROXY_HEADER = /^(?:forwarded|via|x-real-ip|x-forwarded-.*)$/;
+
+/** A proxy on this machine connects from it too, but adds a header, keeps the public host or speaks HTTP/1.0. */
+function isFromThisMachine({ socket, headers, hostname, raw }: FastifyRequest): boolean {
+	return (
+		/^(?:::1$|(?:::ffff:)?127\.)/.test(socket.remoteAddress ?? '') &&
+		(isLoopback(hostname.toLowerCase()) || hostname === '0.0.0.0') &&
+		raw.httpVersion !== '1.0' &&
+		!Object.keys(headers).some((name) => PROXY_HEADER.test(name))
+	);
+}
+
 async function authenticate(
 	gateway: Gateway,
 	limiter: RateLimiter,
@@ -87,10 +100,15 @@ async function authenticate(
 	if (!role && caller.role === 'worker' && request.routeOptions.url !== ENDPOINTS.capabilities) {
 		throw new HermesError('FORBIDDEN', 'A key with the worker role can only claim routes.');
 	}
-	request.caller = caller;
+	request.caller = { ...caller, isRemote: !isFromThisMachine(request) };
 	const named = foldName(textOf(request.headers['x-hermes-environment']));
-	if (named && caller.environment && named !== caller.environment) {
-		const message = `This key is for ${caller.environment}, but the request names another environment.`;
+	// A worker is always checked, or a staging workflow with an unmarked key would get production's actions.
+	if (
+		named &&
+		(caller.environment || caller.role === 'worker') &&
+		named !== environmentOf(caller)
+	) {
+		const message = `This key is for ${environmentOf(caller)}, but the request names another environment.`;
 		throw new HermesError('ENVIRONMENT_MISMATCH', message);
 	}
 }

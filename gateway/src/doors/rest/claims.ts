@@ -1,10 +1,10 @@
 import type { FastifyInstance } from 'fastify';
 import { CLAIMS_ENDPOINT } from '../../../../core/events';
 import type { JsonObject } from '../../../../core/json';
+import { claimFor } from '../../flows/events/claim';
 import type { Gateway } from '../../flows/gateway';
-import { subscribe, unsubscribe } from '../../flows/events/subscribe';
+import { unsubscribe } from '../../flows/events/subscribe';
 import { isoTime } from '../../platform/clock';
-import { ENVIRONMENTS } from '../../policy/caller';
 import {
 	detailsOf,
 	getSubscription,
@@ -25,7 +25,6 @@ const claimSchema = {
 		schema: { type: 'object', description: "A JSON Schema for the action's data" },
 		read_only: { type: 'boolean' },
 		needs_approval: { type: 'boolean' },
-		environment: { enum: ENVIRONMENTS, description: 'Only for keys of this environment' },
 	},
 };
 
@@ -48,7 +47,7 @@ export function claimRoutes(app: FastifyInstance, gateway: Gateway): void {
 		{ config, schema: { ...schema, params: { type: 'object', properties: {} } } },
 		async ({ caller, body: { url, routes, ...details } }) => {
 			checkDetails(details);
-			const claim = await subscribe(gateway, caller, url, readPatterns(routes), details);
+			const claim = await claimFor(gateway, caller, url, readPatterns(routes), details);
 			return { ...present(claim), secret: claim.secret };
 		},
 	);

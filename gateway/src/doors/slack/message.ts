@@ -2,7 +2,7 @@ import type { Button, KnownBlock } from '@slack/web-api';
 import { fingerprintOf, routeOf } from '../../../../core/action';
 import { obstaclesTo } from '../../flows/approvals/obstacles';
 import type { Gateway } from '../../flows/gateway';
-import { environmentOf } from '../../policy/caller';
+import { environmentOf, plainName } from '../../policy/caller';
 import { shortfalls } from '../../policy/quorum';
 import { findRepeats } from '../../records/approvals/lists';
 import {
@@ -107,7 +107,7 @@ export async function messageAbout(
 		...(isOpen ? [button('reject', 'Reject', { style: 'danger', value })] : []),
 		button('open', 'Open', { url: inboxUrlOf(gateway, id) }),
 	];
-	const about = `${batch ? '' : `${routeOf(requestedAction(first))}, `}asked for by ${first.requester} in ${environmentOf(requesterOf(first))}`;
+	const about = `${batch ? '' : `${routeOf(requestedAction(first))}, `}asked for by ${plainName(first.requester)} in ${environmentOf(requesterOf(first))}`;
 	const lines = [...state, payload || !isOpen ? '' : TOO_LONG].filter(Boolean);
 	return {
 		text: waiting > 0 ? LEAD_IN.request : 'A request has been decided',

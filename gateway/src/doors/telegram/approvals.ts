@@ -3,7 +3,7 @@ import { fingerprintOf, routeOf } from '../../../../core/action';
 import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
-import { environmentOf } from '../../policy/caller';
+import { environmentOf, plainName } from '../../policy/caller';
 import {
 	approvedAction,
 	referenceTo,
@@ -23,7 +23,7 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 	const { review_url, expires_at } = referenceTo(gateway, approval);
 	const summary = [
 		`Approval needed${approval.edited_data ? ' (edited by an approver)' : ''}: ${routeOf(action)}`,
-		`Requested by: ${approval.requester} (${environmentOf(requesterOf(approval))})`,
+		`Requested by: ${plainName(approval.requester)} (${environmentOf(requesterOf(approval))})`,
 		`Rule: ${approval.rule}`,
 		`Expires: ${expires_at}`,
 	];

@@ -5,7 +5,7 @@ import type { Caller } from '../../policy/caller';
 import { findOpenTasks, findStalledTasks } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import { emit } from '../../records/events';
-import { EVERYONE } from '../../records/subscriptions';
+import { everyoneIn } from '../../records/subscriptions';
 import { findMessage } from '../../records/telegram';
 import { planeOf } from '../../services/eventforge/settings';
 import { answerInChat } from '../words/eventforge';
@@ -36,7 +36,7 @@ async function load(gateway: Gateway, message: Message, text: string): Promise<s
 	const { chat, from, message_id } = message;
 	let isHeard = false;
 	await gateway.db.transaction((tx) =>
-		emit(tx, gateway, 'telegram.load', EVERYONE, () => {
+		emit(tx, gateway, 'telegram.load', everyoneIn('production'), () => {
 			isHeard = true;
 			return { text, chat_id: chat.id, user_id: from?.id ?? null, message_id };
 		}),

@@ -57,7 +57,7 @@ function whyNobodyIsAsked(gateway: Configured, { request }: Known): HermesError 
 			'VALIDATION_ERROR',
 			'A dry run needs no approval. Remove dry_run to ask for one.',
 		);
-	return callback_url ? callbackRefusal(gateway, callback_url) : undefined;
+	return callback_url ? callbackRefusal(gateway, callback_url, request.caller) : undefined;
 }
 
 /** A request that is decided elsewhere would run by itself, whatever became of the plan. */

@@ -16,8 +16,14 @@ import { workflowHandler } from '../../services/workflows';
 import { claimedSpec, winningClaim } from '../../services/workflows/claims';
 import type { Configured, Gateway } from '../gateway';
 
-function isOpenTo(caller: Caller, { environment }: { environment?: string }): boolean {
-	return !environment || environment === environmentOf(caller);
+/** The one environment whose keys may use it, if there is only one. */
+function keptTo({ environment, isOwnRecords }: Handler): string | undefined {
+	return environment ?? (isOwnRecords ? undefined : 'production');
+}
+
+export function isOfferedIn(environment: string, handler: Handler): boolean {
+	const isOwn = (keptTo(handler) ?? environment) === environment;
+	return !handler.missingSetting && (isOwn || !!handler.apiEnvironments?.includes(environment));
 }
 
 /** Who carries the route out. A workflow's claim outranks a built-in service. */
@@ -30,7 +36,7 @@ export function handlerAmong(
 	// With nothing else to perform it, another environment's claim explains the refusal.
 	const claim =
 		winningClaim(
-			claims.filter((one) => isOpenTo(caller, one)),
+			claims.filter(({ environment }) => environment === environmentOf(caller)),
 			route,
 		) ?? (gateway.handlers.has(route) ? undefined : winningClaim(claims, route));
 	if (!claim) return gateway.handlers.get(route);
@@ -80,7 +86,7 @@ export function offeredRoutes(
 		if (isLookupOnly(gateway, route)) continue;
 		const handler = handlerAmong(gateway, claims, caller, route);
 		offered.set(route, {
-			isSetUp: !!handler && !handler.missingSetting && isOpenTo(caller, handler),
+			isSetUp: !!handler && isOfferedIn(environmentOf(caller), handler),
 			specs: specsOf(gateway, route, handler),
 		});
 	}
@@ -150,11 +156,14 @@ export function environmentRefusal(
 	handler: Handler | undefined,
 	prepared: Prepared | HermesError,
 ): HermesError | undefined {
-	const kept = [handler ?? {}, prepared instanceof HermesError ? {} : prepared].find(
-		(one) => !isOpenTo(caller, one),
-	) as Pick<Handler, 'environment'> | undefined;
-	const message = `${routeOf(action)} is kept to ${kept?.environment}, and this key is for ${environmentOf(caller)}.`;
-	return kept && new HermesError('ENVIRONMENT_MISMATCH', message, { rule: 'environment' });
+	if (!handler || prepared instanceof HermesError) return undefined;
+	const [kept, own] = [prepared.environment ?? keptTo(handler), environmentOf(caller)];
+	if (!kept || kept === own) return undefined;
+	const remedy = handler.isWorkflow
+		? `Publish a workflow that performs it with a worker key for ${own}.`
+		: `In the gateway's config, set "environment: ${own}" on a service or API that is meant for ${own}.`;
+	const message = `${routeOf(action)} is kept to ${kept}, and this key is for ${own}. ${remedy}`;
+	return new HermesError('ENVIRONMENT_MISMATCH', message, { rule: 'environment' });
 }
 
 /** The fields of `data` that will have no effect. */

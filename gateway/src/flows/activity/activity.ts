@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HermesError } from '../../../../core/error';
 import { monotonic } from '../../platform/clock';
-import type { Caller } from '../../policy/caller';
+import { environmentOf, plainName, type Caller } from '../../policy/caller';
 import { extendActivity, readProgress } from '../../records/activity/build';
 import type { ActivityFilter } from '../../records/activity/read';
 import { chainEntries, readHead } from '../../records/audit/append';
@@ -69,13 +69,16 @@ function timeIn(
 
 export type ActivityQuery = Partial<Record<keyof ActivityFilter, string>>;
 
-/** An agent's key is kept to its own actions. */
+/** An agent's key is kept to its own actions, and an approver's to the environment that it names. */
 export function filterFor(
 	gateway: Gateway,
 	viewer: Caller,
 	{ from, to, cursor, ...given }: ActivityQuery,
 ): ActivityFilter {
-	const own = viewer.role === 'approver' ? {} : { requester: viewer.name };
+	const own =
+		viewer.role === 'approver'
+			? viewer.environment && { environment: viewer.environment }
+			: { requester: plainName(viewer.name), environment: environmentOf(viewer) };
 	return {
 		...given,
 		...own,

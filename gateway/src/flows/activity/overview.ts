@@ -1,7 +1,7 @@
 import { DateTime } from 'luxon';
 import { now } from '../../platform/clock';
 import { ENVIRONMENTS } from '../../policy/caller';
-import { accountOf, isKeptApart, type Usage } from '../../policy/limits';
+import { accountOf, type Usage } from '../../policy/limits';
 import type { Limit } from '../../policy/schema';
 import { readBusiestRules, readOutcomeCounts, readWaits } from '../../records/activity/counts';
 import { OUTCOMES, type CountedOutcome } from '../../records/activity/row';
@@ -20,7 +20,7 @@ type Overview = {
 	month: Period;
 	rules: Array<{ name: string; total: number }>;
 	/** For a limit that is kept by a value, the value that has used the most. */
-	limits: Array<{ limit: Limit; environment?: string; used: Usage }>;
+	limits: Array<{ limit: Limit; environment: string; used: Usage }>;
 };
 
 const none = (): Counts => Object.fromEntries(OUTCOMES.map((outcome) => [outcome, 0])) as Counts;
@@ -33,10 +33,9 @@ async function periodOf({ db }: Gateway, since: number, days: Overview['days']):
 	return { counts, decisions: waits.length, medianMs: within(0.5), slowMs: within(0.9) };
 }
 
-async function usesOf({ db, config }: Gateway, limit: Limit): Promise<Overview['limits']> {
-	const environments = isKeptApart(config.policy, limit) ? ENVIRONMENTS : ([undefined] as const);
+async function usesOf({ db }: Gateway, limit: Limit): Promise<Overview['limits']> {
 	const uses = await Promise.all(
-		environments.map(async (environment) => ({
+		ENVIRONMENTS.map(async (environment) => ({
 			limit,
 			environment,
 			used: await readBusiest(db, limit, accountOf(limit, environment)),

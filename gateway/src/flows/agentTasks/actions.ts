@@ -29,7 +29,7 @@ const MOST_ACTIONS = 200;
 const NOT_DONE = ['failed', 'expired'];
 
 const isAction = (entry: HistoryEntry): entry is ActionEntry => entry.type === 'action';
-const ownerOf = ({ requester }: ActionEntry): Caller => ({ name: requester, role: 'agent' });
+const callerOf = ({ requester }: ActionEntry): Caller => ({ name: requester, role: 'agent' });
 
 /** The history goes into every later turn, so a long value is kept as the start of its text. */
 function kept(value: Json | undefined): Json | undefined {
@@ -54,7 +54,7 @@ async function current(reader: Reader, gateway: Gateway, entry: ActionEntry): Pr
 	if (!['running', 'unknown', 'approval_pending'].includes(entry.status)) return entry;
 	const approval = entry.approval_id
 		? await findApproval(reader, entry.approval_id)
-		: await findApprovalByKey(reader, ownerOf(entry), entry.key);
+		: await findApprovalByKey(reader, callerOf(entry), entry.key);
 	if (approval) {
 		const approved = approval.edited_data ? approvedAction(approval) : undefined;
 		const asked: ActionEntry = {
@@ -70,7 +70,7 @@ async function current(reader: Reader, gateway: Gateway, entry: ActionEntry): Pr
 	}
 	const execution = entry.execution_id
 		? await findExecution(reader, entry.execution_id)
-		: await findExecutionByKey(reader, ownerOf(entry), entry.key);
+		: await findExecutionByKey(reader, callerOf(entry), entry.key);
 	// An approval that retention has removed can no longer be waited for.
 	if (!execution) return entry.approval_id ? { ...entry, status: 'unknown' } : entry;
 	return execution.status === 'running' ? entry : withOutcome(entry, resultOf(execution));

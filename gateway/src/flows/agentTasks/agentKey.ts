@@ -1,9 +1,9 @@
 import { sha256, textOf, type Json } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
-import type { Caller } from '../../policy/caller';
+import { plainName, type Caller } from '../../policy/caller';
 import { AGENT } from '../../records/agentTasks/transitions';
-import { hasKeyNamed } from '../../records/keys';
+import { readKeys } from '../../records/keys';
 import { listMcpCallers, noteMcpCaller } from '../../records/mcpCallers';
 import type { Gateway } from '../gateway';
 import { NOTED_EVERY_MS, noteUse } from '../people/identify';
@@ -15,18 +15,21 @@ const STARTED_AT = now();
 /** The names that the agent's key is known to have. With none, any MCP caller may be the agent. */
 export async function agentKeyNames(reader: Reader): Promise<string[]> {
 	const proven = (await listMcpCallers(reader)).filter(({ is_agent }) => is_agent);
-	const isNamed = await hasKeyNamed(reader, { name: AGENT, role: 'agent' });
+	const isNamed = (await readKeys(reader)).some(
+		({ name, role, revoked_at }) => name === AGENT && role === 'agent' && !revoked_at,
+	);
 	return [...proven.map(({ name }) => name), ...(isNamed ? [AGENT] : [])];
 }
 
 export async function mayBeAgent({ db, config }: Gateway, { name }: Caller): Promise<boolean> {
 	if (!config.agent) return false;
 	const names = await agentKeyNames(db);
-	return names.length === 0 || names.includes(name);
+	return names.length === 0 || names.includes(plainName(name));
 }
 
 export function noteContact(gateway: Gateway, { name }: Caller): void {
-	if (gateway.config.agent) noteUse(gateway, `mcp ${name}`, (tx) => noteMcpCaller(tx, name, false));
+	if (gateway.config.agent)
+		noteUse(gateway, `mcp ${name}`, (tx) => noteMcpCaller(tx, plainName(name), false));
 }
 
 /** An agent that found the gateway away drops its tools, and does not say so. */

@@ -1,6 +1,6 @@
 import { HermesError } from '../../../../core/error';
 import { findPattern } from '../../../../core/patterns';
-import type { Caller } from '../../policy/caller';
+import { environmentOf, type Caller } from '../../policy/caller';
 import { findTasksWithRuns, taskOfTurn } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import type { Gateway } from '../gateway';
@@ -51,6 +51,11 @@ export async function taskBehind(
 		throw refusal(
 			'task: token',
 			`Call it again with ${TASK_TOKEN} set to the token from your instructions.`,
+		);
+	if (task && environmentOf(task) !== environmentOf(caller))
+		throw refusal(
+			'task: environment',
+			`This task is for ${environmentOf(task)}, and the agent's key is for ${environmentOf(caller)}. Give your result without tools, and say that the task needs a key of the agent's environment.`,
 		);
 	if (task && !mayUse(task, tool))
 		throw refusal(

@@ -2,7 +2,7 @@ import { HermesError } from '../../../../core/error';
 import type { Json } from '../../../../core/json';
 import { won } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
-import type { Caller } from '../../policy/caller';
+import { plainName, type Caller } from '../../policy/caller';
 import { getTask } from '../../records/agentTasks/read';
 import { historyOf, historyWith, type TaskRow } from '../../records/agentTasks/row';
 import { lockTasks, moveTask, type Move } from '../../records/agentTasks/transitions';
@@ -39,7 +39,7 @@ export async function replyToTask(
 			'VALIDATION_ERROR',
 			`A reply must have 1 to ${LONGEST_REPLY} characters.`,
 		);
-	const reply = { type: 'reply', text: text.toWellFormed(), by: caller.name } as const;
+	const reply = { type: 'reply', text: text.toWellFormed(), by: plainName(caller.name) } as const;
 	function move(task: TaskRow): Move {
 		if (!task.question_id)
 			throw new HermesError('ALREADY_DECIDED', 'The task is not waiting for a reply.');
@@ -72,6 +72,9 @@ export function rememberTask(gateway: Gateway, caller: Caller, id: string): Prom
 }
 
 export function cancelTask(gateway: Gateway, caller: Caller, id: string): Promise<TaskRow> {
-	const move = (): Move => ({ status: 'cancelled', problem: `${caller.name} cancelled the task.` });
+	const move = (): Move => ({
+		status: 'cancelled',
+		problem: `${plainName(caller.name)} cancelled the task.`,
+	});
 	return steer(gateway, caller, id, { what: 'cancelled', move });
 }

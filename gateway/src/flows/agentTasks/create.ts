@@ -108,7 +108,7 @@ export async function createTask(
 		throw new HermesError('SERVICE_NOT_CONFIGURED', message);
 	}
 	const { callback_url } = request;
-	if (callback_url) checkCallbackUrl(gateway, callback_url);
+	if (callback_url) checkCallbackUrl(gateway, callback_url, caller);
 	const fresh = newTask(caller, request);
 	if (request.routes) await checkRoutes(gateway, caller, request.routes);
 	return gateway.db.transaction(async (tx) => {

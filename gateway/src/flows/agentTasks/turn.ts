@@ -1,6 +1,6 @@
 import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
-import type { Caller } from '../../policy/caller';
+import { plainName, type Caller } from '../../policy/caller';
 import { taskOfTurn } from '../../records/agentTasks/read';
 import { historyWith, type TaskRow } from '../../records/agentTasks/row';
 import { AGENT, lockTasks, moveTask, type Move } from '../../records/agentTasks/transitions';
@@ -60,7 +60,7 @@ export function endTurnByToken(
 		const task = await taskOfTurn(tx, tokenHash);
 		if (!task) return undefined;
 		const ending = read(task);
-		await noteMcpCaller(tx, caller.name, true);
+		await noteMcpCaller(tx, plainName(caller.name), true);
 		await endTurn(tx, gateway, task, ending);
 		return ending;
 	});

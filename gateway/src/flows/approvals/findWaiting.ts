@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { includesName } from '../../../../core/action';
-import type { Caller } from '../../policy/caller';
+import { plainName, type Caller } from '../../policy/caller';
 import { mayDecide } from '../../policy/quorum';
 import { inParts, listWaiting, type WaitingEntry } from '../../records/approvals/lists';
 import { demandsOn, votersOf } from '../../records/approvals/row';
@@ -42,12 +42,12 @@ export async function findWaiting(
 	const found = (filter.q ? await listWaiting(gateway.db, filter.q) : all).filter(
 		({ route, requester }) =>
 			(!filter.route || route === filter.route) &&
-			(!filter.requester || requester === filter.requester),
+			(!filter.requester || plainName(requester) === filter.requester),
 	);
 	const distinct = (names: string[]): string[] => [...new Set(names)].sort();
 	return {
 		matching: filter.mine ? await decidableBy(gateway, viewer, found) : found,
 		routes: distinct(all.map(({ route }) => route)),
-		requesters: distinct(all.map(({ requester }) => requester)),
+		requesters: distinct(all.map(({ requester }) => plainName(requester))),
 	};
 }

@@ -2,6 +2,7 @@ import { messageOf } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import type { Transaction } from '../../platform/database/database';
 import { safeJson } from '../../platform/safeJson';
+import { environmentOf } from '../../policy/caller';
 import type { TaskRow } from '../../records/agentTasks/row';
 import { forgetSeen, markSeen, unseenBy } from '../../records/eventforge';
 import { shortEvent } from '../../services/eventforge/excerpt';
@@ -38,7 +39,8 @@ export async function eventsBriefing(
 	task: TaskRow,
 ): Promise<EventsBriefing | undefined> {
 	const plane = planeOf(gateway.config);
-	if (!plane) return undefined;
+	const environment = environmentOf(gateway.config.services.eventforge ?? {});
+	if (!plane || environment !== environmentOf(task)) return undefined;
 	const verified = await verifiedEvents(plane, TURN_WAITS_MS).catch((error: unknown) => {
 		gateway.log.warn(
 			{ task_id: task.id, problem: messageOf(error) },

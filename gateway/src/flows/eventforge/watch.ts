@@ -1,7 +1,8 @@
 import { messageOf } from '../../../../core/error';
+import { environmentOf } from '../../policy/caller';
 import { findWatchStart, markSeen, startWatch, unseenBy } from '../../records/eventforge';
 import { emit } from '../../records/events';
-import { EVERYONE, subscribersTo } from '../../records/subscriptions';
+import { everyoneIn, subscribersTo } from '../../records/subscriptions';
 import { verifiedEvents } from '../../services/eventforge/lists';
 import { planeOf } from '../../services/eventforge/settings';
 import type { Gateway } from '../gateway';
@@ -18,10 +19,11 @@ export async function watchEvents(gateway: Gateway): Promise<void> {
 	const { db, config, log } = gateway;
 	const plane = planeOf(config);
 	if (!plane) return;
+	const everyone = everyoneIn(environmentOf(config.services.eventforge ?? {}));
 	const startedAt =
 		(await findWatchStart(db)) ??
 		(await db.transaction((tx) => startWatch(tx, Math.floor(performance.timeOrigin))));
-	const subscribed = (await subscribersTo(db, TYPE, EVERYONE)).map(({ created_at }) => created_at);
+	const subscribed = (await subscribersTo(db, TYPE, everyone)).map(({ created_at }) => created_at);
 	if (subscribed.length === 0) return;
 	const since = Math.max(startedAt, Math.min(...subscribed));
 	const verified = await verifiedEvents(plane, EVENTFORGE_POLL_MS, since).catch(
@@ -37,6 +39,6 @@ export async function watchEvents(gateway: Gateway): Promise<void> {
 	if (unseen.length === 0) return;
 	await db.transaction(async (tx) => {
 		for (const event of await markSeen(tx, TRIGGER, unseen))
-			await emit(tx, gateway, TYPE, EVERYONE, () => event);
+			await emit(tx, gateway, TYPE, everyone, () => event);
 	});
 }

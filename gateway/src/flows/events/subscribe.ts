@@ -10,17 +10,16 @@ import {
 } from '../../records/subscriptions';
 import type { Gateway } from '../gateway';
 
-/** `wanted` is event types, or for a worker's claim route patterns. */
 export function subscribe(
 	gateway: Gateway,
 	caller: Caller,
 	address: string,
-	wanted: string[],
+	types: string[],
 	details: JsonObject,
 ): Promise<Subscription> {
-	checkCallbackUrl(gateway, address);
+	checkCallbackUrl(gateway, address, caller);
 	return gateway.db.transaction((tx) =>
-		addSubscription(tx, caller, new URL(address).href, wanted, details),
+		addSubscription(tx, caller, new URL(address).href, types, details),
 	);
 }
 

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { HermesError } from '../../../../core/error';
 import { monotonic } from '../../platform/clock';
 import type { Reader, Transaction } from '../../platform/database/database';
-import type { Caller } from '../../policy/caller';
+import { ownerOf, plainName, type Caller } from '../../policy/caller';
 import { findApprover } from '../../records/approverTokens';
 import { findKey, hasKeyNamed, markKeyUsed, type KeyRow } from '../../records/keys';
 import { findPerson, markPersonSeen } from '../../records/people';
@@ -36,8 +36,10 @@ function readKey({ db }: Gateway, secret: string): Promise<KeyRow | undefined> {
 
 export async function callerWithKey(gateway: Gateway, secret: string): Promise<Caller | undefined> {
 	const key = await readKey(gateway, secret);
-	if (key) noteUse(gateway, key.id, (tx) => markKeyUsed(tx, key.id));
-	return key && { name: key.name, role: key.role, environment: key.environment };
+	if (!key) return undefined;
+	noteUse(gateway, key.id, (tx) => markKeyUsed(tx, key.id));
+	const { name, role, environment } = key;
+	return { name: role === 'approver' ? name : ownerOf(key), role, environment };
 }
 
 /** Only a person who is signed in to the inbox can be an admin. No key ever is. */
@@ -54,6 +56,6 @@ export async function personWithSession(
 /** For what the gateway does later on a requester's behalf, with no request to check the key of. */
 export async function whyRevoked(reader: Reader, caller: Caller): Promise<HermesError | undefined> {
 	if (await hasKeyNamed(reader, caller)) return undefined;
-	const message = `The key of "${caller.name}" has been revoked, so its request was not run.`;
+	const message = `The key of "${plainName(caller.name)}" has been revoked, so its request was not run.`;
 	return new HermesError('FORBIDDEN', message, { rule: 'key: revoked' });
 }

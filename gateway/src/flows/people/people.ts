@@ -28,6 +28,17 @@ export function invitationUrl({ settings }: Gateway, token: string): string {
 	return `${publicUrlOf(settings)}/inbox/invitations/${token}`;
 }
 
+/** Whether a link or an approver key with the name would open somebody's account. */
+export async function isKnownPerson(gateway: Gateway, name: string): Promise<boolean> {
+	const { current } = await readApprovers(gateway.db, gateway);
+	return current.has(foldName(name)) || !!(await findPerson(gateway.db, name));
+}
+
+export function nameIsTaken(name: string, ifSamePerson: string): HermesError {
+	const message = `There is already someone named "${name}", and this would give away their account and rights. For another person, choose another name. For the same person, ${ifSamePerson}.`;
+	return new HermesError('BAD_REQUEST', message);
+}
+
 /** Gives the link. It takes nothing away from someone who is known already. */
 export async function invitePerson(
 	gateway: Gateway,

@@ -1,15 +1,8 @@
 // The Rules page's rules and limits, written so that they decide the same in the config file.
 import { stringify } from 'yaml';
-import { textOf, type JsonObject } from '../../../../core/json';
+import type { JsonObject } from '../../../../core/json';
 import { listConsoleRules, type ConsoleRule } from '../../records/consoleRules';
 import type { Gateway } from '../gateway';
-
-/** The page's limits count each environment by itself. A blank value must still give no account. */
-function byEnvironment(by: string): string {
-	return by
-		? `environment + ":" + [string(${by}).trim()].filter(one, one != "")[0]`
-		: 'environment';
-}
 
 const commented = (text: string): string => text.trimEnd().replace(/^/gm, '# ') + '\n';
 
@@ -23,9 +16,7 @@ export async function exportPolicy({ db, config: { policy } }: Gateway): Promise
 				// The file does not know the page's groups.
 				approvers: policy.rules.find(({ consoleId }) => consoleId === id)?.approvers,
 			}));
-	const limits = written('limit').map((limit) =>
-		policy.limits_by_environment ? limit : { ...limit, by: byEnvironment(textOf(limit.by)) },
-	);
+	const limits = written('limit');
 	// In the file these would lift its default, which they cannot do from the page.
 	const wouldOpen = ({ effect }: JsonObject): boolean =>
 		effect === 'allow'

@@ -16,7 +16,7 @@ export const gatewaySections = {
 	email: emailSettings.optional(),
 	approvals: section({ expire_after: duration.prefault('24h'), ...noticeSettings }),
 	audit: section({ purge_payloads_after: duration.optional() }),
-	callbacks: section({ allowed_hosts: hostList.prefault(['localhost', '127.0.0.1', '[::1]']) }),
+	callbacks: section({ allowed_hosts: hostList.optional() }),
 	// Below the node's 30 seconds, so that the caller hears the outcome.
 	workers: section({ timeout: duration.prefault('25s') }),
 	requests: section({

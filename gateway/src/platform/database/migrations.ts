@@ -1,6 +1,7 @@
 import type { Dialect, Transaction } from './database';
 import { indexOldRequests } from './indexOldRequests';
 import { storeRulesAsRows } from './rulesAsRows';
+import { separateEnvironments } from './separateEnvironments';
 
 const UNCHAINED = `at BIGINT NOT NULL, type TEXT NOT NULL, actor TEXT NOT NULL, requester TEXT, route TEXT,
 	correlation_id TEXT, record_id TEXT, facts TEXT NOT NULL, payload_hash TEXT, salt TEXT, payload TEXT`;
@@ -326,5 +327,10 @@ export const MIGRATIONS: Migration[] = [
 		name: 'turns on looked-up records',
 		sql: `CREATE TABLE turns (record TEXT PRIMARY KEY, execution_id TEXT NOT NULL);
 		CREATE INDEX turns_by_execution ON turns (execution_id)`,
+	},
+	{
+		name: 'separate environments, and held routes',
+		sql: 'CREATE TABLE held_routes (owner TEXT NOT NULL, pattern TEXT NOT NULL, PRIMARY KEY (owner, pattern))',
+		run: separateEnvironments,
 	},
 ];

@@ -1,6 +1,7 @@
 import { foldName } from '../../../../core/action';
 import { ACTIVITY_STATUSES } from '../../../../core/api';
 import { canonicalJson, fieldsOf, isObject, sha256, textOf } from '../../../../core/json';
+import { ownerOf } from '../../policy/caller';
 import { storedLabel, type Entry } from '../audit/entries';
 
 /** One action, from its request to its outcome. It is made from the audit log, and holds no payload of its own. */
@@ -88,11 +89,13 @@ export function requestKeyOf({
 	route,
 	correlation_id,
 	payload,
+	facts,
 }: Entry): string | undefined {
 	const { idempotency_key, data, context } = fieldsOf(payload);
 	const id = correlation_id ?? idempotency_key;
 	if (!id || !data) return undefined;
-	return sha256(canonicalJson([requester, id, route, data, context])).slice(0, 32);
+	const owner = ownerOf({ name: requester ?? '', environment: textOf(facts.environment) || null });
+	return sha256(canonicalJson([owner, id, route, data, context])).slice(0, 32);
 }
 
 export function approvalIdIn({ record_id, facts }: Entry): string | undefined {

@@ -3,6 +3,7 @@ import { HermesError } from '../../../../core/error';
 import type { Json, JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import { isoTime, now } from '../../platform/clock';
+import { plainName } from '../../policy/caller';
 
 export type TaskRow = {
 	id: string;
@@ -100,7 +101,7 @@ export function presentTask(task: TaskRow): JsonObject {
 	return {
 		id,
 		status,
-		requester,
+		requester: plainName(requester),
 		environment,
 		correlation_id: JSON.parse(task.correlation_id),
 		prompt,

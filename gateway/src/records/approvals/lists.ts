@@ -1,4 +1,5 @@
 import type { Reader } from '../../platform/database/database';
+import { environmentOfOwner } from '../../policy/caller';
 import { isBatchId } from '../batches';
 import type { ExecutionRow } from '../executions/row';
 import { bytesOf, listOfValues, readChunk, type Page } from '../pages';
@@ -13,7 +14,7 @@ export type WaitingEntry = Pick<ApprovalRow, 'id' | 'requester' | 'route' | 'bat
 
 export type RepeatedRequest = Pick<
 	ApprovalRow,
-	'id' | 'status' | 'content_key' | 'edited_content_key' | 'created_at'
+	'id' | 'requester' | 'status' | 'content_key' | 'edited_content_key' | 'created_at'
 > & {
 	execution_status: ExecutionRow['status'] | null;
 };
@@ -87,11 +88,15 @@ export async function pageOfPastApprovals(
 	};
 }
 
-const versionsOf = ({
+const contentKeysOf = ({
 	content_key,
 	edited_content_key,
 }: RepeatedRequest | ApprovalRow): string[] =>
 	edited_content_key ? [content_key, edited_content_key] : [content_key];
+
+/** The same action in another environment is no repeat. */
+const versionsOf = (request: RepeatedRequest | ApprovalRow): string[] =>
+	contentKeysOf(request).map((key) => `${key} ${environmentOfOwner(request.requester)}`);
 
 /** Of several repeats, one that ran matters most, and then one that still may. */
 function weightOf({ status, execution_status }: RepeatedRequest): number {
@@ -104,8 +109,8 @@ export async function findRepeats(
 	reader: Reader,
 	approvals: ApprovalRow[],
 ): Promise<Map<string, RepeatedRequest>> {
-	const [places, values] = listOfValues([...new Set(approvals.flatMap(versionsOf))]);
-	const text = `SELECT a.id, a.status, a.content_key, a.edited_content_key, a.created_at, e.status AS execution_status
+	const [places, values] = listOfValues([...new Set(approvals.flatMap(contentKeysOf))]);
+	const text = `SELECT a.id, a.requester, a.status, a.content_key, a.edited_content_key, a.created_at, e.status AS execution_status
 		FROM approvals a LEFT JOIN executions e ON e.id = a.execution_id
 		WHERE a.content_key IN ${places} OR a.edited_content_key IN ${places}`;
 	const found = await reader.all<RepeatedRequest>(text, ...values, ...values);

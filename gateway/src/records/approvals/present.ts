@@ -5,15 +5,15 @@ import { respeltFields } from '../../../../core/forms/plainForm';
 import type { JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import { isoTime } from '../../platform/clock';
-import type { Reader } from '../../platform/database/database';
+import { won, type Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
-import { environmentOf, type Caller } from '../../policy/caller';
+import { environmentOf, plainName, type Caller } from '../../policy/caller';
 import { plainFormOf } from '../../policy/content';
 import { type Rulebook } from '../../policy/judge';
 import type { Noticing } from '../../policy/notices';
 import { shortfalls } from '../../policy/quorum';
 import { standingVoters, type WithChannels } from '../approvers';
-import { getExecution } from '../executions/read';
+import { findExecution } from '../executions/read';
 import { resultOf } from '../executions/row';
 import {
 	approvedAction,
@@ -59,7 +59,7 @@ export async function approvalResult(
 ): Promise<HermesResult | null> {
 	const { id, execution_id, decided_by, comment } = approval;
 	if (execution_id) {
-		const execution = await getExecution(reader, requesterOf(approval), execution_id);
+		const execution = won(await findExecution(reader, execution_id));
 		return execution.status === 'running' ? null : resultOf(execution);
 	}
 	if (statusOf(approval) === 'pending') return null;
@@ -108,7 +108,7 @@ export async function presentApproval(
 	return {
 		id,
 		status,
-		requester,
+		requester: plainName(requester),
 		rule,
 		environment: environmentOf(requesterOf(approval)),
 		message: approval.message,

@@ -3,7 +3,7 @@ import { routeOf, type HermesAction } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { Reader, Transaction } from '../../platform/database/database';
-import { environmentOf, type Caller } from '../../policy/caller';
+import { environmentOf, environmentOfOwner, plainName, type Caller } from '../../policy/caller';
 import { bytesOf, listOfValues, readChunk, type Chunk } from '../pages';
 import { appendEntries } from './append';
 import { payloadHash, type EntryRow, type Link } from './chain';
@@ -45,16 +45,17 @@ export function readLabel(stored: string): string {
 export function audit(tx: Transaction, entry: NewEntry): void {
 	const payload = entry.payload === undefined ? null : JSON.stringify(entry.payload);
 	const salt = randomUUID();
+	const environment = environmentOfOwner(entry.requester ?? '');
 
 	tx.beforeCommit(appendEntries, {
 		at: now(),
 		type: entry.type,
-		actor: storedLabel(entry.actor),
-		requester: entry.requester ? storedLabel(entry.requester) : null,
+		actor: storedLabel(plainName(entry.actor)),
+		requester: entry.requester ? storedLabel(plainName(entry.requester)) : null,
 		route: entry.route ? storedLabel(entry.route) : null,
 		correlation_id: entry.correlation_id ? storedLabel(entry.correlation_id) : null,
 		record_id: entry.record_id ? storedLabel(entry.record_id) : null,
-		facts: JSON.stringify(entry.facts ?? {}),
+		facts: JSON.stringify({ ...entry.facts, ...(environment !== 'production' && { environment }) }),
 		payload_hash: payload && payloadHash(salt, payload),
 		salt: payload && salt,
 		payload,

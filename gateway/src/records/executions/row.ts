@@ -3,6 +3,7 @@ import type { EXECUTION_STATUSES } from '../../../../core/api';
 import { isObject, textOf, type JsonObject } from '../../../../core/json';
 import { buildResult, type HermesResult, type Outcome } from '../../../../core/result';
 import { isoTime } from '../../platform/clock';
+import { plainName } from '../../policy/caller';
 
 /** `failed` only if it certainly did nothing. */
 export type ExecutionOutcome = Outcome & { status: 'completed' | 'failed' | 'unknown' };
@@ -76,7 +77,7 @@ export function presentExecution(execution: ExecutionRow): JsonObject {
 	return {
 		id,
 		status,
-		requester,
+		requester: plainName(requester),
 		route,
 		rule,
 		approval_id,

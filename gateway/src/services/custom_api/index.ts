@@ -103,6 +103,7 @@ export const customApi: Service<Settings> = {
 		return {
 			[CUSTOM_API_ROUTE]: {
 				missingSetting,
+				apiEnvironments: [...apis.values()].flatMap(({ environment }) => environment ?? []),
 				plainForm: plainRequest,
 				prepare: (data) => prepare(apis, data),
 			},

@@ -36,6 +36,7 @@ function create({ title, body, rows, format: written, ...rest }: JsonObject): Pr
 }
 
 export const reports: Service = {
+	isOwnRecords: true,
 	handlers: () => ({
 		'reports.create': {
 			plainForm: (data) => reachingNobody({ ...data, format: formatName(data.format) }),

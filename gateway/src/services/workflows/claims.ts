@@ -13,6 +13,20 @@ export function readPatterns(routes: string[]): string[] {
 	throw new HermesError('VALIDATION_ERROR', message);
 }
 
+/** Whether some route fits both. Between two stars there is room for anything, so only the ends can clash. */
+export function overlaps(one: string, other: string): boolean {
+	if (isExact(one) || isExact(other))
+		return matchesPattern(one, other) || matchesPattern(other, one);
+	const [[head, tail], [otherHead, otherTail]] = [one, other].map((pattern) => [
+		pattern.slice(0, pattern.indexOf('*')),
+		pattern.slice(pattern.lastIndexOf('*') + 1),
+	]);
+	return (
+		(head.startsWith(otherHead) || otherHead.startsWith(head)) &&
+		(tail.endsWith(otherTail) || otherTail.endsWith(tail))
+	);
+}
+
 function specificity(pattern: string): number {
 	return isExact(pattern) ? Infinity : pattern.replaceAll('*', '').length;
 }

@@ -5,6 +5,7 @@ import { callbackRefusal } from '../../platform/callbacks';
 import type { GatewaySections } from '../../platform/config/sections';
 import { callHttp } from '../../platform/http';
 import { signedHeaders } from '../../platform/signature';
+import { plainName } from '../../policy/caller';
 import { plainData, type Rulebook } from '../../policy/judge';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import type { Claim } from '../../records/subscriptions';
@@ -20,7 +21,7 @@ async function callWorkflow(
 	onlyReads: boolean,
 ): Promise<ExecutionOutcome> {
 	const { executionId: id, requester, correlationId } = attempt;
-	const body = { id, ...action, requester, correlation_id: correlationId };
+	const body = { id, ...action, requester: plainName(requester), correlation_id: correlationId };
 	const answer = await callHttp({
 		method: 'POST',
 		url: claim.url,
@@ -49,7 +50,7 @@ export function workflowHandler(
 			const action = { route, ...splitRoute(route), data };
 			return {
 				// Not the address, which an agent has no need to know.
-				request: { worker: claim.owner, ...action },
+				request: { worker: plainName(claim.owner), ...action },
 				destination: `POST ${claim.url}`,
 				unused: [],
 				perform: (attempt) =>
