@@ -9,7 +9,7 @@ export type MessageRow = {
 	message_id: number;
 	/** The task or the approval. */
 	record_id: string;
-	/** The question's id, or the fingerprint of the action. */
+	/** The question's id, or the stamp of the request as it was shown. */
 	subject: string;
 	parts_left: number;
 	can_approve: 0 | 1;
@@ -48,13 +48,13 @@ export async function subjectsShown(
 	return (await reader.all<MessageRow>(text, bot, chat_id, recordId)).map(({ subject }) => subject);
 }
 
-/** The ids of the single requests that wait, and that the chat has not seen with their present data. */
+/** The ids of the single requests that wait, and that the chat may not have seen as they now are. */
 export async function findUnshownRequests(
 	reader: Reader,
 	{ bot, chat_id }: Chat,
 ): Promise<string[]> {
 	const text = `SELECT id FROM approvals a WHERE status = 'pending' AND batch_id IS NULL AND NOT EXISTS
-		(${MESSAGES_IN_CHAT} AND record_id = a.id AND subject = a.fingerprint AND a.edited_data IS NULL) ORDER BY id`;
+		(${MESSAGES_IN_CHAT} AND record_id = a.id AND subject = a.fingerprint AND a.edited_data IS NULL AND a.message IS NULL) ORDER BY id`;
 	return (await reader.all<{ id: string }>(text, bot, chat_id)).map(({ id }) => id);
 }
 

@@ -75,7 +75,7 @@ function rowInWords(row: Activity): object {
 }
 
 function entryInWords({ type, actor, facts, payload }: Entry): string {
-	const { comment, error, result } = fieldsOf(payload);
+	const { comment, error, result, message } = fieldsOf(payload);
 	const said = comment ? `: ${textOf(comment)}` : '.';
 	const why = facts.rule ? ruleInWords(textOf(facts.rule)) : textOf(facts.code);
 	const problem = isObject(error) ? ` ${inPlainWords(error as ErrorBody)}` : '';
@@ -94,6 +94,8 @@ function entryInWords({ type, actor, facts, payload }: Entry): string {
 		'approval.voted': `${actor} approved it, and more were needed${said}`,
 		'approval.approved': `${actor} approved it${said}`,
 		'approval.rejected': `${actor} rejected it${said}`,
+		'approval.reopened':
+			`It went back to waiting, for something that its approvers had not been shown. ${textOf(message)}`.trim(),
 		'approval.expired': 'It expired.',
 		'approval.escalated': `It was escalated to ${valuesIn(facts.to).join(', ')}.`,
 		'decision.refused': `A decision by ${actor} was refused.${problem}`,

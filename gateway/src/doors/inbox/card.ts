@@ -1,6 +1,7 @@
-import { fingerprintOf, foldName, includesName, routeOf } from '../../../../core/action';
+import { foldName, includesName, routeOf } from '../../../../core/action';
 import type { Json, JsonObject } from '../../../../core/json';
 import { obstaclesTo } from '../../flows/approvals/obstacles';
+import { stampOf } from '../../flows/approvals/shown';
 import type { Gateway } from '../../flows/gateway';
 import type { Caller } from '../../policy/caller';
 import { lookupsFor } from '../../policy/facts';
@@ -79,7 +80,7 @@ async function summaryWith(
 			: mayDecide(demands, viewer.name)
 				? undefined
 				: 'This is for others to decide.',
-		seen: approval.edited_data ? fingerprintOf(action) : approval.fingerprint,
+		seen: stampOf(approval),
 	};
 }
 

@@ -6,6 +6,7 @@ import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import { findApprovals } from '../../records/approvals/lists';
 import type { ApprovalRow } from '../../records/approvals/row';
+import { reopenedBy } from '../words/progress';
 import { summariesOf } from './card';
 import { backIn, commentIn, listOf, refusalOf, type Form } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
@@ -49,6 +50,22 @@ function withReceipts(back: string, ids: string[]): string {
 	return `?${query}${anchor ? `#${anchor}` : ''}`;
 }
 
+export async function sendReceipts(
+	gateway: Gateway,
+	reply: FastifyReply,
+	ids: string[],
+	refusals: Array<string | undefined>,
+	back: string,
+): Promise<FastifyReply> {
+	const requests = await findApprovals(gateway.db, ids);
+	const summaries = await summariesOf(gateway, reply.request.caller, requests);
+	const receipts = summaries.map((summary, index) => ({ ...summary, refused: refusals[index] }));
+	return sendPage(reply.code(refusals.some(Boolean) ? 409 : 200), 'receipts', {
+		receipts: receipts.sort((one, other) => Number(!one.refused) - Number(!other.refused)),
+		back,
+	});
+}
+
 export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 	app.post<Form>('/decisions', async ({ caller, body = {} }, reply) => {
 		const { decision } = body;
@@ -58,27 +75,23 @@ export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 		if (decision === 'approve' && body.unread) return sendSelection(gateway, reply, ids, body);
 		const comment = commentIn(body);
 		await selectedIn(gateway, ids);
+		// A plan is decided by one of its steps, and the form names the others that it showed.
+		const shown = Object.fromEntries(
+			[...ids, ...listOf(body.step)].map((id) => [id, textOf(body[`seen-${id}`])]),
+		);
+		const vote = { decision, comment, shown, mayBeSecondTap: true } as const;
 		const refusals = await Promise.all(
-			ids.map((id) =>
-				refusalOf(() =>
-					castVote(gateway, caller, id, {
-						decision,
-						comment,
-						seen: textOf(body[`seen-${id}`]),
-						mayBeSecondTap: true,
-					}),
-				),
-			),
+			ids.map(async (id) => {
+				let reopened: string | undefined;
+				const refusal = await refusalOf(async () => {
+					reopened = reopenedBy(await castVote(gateway, caller, id, vote), caller.name);
+				});
+				return refusal ?? reopened;
+			}),
 		);
 		const back = backIn(body) ?? '?';
-		const isRefused = refusals.some(Boolean);
-		if (!isRefused && (ids.length <= PAGE_SIZE || !back.startsWith('?')))
+		if (!refusals.some(Boolean) && (ids.length <= PAGE_SIZE || !back.startsWith('?')))
 			return redirectTo(reply, withReceipts(back, ids));
-		const summaries = await summariesOf(gateway, caller, await findApprovals(gateway.db, ids));
-		const receipts = summaries.map((summary, index) => ({ ...summary, refused: refusals[index] }));
-		return sendPage(reply.code(isRefused ? 409 : 200), 'receipts', {
-			receipts: receipts.sort((one, other) => Number(!one.refused) - Number(!other.refused)),
-			back,
-		});
+		return sendReceipts(gateway, reply, ids, refusals, back);
 	});
 }

@@ -4,12 +4,15 @@ import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { MAX_BYTES } from '../../../../core/limits';
+import { stampOf } from '../../flows/approvals/shown';
 import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import { getApproval } from '../../records/approvals/read';
 import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
 import type { ById } from '../rest/schemas';
+import { reopenedBy } from '../words/progress';
 import { cardOf, MOST_VALUES } from './card';
+import { sendReceipts } from './deciding';
 import { editedData, isRemoved, textIn, withMyChanges } from './edit';
 import { changeBetween, countValues, shownFields, type Field } from './fields';
 import { backIn, commentIn, refusalOf, typedText, type Form } from './form';
@@ -38,7 +41,7 @@ export function editorOf(approval: ApprovalRow, editing?: Editing): object {
 	const { shown, draft, form } = editing ?? { shown: action.data, draft: action.data, form: {} };
 	return {
 		fields: countValues(draft) > MOST_VALUES ? undefined : shownFields(draft),
-		seen: fingerprintOf({ ...action, data: shown }),
+		seen: stampOf(approval, fingerprintOf({ ...action, data: shown })),
 		shown: packed(shown),
 		draft: draft === shown ? '' : packed(draft),
 		typed: (field: Field) => textIn(form, field),
@@ -75,25 +78,31 @@ export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
 			const action = approvedAction(stored);
 			const shown = unpacked(form.shown, action.data);
 			const draft = unpacked(form.draft, shown);
-			const seen = textOf(form.seen) || fingerprintOf({ ...action, data: shown });
+			const began = fingerprintOf({ ...action, data: shown });
+			const seen = textOf(form.seen) || stampOf(stored, began);
 			let data: JsonObject | undefined;
 			const refusal = await refusalOf(() => {
 				data = editedData(draft, form);
 				return castVote(gateway, caller, id, {
 					decision: 'approve',
 					data,
-					seen,
+					shown: { [id]: seen },
 					comment: commentIn(form),
 					mayBeSecondTap: true,
 				});
 			});
 			const back = backIn(form);
-			if (!refusal) return redirectTo(reply, back ?? `/approvals/${id}`);
-
 			const approval = await getApproval(gateway.db, caller, id);
+			if (!refusal) {
+				const [next, reopened] = [back ?? `/approvals/${id}`, reopenedBy(approval, caller.name)];
+				return reopened
+					? sendReceipts(gateway, reply, [id], [reopened], next)
+					: redirectTo(reply, next);
+			}
+
 			const current = approvedAction(approval);
 			const more = { refusal, back, comment: typedText(form.comment) };
-			if (!data || fingerprintOf(current) === seen)
+			if (!data || seen.startsWith(fingerprintOf(current)))
 				return sendEditor(reply.code(422), approval, { shown, draft, form }, more);
 			const merged = {
 				shown: current.data,

@@ -1,6 +1,7 @@
 import type { Button, KnownBlock } from '@slack/web-api';
-import { fingerprintOf, routeOf } from '../../../../core/action';
+import { routeOf } from '../../../../core/action';
 import { obstaclesTo } from '../../flows/approvals/obstacles';
+import { stampOf } from '../../flows/approvals/shown';
 import type { Gateway } from '../../flows/gateway';
 import { environmentOf, plainName } from '../../policy/caller';
 import { shortfalls } from '../../policy/quorum';
@@ -100,7 +101,7 @@ export async function messageAbout(
 	const [first] = requests;
 	const payload = batch ? [] : payloadBlocks(gateway, first);
 	const state = batch ? [await tallyOf(gateway.db, requests)] : await stateOf(gateway, first);
-	const value = `${id} ${fingerprintOf(approvedAction(first))}`;
+	const value = `${id} ${stampOf(first)}`;
 	const isOpen = !batch && waiting > 0;
 	const buttons = [
 		...(isOpen && payload ? [button('approve', 'Approve', { style: 'primary', value })] : []),

@@ -1,11 +1,14 @@
 import type { View } from '@slack/web-api';
 import { HermesError } from '../../../../core/error';
 import { MAX_REASON } from '../../../../core/limits';
+import { stampOf } from '../../flows/approvals/shown';
 import { checkMayDecide, castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import type { SlackSettings } from '../../platform/config/notices';
 import { getApproval } from '../../records/approvals/read';
+import { refreshSlackMessages } from '../../records/notices';
 import { TOO_LONG } from '../words/chat';
+import { reopenedBy } from '../words/progress';
 import { withMarkers } from '../words/visible';
 import { openSlack, slackCause } from './client';
 import { clipped, payloadBlocks, textBlock } from './message';
@@ -80,12 +83,17 @@ async function act(
 		return undefined;
 	}
 	if (!seen || !payloadBlocks(gateway, approval)) return TOO_LONG;
-	const { status } = await castVote(gateway, approver, id, {
+	// The vote will be refused, and the person needs a message that they can approve.
+	if (seen !== stampOf(approval))
+		await gateway.db.transaction((tx) => refreshSlackMessages(tx, id));
+	const voted = await castVote(gateway, approver, id, {
 		decision: 'approve',
-		seen,
+		shown: { [id]: seen },
+		isFromChat: true,
 		mayBeSecondTap: true,
 	});
-	return status === 'pending' ? 'Your approval has counted. It needs someone else too.' : undefined;
+	if (voted.status !== 'pending') return undefined;
+	return reopenedBy(voted, name) ?? 'Your approval has counted. It needs someone else too.';
 }
 
 export async function answerPress(gateway: Gateway, interaction: Interaction): Promise<void> {

@@ -1,5 +1,6 @@
 import type { CallbackQuery } from 'grammy/types';
-import { fingerprintOf, routeOf } from '../../../../core/action';
+import { routeOf } from '../../../../core/action';
+import { stampOf } from '../../flows/approvals/shown';
 import { castVote } from '../../flows/approvals/vote';
 import type { Gateway } from '../../flows/gateway';
 import type { TelegramUser } from '../../platform/config/telegram';
@@ -12,6 +13,7 @@ import {
 } from '../../records/approvals/row';
 import { findMessage } from '../../records/telegram';
 import { detailsInLines, TOO_LONG } from '../words/chat';
+import { reopenedBy } from '../words/progress';
 import { withMarkers } from '../words/visible';
 import { logTelegramFailure, type Bot } from './bot';
 import type { Outgoing } from './messages';
@@ -44,7 +46,7 @@ export function requestMessage(gateway: Gateway, approval: ApprovalRow, chat_id:
 		text: label,
 		callback_data: `${label.toLowerCase()}:${record_id}`,
 	}));
-	const subject = fingerprintOf(approvedAction(approval));
+	const subject = stampOf(approval);
 	return {
 		chat_id,
 		record_id,
@@ -71,13 +73,20 @@ export async function readPress(
 	if (!shown || !decision) return 'That button does not belong to this message.';
 	if (decision === 'approve' && !shown.can_approve) return TOO_LONG;
 	const caller = { name: approver, role: 'approver' } as const;
-	const { status } = await castVote(gateway, caller, shown.record_id, {
+	const voted = await castVote(gateway, caller, shown.record_id, {
 		decision,
-		seen: shown.subject,
+		shown: { [shown.record_id]: shown.subject },
+		isFromChat: true,
 	});
-	if (status === 'pending') return 'Your approval is recorded. It needs someone else too.';
+	const { status } = voted;
+	if (status === 'pending')
+		return reopenedBy(voted, approver) ?? 'Your approval is recorded. It needs someone else too.';
 	const outcome = status === 'approved' ? 'Approved' : 'Rejected';
-	const mark = { text: `${outcome} by ${approver}`, callback_data: `reject:${shown.record_id}` };
+	// The mark is a button too. It repeats the press, so that it cannot reject a request that waits again.
+	const mark = {
+		text: `${outcome} by ${approver}`,
+		callback_data: `${decision}:${shown.record_id}`,
+	};
 	await bot.api
 		.editMessageReplyMarkup(shown.chat_id, shown.message_id, {
 			reply_markup: { inline_keyboard: [[mark]] },

@@ -35,7 +35,7 @@ async function show(
 	}
 	const message = requestMessage(gateway, topic.requests[0], chat_id);
 	const shown = await subjectsShown(gateway.db, { bot: bot.id, chat_id }, id);
-	// An update is only for a chat whose message now shows other data than the request has.
+	// An update is only for a chat whose message now shows other data, or another reason, than the request has.
 	if (shown.includes(message.subject) || (kind === 'update' && shown.length === 0)) return;
 	if (bot.settings.users.some(({ approver }) => approver)) await send(lease, bot, message);
 }

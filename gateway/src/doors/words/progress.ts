@@ -1,9 +1,10 @@
+import { includesName } from '../../../../core/action';
 import type { ErrorBody } from '../../../../core/error';
 import type { Json } from '../../../../core/json';
 import type { Reader } from '../../platform/database/database';
 import type { Shortfall } from '../../policy/quorum';
 import type { RepeatedRequest } from '../../records/approvals/lists';
-import { statusOf, type ApprovalRow } from '../../records/approvals/row';
+import { statusOf, votersOf, type ApprovalRow } from '../../records/approvals/row';
 import { findExecutions } from '../../records/executions/read';
 import {
 	settlementOf,
@@ -88,6 +89,13 @@ export function progressOf(
 	if (status !== 'approved') return { tone: 'plain', text: 'Did not run' };
 	if (approval.on_approval === 'report') return { tone: 'plain', text: 'Left to the workflow' };
 	return { tone: 'plain', text: 'Not run yet', detail: whyNotRunYet(approval) };
+}
+
+/** What to tell a person whose yes has put the request back to waiting, if it has. */
+export function reopenedBy(approval: ApprovalRow, name: string): string | undefined {
+	return approval.status === 'pending' && !includesName(votersOf(approval), name)
+		? `This has not run, and needs a new approval for something that you were not shown. ${approval.message ?? ''}`.trim()
+		: undefined;
 }
 
 /** What has counted, and what is missing. */

@@ -17,6 +17,8 @@ import { auditApproval, rejectApproval, voteOnApproval } from '../../records/app
 import { findBatch } from '../../records/batches';
 import { chargeReview } from '../../records/limitUsage';
 import { listRemovedApprovers } from '../../records/removedApprovers';
+import { setTimer } from '../../records/notices';
+import { checkShown } from './shown';
 import { expireAll, expireIfMoved } from './expire';
 import type { Gateway } from '../gateway';
 import type { LookedUp } from '../actions/lookUp';
@@ -29,9 +31,15 @@ export type Vote = {
 	comment?: string;
 	/** The fingerprint of the action that the approver was shown. Another may have edited it since. */
 	seen?: string;
+	/** In place of `seen`, by request: the stamp of the page or chat message that the button was on. */
+	shown?: Record<string, string>;
+	/** A chat redraws its buttons under the finger, and cannot make new ones ignore a tap as a page does. */
+	isFromChat?: boolean;
 	/** For a button: pressing it again gives the same answer, where an API call gets a refusal. */
 	mayBeSecondTap?: boolean;
 };
+
+const SECOND_TAP_MS = 1000;
 
 export function checkMayDecide(gateway: Gateway, approver: Caller, requests: ApprovalRow[]): void {
 	for (const approval of requests) {
@@ -67,15 +75,15 @@ async function decidedWith(reader: Reader, approval: ApprovalRow): Promise<Appro
 function isOwnVote(
 	approval: ApprovalRow,
 	{ name }: Caller,
-	{ decision, data, seen }: Vote,
+	{ decision, data, shown }: Vote,
 ): boolean {
 	const isBy = (names: string[]): boolean => includesName(names, name);
 	if (decision === 'reject')
 		return approval.status === 'rejected' && isBy([approval.decided_by ?? '']);
 	const action = approvedAction(approval);
-	const meant = data ? fingerprintOf({ ...action, data }) : seen;
+	const meant = data ? fingerprintOf({ ...action, data }) : shown?.[approval.id];
 	const isVoted = ['pending', 'approved'].includes(approval.status) && isBy(votersOf(approval));
-	return isVoted && (!meant || meant === fingerprintOf(action));
+	return isVoted && (!meant || meant.startsWith(fingerprintOf(action)));
 }
 
 async function checkNotMoved(
@@ -114,16 +122,28 @@ async function applyVote(
 	checkMayDecide(gateway, approver, requests);
 	const comment = given.comment?.trim() || null;
 	if (given.decision === 'reject') {
-		for (const request of requests) won(await rejectApproval(tx, gateway, request, name, comment));
+		checkMayDecide(gateway, approver, [approval]);
+		// A plan ends with any of its steps, but nobody's no is put on a step that is not theirs to decide.
+		for (const request of requests) {
+			if (mayDecide(demandsOn(gateway, request), name))
+				won(await rejectApproval(tx, gateway, request, name, comment));
+			else await expireAll(tx, gateway, [request]);
+		}
 		return getApproval(tx, approver, approval.id);
 	}
 	await checkNotMoved(tx, gateway, requests);
 	// Every step is checked before the first is written.
+	for (const request of requests) checkShown(request, given.shown?.[request.id]);
 	const votes = [];
 	for (const request of requests) {
 		const own = request.id === approval.id ? given : {};
 		votes.push(await countVote(tx, gateway, request, name, own, lookedUp.get(request.id)));
 	}
+	if (given.isFromChat && !(await setTimer(tx, `${approval.id} ${name}`, 'rest', SECOND_TAP_MS)))
+		throw new HermesError(
+			'ALREADY_DECIDED',
+			'This changed just as you pressed. Read it, and then press again.',
+		);
 	const isDeciding = votes.every((vote) => vote.isDeciding);
 	for (const [index, { charges, unseen, ...vote }] of votes.entries()) {
 		if (isDeciding) await chargeReview(tx, charges, requests[index].id);
@@ -163,18 +183,22 @@ export async function castVote(
 	gateway: Gateway,
 	approver: Caller,
 	id: string,
-	{ mayBeSecondTap, ...vote }: Vote,
+	vote: Vote,
 ): Promise<ApprovalRow> {
 	const lookedUp = await lookUpForAll(gateway, approver, id, vote);
 	const result = await gateway.db.transaction(async (tx) => {
 		const approval = await getApproval(tx, approver, id);
-		if (mayBeSecondTap && isOwnVote(approval, approver, vote)) return approval;
+		if (vote.mayBeSecondTap && isOwnVote(approval, approver, vote)) return approval;
 		try {
 			return await applyVote(tx, gateway, approver, approval, vote, lookedUp);
 		} catch (error) {
 			if (!isRefusal(error)) throw error;
+			const { decision, data, comment, seen = vote.shown?.[id] } = vote;
 			auditApproval(tx, 'decision.refused', approver.name, approval, {
-				...vote,
+				decision,
+				data,
+				comment,
+				seen,
 				error: error.toJSON(),
 			});
 			return error;

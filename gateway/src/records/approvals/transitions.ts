@@ -134,9 +134,9 @@ export async function fileApproval(
 	return isAllowed ? filed : announce(tx, gateway, 'approval.requested', filed);
 }
 
-/** The state that a decision expects: still pending, with the data and votes that the approver read. */
-function undecided({ votes, edited_data }: ApprovalRow): Partial<ApprovalRow> {
-	return { status: 'pending', votes, edited_data };
+/** The state that a decision expects: still pending, with the data, message and votes that the approver read. */
+function undecided({ votes, edited_data, message }: ApprovalRow): Partial<ApprovalRow> {
+	return { status: 'pending', votes, edited_data, message };
 }
 
 export async function voteOnApproval(
@@ -145,11 +145,13 @@ export async function voteOnApproval(
 	approval: ApprovalRow,
 	{ voter, voters, unusedFields, comment, isDeciding, ...changes }: CountedVote,
 ): Promise<ApprovalRow | undefined> {
+	// An earlier reason may be that of a vote which an edit has overruled, or which no longer counts.
+	const earlierStand = voters.length > 1 && votersOf(approval).every((one) => voters.includes(one));
 	const voted = await changeRow(tx, 'approvals', approval, undecided(approval), {
 		...changes,
 		votes: JSON.stringify(voters),
 		unused_fields: JSON.stringify(unusedFields),
-		comment: comment ?? approval.comment,
+		comment: comment ?? (earlierStand ? approval.comment : null),
 		...(isDeciding && {
 			status: 'approved',
 			decided_by: voters.join(', '),
@@ -232,7 +234,7 @@ export async function withdrawVotes(tx: Transaction, name: string, actor: string
 		const others = votersOf(approval).filter((voter) => foldName(voter) !== foldName(name));
 		const votes = JSON.stringify(others);
 		if (votes === approval.votes) continue;
-		won(await changeRow(tx, 'approvals', approval, undecided(approval), { votes }));
+		won(await changeRow(tx, 'approvals', approval, undecided(approval), { votes, comment: null }));
 		auditApproval(tx, 'approval.vote_withdrawn', actor, approval, { voter: name });
 	}
 }
