@@ -228,7 +228,8 @@ test('each chat is sent only what it had not been shown, and its old buttons wor
 
 	await until(() => rowsOf(old.gateway, 'outbox').every(({ url }) => url.startsWith('http')));
 	const orderIn = (text) => /"order": "([\w-]+)"/.exec(text)?.[1];
-	expect(telegram.sent.map(({ text }) => orderIn(text)).sort()).toEqual(unseen);
+	// An old button cannot say which warning it was shown with, so a request that has one is sent again.
+	expect(telegram.sent.map(({ text }) => orderIn(text)).sort()).toEqual([...unseen, 'repeated']);
 	expect(telegram.sent.find(({ text }) => text.includes('edited-late')).text).toContain(': 700');
 	expect(slack.messages.map(({ words }) => orderIn(words)).sort()).toEqual(unseen.slice(0, 2));
 });

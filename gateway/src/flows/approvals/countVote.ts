@@ -151,7 +151,9 @@ export async function countVote(
 		destination: destinationOf(prepared) ?? approval.destination,
 		unusedFields: unusedFields(prepared),
 		rule: demands.length > 0 ? rule : approval.rule,
-		message: demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
+		// The message says which limits the yes lifts, so a plain yes must leave it as it was shown.
+		message:
+			isEdit && demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
 		isDeciding:
 			!unseen && shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
 		charges: isCounted ? charges : [],
