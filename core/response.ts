@@ -1,6 +1,7 @@
 import { ENDPOINTS, isExecuteEndpoint } from './api';
 import { HermesError } from './error';
 import { fieldsOf, isObject, textOf, type Json, type JsonObject } from './json';
+import { carriesRefusal, startsAsJson } from './refusal';
 import {
 	isSuccess,
 	OTHER_STATUSES,
@@ -86,10 +87,28 @@ function saysUnsuccessful(body: JsonObject, endpoint: string): boolean {
 	);
 }
 
+/** A server that says `completed` in our own form has read its provider's answer itself. */
+function isInDoubt(body: Json | undefined, endpoint: string): boolean {
+	if (typeof body === 'string') return startsAsJson(body);
+	const fields = fieldsOf(body);
+	const isOwnWord = fields.success === true && isSuccess(fields.status);
+	return !isOwnWord && !saysUnsuccessful(fields, endpoint) && carriesRefusal(body);
+}
+
 /** Reads any server's answer. `endpoint` is the Hermes route that was called, or '' for another. */
 export function normalizeResponse(reply: HttpReply, endpoint: string): Outcome {
 	const { statusCode, body } = reply;
 	const expected = SUCCESS_AT.get(endpoint) ?? 'completed';
+	if (
+		statusCode >= 200 &&
+		statusCode < 300 &&
+		isExecuteEndpoint(endpoint) &&
+		isInDoubt(body, endpoint)
+	) {
+		const message = `The API answered HTTP ${statusCode} with a reply that holds a refusal or cannot be read. The action may or may not have been carried out.`;
+		const error = new HermesError('OUTCOME_UNKNOWN', message, { http_status: statusCode });
+		return { ...refusalOutcome(error, 'unknown'), result: body };
+	}
 	const isStray = endpoint !== '' && isStrayText(body);
 	if (statusCode < 200 || statusCode >= 300 || isStray) return failureOf(reply, endpoint);
 	if (!isObject(body)) return { status: expected, result: body === '' ? {} : body };

@@ -45,6 +45,14 @@ export function backoffMs({ shortestMs, share, longestMs }: Pace, failingForMs: 
 	return Math.min(Math.max(Math.round(failingForMs * share), shortestMs), longestMs);
 }
 
+/** What a Retry-After header asks for, in seconds or as a date. 0 if it cannot be read. */
+export function askedWaitMs(retryAfter: string, now: number): number {
+	const asked = /^[\d.]+$/.test(retryAfter)
+		? Number(retryAfter) * 1000
+		: Date.parse(retryAfter) - now;
+	return Math.max(asked || 0, 0);
+}
+
 /**
  * How long to wait after attempt number `attempt`, or undefined if the server asks for longer than
  * a call should be held. `jitter` is between 0 and 1.
@@ -55,11 +63,11 @@ export function retryDelayMs(
 	now: number,
 	jitter: number,
 ): number | undefined {
-	const asked = /^[\d.]+$/.test(retryAfter)
-		? Number(retryAfter) * 1000
-		: Date.parse(retryAfter) - now;
 	// Counted from the attempts, so that a slow answer or a Retry-After does not stretch later waits.
 	const failingForMs = CALL_PACE.shortestMs * 2 ** (attempt - 1);
-	const delay = Math.max(asked || 0, backoffMs(CALL_PACE, failingForMs) * (0.5 + jitter));
+	const delay = Math.max(
+		askedWaitMs(retryAfter, now),
+		backoffMs(CALL_PACE, failingForMs) * (0.5 + jitter),
+	);
 	return delay > LONGEST_DELAY_MS ? undefined : delay;
 }

@@ -52,6 +52,29 @@ function partsOf(
 	];
 }
 
+/** Whether the value at `steps` is an entry of a map, whose names the schema leaves to the writer. */
+export function isMapEntry(root: JsonObject, steps: string[]): boolean {
+	let [parts, isEntry] = [partsOf(root, root), false];
+	for (const step of steps) {
+		const schemas = parts.map(({ schema }) => schema);
+		const named = schemas.flatMap(({ properties }) =>
+			isObject(properties) && Object.hasOwn(properties, step) ? [properties[step]] : [],
+		);
+		const entries = schemas
+			.flatMap((one) => [
+				one.additionalProperties,
+				...Object.values(isObject(one.patternProperties) ? one.patternProperties : {}),
+			])
+			.filter(isObject);
+		const items = schemas.flatMap((one) => [...listOf(one.items), ...listOf(one.prefixItems)]);
+		isEntry = named.length === 0 && entries.length > 0;
+		parts = (named.length > 0 ? named : [...entries, ...items]).flatMap((one) =>
+			partsOf(one, root),
+		);
+	}
+	return isEntry;
+}
+
 function valuesOf(schema: JsonObject): Json[] {
 	return ('const' in schema ? [schema.const ?? null] : listOf(schema.enum)).filter(
 		(value) => value !== null,

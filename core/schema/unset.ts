@@ -1,7 +1,8 @@
 // Models in strict mode must write every argument, and write null or "" for those that they leave out.
 import type { ErrorObject } from 'ajv';
-import { isObject, type Json, type JsonObject } from '../json';
+import { isObject, stepsOfPointer, type Json, type JsonObject } from '../json';
 import { compileWithAjv } from './ajv';
+import { isMapEntry } from './portable';
 
 /** More blanks than this are not tried one by one. */
 const MOST_TRIES = 100;
@@ -45,6 +46,10 @@ export function withoutUnset(data: JsonObject, schemas: unknown[]): JsonObject {
 	const faults = faultsIn(data);
 	const faulty = new Set(faults.map(fieldOf));
 	const unset = new Set(blanks.filter((field) => faulty.has(field)));
+	// No model has to write an entry of a map, so a blank there is meant: it clears that entry.
+	for (const field of unset)
+		if (schemas.some((schema) => isObject(schema) && isMapEntry(schema, stepsOfPointer(field))))
+			unset.delete(field);
 	if (unset.size === 0) return data;
 	const left = faultsIn(without(data, unset));
 	// A field that is needed stays, so that the message is about the value that was written.

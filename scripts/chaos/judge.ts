@@ -5,7 +5,13 @@ import type { Told } from './load';
 import { eventName, type Effect, type Lapse } from './outside';
 
 type Action = { data: { n: number } };
-export type Execution = { id: string; status: string; route: string; action: Action };
+export type Execution = {
+	id: string;
+	status: string;
+	route: string;
+	action: Action;
+	result?: { error: { details?: { next_try?: string } } | null } | null;
+};
 export type Approval = { id: string; status: string; action: Action; outcome: object | null };
 export type Records = { executions: Execution[]; approvals: Approval[] };
 
@@ -72,7 +78,10 @@ export function judgeRecovery(told: Told[], events: Set<string>, records: Record
 	const { executions, approvals } = records;
 	const ended = new Set(approvals.filter(({ outcome }) => outcome).map(({ id }) => id));
 	const due = [
-		...executions.map(({ id, status }) => eventName('execution.finished', id, status)),
+		// A try that the gateway makes again has no event.
+		...executions
+			.filter(({ result }) => result?.error?.details?.next_try !== 'gateway')
+			.map(({ id, status }) => eventName('execution.finished', id, status)),
 		...approvals.map(({ id }) => eventName('approval.requested', id, 'pending')),
 		...approvals.map(({ id, status }) => eventName('approval.decided', id, status)),
 	];

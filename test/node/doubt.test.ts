@@ -152,3 +152,14 @@ describe.each([
 		},
 	);
 });
+
+test.each([
+	[[{ status: 'rejected' }], 'unknown'],
+	[{ Status: 'OK', Invoices: [{ HasErrors: true }] }, 'unknown'],
+	[{ success: true, result: { userErrors: [{ message: 'Too much' }] } }, 'unknown'],
+	['{"success":fal', 'unknown'],
+	[{ id: 7, status: 'open', errors: [] }, 'completed'],
+	[{ success: true, status: 'completed', result: { body: { status: 'declined' } } }, 'completed'],
+])("another server's 200 with %j is %s", async (body, status) => {
+	expect(await statusAfter([{ body }])).toBe(status);
+});

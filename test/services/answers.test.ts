@@ -38,7 +38,9 @@ afterAll(() => Promise.all([gateway?.close(), server.close()]));
 async function run(route, reply, data = {}, more = {}) {
 	server.requests.length = 0;
 	server.respond = typeof reply === 'function' ? reply : () => reply;
-	return (await gateway.agent.execute(action(route, data, more))).body;
+	return (
+		await gateway.agent.execute(action(route, data, { idempotency_key: randomUUID(), ...more }))
+	).body;
 }
 
 test.each([

@@ -19,7 +19,7 @@ import { fireReminders } from '../flows/events/fireReminders';
 import type { Config, Gateway } from '../flows/gateway';
 import { clockRecovery, leaseRecovery } from '../flows/unclear/recover';
 import { removeOldRecords } from '../flows/retention';
-import { runApproved } from '../flows/approvals/runApproved';
+import { approvedRunner } from '../flows/approvals/runApproved';
 import { settleUnknown } from '../flows/unclear/settle';
 import { monotonic } from '../platform/clock';
 import { WATCH_MS } from '../platform/lease';
@@ -48,7 +48,7 @@ function listJobs(): Job[] {
 		{ run: deliver },
 		{ run: runTimers },
 		{ run: expireApprovals },
-		{ run: runApproved },
+		{ run: approvedRunner() },
 		{ run: settleUnknown },
 		{ run: fireReminders },
 		{ run: startTurn },

@@ -4,6 +4,7 @@ import { HermesError } from '../../../core/error';
 import { parseJson } from '../../../core/extract/parse';
 import { textOf, type Json } from '../../../core/json';
 import { checkValue, MAX_BYTES } from '../../../core/limits';
+import { startsAsJson } from '../../../core/refusal';
 import { neverArrived } from '../../../core/retry';
 import { USER_AGENT, viaProxyUnlessLoopback } from './network';
 
@@ -26,7 +27,11 @@ export type HttpAnswer = {
 	cause?: string;
 	/** No answer came because the request never left. */
 	wasNeverSent?: boolean;
+	/** It claims to be JSON, and is broken, cut off or not fit to be stored. */
+	isUnreadable?: boolean;
 	retryAfter?: string;
+	/** It was turned away for coming too fast. Some providers do not say that with a 429. */
+	isThrottled?: boolean;
 	/** An earlier try of the same call may have been carried out. */
 	wasInDoubt?: boolean;
 };
@@ -42,12 +47,21 @@ const UNPACK = new Map([
 ]);
 const utf8 = new TextDecoder();
 
+type Head = Record<string, unknown>;
+
+const isJson = (head: Head): boolean => /json/i.test(String(head['content-type']));
+
 /** JSON that could not be stored as it is, such as very deep JSON, is kept as text. */
-function readBody(bytes: Buffer, encoding: unknown, maxOutputLength: number): Json {
-	const unpack = bytes.length > 0 && UNPACK.get(textOf(encoding).toLowerCase());
+function readBody(
+	bytes: Buffer,
+	head: Head,
+	maxOutputLength: number,
+): Pick<HttpAnswer, 'body' | 'isUnreadable'> {
+	const unpack = bytes.length > 0 && UNPACK.get(textOf(head['content-encoding']).toLowerCase());
 	const text = utf8.decode(unpack ? unpack(bytes, { maxOutputLength }) : bytes);
 	const parsed = parseJson(text, 'The reply');
-	return parsed instanceof HermesError || checkValue(parsed) ? text : parsed;
+	if (!(parsed instanceof HermesError || checkValue(parsed))) return { body: parsed };
+	return { body: text, isUnreadable: startsAsJson(text) || (isJson(head) && text.trim() !== '') };
 }
 
 /** Gives only the error's code: its message can quote the address or a header, and so a secret. */
@@ -77,7 +91,7 @@ export function callHttp(
 	const mostBytes = call.isLong ? 32 * MAX_BYTES : MAX_BYTES;
 	const chunks: Buffer[] = [];
 	let [status, size, isOver] = [0, 0, false];
-	let head: Record<string, unknown> = {};
+	let head: Head = {};
 	/** Set once a connection is ready, just before the request is written to it. */
 	let exchange: Dispatcher.DispatchController | undefined;
 
@@ -91,6 +105,7 @@ export function callHttp(
 				status,
 				body: null,
 				cause,
+				isUnreadable: isJson(head) || startsAsJson(chunks[0]?.toString() ?? ''),
 				wasNeverSent: !status && neverArrived(cause, !exchange),
 			});
 			exchange?.abort(new Error(cause));
@@ -110,9 +125,9 @@ export function callHttp(
 			},
 			onResponseEnd() {
 				try {
-					const body = readBody(Buffer.concat(chunks), head['content-encoding'], mostBytes);
+					const read = readBody(Buffer.concat(chunks), head, mostBytes);
 					clearTimeout(timer);
-					resolve({ status, retryAfter: head['retry-after']?.toString(), body });
+					resolve({ status, retryAfter: head['retry-after']?.toString(), ...read });
 				} catch (error) {
 					exchange = undefined;
 					fail(causeOf(error));

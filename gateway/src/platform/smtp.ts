@@ -8,6 +8,8 @@ type MailFailure = {
 	cause: string;
 	/** The server said no for good. */
 	isRefused: boolean;
+	/** The server was away, or said to come back later. */
+	mayPass: boolean;
 	/** The whole message had been handed over, and no answer came. */
 	mayHaveGone: boolean;
 	refusedRecipients: string[];
@@ -80,6 +82,9 @@ export async function sendMail(
 	const failure = {
 		cause: `${code} ${responseCode || ''}`.trim(),
 		isRefused: responseCode >= 500 && (command === 'RCPT TO' || command === 'DATA'),
+		mayPass: responseCode
+			? responseCode < 500
+			: /^E(?:CONNECTION|SOCKET|TIMEDOUT|DNS)$/.test(code ?? ''),
 		mayHaveGone: isHandedOver && !(responseCode >= 400 && command === 'DATA'),
 		refusedRecipients: replies.rejected ?? [],
 	};

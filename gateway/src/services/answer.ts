@@ -1,60 +1,61 @@
 import { foldName } from '../../../core/action';
-import { isObject, textOf, type Json, type JsonObject } from '../../../core/json';
+import { HermesError } from '../../../core/error';
+import { parseJson } from '../../../core/extract/parse';
+import { isObject, textOf, type JsonObject } from '../../../core/json';
+import { carriesRefusal, deniesSuccess, namesError } from '../../../core/refusal';
 import type { HttpAnswer } from '../platform/http';
 import type { ExecutionOutcome } from '../records/executions/row';
 import { inDoubt, notDone } from './outcome';
 
 const WEB_PAGE =
 	/^\s*<(?:!doctype html|!--|(?:html|head|body|meta|script|title|form|div|h1|p)[\s>])|<html[\s>]/i;
-const FAILED = ['fail', 'failed', 'failure', 'declined'];
 const ERROR_FIELDS = ['error', 'errors', 'error_description', 'message', 'code', 'status'];
+const REFUSAL = 'a reply that says it did not succeed';
+const UNREADABLE = 'JSON that cannot be read';
 
-/** Some frameworks write `Success` and `Error`. */
-function withFoldedNames(reply: JsonObject): JsonObject {
-	return Object.fromEntries(Object.entries(reply).map(([name, value]) => [foldName(name), value]));
-}
-
-export function deniesSuccess(reply: JsonObject): boolean {
-	const { ok, success } = withFoldedNames(reply);
-	return [ok, success].some((flag) => flag === false || flag === 'false' || flag === 0);
-}
-
-function isGiven(value: Json | undefined): boolean {
-	return !!value && (typeof value !== 'object' || Object.keys(value).length > 0);
-}
-
-function namesError(method: string, reply: JsonObject): boolean {
-	const { ok, success, error, errors, status } = reply;
-	if (ok === true || success === true) return false;
-	const state = foldName(textOf(status));
-	const hasError = isGiven(error) || isGiven(errors) || state === 'error';
-	if (method !== 'GET') return hasError || FAILED.includes(state);
-	// A record that was read without trouble can have an `error` or a `status` of its own.
-	return (
-		hasError &&
-		Object.entries(reply).every(([name, value]) => value === null || ERROR_FIELDS.includes(name))
+/** A record that was read without trouble can have an `error` or a `status` of its own. */
+function refusesRead(reply: JsonObject): boolean {
+	const fields = Object.entries(reply).map(([name, value]) => [foldName(name), value] as const);
+	const { error, errors, status } = Object.fromEntries(fields);
+	const hasError = namesError(error) || namesError(errors) || foldName(textOf(status)) === 'error';
+	const hasNoRecord = fields.every(
+		([name, value]) => value === null || ERROR_FIELDS.includes(name),
 	);
+	return deniesSuccess(reply) || (hasError && hasNoRecord);
+}
+
+/** A read's JSON that cannot be stored as it is, such as very deep JSON, is still of use as text. */
+function doubtAboutText(text: string): string | undefined {
+	try {
+		const reply: unknown = JSON.parse(text);
+		return isObject(reply) && refusesRead(reply) ? REFUSAL : undefined;
+	} catch {
+		return UNREADABLE;
+	}
 }
 
 /** Why an answer with a 2xx status is still no success, if it is not. */
-export function doubtAbout(method: string, body: Json): string | undefined {
-	if (typeof body === 'string' && WEB_PAGE.test(body.slice(0, 1000)))
-		return 'a web page, such as a sign-in page';
-	// A list that was read holds records. One that answers a write holds its results.
-	const replies = (method === 'GET' ? [body] : [body].flat()).filter(isObject);
-	if (replies.some(deniesSuccess)) return 'a reply that says it did not succeed';
-	const hasError = isObject(body) && namesError(method, withFoldedNames(body));
-	return hasError ? 'a reply that names an error' : undefined;
+export function doubtAbout(
+	isRead: boolean,
+	{ body, isUnreadable }: HttpAnswer,
+): string | undefined {
+	if (WEB_PAGE.test(textOf(body).slice(0, 1000))) return 'a web page, such as a sign-in page';
+	if (isUnreadable) return isRead ? doubtAboutText(textOf(body)) : UNREADABLE;
+	// Some servers encode their JSON twice.
+	const reply = typeof body === 'string' ? parseJson(body, 'The reply') : body;
+	if (reply instanceof HermesError) return undefined;
+	const isRefused = isRead ? isObject(reply) && refusesRead(reply) : carriesRefusal(reply);
+	return isRefused ? REFUSAL : undefined;
 }
 
 /** A read changes nothing, so it has simply failed. */
 export function noSuccess(
 	service: string,
-	method: string,
+	isRead: boolean,
 	{ status, body }: HttpAnswer,
 	what: string,
 ): ExecutionOutcome {
 	const message = `${service} answered HTTP ${status} with ${what}.`;
 	const details = { service_status: status, service_body: body };
-	return method === 'GET' ? notDone('SERVICE_ERROR', message, details) : inDoubt(message, details);
+	return isRead ? notDone('SERVICE_ERROR', message, details) : inDoubt(message, details);
 }

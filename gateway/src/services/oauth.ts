@@ -4,6 +4,8 @@ import { redactor } from '../../../core/redact';
 import { monotonic } from '../platform/clock';
 import { isOk, type HttpAnswer, type HttpCall } from '../platform/http';
 import type { Lease } from '../platform/lease';
+import type { ExecutionOutcome } from '../records/executions/row';
+import { forNowIf } from './outcome';
 import { callService, type RetryRules } from './retry';
 
 const EXPIRY_MARGIN_MS = 60_000;
@@ -45,6 +47,11 @@ export function tokenSource(
 		if (cached && cached.expiresAt > monotonic()) return cached.token;
 		return (refreshing ??= refresh().finally(() => (refreshing = undefined)));
 	};
+}
+
+export function signInFailure(error: HermesError): ExecutionOutcome {
+	const answer = { status: Number(error.details.service_status), body: null };
+	return forNowIf(answer, { status: 'failed', error: error.toJSON() });
 }
 
 /** As `callService`, with a token that is replaced once if it is refused. */

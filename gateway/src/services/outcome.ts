@@ -1,5 +1,7 @@
 import { HermesError } from '../../../core/error';
 import type { Json, JsonObject } from '../../../core/json';
+import { askedWaitMs } from '../../../core/retry';
+import { now } from '../platform/clock';
 import { mayHaveActed, type HttpAnswer } from '../platform/http';
 import type { ExecutionOutcome } from '../records/executions/row';
 
@@ -16,8 +18,23 @@ export function inDoubt(cause: string, details: JsonObject = {}): ExecutionOutco
 	return { status: 'unknown', error: { code: 'OUTCOME_UNKNOWN', message, details } };
 }
 
+/** Marks a failure that may pass, after which an approved action goes again. */
+export function forNow(outcome: ExecutionOutcome, retryAfter = ''): ExecutionOutcome {
+	return { ...outcome, retryInMs: askedWaitMs(retryAfter, now()) };
+}
+
+/** For a call that certainly did nothing: it may pass if the server was busy, broken or away. */
+export function forNowIf(
+	{ status, cause = '', isThrottled, retryAfter }: HttpAnswer,
+	outcome: ExecutionOutcome,
+): ExecutionOutcome {
+	const isAway = status === 0 && !cause.includes('INVALID');
+	const mayPass = isAway || isThrottled || status >= 500 || [408, 425, 429].includes(status);
+	return mayPass ? forNow(outcome, retryAfter) : outcome;
+}
+
 /** The outcome for an answer that is no success. A read changes nothing, whatever became of it. */
-export function failureOf(service: string, method: string, answer: HttpAnswer): ExecutionOutcome {
+export function failureOf(service: string, isRead: boolean, answer: HttpAnswer): ExecutionOutcome {
 	const { status, cause = '' } = answer;
 	const what = status
 		? `${service} answered HTTP ${status}.`
@@ -25,8 +42,10 @@ export function failureOf(service: string, method: string, answer: HttpAnswer): 
 	const details = status
 		? { service_status: status, service_body: answer.body, retry_after: answer.retryAfter }
 		: { cause };
-	const didNothing = method === 'GET' || !mayHaveActed(answer);
-	return didNothing ? notDone('SERVICE_ERROR', what, details) : inDoubt(what, details);
+	const didNothing = isRead || !mayHaveActed(answer);
+	return didNothing
+		? forNowIf(answer, notDone('SERVICE_ERROR', what, details))
+		: inDoubt(what, details);
 }
 
 /** Adds what to do about a refusal. An unknown outcome gets none: it would invite a second try. */

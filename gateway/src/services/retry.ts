@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { retryDelayMs } from '../../../core/retry';
+import { askedWaitMs, retryDelayMs } from '../../../core/retry';
 import { monotonic, now } from '../platform/clock';
 import { callHttp, isOk, mayHaveActed, type HttpAnswer, type HttpCall } from '../platform/http';
 import type { Lease } from '../platform/lease';
 import { viaProxy } from '../platform/network';
+import { serverOf, slowDown, speedUp, waitForTurn } from './pace';
 
 export type RetryRules = {
 	/** The provider takes a repeat of this call for the same call, so any failure can be retried. */
@@ -28,15 +29,21 @@ export async function callService(
 	{ isDeduplicated, isThrottled, retryWithinMs = RETRY_WINDOW_MS }: RetryRules = {},
 ): Promise<HttpAnswer> {
 	const startedAt = monotonic();
+	const server = serverOf(call.url);
 	let wasInDoubt = false;
 	for (let attempt = 1; ; attempt++) {
+		await waitForTurn(server, retryWithinMs - (monotonic() - startedAt));
 		await lease?.confirm();
+		const sentAt = monotonic();
 		const answer = await callHttp(call, viaProxy);
 		const isInDoubt = mayHaveActed(answer);
 		answer.wasInDoubt = wasInDoubt;
+		answer.isThrottled = answer.status === 429 || isThrottled?.(answer);
+		if (answer.isThrottled) slowDown(server, sentAt, askedWaitMs(answer.retryAfter ?? '', now()));
+		else if (isOk(answer)) speedUp(server, sentAt);
 		if (isOk(answer) || attempt > RETRY_POINTS.length) return answer;
 
-		const wasTurnedAway = answer.status === 429 || answer.wasNeverSent || isThrottled?.(answer);
+		const wasTurnedAway = answer.isThrottled || answer.wasNeverSent;
 		const shortest = retryDelayMs(attempt, answer.retryAfter ?? '', now(), Math.random());
 		if (!shortest || !(wasTurnedAway || (isInDoubt && isDeduplicated))) return answer;
 		const spent = monotonic() - startedAt;

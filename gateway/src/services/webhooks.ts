@@ -9,7 +9,8 @@ import { isOk, N8N_STARTING } from '../platform/http';
 import { signedHeaders } from '../platform/signature';
 import type { ExecutionOutcome } from '../records/executions/row';
 import { doubtAbout, noSuccess } from './answer';
-import { done, failureOf, inDoubt, notDone } from './outcome';
+import { checkNotMisplaced } from './misplaced';
+import { done, failureOf, forNow, inDoubt, notDone } from './outcome';
 import { callService } from './retry';
 import type { Attempt, Prepared, Service } from './service';
 
@@ -48,21 +49,28 @@ function prepare(
 	const verb = methodIn(method);
 	if (!METHODS.includes(verb))
 		throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
+	checkNotMisplaced('body', body, rest);
 	const request = { method: verb, url: href, body };
-	async function perform({ executionId, lease }: Attempt): Promise<ExecutionOutcome> {
+	async function perform({
+		executionId,
+		lease,
+		retryWithinMs,
+	}: Attempt): Promise<ExecutionOutcome> {
 		// Not deduplicated: many receivers ignore webhook-id.
 		const headers = signedHeaders(secret, executionId, body);
-		const answer = await callService(lease, { ...request, headers });
+		const answer = await callService(lease, { ...request, headers }, { retryWithinMs });
 		const { status } = answer;
 		if (status >= 300 && status < 400) {
 			const cause = `${host} answered with a redirect, which is not followed.`;
 			return inDoubt(cause, { service_status: status });
 		}
-		if (!isOk(answer)) return failureOf(host, verb, answer);
+		if (!isOk(answer)) return failureOf(host, false, answer);
 		if (answer.body === N8N_STARTING)
-			return notDone('SERVICE_ERROR', `n8n at ${host} is still starting. Try again in a moment.`);
-		const doubt = doubtAbout(verb, answer.body);
-		if (doubt) return noSuccess(host, verb, answer, doubt);
+			return forNow(
+				notDone('SERVICE_ERROR', `n8n at ${host} is still starting. Try again in a moment.`),
+			);
+		const doubt = doubtAbout(false, answer);
+		if (doubt) return noSuccess(host, false, answer, doubt);
 		return done({ webhook_id: executionId, status, body: answer.body, body_error: answer.cause });
 	}
 	return { request, destination: `${verb} ${href}`, unused: Object.keys(rest), perform };

@@ -1,8 +1,12 @@
 import type { Command } from 'commander';
+import type { Route } from '../../services/custom_api/namedRoute';
 import { readDocument } from '../../services/custom_api/openapi/document';
 import { listOperations } from '../../services/custom_api/openapi/operations';
 import { tryRouteFor } from '../../services/custom_api/openapi/route';
 import { withMarkers } from '../words/visible';
+
+const kindOf = ({ method, read_only = method === 'GET' }: Route): string =>
+	read_only ? 'read-only' : 'sensitive';
 
 async function list(file: string): Promise<void> {
 	const document = await readDocument(file);
@@ -12,8 +16,7 @@ async function list(file: string): Promise<void> {
 		const { name, method, path } = operation;
 		const route = tryRouteFor(document, operation, { name: '', headers: {}, body: 'json' });
 		if (typeof route !== 'string') offered++;
-		const kind = method === 'GET' ? 'read-only' : 'sensitive';
-		const state = typeof route === 'string' ? `cannot be offered, because ${route}` : kind;
+		const state = typeof route === 'string' ? `cannot be offered, because ${route}` : kindOf(route);
 		console.log(withMarkers(`${name}  ${method} ${path}  ${state}`));
 	}
 	console.log(

@@ -96,6 +96,7 @@ function entryInWords({ type, actor, facts, payload }: Entry): string {
 		'approval.rejected': `${actor} rejected it${said}`,
 		'approval.reopened':
 			`It went back to waiting, for something that its approvers had not been shown. ${textOf(message)}`.trim(),
+		'approval.returned': 'Its approval was kept for another try.',
 		'approval.expired': 'It expired.',
 		'approval.escalated': `It was escalated to ${valuesIn(facts.to).join(', ')}.`,
 		'decision.refused': `A decision by ${actor} was refused.${problem}`,

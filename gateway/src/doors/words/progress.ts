@@ -4,7 +4,7 @@ import type { Json } from '../../../../core/json';
 import type { Reader } from '../../platform/database/database';
 import type { Shortfall } from '../../policy/quorum';
 import type { RepeatedRequest } from '../../records/approvals/lists';
-import { statusOf, votersOf, type ApprovalRow } from '../../records/approvals/row';
+import { statusOf, votersOf, whyNotTaken, type ApprovalRow } from '../../records/approvals/row';
 import { findExecutions } from '../../records/executions/read';
 import {
 	settlementOf,
@@ -70,12 +70,15 @@ export function progressOfExecution(execution: ExecutionRow): Progress {
 	return { tone: 'bad', text: error?.code === 'PLAN_STOPPED' ? 'Did not run' : 'Failed', detail };
 }
 
-function whyNotRunYet({ on_approval, retry_at, after_id, paused_since }: ApprovalRow): string {
+function whyNotRunYet(approval: ApprovalRow): string {
+	const { on_approval, retry_at, after_id, paused_since } = approval;
+	const refusal = whyNotTaken(approval);
 	if (paused_since !== null) return 'Hermes is paused. This can run once it is resumed.';
 	if (!on_approval) return 'It runs when the workflow that asked for it comes back.';
+	if (refusal) return `${inPlainWords(refusal)} Hermes keeps trying until the approval expires.`;
 	if (retry_at)
 		return 'Hermes is looking up the records again, and keeps trying if they do not answer.';
-	return after_id ? 'It runs after the step before it.' : 'It starts in a moment.';
+	return after_id ? 'It runs after the step before it.' : 'It starts as soon as it is its turn.';
 }
 
 /** What became of a request after its decision. */

@@ -5,15 +5,27 @@ import type { HermesResult } from '../../../../core/result';
 import { now } from '../../platform/clock';
 import { keepLease, LeaseLost, type Lease, type LeaseGrant } from '../../platform/lease';
 import { findExecution } from '../../records/executions/read';
-import { resultOf, type ExecutionOutcome, type ExecutionRow } from '../../records/executions/row';
+import {
+	nextTryBy,
+	resultOf,
+	type ExecutionOutcome,
+	type ExecutionRow,
+} from '../../records/executions/row';
 import { finishExecution, saveExecutionNotes } from '../../records/executions/transitions';
 import { inDoubt } from '../../services/outcome';
 import type { Attempt, Prepared } from '../../services/service';
+import { putBack } from '../approvals/putBack';
 import type { Gateway } from '../gateway';
 import { checkMayResend, ResendRefused } from '../unclear/resend';
+import { replay } from './reply';
 
 /** An execution that this gateway has the right to work on. */
-export type Reserved = { execution: ExecutionRow; prepared: Prepared; grant: LeaseGrant };
+export type Reserved = {
+	execution: ExecutionRow;
+	prepared: Prepared;
+	grant: LeaseGrant;
+	retryWithinMs?: number;
+};
 
 const OUTAGE_SECONDS = 60;
 
@@ -45,11 +57,12 @@ function withUnused(outcome: ExecutionOutcome, unused_fields: string[]): Executi
 /** Gives the outcome of the first step that can tell, without secrets, and whether only a person can. */
 export async function attemptSteps(
 	gateway: Gateway,
-	{ execution, prepared }: Omit<Reserved, 'grant'>,
+	{ execution, prepared, retryWithinMs }: Omit<Reserved, 'grant'>,
 	lease: Lease,
 	steps: Array<Prepared['settle']>,
 ): Promise<{ outcome: ExecutionOutcome; isForPerson?: boolean }> {
 	const attempt = attemptAt(gateway, execution, lease);
+	attempt.retryWithinMs = retryWithinMs;
 	let doubt: ExecutionOutcome | undefined;
 	let isForPerson = false;
 	for (const step of steps.filter((given) => given !== undefined)) {
@@ -76,11 +89,13 @@ export async function attemptSteps(
 async function storeOutcome(
 	gateway: Gateway,
 	execution: ExecutionRow,
-	outcome: ExecutionOutcome,
+	{ retryInMs, ...outcome }: ExecutionOutcome,
 ): Promise<ExecutionRow | undefined> {
-	const finished = await gateway.db.sharedTransaction((tx) =>
-		finishExecution(tx, gateway, execution, outcome),
-	);
+	const { db } = gateway;
+	const { error } = outcome;
+	const finished = await (execution.approval_id && error && retryInMs !== undefined
+		? db.transaction((tx) => putBack(tx, gateway, execution, error, retryInMs))
+		: db.sharedTransaction((tx) => finishExecution(tx, gateway, execution, outcome)));
 	if (finished) return finished;
 	const facts = { execution_id: execution.id, status: outcome.status };
 	gateway.log.warn(facts, 'An outcome came after its execution had ended, and was not stored');
@@ -104,21 +119,34 @@ async function storeLater(
 }
 
 /** The only place where an action first takes effect. Its attempt is on disk already. Never throws. */
-export async function perform(gateway: Gateway, reserved: Reserved): Promise<HermesResult> {
+export async function perform(
+	gateway: Gateway,
+	reserved: Reserved,
+	onOutcome?: (outcome: ExecutionOutcome) => void,
+): Promise<HermesResult> {
 	const { execution, prepared, grant } = reserved;
 	const lease = keepLease(gateway.db, grant);
 	const { outcome } = await attemptSteps(gateway, reserved, lease, [
 		prepared.perform,
 		prepared.settle,
 	]);
+	onOutcome?.(outcome);
 	const stored = await storeOutcome(gateway, execution, outcome).catch(() => undefined);
 	if (stored) lease.end();
 	else void storeLater(gateway, execution, outcome).finally(lease.end);
 	// What was seen to happen is told even if it is not stored: an error would read as "it did not run".
 	const isStoredTruer = stored && (stored.status === 'completed' || outcome.status !== 'completed');
-	const result = resultOf(
-		isStoredTruer ? stored : { ...execution, outcome: JSON.stringify(outcome), finished_at: now() },
-	);
+	// Nor is a caller told "failed" of what the gateway may yet try again.
+	const mayGoAgain = stored
+		? nextTryBy(stored) === 'gateway'
+		: execution.approval_id && outcome.retryInMs !== undefined;
+	const result = mayGoAgain
+		? replay(execution, false).result
+		: resultOf(
+				isStoredTruer
+					? stored
+					: { ...execution, outcome: JSON.stringify(outcome), finished_at: now() },
+			);
 	const { id: execution_id, route } = execution;
 	gateway.log.info(
 		{ execution_id, route, status: result.status, correlation_id: result.correlation_id },

@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import { currentDate } from '../../platform/clock';
 import { whyHeld } from '../../records/approvals/present';
-import { executedAction, resultOf, type ExecutionRow } from '../../records/executions/row';
+import { executedAction, isOpen, resultOf, type ExecutionRow } from '../../records/executions/row';
 import type { Gateway } from '../gateway';
 import type { Decision } from './decide';
 import type { Known } from './gather';
@@ -32,7 +32,7 @@ export function refuse(subject: JsonObject, error: HermesError): Reply {
 
 /** Answers with an earlier execution. A repeat is a request under another key, or none. */
 export function replay(earlier: ExecutionRow, isRepeat: boolean): Reply {
-	if (earlier.status === 'running') {
+	if (isOpen(earlier)) {
 		const message = 'This action is still running. Ask again shortly, with the same key.';
 		const details = { execution_id: earlier.id, retry_after: 1 };
 		return refuse(

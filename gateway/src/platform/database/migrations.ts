@@ -333,4 +333,8 @@ export const MIGRATIONS: Migration[] = [
 		sql: 'CREATE TABLE held_routes (owner TEXT NOT NULL, pattern TEXT NOT NULL, PRIMARY KEY (owner, pattern))',
 		run: separateEnvironments,
 	},
+	{
+		name: 'approvals that wait for another try',
+		sql: 'ALTER TABLE approvals ADD COLUMN not_taken TEXT',
+	},
 ];

@@ -64,6 +64,7 @@ function statusAfter({ type, facts }: Entry): ActivityRow['status'] | undefined 
 		'approval.reopened': 'pending',
 		'approval.allowed': 'approved',
 		'approval.approved': 'approved',
+		'approval.returned': 'approved',
 		'approval.rejected': 'rejected',
 		'approval.expired': 'expired',
 		'execution.started': 'running',

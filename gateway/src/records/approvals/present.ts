@@ -14,7 +14,7 @@ import type { Noticing } from '../../policy/notices';
 import { shortfalls } from '../../policy/quorum';
 import { standingVoters, type WithChannels } from '../approvers';
 import { findExecution } from '../executions/read';
-import { resultOf } from '../executions/row';
+import { isOpen, resultOf } from '../executions/row';
 import {
 	approvedAction,
 	demandsOn,
@@ -25,6 +25,7 @@ import {
 	requesterOf,
 	statusOf,
 	unusedFieldsOf,
+	whyNotTaken,
 	type ApprovalRow,
 } from './row';
 
@@ -60,7 +61,7 @@ export async function approvalResult(
 	const { id, execution_id, decided_by, comment } = approval;
 	if (execution_id) {
 		const execution = won(await findExecution(reader, execution_id));
-		return execution.status === 'running' ? null : resultOf(execution);
+		return isOpen(execution) ? null : resultOf(execution);
 	}
 	if (statusOf(approval) === 'pending') return null;
 	const action = approvedAction(approval);
@@ -132,6 +133,7 @@ export async function presentApproval(
 		fingerprint: fingerprintOf(approvedAction(approval)),
 		comment,
 		execution_id,
+		not_taken: whyNotTaken(approval),
 		outcome: await approvalResult(reader, gateway, approval),
 	};
 }

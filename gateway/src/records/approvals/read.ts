@@ -144,7 +144,7 @@ export async function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
 	return [];
 }
 
-/** In the order of approval. A step of a plan waits until the one before it has ended. */
+/** All of them, or a busy server's would hide the rest. In the order of approval. A step of a plan waits until the one before it has ended. */
 export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
 	return reader.all(
 		`SELECT id FROM approvals
@@ -152,7 +152,7 @@ export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
 		AND coalesce(retry_at, 0) <= ? AND (after_id IS NULL OR NOT EXISTS (
 				SELECT 1 FROM approvals b LEFT JOIN executions e ON e.id = b.execution_id
 				WHERE b.id = approvals.after_id AND coalesce(e.status, 'running') = 'running'))
-			ORDER BY decided_at LIMIT 100`,
+			ORDER BY decided_at`,
 		now(),
 	);
 }

@@ -1,5 +1,6 @@
 import type { HermesAction } from '../../../../core/action';
 import type { APPROVAL_STATUSES } from '../../../../core/api';
+import type { ErrorBody } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { currentDate, isoTime, now } from '../../platform/clock';
 import { publicUrlOf, type Settings } from '../../platform/settings';
@@ -43,6 +44,8 @@ export type ApprovalRow = {
 	counts_to_limits: 1 | null;
 	/** The gateway does not try to run the approved action before this time. */
 	retry_at: number | null;
+	/** As JSON, the error of the last try that gave the approval back. */
+	not_taken: string | null;
 	editable: 0 | 1;
 	/** Once approved, the gateway runs it, or only reports the decision, or (null) waits to be asked. */
 	on_approval: 'execute' | 'report' | null;
@@ -170,4 +173,9 @@ export function receiptOf(approval: ApprovalRow): JsonObject {
 
 export function unusedFieldsOf(approval: ApprovalRow): string[] {
 	return JSON.parse(approval.unused_fields) as string[];
+}
+
+/** Why the approved action waits for another try, if it does. */
+export function whyNotTaken({ not_taken, execution_id }: ApprovalRow): ErrorBody | undefined {
+	return not_taken && !execution_id ? (JSON.parse(not_taken) as ErrorBody) : undefined;
 }

@@ -1,4 +1,5 @@
 import { foldName, routeOf } from '../../../../core/action';
+import type { ErrorBody } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
@@ -107,6 +108,7 @@ export async function fileApproval(
 		facts: storedFacts(facts),
 		edited_facts: null,
 		retry_at: null,
+		not_taken: null,
 		...followUp,
 		unused_fields: JSON.stringify(unusedFields),
 		rule,
@@ -217,6 +219,7 @@ export async function reopenApproval(
 			decided_at: null,
 			comment: null,
 			retry_at: null,
+			not_taken: null,
 			expires_at: now() + lastsMs,
 			search_text: searchTextOf(approvedAction(approval), approval.title),
 		},
@@ -269,4 +272,18 @@ export async function spendApproval(
 	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
 	if (spent && execution.status !== 'running') await announceOutcome(tx, gateway, spent);
 	return spent;
+}
+
+/** For an execution that has just failed, and certainly did nothing. */
+export async function returnApproval(
+	tx: Transaction,
+	approval: ApprovalRow,
+	{ id }: ExecutionRow,
+	error: ErrorBody,
+	retry_at: number,
+): Promise<ApprovalRow | undefined> {
+	const changes = { execution_id: null, not_taken: JSON.stringify(error), retry_at };
+	const returned = await changeRow(tx, 'approvals', approval, { execution_id: id }, changes);
+	if (returned) auditApproval(tx, 'approval.returned', 'gateway', returned);
+	return returned;
 }

@@ -6,7 +6,11 @@ import { isoTime } from '../../platform/clock';
 import { plainName } from '../../policy/caller';
 
 /** `failed` only if it certainly did nothing. */
-export type ExecutionOutcome = Outcome & { status: 'completed' | 'failed' | 'unknown' };
+export type ExecutionOutcome = Outcome & {
+	status: 'completed' | 'failed' | 'unknown';
+	/** Set on a failure that may pass, such as throttling: the least wait before another try. Never stored. */
+	retryInMs?: number;
+};
 
 export type ExecutionRow = {
 	id: string;
@@ -42,6 +46,19 @@ export type ExecutionRow = {
 
 export function executedAction(execution: ExecutionRow): HermesAction {
 	return JSON.parse(execution.action) as HermesAction;
+}
+
+/** Who makes the next try, if this one was not taken and gave its approval back. */
+export function nextTryBy({ status, outcome }: ExecutionRow): string | undefined {
+	if (status !== 'failed') return undefined;
+	return (
+		textOf((JSON.parse(outcome ?? '{}') as Partial<Outcome>).error?.details.next_try) || undefined
+	);
+}
+
+/** Whether it is not the last word on its action: it is running, or it gave its approval back. */
+export function isOpen(execution: ExecutionRow): boolean {
+	return execution.status === 'running' || nextTryBy(execution) !== undefined;
 }
 
 /** Who said what became of it, if a person did. */

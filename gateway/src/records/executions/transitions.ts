@@ -17,7 +17,7 @@ import { refundLimits } from '../limitUsage';
 import { changeRow, changeRowTogether, insertRowTogether } from '../rows';
 import { forgetTurns } from '../turns';
 import { findExecution, type RunningBeat } from './read';
-import { presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
+import { nextTryBy, presentExecution, type ExecutionOutcome, type ExecutionRow } from './row';
 
 /** What an execution rests on. */
 export type Basis = Pick<
@@ -108,7 +108,16 @@ async function conclude(
 	const facts = { status, code: outcome.error?.code, approval_id: approval_id ?? undefined };
 	const about = { requester, route, correlation_id, record_id };
 	audit(tx, { type: 'execution.finished', actor, ...about, facts, payload: outcome });
-	await emit(tx, gateway, 'execution.finished', requester, () => presentExecution(finished), route);
+	// A workflow that heard of a failure might do by hand what the gateway is about to try again.
+	if (nextTryBy(finished) !== 'gateway')
+		await emit(
+			tx,
+			gateway,
+			'execution.finished',
+			requester,
+			() => presentExecution(finished),
+			route,
+		);
 	const approval = approval_id && (await findApproval(tx, approval_id));
 	if (approval) await announceOutcome(tx, gateway, approval);
 	return finished;

@@ -3,6 +3,7 @@ import { readEmail, readProperties, type Properties } from '../../../../core/for
 import { textOf, type JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { ExecutionOutcome } from '../../records/executions/row';
+import { checkNotMisplaced } from '../misplaced';
 import { done, notDone } from '../outcome';
 import type { Attempt, Prepared } from '../service';
 import { hasValues, lookUp, lookupRequest } from './contact';
@@ -23,6 +24,7 @@ function readContact(email: string | undefined, properties: Properties): Propert
 export function prepareCreate(account: Account, data: JsonObject): Prepared {
 	const { email: givenEmail, properties: givenProperties, ...rest } = data;
 	const properties = readContact(readEmail(givenEmail), readProperties(givenProperties));
+	checkNotMisplaced('properties', givenProperties, rest);
 	const { email } = properties;
 	const unused = Object.keys(rest);
 	const request = requestTo(account, 'POST', 'contacts', { properties });

@@ -3,7 +3,6 @@ import { isObject, textOf, type Json, type JsonObject } from '../../../../core/j
 import { joinUrl } from '../../../../core/url';
 import { baseUrl, section } from '../../platform/config/values';
 import { isOk, type HttpAnswer } from '../../platform/http';
-import type { Lease } from '../../platform/lease';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { done, failureOf, inDoubt, withRemedy } from '../outcome';
 import { callService } from '../retry';
@@ -33,11 +32,15 @@ export function requestTo(account: Account, method: string, path: string, body?:
 	return { method, url, body };
 }
 
-export function call(account: Account, request: Request, lease?: Lease): Promise<HttpAnswer> {
-	return callService(lease, {
-		...request,
-		headers: { authorization: `Bearer ${account.access_token}` },
-	});
+export function call(account: Account, request: Request, attempt?: Attempt): Promise<HttpAnswer> {
+	return callService(
+		attempt?.lease,
+		{
+			...request,
+			headers: { authorization: `Bearer ${account.access_token}` },
+		},
+		{ retryWithinMs: attempt?.retryWithinMs },
+	);
 }
 
 export function recordIn(answer: HttpAnswer): (JsonObject & { id: string }) | undefined {
@@ -47,16 +50,16 @@ export function recordIn(answer: HttpAnswer): (JsonObject & { id: string }) | un
 }
 
 export function failure(method: string, answer: HttpAnswer): ExecutionOutcome {
-	return withRemedy(failureOf('HubSpot', method, answer), REMEDIES[answer.status]);
+	return withRemedy(failureOf('HubSpot', method === 'GET', answer), REMEDIES[answer.status]);
 }
 
 export async function write(
 	account: Account,
-	{ lease }: Attempt,
+	attempt: Attempt,
 	request: Request,
 	resultFor: (id: string) => JsonObject,
 ): Promise<ExecutionOutcome> {
-	const answer = await call(account, request, lease);
+	const answer = await call(account, request, attempt);
 	if (!isOk(answer)) return failure(request.method, answer);
 	const record = recordIn(answer);
 	return record ? done(resultFor(record.id)) : inDoubt("HubSpot's reply named no record.");

@@ -10,8 +10,8 @@ import { compileExpression, type Expression } from '../../policy/celExpression';
 import { compiledBy } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { doubtAbout, noSuccess } from '../answer';
-import { callSigned, type SignedAnswer, type TokenSource } from '../oauth';
-import { done, failureOf, notDone } from '../outcome';
+import { callSigned, signInFailure, type SignedAnswer, type TokenSource } from '../oauth';
+import { done, failureOf, forNowIf, notDone } from '../outcome';
 import { callService } from '../retry';
 import { byRepeating, type Attempt, type Prepared } from '../service';
 import { formOf } from './form';
@@ -31,6 +31,12 @@ export const apiSettings = z.strictObject({
 	base_url: baseUrl,
 	headers: z.preprocess((value) => value ?? {}, z.record(z.string().toLowerCase(), z.string())),
 	timeout: duration.prefault('20s'),
+	idempotency_header: z
+		.string()
+		.trim()
+		.toLowerCase()
+		.regex(/^[\w-]+$/, 'must be the name of a header, such as X-Idempotency-Key')
+		.optional(),
 	honours_idempotency_key: z.boolean().default(false),
 	environment: environmentName.optional(),
 	/** By default true with `openapi`, so that only the chosen operations can be reached. */
@@ -44,6 +50,10 @@ export const apiSettings = z.strictObject({
 export type Api = z.output<typeof apiSettings> & { name: string; getToken?: TokenSource };
 type ApiCall = {
 	method: string;
+	/** It changes nothing, which the method alone does not tell. */
+	isRead: boolean;
+	/** The headers in which the API's own description wants an idempotency key. */
+	keyHeaders?: string[];
 	path: string;
 	query: JsonObject;
 	body?: Json;
@@ -51,6 +61,17 @@ type ApiCall = {
 	/** The fields that the API's own description names. */
 	ownNames?: string[];
 };
+
+const KEY_HEADER =
+	/idempoten(?:t|ce|cy)(?:[_-]?(?:key|token|id))?$|^(?:paypal|repeatability)-request-id$/;
+
+/** Whether a header, named in lower case, is one by which the API knows a call that it has had before. */
+export function isKeyHeader(
+	{ idempotency_header }: Pick<Api, 'idempotency_header'>,
+	name: string,
+): boolean {
+	return name === idempotency_header || KEY_HEADER.test(name);
+}
 
 /** A server that is told to expect a form would misread JSON. */
 export function formHeaderFault({ name, headers, body }: Api): string | undefined {
@@ -61,16 +82,16 @@ export function formHeaderFault({ name, headers, body }: Api): string | undefine
 	return `services.custom_api.apis.${name}.headers has the Content-Type of a form, but the gateway sends JSON. Remove that header, and set body: form if the API wants one.`;
 }
 
-function apiOutcome(api: Api, method: string, answer: SignedAnswer): ExecutionOutcome {
+function apiOutcome(api: Api, isRead: boolean, answer: SignedAnswer): ExecutionOutcome {
 	const { status, body, cause, signInError } = answer;
-	if (signInError && !answer.wasInDoubt) return { status: 'failed', error: signInError.toJSON() };
+	if (signInError && !answer.wasInDoubt) return signInFailure(signInError);
 	const says = (condition: Expression | undefined): boolean =>
 		status > 0 && !cause && condition?.evaluate({ status: BigInt(status), body }) === true;
 	const [succeeds, fails] = [says(api.succeeds_when), says(api.fails_when)];
 	if (succeeds && fails)
 		return noSuccess(
 			api.name,
-			method,
+			isRead,
 			answer,
 			'a reply that meets both succeeds_when and fails_when',
 		);
@@ -78,24 +99,27 @@ function apiOutcome(api: Api, method: string, answer: SignedAnswer): ExecutionOu
 	// A refusal of a repeat says nothing about the first call.
 	if (fails && !answer.wasInDoubt) {
 		const message = `${api.name} answered HTTP ${status} with a reply that meets fails_when.`;
-		return notDone('SERVICE_ERROR', message, { service_status: status, service_body: body });
+		return forNowIf(
+			answer,
+			notDone('SERVICE_ERROR', message, { service_status: status, service_body: body }),
+		);
 	}
-	if (!isOk(answer)) return failureOf(api.name, method, answer);
-	if (cause && method === 'GET')
+	if (!isOk(answer)) return failureOf(api.name, isRead, answer);
+	if (cause && isRead)
 		return notDone('SERVICE_ERROR', `The reply of ${api.name} could not be read (${cause}).`);
 	const doubt = fails
 		? 'a refusal of a second try'
 		: api.succeeds_when
 			? 'a reply that does not meet succeeds_when'
-			: doubtAbout(method, body);
+			: doubtAbout(isRead, answer);
 	return doubt
-		? noSuccess(api.name, method, answer, doubt)
+		? noSuccess(api.name, isRead, answer, doubt)
 		: done({ status, body, body_error: cause });
 }
 
 export function prepareCall(
 	api: Api,
-	{ method, query, body, contentType, ownNames, ...call }: ApiCall,
+	{ method, isRead, keyHeaders = [], query, body, contentType, ownNames, ...call }: ApiCall,
 	unused: string[],
 ): Prepared {
 	const path = pathBelow(call.path);
@@ -109,6 +133,7 @@ export function prepareCall(
 	const formFault = body !== undefined && formHeaderFault(api);
 	if (formFault) throw new HermesError('SERVICE_NOT_CONFIGURED', formFault);
 	const isDeduplicated = api.honours_idempotency_key;
+	const keyed = ['idempotency-key', api.idempotency_header ?? [], keyHeaders].flat();
 	async function perform({
 		executionId,
 		correlationId,
@@ -119,7 +144,7 @@ export function prepareCall(
 		const headers = {
 			...api.headers,
 			...(type && { 'content-type': type }),
-			'idempotency-key': executionId,
+			...Object.fromEntries(keyed.map((name) => [name, executionId])),
 			'x-correlation-id': correlationId,
 		};
 		const sent = { ...request, headers, timeoutMs: api.timeout };
@@ -127,7 +152,7 @@ export function prepareCall(
 		const answer = await (api.getToken
 			? callSigned(api.getToken, lease, sent, rules)
 			: callService(lease, sent, rules));
-		return apiOutcome(api, method, answer);
+		return apiOutcome(api, isRead, answer);
 	}
 	return {
 		request,

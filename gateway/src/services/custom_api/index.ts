@@ -5,8 +5,9 @@ import { plainRequest } from '../../../../core/forms/request';
 import { fieldsOf, textOf, type JsonObject } from '../../../../core/json';
 import { CUSTOM_API_ROUTE } from '../../../../core/routeSpec';
 import { section } from '../../platform/config/values';
+import { checkNotMisplaced } from '../misplaced';
 import type { Prepared, Service } from '../service';
-import { apiSettings, formHeaderFault, METHODS, prepareCall, type Api } from './api';
+import { apiSettings, formHeaderFault, isKeyHeader, METHODS, prepareCall, type Api } from './api';
 import { namedRoute, routeName, routeSettings, type Route, type WrittenRoute } from './namedRoute';
 import { adjusted, chosenRoutes } from './openapi/offer';
 import { clientTokens } from './signIn';
@@ -20,9 +21,15 @@ const settings = section({
 	const described = Object.keys(apis)
 		.filter((name) => apis[name].openapi)
 		.map((name) => name.toLowerCase());
-	for (const [name, { openapi, operations }] of Object.entries(apis))
-		if (!openapi && operations.length > 0)
+	for (const [name, api] of Object.entries(apis)) {
+		if (!api.openapi && api.operations.length > 0)
 			fault(['apis', name, 'operations'], 'needs openapi, the file to choose from');
+		for (const header of Object.keys(api.headers).filter((one) => isKeyHeader(api, one)))
+			fault(
+				['apis', name, 'headers', header],
+				`must differ for each action, or the API would carry out only the first. Remove it, and set idempotency_header: ${header}`,
+			);
+	}
 	for (const [name, route] of Object.entries(routes)) {
 		if (route.api !== undefined && !Object.hasOwn(apis, route.api))
 			fault(['routes', name, 'api'], 'names no API under apis');
@@ -85,7 +92,12 @@ function prepare(
 	}
 	const verb = METHODS.find((known) => known === textOf(method).toUpperCase());
 	if (!verb) throw invalidData(`data.method must be one of ${METHODS.join(', ')}.`);
-	const call = { method: verb, path: textOf(path), query: fieldsOf(query) };
+	const call = { method: verb, isRead: verb === 'GET', path: textOf(path), query: fieldsOf(query) };
+	// Models often add headers, which are never the content.
+	checkNotMisplaced(verb === 'GET' ? 'query' : 'body', verb === 'GET' ? query : body, {
+		...rest,
+		headers: null,
+	});
 	if (verb !== 'GET') return prepareCall(target, { ...call, body }, Object.keys(rest));
 	return prepareCall(target, call, Object.keys(body === undefined ? rest : { body, ...rest }));
 }

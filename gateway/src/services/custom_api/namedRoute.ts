@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { catalog } from '../../../../core/catalog';
 import { HermesError, invalidData, messageOf } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
-import { compileRouteSpec } from '../../../../core/routeSpec';
+import { compileRouteSpec, isReadOnly } from '../../../../core/routeSpec';
 import { schemaIn } from '../../../../core/schema/pasted';
 import { pathBelow } from '../../../../core/url';
 import type { Handler } from '../service';
@@ -31,6 +32,7 @@ export const routeSettings = z
 			.union([z.boolean(), jsonSchema], 'must be true, false or a JSON Schema')
 			.optional(),
 		schema: jsonSchema.optional(),
+		read_only: z.boolean().optional(),
 		lookup_only: z.boolean().optional(),
 		...answerKeys,
 	})
@@ -49,14 +51,26 @@ export type Route = WrittenRoute & {
 	path: string;
 	layout?: Layout;
 	contentType?: string;
+	keyHeaders?: string[];
 };
 
-function wholeSchema({ method, label, description, sensitive, schema = {} }: Route): JsonObject {
+/** A GET that someone wants approved is taken to change something, unless they say that it does not. */
+function wholeSchema({
+	method,
+	label,
+	description,
+	sensitive,
+	read_only,
+	schema = {},
+}: Route): JsonObject {
+	const own = schemaIn(schema);
+	const marked = own['x-sensitive'] ?? sensitive;
+	const isRead = read_only ?? own['x-read-only'] ?? (method === 'GET' && !marked);
 	return {
 		'x-label': label ?? '',
-		'x-sensitive': sensitive ?? method !== 'GET',
-		...(method === 'GET' && { 'x-read-only': true }),
-		...schemaIn(schema),
+		'x-sensitive': marked ?? (method !== 'GET' || !isRead),
+		...own,
+		...((isRead || 'x-read-only' in own) && { 'x-read-only': isRead }),
 		...(description && { description }),
 	};
 }
@@ -67,7 +81,9 @@ export function namedRoute(
 	shared: Api,
 	apis: Map<string, Api>,
 ): Handler {
-	const { method, path, succeeds_when, fails_when, contentType } = route;
+	const { method, path, succeeds_when, fails_when, contentType, keyHeaders } = route;
+	const spec = compileRouteSpec(name, wholeSchema(route));
+	const isRead = isReadOnly([spec.schema, (catalog.get(name) ?? spec).schema]);
 	const layout = route.layout ?? plainLayout(method, path);
 	const api = {
 		...shared,
@@ -78,7 +94,7 @@ export function namedRoute(
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
 	const ownNames = [...layout.places.values()].map((place) => place.name);
 	return {
-		spec: compileRouteSpec(name, wholeSchema(route)),
+		spec,
 		environment: api.environment,
 		isLookupOnly: route.lookup_only,
 		isReachedBy: (data, orBelow) =>
@@ -97,7 +113,8 @@ export function namedRoute(
 			const clash = Object.keys(query).find((field) => fixedNames.has(field));
 			if (clash) throw invalidData(`data.${clash} is set by the route itself.`);
 			const filled = path.replace(PLACEHOLDER, (_, field: string) => inPath.get(field) ?? '');
-			return prepareCall(api, { method, path: filled, query, body, contentType, ownNames }, unused);
+			const call = { method, path: filled, query, body, contentType };
+			return prepareCall(api, { ...call, isRead, keyHeaders, ownNames }, unused);
 		},
 	};
 }

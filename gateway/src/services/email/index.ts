@@ -5,7 +5,7 @@ import { smtpSettings, type SmtpSettings } from '../../platform/config/notices';
 import { section } from '../../platform/config/values';
 import { sendMail } from '../../platform/smtp';
 import type { ExecutionOutcome } from '../../records/executions/row';
-import { done, inDoubt, notDone } from '../outcome';
+import { done, forNow, inDoubt, notDone } from '../outcome';
 import type { Attempt, Prepared, Service } from '../service';
 import { mailOf, readMessageToSend, type Message } from './message';
 
@@ -24,7 +24,7 @@ async function send(
 		lease.confirm,
 	);
 	if (!failure) return done({ status: 'accepted', message_id });
-	const { cause, mayHaveGone, refusedRecipients } = failure;
+	const { cause, mayHaveGone, mayPass, refusedRecipients } = failure;
 	if (mayHaveGone)
 		return inDoubt(`The mail server was given the message, and did not answer (${cause}).`, {
 			cause,
@@ -32,7 +32,7 @@ async function send(
 		});
 	const why =
 		refusedRecipients.length > 0 ? `refused ${refusedRecipients.join(', ')}` : 'did not take it';
-	return notDone(
+	const refusal = notDone(
 		'SERVICE_ERROR',
 		`The email was sent to nobody. The mail server ${why} (${cause}).`,
 		{
@@ -40,6 +40,7 @@ async function send(
 			refused_recipients: refusedRecipients,
 		},
 	);
+	return mayPass ? forNow(refusal) : refusal;
 }
 
 function prepare(smtp: SmtpSettings, data: JsonObject): Prepared {

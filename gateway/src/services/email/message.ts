@@ -2,6 +2,7 @@ import type { SendMailOptions } from 'nodemailer';
 import { invalidData } from '../../../../core/error';
 import { readAddresses, readLine, type Mailbox } from '../../../../core/forms/mailboxes';
 import { textOf, type JsonObject } from '../../../../core/json';
+import { checkNotMisplaced } from '../misplaced';
 
 export type Message = Record<'to' | 'cc' | 'bcc', Mailbox[]> & { subject: string; body: string };
 
@@ -14,6 +15,7 @@ export function readMessage({ to, cc, bcc, subject, body, ...rest }: JsonObject)
 	message: Message;
 	unused: string[];
 } {
+	checkNotMisplaced('body', body, rest);
 	const message = {
 		to: readAddresses(to, 'data.to'),
 		cc: readAddresses(cc, 'data.cc'),

@@ -28,7 +28,10 @@ function remedyFor(plane: Plane, { status, body }: HttpAnswer): string | undefin
 function planeOutcome(plane: Plane, call: PlaneCall, answer: HttpAnswer): ExecutionOutcome {
 	const { body, cause } = answer;
 	if (!isOk(answer))
-		return withRemedy(failureOf('EventForge', call.method, answer), remedyFor(plane, answer));
+		return withRemedy(
+			failureOf('EventForge', call.method === 'GET', answer),
+			remedyFor(plane, answer),
+		);
 	const unreadable = `EventForge's reply was too large, cut off or not of the expected form.`;
 	if (call.method === 'POST')
 		return isObject(body) ? call.read(body) : inDoubt(unreadable, { cause });

@@ -2,7 +2,7 @@ import { fieldsOf, textOf } from '../../../../core/json';
 import type { HttpAnswer, HttpCall } from '../../platform/http';
 import type { Lease } from '../../platform/lease';
 import type { ExecutionOutcome } from '../../records/executions/row';
-import { callSigned, type SignedAnswer } from '../oauth';
+import { callSigned, signInFailure, type SignedAnswer } from '../oauth';
 import { failureOf } from '../outcome';
 import type { Account } from './account';
 import { googleTokens } from './tokens';
@@ -25,8 +25,8 @@ export function googleClient(account: Account): Google {
 		callSigned(getToken, lease, request, { isThrottled, isDeduplicated: request.method === 'GET' });
 
 	function failure(answer: SignedAnswer): ExecutionOutcome {
-		if (answer.signInError) return { status: 'failed', error: answer.signInError.toJSON() };
-		const outcome = failureOf(account.label, 'POST', answer);
+		if (answer.signInError) return signInFailure(answer.signInError);
+		const outcome = failureOf(account.label, false, answer);
 		const explanation = textOf(fieldsOf(fieldsOf(answer.body).error).message);
 		if (outcome.error && explanation) outcome.error.message += ` Google says: ${explanation}`;
 		return outcome;

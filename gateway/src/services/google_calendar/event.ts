@@ -3,6 +3,7 @@ import { invalidData } from '../../../../core/error';
 import { plainAttendees, readAttendees } from '../../../../core/forms/attendees';
 import type { PlainForm } from '../../../../core/forms/plainForm';
 import { textOf, type Json, type JsonObject } from '../../../../core/json';
+import { checkNotMisplaced } from '../misplaced';
 import { isDateOnly, plainTime, readTime } from '../time';
 
 function readPeriod(start: Json, end: Json, timeZone: string | undefined): JsonObject {
@@ -39,6 +40,8 @@ export function readEvent(
 	{ title, start = null, end = null, description, attendees, ...rest }: JsonObject,
 	timeZone: string | undefined,
 ): { event: JsonObject; unused: string[] } {
+	const { guests: named, invitees, participants } = rest;
+	checkNotMisplaced('attendees', attendees, { guests: named, invitees, participants });
 	const entries = readAttendees(attendees);
 	const guests = entries.flatMap((entry) => entry.guests);
 	const event = {

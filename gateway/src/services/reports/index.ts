@@ -4,6 +4,7 @@ import { textOf, type JsonObject } from '../../../../core/json';
 import { isoTime } from '../../platform/clock';
 import { publicUrlOf } from '../../platform/settings';
 import { addReport } from '../../records/reports';
+import { checkNotMisplaced } from '../misplaced';
 import { done } from '../outcome';
 import { repeatable, type Prepared, type Service } from '../service';
 import { formatName, FORMATS, readFormat } from './formats';
@@ -15,6 +16,7 @@ const MAX_REPORT_BYTES = 4 * 1024 * 1024;
 const MAX_INLINE_BYTES = 64 * 1024;
 
 function create({ title, body, rows, format: written, ...rest }: JsonObject): Prepared {
+	checkNotMisplaced('body', [body ?? null, rows ?? null], rest);
 	const format = readFormat(written);
 	const table = tableOf(Array.isArray(rows) ? rows : []);
 	const text = FORMATS[format].render({ title: textOf(title), body: textOf(body), table });

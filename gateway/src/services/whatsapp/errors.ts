@@ -25,5 +25,5 @@ export function isThrottled(answer: HttpAnswer): boolean {
 }
 
 export function failure(answer: HttpAnswer): ExecutionOutcome {
-	return withRemedy(failureOf('WhatsApp', 'POST', answer), REMEDIES[codeOf(answer)]);
+	return withRemedy(failureOf('WhatsApp', false, answer), REMEDIES[codeOf(answer)]);
 }

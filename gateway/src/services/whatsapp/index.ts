@@ -34,9 +34,13 @@ function prepare(account: Settings, data: JsonObject): Prepared {
 	const { body, unused } = readMessage(data, account.template_language);
 	const path = `/${account.api_version}/${account.phone_number_id}/messages`;
 	const request = { method: 'POST', url: joinUrl(account.base_url, path), body };
-	async function perform({ lease }: Attempt): Promise<ExecutionOutcome> {
+	async function perform({ lease, retryWithinMs }: Attempt): Promise<ExecutionOutcome> {
 		const headers = { authorization: `Bearer ${account.access_token}` };
-		const answer = await callService(lease, { ...request, headers }, { isThrottled });
+		const answer = await callService(
+			lease,
+			{ ...request, headers },
+			{ isThrottled, retryWithinMs },
+		);
 		if (!isOk(answer)) return failure(answer);
 		const [message] = isObject(answer.body) ? [answer.body.messages].flat() : [];
 		if (!isObject(message) || !message.id) return inDoubt("WhatsApp's reply named no message.");

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NOT_DONE } from '../../../../core/events';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { carriesRefusal, deniesSuccess } from '../../../../core/refusal';
 import { isOk, mayHaveActed, N8N_STARTING, type HttpAnswer } from '../../platform/http';
 import type { ExecutionOutcome } from '../../records/executions/row';
-import { deniesSuccess } from '../answer';
-import { done, inDoubt, notDone } from '../outcome';
+import { done, forNow, forNowIf, inDoubt, notDone } from '../outcome';
 
 const N8N_NOT_READY = 'Database is not ready!';
 
@@ -57,7 +57,11 @@ export function workflowOutcome(
 		onlyReads ? notDone('SERVICE_ERROR', why, more) : inDoubt(why, more);
 	const details = { service_status: answer.status || undefined };
 	const reason = whyNotStarted(answer);
-	if (reason) return notDone('SERVICE_ERROR', reason, details);
+	if (reason) {
+		const refusal = notDone('SERVICE_ERROR', reason, details);
+		const mayBeStarting = answer.body === N8N_STARTING || answer.status === 404;
+		return mayBeStarting ? forNow(refusal) : forNowIf(answer, refusal);
+	}
 	if (!isOk(answer) || answer.cause) return unfinished(whyUnfinished(answer), details);
 
 	const items = Array.isArray(answer.body) ? answer.body.filter(isObject) : [];
@@ -67,9 +71,12 @@ export function workflowOutcome(
 	if (items.every((item) => Object.keys(item).length === 0))
 		return unfinished('The workflow ended with no output.');
 	const output = items.length === 1 ? items[0] : items;
-	if (items.some((item) => item.error))
+	if (items.some(({ error }) => (Array.isArray(error) ? error.length > 0 : error)))
 		return unfinished("The workflow's output holds an error.", { output });
-	if (items.some(deniesSuccess))
+	// The action's own data, which a workflow may pass on, says nothing about how it went.
+	const saysNo = ({ data, ...rest }: JsonObject): boolean =>
+		carriesRefusal(isDeepStrictEqual(data, call.data) ? rest : { data, ...rest });
+	if (items.some(onlyReads ? deniesSuccess : saysNo))
 		return unfinished("The workflow's output says that it did not succeed.", { output });
 	// A node that is disabled, or that continued on fail, can pass its input on.
 	if (items.some((item) => isDeepStrictEqual(item, call)))

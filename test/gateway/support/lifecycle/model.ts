@@ -85,6 +85,12 @@ export class Model {
 		this.pending(id).status = 'rejected';
 	}
 
+	'approval.returned'({ id }) {
+		const approval = this.approvals.get(id);
+		assert.equal(this.executions.get(approval.spentBy)?.status, 'failed');
+		approval.spentBy = undefined;
+	}
+
 	'approval.expired'({ id, at }) {
 		const approval = this.approvals.get(id);
 		const { expires_at, on_approval } = this.rows.get(id);

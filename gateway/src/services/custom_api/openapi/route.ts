@@ -2,26 +2,20 @@ import { HermesError, messageOf } from '../../../../../core/error';
 import { fieldsOf, textOf, type JsonObject } from '../../../../../core/json';
 import { compileSchema } from '../../../../../core/schema';
 import { pathBelow } from '../../../../../core/url';
-import { METHODS } from '../api';
+import { isKeyHeader, METHODS, type Api } from '../api';
 import { placeholdersIn, type Place } from '../layout';
 import type { Route } from '../namedRoute';
-import { bodyOf, fieldsOfBody, schemaOfFields, type Body } from './body';
+import { bodyOf, fieldsOfBody, schemaOfFields } from './body';
 import { followed, NotOffered, type ApiDocument } from './document';
+import { isNamedForEffect } from './effect';
 import type { Operation } from './operations';
 import { schemaWriter } from './schemas';
 
 /** What the config says about the API. */
-type Known = { name: string; headers: Record<string, string>; body: Body['format'] };
+type Known = Pick<Api, 'name' | 'headers' | 'body' | 'idempotency_header'>;
 
 const LONGEST_DESCRIPTION = 500;
-const ALWAYS_SENT = [
-	'accept',
-	'authorization',
-	'content-type',
-	'idempotency-key',
-	'user-agent',
-	'x-correlation-id',
-];
+const ALWAYS_SENT = ['accept', 'authorization', 'content-type', 'user-agent', 'x-correlation-id'];
 const SEPARATORS: Record<string, string> = {
 	csv: ',',
 	ssv: ' ',
@@ -46,12 +40,17 @@ function parametersOf(document: ApiDocument, { definition, path }: Operation): J
 	return [...new Map(all.map((one) => [`${one.in} ${one.name}`, one])).values()];
 }
 
-function checkSendable(parameters: JsonObject[], { headers }: Known): void {
+function checkSendable(parameters: JsonObject[], api: Known): void {
 	for (const { in: where, name, required, style } of parameters) {
 		const header = where === 'cookie' ? 'cookie' : textOf(name).toLowerCase();
-		const isSent = ALWAYS_SENT.includes(header) || Object.hasOwn(headers, header);
+		const isSent =
+			ALWAYS_SENT.includes(header) ||
+			Object.hasOwn(api.headers, header) ||
+			isKeyHeader(api, header);
 		if (required === true && (where === 'header' || where === 'cookie') && !isSent)
-			throw new NotOffered(`it needs the ${where} ${name}. Add that under the API's headers`);
+			throw new NotOffered(
+				`it needs the ${where} ${name}. If that is the same for every call, add it under the API's headers. If it must be new for each action, name it in idempotency_header`,
+			);
 		if (where === 'path' && (style === 'matrix' || style === 'label'))
 			throw new NotOffered(`its path has ${name} in the ${style} style`);
 	}
@@ -152,6 +151,11 @@ function routeFor(document: ApiDocument, operation: Operation, api: Known): Rout
 		path,
 		body: sent?.format,
 		contentType: sent?.contentType,
+		keyHeaders: parameters
+			.filter((one) => one.in === 'header')
+			.map(({ name }) => textOf(name).toLowerCase())
+			.filter((name) => isKeyHeader(api, name)),
+		...(method === 'GET' && isNamedForEffect(operation) && { read_only: false }),
 		description: descriptionOf(definition),
 		schema: {
 			type: 'object',
