@@ -3,7 +3,7 @@ import { foldName, SAFETY_LEVELS, type HermesAction, REPEAT_EFFECTS } from './ac
 import { HermesError, invalidData } from './error';
 import { parseJson } from './extract/parse';
 import { isObject, type Json, type JsonObject } from './json';
-import { checkLength, checkValue } from './limits';
+import { checkLength, checkPaths, checkValue } from './limits';
 import { foldText } from './rules/values';
 import { shippedSchema, validationError } from './schema';
 import { lettersOf } from './text';
@@ -98,14 +98,11 @@ export function readAction(source: unknown): HermesAction | HermesError {
 	if (unfit) return unfit;
 	const text = JSON.stringify(draft);
 	const action = JSON.parse(text) as HermesAction;
+	const tooLarge = checkLength(text) ?? checkPaths(action);
+	if (tooLarge) return tooLarge;
 	const faults = validateEnvelope(action, '');
 	const code = faults.some((fault) => fault.keyword === 'required')
 		? 'MISSING_REQUIRED_FIELD'
 		: 'VALIDATION_ERROR';
-	return (
-		checkLength(text) ??
-		validationError(faults, {}, code) ??
-		checkFieldNames(action.data, 'data') ??
-		action
-	);
+	return validationError(faults, {}, code) ?? checkFieldNames(action.data, 'data') ?? action;
 }

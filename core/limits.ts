@@ -41,3 +41,21 @@ export function checkValue(value: unknown, depth = 1): HermesError | undefined {
 	}
 	return undefined;
 }
+
+/** No ordinary field has a longer path. */
+const USUAL_PATH = 256;
+const MOST_IN_LONG_PATHS = 4 * MAX_BYTES;
+
+function excessOfPaths(value: unknown, pathLength: number): number {
+	let excess = Math.max(0, pathLength - USUAL_PATH);
+	if (typeof value === 'object' && value !== null)
+		for (const [name, child] of Object.entries(value))
+			excess += excessOfPaths(child, pathLength + name.length + 1);
+	return excess;
+}
+
+/** Schemas, rules and pages name each field by its path, which repeats every name above it. */
+export function checkPaths(value: unknown): HermesError | undefined {
+	if (excessOfPaths(value, 0) <= MOST_IN_LONG_PATHS) return undefined;
+	return new HermesError('INPUT_TOO_LARGE', 'The input has too many fields below very long names.');
+}

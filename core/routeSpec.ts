@@ -1,7 +1,7 @@
 import { foldName, type HermesAction, routeOf } from './action';
 import { isObject, textOf, type JsonObject } from './json';
 import { compileSchema, shippedSchema, type Validator } from './schema';
-import { compileWithAjv } from './schema/ajv';
+import { compileWithAjv, UNCHECKED } from './schema/ajv';
 import { schemaIn } from './schema/pasted';
 
 /** What a route's schema says about it. */
@@ -16,18 +16,22 @@ export type RouteSpec = {
 export const labelOf = (route: string, schema: JsonObject): string =>
 	foldName(textOf(schema['x-label'])) || route;
 
+/** Data that could not be checked is sensitive, or a text could be made to get past `x-sensitive`. */
+const mayFit = (faults: Array<{ keyword: string }>): boolean =>
+	faults.every(({ keyword }) => keyword === UNCHECKED);
+
 /** Throws if the schema is broken. `x-sensitive` is true, false, or a schema that `data` may match. */
 export function compileRouteSpec(route: string, pasted: unknown): RouteSpec {
 	if (!isObject(pasted)) throw new Error('a schema must be a JSON object');
 	const schema = schemaIn(pasted);
 	if (typeof (schema['x-label'] ?? '') !== 'string') throw new Error('x-label must be text');
-	const isSensitive = compileWithAjv(schema['x-sensitive'] ?? false);
+	const faultsAsSensitive = compileWithAjv(schema['x-sensitive'] ?? false);
 	return {
 		route,
 		label: labelOf(route, schema),
 		schema,
 		validate: compileSchema(schema),
-		isSensitive,
+		isSensitive: (data) => mayFit(faultsAsSensitive(data)),
 	};
 }
 
@@ -39,7 +43,7 @@ export function shippedRouteSpec(route: string, schema: JsonObject): RouteSpec {
 		label: labelOf(route, schema),
 		schema,
 		validate: shippedSchema(schema),
-		isSensitive: (data) => faultsAsSensitive(data, '').length === 0,
+		isSensitive: (data) => mayFit(faultsAsSensitive(data, '')),
 	};
 }
 

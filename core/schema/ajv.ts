@@ -1,11 +1,24 @@
-import Ajv07, { _, type AnySchemaObject, type Options, type ValidateFunction } from 'ajv';
+import Ajv07, {
+	_,
+	type AnySchemaObject,
+	type ErrorObject,
+	type Options,
+	type ValidateFunction,
+} from 'ajv';
 import Ajv2019 from 'ajv/dist/2019.js';
 import Ajv2020 from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import { canonicalJson, isObject, textOf, type JsonObject } from '../json';
+import { asOneCheck, TooMuchWork } from './effort';
 import { FORMATS } from './formats';
+import { matcherFor } from './matcher';
 import { schemaIn, standardized } from './pasted';
 import { compilePattern } from './pattern';
+
+/** ajv tells its patterns apart by `toString`. */
+function boundedPattern(pattern: string): { test(text: string): boolean; toString(): string } {
+	return { test: matcherFor(compilePattern(pattern) as RegExp), toString: () => pattern };
+}
 
 const OPTIONS: Options = {
 	allErrors: true,
@@ -16,7 +29,7 @@ const OPTIONS: Options = {
 	// Done below, and only where it is needed, since it first compiles the whole meta-schema.
 	validateSchema: false,
 	code: {
-		regExp: Object.assign((pattern: string) => compilePattern(pattern) as RegExp, { code: '' }),
+		regExp: Object.assign(boundedPattern, { code: '' }),
 	},
 };
 
@@ -87,11 +100,27 @@ function compile(pasted: JsonObject, isShipped: boolean): ValidateFunction {
 const compiled = new WeakMap<object, ValidateFunction>();
 const [ANYTHING, NOTHING] = [{}, { allOf: [false] }];
 
+/** The keyword of the one fault of a value that could not be checked. It neither fits nor differs. */
+export const UNCHECKED = 'unchecked';
+
+function errorsOf(validate: ValidateFunction, value: unknown): ErrorObject[] {
+	try {
+		return asOneCheck(() => validate(value)) ? [] : (validate.errors ?? []);
+	} catch (error) {
+		if (!(error instanceof TooMuchWork)) throw error;
+		const message = "takes too long to check against its schema's patterns. Shorten its text";
+		return [{ keyword: UNCHECKED, instancePath: '', schemaPath: '', params: {}, message }];
+	}
+}
+
 /** Throws if the schema is broken. One that `isShipped` has been checked by the build or the tests. */
-export function compileWithAjv(given: unknown, isShipped = false): ValidateFunction {
+export function compileWithAjv(
+	given: unknown,
+	isShipped = false,
+): (value: unknown) => ErrorObject[] {
 	const schema = given === true ? ANYTHING : given === false ? NOTHING : given;
 	if (!isObject(schema)) throw new Error('a schema must be a JSON object');
 	const validate = compiled.get(schema) ?? compile(schema, isShipped || schema !== given);
 	compiled.set(schema, validate);
-	return validate;
+	return (value) => errorsOf(validate, value);
 }

@@ -13,8 +13,8 @@ const MOST_FAULTS = 200;
 export function compileSchema(schema: unknown, isShipped = false): Validator {
 	const validate = compileWithAjv(schema, isShipped);
 	return (value, root) => {
-		if (validate(value)) return [];
-		const errors = validate.errors ?? [];
+		const errors = validate(value);
+		if (errors.length === 0) return [];
 		const faults = describeFaults(errors.slice(0, MOST_FAULTS), root);
 		const more = {
 			path: root,

@@ -2,6 +2,7 @@
 import type { ErrorObject } from 'ajv';
 import { isObject, stepsOfPointer, type Json, type JsonObject } from '../json';
 import { compileWithAjv } from './ajv';
+import { asOneCheck } from './effort';
 import { isMapEntry } from './portable';
 
 /** More blanks than this are not tried one by one. */
@@ -34,15 +35,11 @@ function without(value: Json | undefined, fields: Set<string>, at = ''): Json | 
 	);
 }
 
-/** Leaves out each optional field that is null or empty text where a schema does not allow that. */
-export function withoutUnset(data: JsonObject, schemas: unknown[]): JsonObject {
+function dropUnset(data: JsonObject, schemas: unknown[]): JsonObject {
 	const blanks = schemas.length > 0 ? blanksIn(data) : [];
 	if (blanks.length === 0) return data;
 	const faultsIn = (value: unknown): ErrorObject[] =>
-		schemas.flatMap((schema) => {
-			const validate = compileWithAjv(schema);
-			return validate(value) ? [] : (validate.errors ?? []);
-		});
+		schemas.flatMap((schema) => compileWithAjv(schema)(value));
 	const faults = faultsIn(data);
 	const faulty = new Set(faults.map(fieldOf));
 	const unset = new Set(blanks.filter((field) => faulty.has(field)));
@@ -63,4 +60,9 @@ export function withoutUnset(data: JsonObject, schemas: unknown[]): JsonObject {
 		}
 	}
 	return without(data, unset) as JsonObject;
+}
+
+/** Leaves out each optional field that is null or empty text where a schema does not allow that. */
+export function withoutUnset(data: JsonObject, schemas: unknown[]): JsonObject {
+	return asOneCheck(() => dropUnset(data, schemas));
 }
