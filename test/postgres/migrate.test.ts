@@ -24,6 +24,7 @@ describe.each(FORMATS)('a database of %s', (format) => {
 		// The target makes its own Activity, which expectIntact searches.
 		const tables = tablesOf(gateway).filter((name) => !name.startsWith('activity'));
 		expect(contents(target, tables)).toEqual(contents(gateway, tables));
+		await expect(gateway.start()).rejects.toThrow('has been moved to PostgreSQL');
 		gateway.env.HERMES_DATABASE_URL = url;
 		await old.expectIntact();
 	});
@@ -56,6 +57,7 @@ describe('a refusal', () => {
 	test('of a row, midway, leaves the target empty', async () => {
 		runSql(old.gateway, "UPDATE audit_checkpoints SET at = 'soon'");
 		expect(await refusal()).toContain('audit_checkpoints');
+		expect(await old.gateway.cli('pause')).toContain('Paused');
 		expect(rowsOf(target, 'executions')).toEqual([]);
 	});
 

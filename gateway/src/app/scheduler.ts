@@ -20,6 +20,7 @@ import type { Config, Gateway } from '../flows/gateway';
 import { clockRecovery, leaseRecovery } from '../flows/unclear/recover';
 import { removeOldRecords } from '../flows/retention';
 import { approvedRunner } from '../flows/approvals/runApproved';
+import { releaseReviews } from '../flows/approvals/releaseReviews';
 import { settleUnknown } from '../flows/unclear/settle';
 import { monotonic } from '../platform/clock';
 import { WATCH_MS } from '../platform/lease';
@@ -49,6 +50,7 @@ function listJobs(): Job[] {
 		{ run: runTimers },
 		{ run: expireApprovals },
 		{ run: approvedRunner() },
+		{ run: releaseReviews },
 		{ run: settleUnknown },
 		{ run: fireReminders },
 		{ run: startTurn },

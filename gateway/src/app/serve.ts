@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
+import { pauseIfRestored } from '../flows/audit/restored';
 import { writeLastCheckpoint } from '../flows/audit/sign';
 import { inviteFirstAdmin } from '../flows/people/people';
 import { listHeld, takeAway } from '../flows/unclear/recover';
@@ -24,6 +25,7 @@ async function serve(): Promise<void> {
 	const { settings, log } = gateway;
 	// Loaded here, so that the other commands start quickly.
 	const app = await (await import('./http')).buildApp(gateway);
+	await pauseIfRestored(gateway);
 	// Read before joining. Each holder was a server then, so if we are the only one now, it has died.
 	const leftOver = await listHeld(gateway);
 	if (gateway.db.joinAsServer()) await takeAway(gateway, leftOver);

@@ -1,8 +1,8 @@
-import { now } from '../platform/clock';
 import type { Reader, Transaction } from '../platform/database/database';
 import { findOldClosedApprovals } from '../records/approvals/read';
 import { removeApproval, removeApprovalsSpentOn } from '../records/approvals/upkeep';
 import { findEmptyBatches, removeBatch } from '../records/batches';
+import { surelyOlderThan } from '../records/clockJumps';
 import { findOldExecutions } from '../records/executions/read';
 import { removeExecution } from '../records/executions/transitions';
 import { findOldUsage, refundLimits } from '../records/limitUsage';
@@ -29,9 +29,10 @@ async function removeChunk(tx: Transaction, { find, remove }: Sweep): Promise<nu
 
 /** Removes one chunk of each kind, and says whether there may be more. */
 export async function removeOldRecords({ db, config }: Gateway): Promise<boolean> {
-	const before =
-		now() - Math.max(config.retention, ...config.policy.repeats.map(({ within }) => within));
-	const longest = Math.max(config.retention, ...config.policy.limits.map(({ per }) => per));
+	const keptSince = (periods: number[]): Promise<number> =>
+		db.transaction((tx) => surelyOlderThan(tx, Math.max(config.retention, ...periods)));
+	const before = await keptSince(config.policy.repeats.map(({ within }) => within));
+	const usedBefore = await keptSince(config.policy.limits.map(({ per }) => per));
 	const sweeps: Sweep[] = [
 		{
 			find: (reader) => findOldExecutions(reader, 'completed', before),
@@ -40,7 +41,7 @@ export async function removeOldRecords({ db, config }: Gateway): Promise<boolean
 		{ find: (reader) => findOldExecutions(reader, 'failed', before), remove: removeWithApprovals },
 		{ find: (reader) => findOldClosedApprovals(reader, before), remove: removeApproval },
 		{ find: (reader) => findEmptyBatches(reader, before), remove: removeBatch },
-		{ find: (reader) => findOldUsage(reader, now() - longest), remove: refundLimits },
+		{ find: (reader) => findOldUsage(reader, usedBefore), remove: refundLimits },
 	];
 	let hasMore = false;
 	for (const sweep of sweeps) {

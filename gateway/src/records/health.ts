@@ -8,6 +8,7 @@ const COUNTED = {
 	executions_unknown: "executions WHERE status = 'unknown'",
 	outbox_messages: 'outbox',
 	paused: 'pauses',
+	paused_after_restore: "pauses WHERE reason = 'restore'",
 };
 const COUNT_ALL = `SELECT ${Object.entries(COUNTED)
 	.map(([name, rows]) => `(SELECT count(*) FROM ${rows}) AS ${name}`)

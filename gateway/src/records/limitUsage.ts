@@ -158,6 +158,10 @@ export function chargeReview(
 	return chargeLimits(tx, charges, asExecutionId(approvalId));
 }
 
+export function refundReview(tx: Transaction, approvalId: string): Promise<void> {
+	return refundLimits(tx, asExecutionId(approvalId));
+}
+
 /** Charges executions and reviews at the times when they ran. One that has been charged is passed over. */
 export async function chargePast(
 	tx: Transaction,

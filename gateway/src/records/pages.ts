@@ -8,7 +8,7 @@ export type Chunk<Row> = { rows: Row[]; hasMore: boolean };
 export const REMOVED_AT_ONCE = 100;
 
 /** A chunk is small, because parsed JSON can take thirty times the room of its text. */
-const CHUNK_BYTES = 2 * 1024 * 1024;
+export const CHUNK_BYTES = 2 * 1024 * 1024;
 
 /** `bytes` is SQL for how much is loaded to deal with one row. `key` is `id` unless given. */
 export type Table = { name: string; bytes: string; key?: string; columns?: string };

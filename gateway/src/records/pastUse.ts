@@ -6,7 +6,7 @@ import { firstIdAt } from '../platform/ids';
 import type { Caller } from '../policy/caller';
 import type { Facts } from '../policy/facts';
 import { approvedAction, factsOf, requesterOf, type ApprovalRow } from './approvals/row';
-import { findEntries } from './audit/entries';
+import { withEntries, type Entry } from './audit/entries';
 import { executedAction, type ExecutionRow } from './executions/row';
 import { bytesOf, readChunk } from './pages';
 
@@ -75,8 +75,10 @@ export async function factsOfExecution(reader: Reader, id: string): Promise<Fact
 		'SELECT seqs FROM activity WHERE execution_id = ?',
 		id,
 	);
-	const entries = await findEntries(reader, JSON.parse(row?.seqs ?? '[]') as number[]);
-	const start = entries.findLast(({ type }) => type === 'execution.started');
+	const seqs = JSON.parse(row?.seqs ?? '[]') as number[];
+	let start: Entry | undefined;
+	for await (const [, entries] of withEntries(reader, seqs, (seq) => [seq]))
+		start = entries.findLast(({ type }) => type === 'execution.started') ?? start;
 	return fieldsOf(fieldsOf(start?.payload).facts);
 }
 

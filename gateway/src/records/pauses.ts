@@ -1,7 +1,9 @@
 import { now } from '../platform/clock';
 import { remember, type Reader, type Transaction } from '../platform/database/database';
 import { extendApprovals } from './approvals/upkeep';
+import type { Head } from './audit/chain';
 import { audit } from './audit/entries';
+import { searchEntries } from './audit/search';
 
 export async function isPaused(reader: Reader): Promise<boolean> {
 	return (await remember(reader, 'pause', () => reader.all('SELECT since FROM pauses'))).length > 0;
@@ -13,6 +15,21 @@ export async function pause(tx: Transaction, actor: string): Promise<void> {
 	if ((await tx.run(text, now())) === 0) return;
 	tx.remembered.clear();
 	audit(tx, { type: 'gateway.paused', actor });
+}
+
+/** Once for each checkpoint, so that a person's Resume lasts through the next start. */
+export async function pauseAfterRestore(tx: Transaction, { seq, hash }: Head): Promise<void> {
+	const correlation_id = `restore-${hash}`;
+	const search = { correlation_id, route: '', person: '' };
+	if ((await searchEntries(tx, search, Number.MAX_SAFE_INTEGER, 1)).length > 0) return;
+	await pause(tx, 'gateway');
+	await tx.run("UPDATE pauses SET reason = 'restore'");
+	audit(tx, {
+		type: 'gateway.restored',
+		actor: 'gateway',
+		correlation_id,
+		facts: { checkpoint: seq },
+	});
 }
 
 export async function resume(tx: Transaction, actor: string): Promise<void> {

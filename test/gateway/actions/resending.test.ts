@@ -2,6 +2,7 @@ import { signIn } from '../../inbox/support';
 import { afterAsking, executionOf } from '../../support/settling';
 import { until } from '../../support/until';
 import { refund, useTwoHosts } from '../support/twoHosts';
+import { rowsOf } from '../../support/store';
 
 const world = useTwoHosts({ api: { honours_idempotency_key: true }, route: { sensitive: false } });
 // The long wait keeps the gateway from trying again within the same call.
@@ -127,4 +128,19 @@ test.each([
 
 	expect((await resolution).status).toBe(code);
 	expect(executionOf(world.gateway, action)).toMatchObject({ status, settle_at: null });
+});
+
+test('after Done, an attempt that is under way sends nothing more', async () => {
+	const action = await stillUnknown();
+	let sent;
+	world.sandbox.respond = async () => {
+		sent ??= world.calls();
+		await resolve(action, 'done');
+		return { status: 503, headers: { 'retry-after': '0' }, body: {} };
+	};
+	await world.gateway.clock.until(() => sent);
+	const { id } = executionOf(world.gateway, action);
+	await until(() => !rowsOf(world.gateway, 'leases').some(({ subject }) => subject === id));
+	expect(world.calls()).toEqual(sent);
+	expect(executionOf(world.gateway, action).status).toBe('completed');
 });

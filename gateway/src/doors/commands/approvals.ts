@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { APPROVAL_STATUSES } from '../../../../core/api';
 import { castVote } from '../../flows/approvals/vote';
 import { listApprovals } from '../../flows/approvals/expire';
+import { withdraw } from '../../flows/approvals/withdraw';
 import { presentApproval } from '../../records/approvals/present';
 import type { PageQuery } from '../../records/pages';
 import { parseName, printJson, systemUser, type Shell } from './shell';
@@ -23,7 +24,7 @@ export function approvalCommands(program: Command, { withGateway }: Shell): void
 			}),
 		);
 
-	for (const decision of ['approve', 'reject'] as const) {
+	for (const decision of ['approve', 'reject', 'withdraw'] as const) {
 		approvals
 			.command(decision)
 			.argument('<id>')
@@ -32,14 +33,10 @@ export function approvalCommands(program: Command, { withGateway }: Shell): void
 			.action((id: string, { as, comment }: { as?: string; comment?: string }) =>
 				withGateway(async (gateway) => {
 					const approver = { name: as ?? systemUser(), role: 'approver' } as const;
-					printJson(
-						await presentApproval(
-							gateway.db,
-							gateway,
-							await castVote(gateway, approver, id, { decision, comment }),
-							approver,
-						),
-					);
+					const decided = await (decision === 'withdraw'
+						? withdraw(gateway, approver, id, comment)
+						: castVote(gateway, approver, id, { decision, comment }));
+					printJson(await presentApproval(gateway.db, gateway, decided, approver));
 				}),
 			);
 	}

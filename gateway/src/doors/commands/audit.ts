@@ -19,6 +19,7 @@ import { countUnchained } from '../../records/audit/append';
 import type { Checkpoint } from '../../records/audit/checkpoints';
 import { COMMAND_LINE } from '../../records/audit/entries';
 import type { Shell } from './shell';
+import { now } from '../../platform/clock';
 
 type VerifyOptions = { file?: string; publicKey?: KeyObject; checkpoint?: Checkpoint };
 
@@ -71,7 +72,7 @@ async function exportLog({ db, settings: { auditKeyFile } }: Gateway): Promise<v
 async function purge({ db, config }: Gateway, olderThan: number | undefined): Promise<void> {
 	const age = olderThan ?? config.audit.purge_payloads_after;
 	if (!age) throw new Error('Pass --older-than, or set audit.purge_payloads_after.');
-	console.log(`Payloads purged: ${await purgePayloads(db, COMMAND_LINE, age)}.`);
+	console.log(`Payloads purged: ${await purgePayloads(db, COMMAND_LINE, now() - age)}.`);
 }
 
 export function auditCommands(program: Command, { withGateway }: Shell): void {

@@ -38,7 +38,7 @@ async function migrate({ to }: { to: string }): Promise<void> {
 		await source.close();
 	}
 	console.log(
-		`All rows were copied. Set HERMES_DATABASE_URL to the new address and HERMES_AUDIT_KEY_FILE to ${resolve(readSettings().auditKeyFile)}, and never serve the SQLite file again.`,
+		`All rows were copied. Set HERMES_DATABASE_URL to the new address and HERMES_AUDIT_KEY_FILE to ${resolve(readSettings().auditKeyFile)}. The SQLite file can no longer be served.`,
 	);
 }
 

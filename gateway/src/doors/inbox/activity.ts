@@ -16,7 +16,7 @@ import {
 import type { ActivityRow } from '../../records/activity/row';
 import { findApproval } from '../../records/approvals/read';
 import { readApprovers } from '../../records/approvers';
-import { findEntries, type Entry } from '../../records/audit/entries';
+import { withEntries, type Entry } from '../../records/audit/entries';
 import { readKeys } from '../../records/keys';
 import { valuesIn } from '../../platform/searchText';
 import type { ById } from '../rest/schemas';
@@ -97,6 +97,7 @@ function entryInWords({ type, actor, facts, payload }: Entry): string {
 		'approval.reopened':
 			`It went back to waiting, for something that its approvers had not been shown. ${textOf(message)}`.trim(),
 		'approval.returned': 'Its approval was kept for another try.',
+		'approval.withdrawn': `${actor} withdrew the approval${said}`,
 		'approval.expired': 'It expired.',
 		'approval.escalated': `It was escalated to ${valuesIn(facts.to).join(', ')}.`,
 		'decision.refused': `A decision by ${actor} was refused.${problem}`,
@@ -171,7 +172,12 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 		const row = await findActivity(db, seqIn(params.id) ?? 0);
 		if (!row) throw new HermesError('NOT_FOUND', 'There is no such action.');
 		const { requested, action } = row;
-		const entries = await findEntries(db, JSON.parse(row.seqs) as number[]);
+		const steps = [];
+		for await (const [, entries] of withEntries(db, JSON.parse(row.seqs) as number[], (seq) => [
+			seq,
+		]))
+			for (const entry of entries)
+				steps.push({ seq: entry.seq, at: entry.at, text: entryInWords(entry) });
 		const isComparable =
 			row.is_edited &&
 			requested &&
@@ -182,7 +188,7 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 			fields: action && shownWhole(action.data),
 			card: { context: shownWhole(action?.context), facts: shownWhole(action?.facts) },
 			change: isComparable && changeBetween(requested.data, action.data),
-			steps: entries.map((entry) => ({ seq: entry.seq, at: entry.at, text: entryInWords(entry) })),
+			steps,
 			request: row.approval_id && (await findApproval(db, row.approval_id))?.id,
 		});
 	});

@@ -11,6 +11,7 @@ import { findRepeats, type RepeatedRequest } from '../../records/approvals/lists
 import { sentAs } from '../../records/approvals/present';
 import {
 	approvedAction,
+	canBeWithdrawn,
 	demandsOn,
 	factsOf,
 	requestedAction,
@@ -154,6 +155,8 @@ export async function cardOf(
 		reason: reasonFor(approval.rule),
 		...(await warningsFor(gateway, [approval]))(approval.id),
 		batch,
+		canBeWithdrawn:
+			canBeWithdrawn(approval) && mayDecide(demandsOn(gateway, approval), viewer.name),
 		isWhole,
 		isTooBig,
 		fields,

@@ -1,6 +1,7 @@
 import { HermesError } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { MAX_REASON } from '../../../../core/limits';
+import { isRefusal } from '../../platform/database/database';
 import { withoutMarkers } from '../words/visible';
 
 export type Query = { Querystring: JsonObject };
@@ -36,7 +37,8 @@ export async function refusalOf(work: () => Promise<unknown>): Promise<string | 
 		await work();
 		return undefined;
 	} catch (error) {
-		if (error instanceof HermesError) return error.message;
+		// After an outage a decision may be stored all the same, so that is no refusal.
+		if (isRefusal(error)) return error.message;
 		throw error;
 	}
 }

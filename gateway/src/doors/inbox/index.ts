@@ -23,12 +23,14 @@ import { rulesPages } from './rules';
 import { cookieOptions, requireSession, SESSION_COOKIE, signInRoutes } from './session';
 import { unknownRoutes } from './unknown';
 import { waitingRoutes } from './waiting';
+import { withdrawingRoutes } from './withdrawing';
 
 const SIGNED_IN_ROUTES = [
 	waitingRoutes,
 	readingRoutes,
 	decidingRoutes,
 	editingRoutes,
+	withdrawingRoutes,
 	unknownRoutes,
 	auditRoutes,
 	activityPages,

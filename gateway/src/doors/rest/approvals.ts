@@ -3,6 +3,7 @@ import { APPROVAL_STATUSES, BATCHES_ENDPOINT } from '../../../../core/api';
 import { closeBatch } from '../../flows/approvals/batches';
 import { castVote, type Vote } from '../../flows/approvals/vote';
 import { listApprovals } from '../../flows/approvals/expire';
+import { withdraw } from '../../flows/approvals/withdraw';
 import type { Gateway } from '../../flows/gateway';
 import { presentApproval } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
@@ -54,6 +55,23 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 				gateway.db,
 				gateway,
 				await castVote(gateway, caller, params.id, body),
+				caller,
+			),
+	);
+
+	const withdrawing = recordRoute('Withdraw an approved request that has not run', {
+		type: 'object',
+		additionalProperties: false,
+		properties: { comment: decisionSchema.properties.comment },
+	});
+	app.post<ById & { Body: { comment?: string } }>(
+		'/v1/approvals/:id/withdraw',
+		{ ...withdrawing, config: { role: 'approver' } },
+		async ({ caller, params, body }) =>
+			presentApproval(
+				gateway.db,
+				gateway,
+				await withdraw(gateway, caller, params.id, body.comment),
 				caller,
 			),
 	);

@@ -107,6 +107,8 @@ export async function answerPress(gateway: Gateway, interaction: Interaction): P
 	const [id, seen, channel = interaction.channel?.id ?? ''] = value.split(' ');
 	const answer = await act(gateway, settings, interaction, channel, id, seen).catch(
 		(error: unknown) => {
+			if (error instanceof HermesError && error.details.in_doubt)
+				return 'Your decision may or may not have been saved. Press Open to see.';
 			if (error instanceof HermesError) return `Nothing was recorded. ${error.message}`;
 			gateway.log.warn({ cause: slackCause(error) }, 'A press in Slack could not be answered');
 			return 'That did not work. Press Open, and decide in the inbox.';

@@ -90,7 +90,8 @@ export function progressOf(
 	const status = statusOf(approval);
 	if (status === 'pending') return undefined;
 	if (status !== 'approved') return { tone: 'plain', text: 'Did not run' };
-	if (approval.on_approval === 'report') return { tone: 'plain', text: 'Left to the workflow' };
+	if (approval.on_approval === 'report' && !approval.is_held)
+		return { tone: 'plain', text: 'Left to the workflow' };
 	return { tone: 'plain', text: 'Not run yet', detail: whyNotRunYet(approval) };
 }
 

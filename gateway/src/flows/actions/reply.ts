@@ -23,7 +23,7 @@ export type Reply = {
 export function refuse(subject: JsonObject, error: HermesError): Reply {
 	const outcome = refusalOutcome(
 		error,
-		error.code === 'REQUEST_IN_PROGRESS' ? 'unknown' : 'failed',
+		error.code === 'REQUEST_IN_PROGRESS' || error.details.in_doubt ? 'unknown' : 'failed',
 	);
 	const { approval_id, review_url, expires_at } = error.details;
 	if (approval_id) outcome.result = { approval_id, review_url, expires_at };

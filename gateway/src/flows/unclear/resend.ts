@@ -21,6 +21,12 @@ export class ResendRefused extends Error {
 	}
 }
 
+/** Once a person has said what became of it, nothing more is sent. */
+export async function checkNotEnded({ db }: Gateway, { id }: ExecutionRow): Promise<void> {
+	const stored = await findExecution(db, id);
+	if (stored?.status !== 'running' && !stored?.settle_at) throw new ResendRefused(false);
+}
+
 /** Sending it again needs the same destination, and all that the first try needed but room in the limits. */
 export async function checkMayResend(gateway: Gateway, execution: ExecutionRow): Promise<void> {
 	const { db } = gateway;
@@ -37,7 +43,6 @@ export async function checkMayResend(gateway: Gateway, execution: ExecutionRow):
 	});
 	if (decision.kind !== 'run' || destination !== destinationOf(decision.checked.prepared))
 		throw new ResendRefused(decision.kind === 'refuse' && decision.error.code === LOOKUP_FAILED);
-	const stored = await findExecution(db, execution.id);
-	const isEndedByPerson = stored?.status !== 'running' && !stored?.settle_at;
-	if (isEndedByPerson || (await isPaused(db))) throw new ResendRefused(!isEndedByPerson);
+	await checkNotEnded(gateway, execution);
+	if (await isPaused(db)) throw new ResendRefused(true);
 }

@@ -19,6 +19,7 @@ import { isPaused } from '../../records/pauses';
 import type { Gateway } from '../gateway';
 import { attemptSteps } from '../actions/perform';
 import { destinationOf, prepare } from '../actions/routeRegistry';
+import { checkNotEnded } from './resend';
 
 const HOUR = 3_600_000;
 const PACE: Pace = { shortestMs: 1000, share: 1 / 4, longestMs: HOUR };
@@ -64,7 +65,9 @@ function take({ db }: Gateway, id: string): Promise<Taken | undefined> {
 async function settleOne(gateway: Gateway, { grant, execution }: Taken): Promise<void> {
 	const { db } = gateway;
 	const lease = keepLease(db, grant);
-	const outcome = await askProvider(gateway, execution, lease).finally(lease.end);
+	// One attempt can make several calls, seconds apart, and confirms its lease before each.
+	const confirm = (): Promise<void> => checkNotEnded(gateway, execution).then(lease.confirm);
+	const outcome = await askProvider(gateway, execution, { ...lease, confirm }).finally(lease.end);
 	await db.transaction(async (tx) => {
 		if (!(await grant.release(tx))) return;
 		const age = now() - execution.created_at;

@@ -64,6 +64,12 @@ export function storeUnavailable(cause: string): HermesError {
 	return new HermesError(STORE_UNAVAILABLE, message, { cause, retry_after: 1 });
 }
 
+/** The answer to a COMMIT was lost. If it was stored, the gateway goes on from it by itself. */
+export function commitInDoubt(cause: string): HermesError {
+	const message = `The link to the gateway's database broke while this was being saved (${cause}), so it may still take effect. Look it up, or send it again with the same idempotency key.`;
+	return new HermesError(STORE_UNAVAILABLE, message, { cause, retry_after: 1, in_doubt: true });
+}
+
 /** Whether the error is an answer to the request, after which the transaction can go on. */
 export function isRefusal(error: unknown): error is HermesError {
 	return error instanceof HermesError && error.code !== STORE_UNAVAILABLE;

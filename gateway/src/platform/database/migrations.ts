@@ -337,4 +337,13 @@ export const MIGRATIONS: Migration[] = [
 		name: 'approvals that wait for another try',
 		sql: 'ALTER TABLE approvals ADD COLUMN not_taken TEXT',
 	},
+	{
+		name: 'jumps of the clock, and what a pause holds',
+		sql: `CREATE TABLE clock_seen (id INTEGER PRIMARY KEY, at BIGINT NOT NULL);
+		INSERT INTO clock_seen SELECT 1, at FROM audit_entries ORDER BY seq DESC LIMIT 1;
+		CREATE TABLE clock_jumps (from_time BIGINT NOT NULL, to_time BIGINT NOT NULL);
+		ALTER TABLE pauses ADD COLUMN reason TEXT;
+		ALTER TABLE approvals ADD COLUMN is_held INTEGER;
+		CREATE INDEX approvals_held ON approvals (id) WHERE is_held = 1`,
+	},
 ];

@@ -6,6 +6,9 @@ type Row = Record<string, SqlValue>;
 /** Few rows are copied at once, since each can hold a megabyte. */
 const ROWS_AT_ONCE = 100;
 
+/** The mark in the header of a SQLite file. */
+const MOVED = 1;
+
 async function countRows(reader: Reader, table: string): Promise<number> {
 	return (await first<{ n: number }>(reader, `SELECT count(*) AS n FROM ${table}`))?.n ?? 0;
 }
@@ -58,5 +61,17 @@ async function copyAll(sqlite: Reader, target: Sql): Promise<Record<string, numb
 
 /** Copies every table or none, while nothing can write to either side. Gives the row counts. */
 export function moveDatabase(sqlite: Database, target: Database): Promise<Record<string, number>> {
-	return sqlite.transaction((from) => target.transaction((to) => copyAll(from, to)));
+	return sqlite.transaction(async (from) => {
+		// First, so that a file that cannot be marked is not moved. A failed move undoes it.
+		await from.run(`PRAGMA user_version = ${MOVED}`);
+		return target.transaction((to) => copyAll(from, to));
+	});
+}
+
+/** A file that has been moved does not know what has run since, and would run it again. */
+export async function checkNotMoved(sqlite: Reader): Promise<void> {
+	if ((await first<Row>(sqlite, 'PRAGMA user_version'))?.user_version !== MOVED) return;
+	throw new Error(
+		'This SQLite file has been moved to PostgreSQL. Set HERMES_DATABASE_URL to the address that "migrate" was given.',
+	);
 }

@@ -1,6 +1,7 @@
 import { HermesError, messageOf } from '../../../../core/error';
 import { first, LostRace, type Database, type Transaction } from './database';
 import { MIGRATIONS, type Migration } from './migrations';
+import { checkNotMoved } from './move';
 import { openSqlite } from './sqlite';
 
 async function apply(tx: Transaction, { name, sql, run }: Migration): Promise<void> {
@@ -18,6 +19,7 @@ async function apply(tx: Transaction, { name, sql, run }: Migration): Promise<vo
 }
 
 async function migrate(tx: Transaction): Promise<void> {
+	if (tx.dialect === 'sqlite') await checkNotMoved(tx);
 	await tx.lock('migrations');
 	await tx.run('CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)');
 	const row = await first<{ version: number | null }>(

@@ -2,7 +2,14 @@ import pg from 'pg';
 import { sha256 } from '../../../../core/json';
 import { commitQueue } from './commitQueue';
 import type { Writer } from './commit';
-import { LockedOut, LostRace, storeUnavailable, type Database, type SqlValue } from './database';
+import {
+	commitInDoubt,
+	LockedOut,
+	LostRace,
+	storeUnavailable,
+	type Database,
+	type SqlValue,
+} from './database';
 
 // A lock ends with its transaction, and so with a replica that dies or freezes. Whoever meets one
 // that is held for long steps back, and tries again.
@@ -37,6 +44,7 @@ async function query(
 	client: pg.Pool | pg.PoolClient,
 	sql: string,
 	values?: SqlValue[],
+	outage = storeUnavailable,
 ): Promise<pg.QueryResult> {
 	const { name, text } = values ? statementFor(sql) : { name: undefined, text: sql };
 	// TEXT cannot hold a NUL. Payloads are JSON, which escapes it; this is for a stray id or comment.
@@ -53,7 +61,7 @@ async function query(
 			isPreparing = false;
 			throw new PreparingTurnedOff();
 		}
-		throw error instanceof pg.DatabaseError && !OUTAGE.test(code) ? error : storeUnavailable(code);
+		throw error instanceof pg.DatabaseError && !OUTAGE.test(code) ? error : outage(code);
 	}
 }
 
@@ -89,8 +97,10 @@ async function begin(pool: pg.Pool): Promise<Writer> {
 		run: async (text, ...values) => (await inside(text, values)).rowCount ?? 0,
 		lock: async (name) => void (await inside(LOCK, [name])),
 		async commit() {
+			const outage = stream.writable ? commitInDoubt : storeUnavailable;
+			const { command } = await query(client, 'COMMIT', undefined, outage);
 			// After a failed statement, PostgreSQL answers a COMMIT by rolling back, with no error.
-			if ((await ask('COMMIT')).command !== 'COMMIT') throw storeUnavailable('rolled back');
+			if (command !== 'COMMIT') throw storeUnavailable('rolled back');
 			client.release();
 		},
 		rollback: () =>

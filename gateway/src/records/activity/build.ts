@@ -1,5 +1,5 @@
 import { first, type Reader, type Transaction } from '../../platform/database/database';
-import { findEntries, readEntries, type Entry } from '../audit/entries';
+import { readEntries, withEntries, type Entry } from '../audit/entries';
 import { listOfValues } from '../pages';
 import { insertRows } from '../rows';
 import { countRow, storeTally, type Tally } from './counts';
@@ -73,21 +73,20 @@ function rowContinuedBy(entry: Entry, known: Map<string, ActivityRow>): Activity
 }
 
 async function index(tx: Transaction, rows: ActivityRow[], atHand: Entry[]): Promise<void> {
-	const payloads = new Map(atHand.map(({ seq, payload }) => [seq, payload]));
-	const missing = rows
-		.flatMap(({ seq, payload_seq }) => [seq, payload_seq])
-		.filter((seq) => !payloads.has(seq));
-	const words = [];
-	for (const { seq, payload } of await findEntries(tx, missing)) payloads.set(seq, payload);
-	for (const row of rows)
-		words.push({
+	const seqsOf = ({ payload_seq, seq }: ActivityRow): number[] => [...new Set([payload_seq, seq])];
+	const known = new Map(atHand.map(({ seq, payload }) => [seq, payload]));
+	const missing = (row: ActivityRow): number[] => seqsOf(row).filter((seq) => !known.has(seq));
+	for await (const [part, entries] of withEntries(tx, rows, missing)) {
+		const read = new Map(entries.map(({ seq, payload }) => [seq, payload]));
+		const words = part.map((row) => ({
 			seq: row.seq,
 			words: wordsFor(
 				row,
-				[...new Set([row.payload_seq, row.seq])].map((seq) => payloads.get(seq)),
+				seqsOf(row).map((seq) => known.get(seq) ?? read.get(seq)),
 			),
-		});
-	await storeWords(tx, words);
+		}));
+		await storeWords(tx, words);
+	}
 }
 
 /** Takes in the next entries of the audit log. False if there were none. */

@@ -32,7 +32,7 @@ type StoredAction = HermesAction & { facts?: Facts };
 const ROWS: Table = {
 	name: 'activity',
 	key: 'seq',
-	bytes: `coalesce((SELECT ${bytesOf('payload')} FROM audit_entries e WHERE e.seq = activity.payload_seq), 0)`,
+	bytes: `coalesce((SELECT sum(${bytesOf('payload')}) FROM audit_entries e WHERE e.seq IN (activity.seq, activity.payload_seq)), 0)`,
 };
 
 /** Times and rows are in the same order, give or take what was in flight together. */

@@ -66,6 +66,7 @@ function statusAfter({ type, facts }: Entry): ActivityRow['status'] | undefined 
 		'approval.approved': 'approved',
 		'approval.returned': 'approved',
 		'approval.rejected': 'rejected',
+		'approval.withdrawn': 'rejected',
 		'approval.expired': 'expired',
 		'execution.started': 'running',
 		'execution.finished': facts.status as ActivityRow['status'],
@@ -163,7 +164,7 @@ export function applyEntry(row: ActivityRow, entry: Entry): void {
 		Object.assign(row, { payload_seq: seq, is_edited: 1, people: '[]' });
 	if (type === 'approval.voted' || type === 'approval.approved')
 		row.people = JSON.stringify([...peopleOf(row), actor]);
-	if (type === 'approval.rejected') row.people = JSON.stringify([actor]);
+	if (status === 'rejected') row.people = JSON.stringify([actor]);
 	if (type === 'approval.vote_withdrawn' && isObject(entry.payload)) {
 		const voter = foldName(textOf(entry.payload.voter));
 		row.people = JSON.stringify(peopleOf(row).filter((name) => foldName(name) !== voter));

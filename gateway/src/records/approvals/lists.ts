@@ -2,7 +2,7 @@ import type { Reader } from '../../platform/database/database';
 import { environmentOfOwner } from '../../policy/caller';
 import { isBatchId } from '../batches';
 import type { ExecutionRow } from '../executions/row';
-import { bytesOf, listOfValues, readChunk, type Page } from '../pages';
+import { bytesOf, listOfValues, readChunk, readPage, type Page } from '../pages';
 import { foldForSearch } from '../../platform/searchText';
 import { APPROVALS } from './read';
 import type { ApprovalRow } from './row';
@@ -86,6 +86,22 @@ export async function pageOfPastApprovals(
 		data: rows,
 		next_cursor: hasMore ? `${last.decided_at ?? last.expires_at}-${last.id}` : null,
 	};
+}
+
+/** Those that are approved, and that nothing has acted on yet. */
+export function pageOfUnused(
+	reader: Reader,
+	cursor: string,
+	limit: number,
+): Promise<Page<ApprovalRow>> {
+	const unused =
+		"status = ? AND execution_id IS NULL AND (coalesce(on_approval, '') <> 'report' OR is_held = 1)";
+	return readPage<ApprovalRow>(
+		reader,
+		APPROVALS,
+		{ [unused]: 'approved', 'id < ?': cursor },
+		limit,
+	);
 }
 
 const contentKeysOf = ({

@@ -63,7 +63,7 @@ export async function approvalResult(
 		const execution = won(await findExecution(reader, execution_id));
 		return isOpen(execution) ? null : resultOf(execution);
 	}
-	if (statusOf(approval) === 'pending') return null;
+	if (statusOf(approval) === 'pending' || approval.is_held) return null;
 	const action = approvedAction(approval);
 	const refusal = whyHeld(gateway, approval);
 	if (!refusal && approval.on_approval !== 'report') return null;
@@ -104,7 +104,7 @@ export async function presentApproval(
 ): Promise<JsonObject> {
 	const { id, requester, rule, on_approval, decided_by, comment, execution_id } = approval;
 	const status = statusOf(approval);
-	const approval_status = status === 'expired' ? 'pending' : status;
+	const approval_status = status === 'expired' || approval.is_held ? 'pending' : status;
 	const voters = await standingVoters(reader, gateway, approval);
 	return {
 		id,

@@ -157,6 +157,13 @@ export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
 	);
 }
 
+/** The reviews that were approved during a pause that is over. */
+export async function findDueToRelease(reader: Reader): Promise<ApprovalRow[]> {
+	const where = `is_held = 1 AND ${PAUSED_SINCE} IS NULL`;
+	const selection = { where, values: [], order: 'id', limit: 200 };
+	return (await readChunk<ApprovalRow>(reader, APPROVALS, selection)).rows;
+}
+
 /** Counted from the expiry, because until then a rejection holds its action back. */
 export function findOldClosedApprovals(
 	reader: Reader,
@@ -164,7 +171,7 @@ export function findOldClosedApprovals(
 ): Promise<Array<{ id: string }>> {
 	const text = `SELECT id FROM approvals WHERE execution_id IS NULL AND expires_at < ?
 		AND (status IN ('rejected', 'expired') OR (status = 'approved' AND on_approval = 'report'))
-		ORDER BY expires_at LIMIT ${REMOVED_AT_ONCE}`;
+		AND is_held IS NULL ORDER BY expires_at LIMIT ${REMOVED_AT_ONCE}`;
 	return reader.all(text, before);
 }
 

@@ -42,6 +42,8 @@ export type ApprovalRow = {
 	test_run: string | null;
 	/** Set on a review that follows policy. Its workflow runs the action, so the limits are charged at the yes. */
 	counts_to_limits: 1 | null;
+	/** Set on a review that was approved during a pause, until its workflow is told. */
+	is_held: 1 | null;
 	/** The gateway does not try to run the approved action before this time. */
 	retry_at: number | null;
 	/** As JSON, the error of the last try that gave the approval back. */
@@ -72,6 +74,12 @@ export type ApprovalRow = {
 /** The approval has been given, and it is for the requester to use it. */
 export function waitsToBeSpent({ status, on_approval, execution_id }: ApprovalRow): boolean {
 	return status === 'approved' && !on_approval && !execution_id;
+}
+
+/** It is approved, and neither the gateway nor a workflow has begun to act on that. */
+export function canBeWithdrawn(approval: ApprovalRow): boolean {
+	const isLeftToWorkflow = approval.on_approval === 'report' && !approval.is_held;
+	return statusOf(approval) === 'approved' && !approval.execution_id && !isLeftToWorkflow;
 }
 
 /**

@@ -109,6 +109,7 @@ export async function fileApproval(
 		edited_facts: null,
 		retry_at: null,
 		not_taken: null,
+		is_held: null,
 		...followUp,
 		unused_fields: JSON.stringify(unusedFields),
 		rule,
@@ -156,6 +157,7 @@ export async function voteOnApproval(
 		comment: comment ?? (earlierStand ? approval.comment : null),
 		...(isDeciding && {
 			status: 'approved',
+			is_held: approval.on_approval === 'report' && approval.paused_since !== null ? 1 : null,
 			decided_by: voters.join(', '),
 			decided_at: now(),
 			search_text: null,
@@ -171,7 +173,7 @@ export async function voteOnApproval(
 			withFacts(approvedAction(voted), factsOf(voted)),
 		);
 	auditApproval(tx, isDeciding ? 'approval.approved' : 'approval.voted', voter, voted, { comment });
-	if (isDeciding) return announce(tx, gateway, 'approval.decided', voted);
+	if (isDeciding && !voted.is_held) return announce(tx, gateway, 'approval.decided', voted);
 	await announceChange(tx, gateway, voted);
 	return voted;
 }

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { Reader, Transaction } from '../../platform/database/database';
 import { environmentOf, environmentOfOwner, plainName, type Caller } from '../../policy/caller';
-import { bytesOf, listOfValues, readChunk, type Chunk } from '../pages';
+import { bytesOf, CHUNK_BYTES, listOfValues, readChunk, type Chunk } from '../pages';
 import { appendEntries } from './append';
 import { payloadHash, type EntryRow, type Link } from './chain';
 
@@ -138,4 +138,25 @@ export async function findEntries(reader: Reader, seqs: number[]): Promise<Entry
 			...values,
 		)
 	).map(entryOf);
+}
+
+/** The items a part at a time, each part with its entries, since all of those may not fit in memory. */
+export async function* withEntries<Item>(
+	reader: Reader,
+	items: Item[],
+	seqsOf: (item: Item) => number[],
+): AsyncGenerator<[Item[], Entry[]]> {
+	const seqsIn = (part: Item[]): number[] => [...new Set(part.flatMap(seqsOf))];
+	const [places, values] = listOfValues(seqsIn(items));
+	const text = `SELECT seq, ${bytesOf('payload')} AS bytes FROM audit_entries WHERE seq IN ${places}`;
+	const measured = await reader.all<{ seq: number; bytes: number }>(text, ...values);
+	const sizes = new Map(measured.map(({ seq, bytes }) => [seq, bytes]));
+	let [start, total] = [0, 0];
+	for (const [index, item] of items.entries()) {
+		for (const seq of seqsOf(item)) total += sizes.get(seq) ?? 0;
+		if (total < CHUNK_BYTES && index < items.length - 1) continue;
+		const part = items.slice(start, index + 1);
+		yield [part, await findEntries(reader, seqsIn(part))];
+		[start, total] = [index + 1, 0];
+	}
 }

@@ -1,0 +1,13 @@
+import { releaseReview } from '../../records/approvals/afterApproval';
+import { findDueToRelease } from '../../records/approvals/read';
+import type { Gateway } from '../gateway';
+
+/** A job, and no part of resuming, since a vote that saw the pause can be stored after its end. */
+export async function releaseReviews(gateway: Gateway): Promise<boolean> {
+	if ((await findDueToRelease(gateway.db)).length === 0) return false;
+	await gateway.db.transaction(async (tx) => {
+		for (const review of await findDueToRelease(tx)) await releaseReview(tx, gateway, review);
+	});
+	gateway.wake();
+	return true;
+}

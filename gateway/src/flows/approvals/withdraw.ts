@@ -1,0 +1,58 @@
+import { foldName } from '../../../../core/action';
+import { HermesError } from '../../../../core/error';
+import { won, type Reader } from '../../platform/database/database';
+import type { Caller } from '../../policy/caller';
+import { mayDecide } from '../../policy/quorum';
+import { withdrawApproval } from '../../records/approvals/afterApproval';
+import { requestsUnder } from '../../records/approvals/lists';
+import { getApproval } from '../../records/approvals/read';
+import { canBeWithdrawn, demandsOn, statusOf, type ApprovalRow } from '../../records/approvals/row';
+import { findBatch } from '../../records/batches';
+import { listRemovedApprovers } from '../../records/removedApprovers';
+import type { Gateway } from '../gateway';
+
+function whyNotWithdrawn(approval: ApprovalRow): string {
+	const reasons = {
+		pending: 'It is still waiting. Reject it instead.',
+		rejected: `${approval.decided_by} has already rejected it.`,
+		expired: 'It has expired, and will not run.',
+		approved: approval.execution_id
+			? 'It has already started.'
+			: 'Its workflow has been told of the approval, and acts on it by itself.',
+	};
+	return `This request cannot be withdrawn. ${reasons[statusOf(approval)]}`;
+}
+
+/** A plan cannot go on without one of its steps, so all that have not run go together. */
+async function withdrawnWith(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow[]> {
+	const batch = approval.batch_id ? await findBatch(reader, approval.batch_id) : undefined;
+	if (batch?.kind !== 'plan') return [approval];
+	const steps = await requestsUnder(reader, batch.id);
+	return [approval, ...steps.filter((step) => step.id !== approval.id && canBeWithdrawn(step))];
+}
+
+/** Takes back an approval that has not been acted on. Whoever could have rejected the request may. */
+export async function withdraw(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	comment?: string,
+): Promise<ApprovalRow> {
+	const { name } = approver;
+	const withdrawn = await gateway.db.transaction(async (tx) => {
+		const approval = await getApproval(tx, approver, id);
+		if (!canBeWithdrawn(approval))
+			throw new HermesError('ALREADY_DECIDED', whyNotWithdrawn(approval));
+		const requests = await withdrawnWith(tx, approval);
+		if (
+			(await listRemovedApprovers(tx)).includes(foldName(name)) ||
+			!requests.every((request) => mayDecide(demandsOn(gateway, request), name))
+		)
+			throw new HermesError('FORBIDDEN', 'Only someone who may decide this can withdraw it.');
+		for (const request of requests)
+			won(await withdrawApproval(tx, gateway, request, name, comment?.trim() || null));
+		return getApproval(tx, approver, id);
+	});
+	gateway.wake();
+	return withdrawn;
+}

@@ -1,0 +1,40 @@
+// The transitions of a request that is approved, and that nothing has acted on yet.
+import { now } from '../../platform/clock';
+import type { Transaction } from '../../platform/database/database';
+import { refundReview } from '../limitUsage';
+import { changeRow } from '../rows';
+import { announce, type Announcer } from './announce';
+import type { ApprovalRow } from './row';
+import { auditApproval } from './transitions';
+
+/** It ends as a rejection. Spending and releasing expect the same state, so only one of them wins. */
+export async function withdrawApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+	decided_by: string,
+	comment: string | null,
+): Promise<ApprovalRow | undefined> {
+	const unused = { status: 'approved', execution_id: null, is_held: approval.is_held } as const;
+	const withdrawn = await changeRow(tx, 'approvals', approval, unused, {
+		status: 'rejected',
+		is_held: null,
+		decided_by,
+		decided_at: now(),
+		comment,
+	});
+	if (!withdrawn) return undefined;
+	if (approval.is_held) await refundReview(tx, approval.id);
+	auditApproval(tx, 'approval.withdrawn', decided_by, withdrawn, { comment });
+	return announce(tx, gateway, 'approval.decided', withdrawn);
+}
+
+/** Tells the workflow of a yes that a pause held back. */
+export async function releaseReview(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+): Promise<ApprovalRow | undefined> {
+	const released = await changeRow(tx, 'approvals', approval, { is_held: 1 }, { is_held: null });
+	return released && announce(tx, gateway, 'approval.decided', released);
+}
