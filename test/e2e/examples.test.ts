@@ -2,6 +2,7 @@ import performGmail from '../../examples/perform-gmail.json';
 import { useGmail } from '../services/support/gmail';
 import { runApproved } from '../services/support/google';
 import { createTask, refund, sendEmail } from '../support/actions';
+import { startGateway } from '../support/gateway';
 import { verdictOf } from '../support/node';
 import { startServer } from '../support/server';
 import { until } from '../support/until';
@@ -123,7 +124,9 @@ test("notify-on-approval: one email for each request, in which the agent's text 
 
 // The Gmail node calls a fixed address, so an Edit Fields node evaluates its expressions.
 test("perform-gmail: an approved email fills the Gmail node's fields", async () => {
-	const { url, client } = gmail.gateway;
+	// With no Gmail in its config, which would hold the route.
+	const gateway = (outside = await startGateway());
+	const { url, client } = gateway;
 	const worker = await hermesCredentials(url, { apiKey: (await client('mailer', 'worker')).key });
 	const [trigger, send] = performGmail.nodes.filter(({ type }) => !type.endsWith('stickyNote'));
 	const assignments = Object.entries({ ...send.parameters, ...send.parameters.options })
@@ -139,7 +142,7 @@ test("perform-gmail: an approved email fills the Gmail node's fields", async () 
 	await n8n.activate(workflow);
 
 	const data = { to: ['a@example.com', 'b@example.com'], cc: 'c@example.com', body: '{{ 1 }}' };
-	const { result } = await runApproved(gmail.gateway, sendEmail({ data }));
+	const { result } = await runApproved(gateway, sendEmail({ data }));
 	await n8n.deactivate(workflow);
 
 	expect(result).toMatchObject({

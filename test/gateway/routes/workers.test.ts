@@ -35,7 +35,7 @@ test('only a worker claims, and it does nothing else', async () => {
 	]);
 	expect(replies.map(({ status }) => status)).toEqual(Array(8).fill(403));
 	expect((await worker.get('/v1/capabilities')).status).toBe(200);
-	await claim(['*']);
+	await claim(['tasks.*']);
 	world.api.respond = () => 'hang';
 	await world.ask(task());
 	expect(rowsOf(world.gateway, 'outbox')).toEqual([]);
@@ -64,7 +64,7 @@ test('the most specific claim wins, then the newest, and schemas still hold', as
 	await claim(['shop.ship'], '/exact');
 	await claim(['shop.*'], '/old');
 	await claim(['shop.*', 'shop.ship*'], '/new');
-	await claim(['*'], '/all');
+	await claim(['tasks.*'], '/all');
 	const madeUp = { ...ship, operation: 'pack' };
 	expect((await world.agent.execute(madeUp)).body.error.details.rule).toBe('unlisted: shop.pack');
 	const actions = [ship, await world.approved(madeUp), task()];
