@@ -1,4 +1,29 @@
 import type { INodeProperties } from 'n8n-workflow';
+import { shownFor } from './shownFor';
+
+const ASK = ['executeAction', 'createApprovalRequest', 'sendAndWait'];
+const RUN_OR_TRY = [
+	'executeAction',
+	'executeApprovedAction',
+	'rawRequest',
+	'validateAction',
+	'dryRunAction',
+];
+
+const onRepeat: INodeProperties = {
+	displayName: 'On Repeat',
+	name: 'onRepeat',
+	type: 'options',
+	noDataExpression: true,
+	options: [
+		{ name: 'Ask a Person', value: 'approve' },
+		{ name: 'Return the First Result', value: 'replay' },
+		{ name: 'Run Again', value: 'run' },
+	],
+	default: 'approve',
+	description:
+		'What happens if the same action, with the same data and context, was done in the last 12 hours',
+};
 
 export const approvalOptions: INodeProperties = {
 	displayName: 'Approval Options',
@@ -7,24 +32,11 @@ export const approvalOptions: INodeProperties = {
 	placeholder: 'Add Option',
 	default: {},
 	displayOptions: {
-		show: { operation: ['executeAction', 'createApprovalRequest', 'sendAndWait'] },
+		show: { operation: [...new Set([...ASK, ...RUN_OR_TRY])] },
 	},
 	options: [
-		{
-			displayName: 'On Repeat',
-			name: 'onRepeat',
-			type: 'options',
-			noDataExpression: true,
-			options: [
-				{ name: 'Ask a Person', value: 'approve' },
-				{ name: 'Return the First Result', value: 'replay' },
-				{ name: 'Run Again', value: 'run' },
-			],
-			default: 'approve',
-			description:
-				'What happens if the same action, with the same data and context, was done in the last 12 hours',
-			displayOptions: { show: { '/operation': ['executeAction'] } },
-		},
+		...shownFor({ '/operation': RUN_OR_TRY }, [onRepeat]),
+		...shownFor({ '/operation': ['sendAndWait'], '@tool': [true] }, [onRepeat]),
 		{
 			displayName: 'Review',
 			name: 'review',
@@ -61,6 +73,7 @@ export const approvalOptions: INodeProperties = {
 			default: '',
 			placeholder: 'e.g. Refund for order 1042',
 			description: 'A heading for the approver',
+			displayOptions: { show: { '/operation': ASK } },
 		},
 	],
 };

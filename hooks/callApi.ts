@@ -10,14 +10,15 @@ import type { Json } from '../core/json';
 import { redactor } from '../core/redact';
 import type { HttpReply } from '../core/response';
 import { joinUrl } from '../core/url';
+import { isSsrfRefusal, SSRF_REFUSAL } from './n8nInternals';
 
-/** One call from where n8n's routing is not at hand. The status is 0 if no answer came. */
+/** One call from where n8n's routing is not at hand. The status is 0 if no answer came, and `refusal` says if n8n forbade the call. */
 export async function callApi(
 	n8n: IHookFunctions | IWebhookFunctions | ILoadOptionsFunctions,
 	method: IHttpRequestMethods,
 	path: string,
 	body?: object,
-): Promise<HttpReply> {
+): Promise<HttpReply & { refusal?: string }> {
 	const { baseUrl, apiKey, timeoutSeconds } = readCredential(await n8n.getCredentials('hermesApi'));
 	const request = {
 		method,
@@ -33,6 +34,10 @@ export async function callApi(
 			body: redactor([apiKey])(reply.body as Json),
 		}),
 		// The client's error holds the request, and with it the API key.
-		() => ({ statusCode: 0, body: undefined }),
+		(error: unknown) => ({
+			statusCode: 0,
+			body: undefined,
+			refusal: isSsrfRefusal(error) ? SSRF_REFUSAL : undefined,
+		}),
 	);
 }

@@ -1,20 +1,24 @@
 // All that the node relies on which n8n does not promise. Each numbered point has the test of the
 // same number in test/e2e/n8nInternals.test.ts, except that 9 to 11 are tested in
-// waitingTool.test.ts, 12 in building.test.ts and 13 in perform.test.ts.
+// waitingTool.test.ts, 12 in building.test.ts, 13 in perform.test.ts, 14 in agentApprovals.test.ts,
+// 15 in subWorkflow.test.ts and 16 in ssrf.test.ts.
 import {
+	NodeConnectionTypes,
 	WAIT_INDEFINITELY,
 	type IDataObject,
 	type IExecuteData,
 	type IExecuteFunctions,
 	type IExecuteSingleFunctions,
 	type INodeExecutionData,
+	type INodeParameters,
 	type INodeTypeDescription,
 	type IRunExecutionData,
 	type ITaskData,
 	type IWebhookFunctions,
 	type NodeTypeAndVersion,
 } from 'n8n-workflow';
-import type { Json } from '../core/json';
+import { version as engineVersion } from 'n8n-workflow/package.json';
+import type { Json, JsonObject } from '../core/json';
 import type { HermesResult } from '../core/result';
 
 /** What becomes one output item. Sleeping executions are stored with it, so no field can be renamed. */
@@ -127,13 +131,16 @@ type WithRunData = {
  * 7. Under Agent 3 a tool's input item is the agent's own, with the model's arguments laid over it.
  * Relies on the run data keeping those arguments apart. n8n 1 does not, so there every field counts as the model's.
  */
-export function fieldsWrittenByModel(n8n: IExecuteSingleFunctions, nodeName: string): string[] {
+export function modelArguments(
+	n8n: IExecuteSingleFunctions,
+	nodeName: string,
+): JsonObject | undefined {
 	const { json } = n8n.getInputData();
-	if (!('toolCallId' in json)) return [];
+	if (!('toolCallId' in json)) return undefined;
 	const { runExecutionData, runIndex = 0 } = n8n as IExecuteSingleFunctions & WithRunData;
 	const call =
 		runExecutionData?.resultData.runData[nodeName]?.[runIndex]?.inputOverride?.ai_tool?.[0]?.[0];
-	return [...Object.keys(call?.json ?? json), 'toolCallId'];
+	return (call?.json ?? json) as JsonObject;
 }
 
 function waitingAgents(n8n: IExecuteSingleFunctions): IExecuteData[] {
@@ -188,7 +195,63 @@ export function withEditorsView(forEngine: Credentials, forEditor: Credentials):
 }
 
 /** 13. Relies on a hook's `this` having `getParentNodes`, although its type does not say so. */
-export function parentsOf(n8n: IExecuteSingleFunctions, nodeName: string): NodeTypeAndVersion[] {
+export function parentsOf(
+	n8n: IExecuteSingleFunctions,
+	...which: Parameters<IExecuteFunctions['getParentNodes']>
+): NodeTypeAndVersion[] {
 	const full = n8n as IExecuteSingleFunctions & Pick<IExecuteFunctions, 'getParentNodes'>;
-	return full.getParentNodes(nodeName);
+	return full.getParentNodes(...which);
+}
+
+/** 13. The saved parameters of the tools behind a Human Review channel, or of the one that is named. */
+export function gatedToolsOf(
+	n8n: IExecuteSingleFunctions,
+	nodeName: string,
+	toolNode?: string,
+): INodeParameters[] {
+	return parentsOf(n8n, nodeName, {
+		includeNodeParameters: true,
+		connectionType: NodeConnectionTypes.AiTool,
+	})
+		.filter(({ name }) => !toolNode || name === toolNode)
+		.map(({ parameters = {} }) => parameters);
+}
+
+type GatedCall = { gatedToolNodeName: string; toolName: string; originalInput?: Json };
+
+/**
+ * 14. What n8n will run if a Human Review channel says yes. The model can overwrite the channel's
+ * own input, and so `$tool`. Relies on the waiting agent keeping its requests.
+ */
+export function gatedCallOf(n8n: IExecuteSingleFunctions, nodeName: string): GatedCall | undefined {
+	const { runIndex } = n8n as IExecuteSingleFunctions & WithRunData;
+	const request = waitingAgents(n8n)
+		.flatMap(({ metadata }) => metadata?.subNodeExecutionData?.actions ?? [])
+		.find((one) => one.nodeName === nodeName && one.runIndex === runIndex);
+	return (request?.action.metadata as { hitl?: GatedCall } | undefined)?.hitl;
+}
+
+/**
+ * 15. When a sub-workflow sleeps, n8n 1 gives its parent the input of the sleeping node, and never
+ * the result. Relies on the run data naming a parent that waits, and on the engine having n8n's major version.
+ */
+export function wouldLoseResult(n8n: IExecuteSingleFunctions): boolean {
+	const parent = (n8n as IExecuteSingleFunctions & WithRunData).runExecutionData?.parentExecution;
+	return !!parent && parent.shouldResume !== false && engineVersion.startsWith('1.');
+}
+
+export const SSRF_REFUSAL =
+	"n8n's SSRF protection does not let it call this address. Have the host of Base URL added to n8n's setting N8N_SSRF_ALLOWED_HOSTNAMES, or an IP address to N8N_SSRF_ALLOWED_IP_RANGES.";
+
+/** 16. Relies on the words with which n8n refuses an address, which it does before it connects. */
+export function isSsrfRefusal(error: unknown): boolean {
+	if (typeof error !== 'object' || error === null) return false;
+	const {
+		message,
+		messages = [],
+		cause,
+	} = error as { message?: string; messages?: string[]; cause?: unknown };
+	const isRefusal = (text?: string): boolean =>
+		/^The request was blocked because .*restricted/.test(text ?? '');
+	return [message, ...messages].some(isRefusal) || isSsrfRefusal(cause);
 }

@@ -1,6 +1,6 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import { HermesError } from '../core/error';
-import { countAgentItems, fieldsWrittenByModel } from './n8nInternals';
+import { countAgentItems, modelArguments } from './n8nInternals';
 import type { Run } from './run';
 
 /** In a tool, each of these can lead to the model's arguments. */
@@ -18,6 +18,12 @@ function expressionsIn(value: unknown): string[] {
 	return typeof value === 'object' && value !== null
 		? Object.values(value).flatMap(expressionsIn)
 		: [];
+}
+
+/** The fields that these saved parameters read from `$json` by name. */
+export function itemFieldsIn(parameters: unknown): string[] {
+	const uses = expressionsIn(parameters).join('\n').matchAll(ITEM_FIELD);
+	return [...uses].flatMap(([, dotted, , quoted]) => dotted ?? quoted ?? []);
 }
 
 /** Refuses a parameter, as it is saved, whose value the model would have a hand in. `label` is its name in the panel. */
@@ -39,7 +45,8 @@ export function checkNotFromModel(
 		return invalidContext(
 			`${label} uses ${variable}, which in a tool can hold what the model wrote. ${NAME_THE_NODE}`,
 		);
-	const modelFields = fieldsWrittenByModel(n8n, node.name);
+	const given = modelArguments(n8n, node.name);
+	const modelFields = given ? [...Object.keys(given), 'toolCallId'] : [];
 	for (const [use, dotted, , quoted] of written.matchAll(ITEM_FIELD)) {
 		const field = dotted ?? quoted;
 		if (field ? modelFields.includes(field) : modelFields.length > 0)

@@ -46,7 +46,7 @@ export const rawRequestFields: INodeProperties[] = [
 		type: 'json',
 		default: '',
 		description:
-			'JSON that is sent as it is. If it can carry out an action, it must pass the policy.',
+			'The JSON to send. If it can carry out an action, it must pass the policy and is checked for repeats.',
 		displayOptions: { show, hide: { httpMethod: ['GET'] } },
 	},
 ];

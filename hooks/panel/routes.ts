@@ -22,6 +22,7 @@ async function knownRoutes(n8n: ILoadOptionsFunctions): Promise<ApiRoutes> {
 	const { result, error } = normalizeResponse(reply, ENDPOINTS.capabilities);
 	if (!error || NO_SUCH_ROUTE.includes(reply.statusCode))
 		return routesOrCatalog(routesIn(fieldsOf(result)));
+	if (reply.refusal) throw new NodeOperationError(n8n.getNode(), reply.refusal);
 	const why = reply.statusCode === 0 ? 'The API cannot be reached.' : error.message;
 	throw new NodeOperationError(n8n.getNode(), `${why} Open the credential to test it.`);
 }

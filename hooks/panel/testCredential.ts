@@ -9,6 +9,7 @@ import { isObject } from '../../core/json';
 import { normalizeResponse, type HttpReply } from '../../core/response';
 import { isHermesResult } from '../../core/result';
 import { checkBaseUrl, joinUrl } from '../../core/url';
+import { isSsrfRefusal, SSRF_REFUSAL } from '../n8nInternals';
 
 type Failure = { code?: string; message?: string; cause?: Failure };
 
@@ -16,6 +17,7 @@ const CHECK_ADDRESS =
 	'Check the host and port in Base URL. The gateway listens on port 7700 unless it was told otherwise.';
 
 function whyUnreached(error: Failure, baseUrl: string): string {
+	if (isSsrfRefusal(error)) return SSRF_REFUSAL;
 	const said = [error, error.cause, error.cause?.cause]
 		.map((one) => `${one?.code} ${one?.message}`)
 		.join(' ');

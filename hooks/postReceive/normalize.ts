@@ -17,10 +17,10 @@ export function readReply(run: Run, response: IN8nHttpFullResponse, endpoint: st
 		body: run.redact(response.body as Json),
 		retryAfter: String(response.headers['retry-after'] ?? ''),
 	};
-	const { status, result } = fieldsOf(reply.body);
+	const { status, result, replayed } = fieldsOf(reply.body);
 	// The API's rules can pass a reviewed tool call with no person.
 	if (run.isHumanReview && status === 'completed' && fieldsOf(result).approved === true)
-		return { outcome: { status, result }, reply };
+		return { outcome: { status, result, replayed: replayed === true }, reply };
 	const outcome =
 		endpoint === MCP_ENDPOINT ? normalizeMcpResponse(reply) : normalizeResponse(reply, endpoint);
 	const executed_at = outcome.executed_at ?? new Date().toISOString();

@@ -11,6 +11,8 @@ import { explain } from './remedies';
 import { makeResult } from './result';
 
 const MOST_NAMED = 10;
+const REPEAT =
+	'This call repeats an identical earlier one, and shares its outcome. Nothing is done twice.';
 
 /** The results of each item of a pass that has got as far as sending. */
 const resultsOfPass = new WeakMap<Pass, Array<Promise<Finished[]>>>();
@@ -68,11 +70,15 @@ async function stopError(job: Job, failed: Finished): Promise<NodeOperationError
 
 function toItem({ item: { n8n, run, options } }: Job, finished: Finished): INodeExecutionData {
 	const { result, rawResponse, input, warnings } = finished;
+	const note = run.isTool && result.replayed ? REPEAT : undefined;
+	const chatInput = result.error?.message ?? note;
 	const json = run.redact({
 		...result,
-		...(run.isReview && { approved: result.status === 'completed' }),
+		...(note && { note }),
+		// The workflow acts on each yes, so a decision that two items share is a yes only for the first.
+		...(run.isReview && { approved: result.status === 'completed' && !result.replayed }),
 		// The one field of a declined review that n8n passes on to the agent.
-		...(run.isHumanReview && result.error && { chatInput: result.error.message }),
+		...(run.isHumanReview && chatInput && { chatInput }),
 		...(warnings?.length && { warnings }),
 		...(options.includeRawResponse && { raw_response: rawResponse ?? null }),
 		...(input && { input }),

@@ -71,6 +71,10 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'the API lacks a feature',
 			'Use the Hermes gateway, or set On Approval Required to Return Status.',
 		],
+		CANNOT_WAIT: [
+			'this sub-workflow cannot wait',
+			'Move this node to the parent workflow, or upgrade to n8n 2.',
+		],
 		CALLBACK_NOT_ALLOWED: [
 			'the API may not call this n8n',
 			"Add n8n's host to callbacks.allowed_hosts in the gateway's config.",

@@ -7,8 +7,9 @@ import { buildResult, refusalOutcome, withProposal, type Outcome } from '../../c
 import type { Ending, Job, Step } from '../job';
 import type { Finished } from '../n8nInternals';
 
-const CANNOT_WAIT =
-	'A person has been asked, and the action runs if they approve. This agent cannot wait for that, so it is not done yet. Do not ask again.';
+const ASKED = 'A person has been asked, and the action runs if they approve.';
+const AGENT_CANNOT_WAIT = `${ASKED} This agent cannot wait for that, so it is not done yet. Do not ask again.`;
+const SUB_WORKFLOW_CANNOT_WAIT = `${ASKED} On n8n 1 a sub-workflow cannot wait for that, so it is not done yet.`;
 
 /** The approval that the API has filed and will follow up by itself, if it has. */
 function filedApproval({ step: { decision }, reply }: Ending): JsonObject | undefined {
@@ -17,13 +18,19 @@ function filedApproval({ step: { decision }, reply }: Ending): JsonObject | unde
 	return hasAsked && status === 'approval_pending' && isObject(result) ? result : undefined;
 }
 
-function whileWaiting({ asking }: Job, { decision }: Step, approval: JsonObject): Outcome {
+function whileWaiting(
+	{ asking, item }: Job,
+	{ step: { decision }, reply }: Ending,
+	approval: JsonObject,
+): Outcome {
 	const rule = decision.kind === 'ask' ? decision.rule : textOf(approval.rule);
 	const held = approvalRequired(decision.action as HermesAction, rule, textOf(approval.message));
 	const cannotWait = asking.mode === 'requestAndWait' && !asking.resumeUrl;
+	const note = item.run.isTool ? AGENT_CANNOT_WAIT : SUB_WORKFLOW_CANNOT_WAIT;
 	return {
 		...refusalOutcome(held),
-		result: cannotWait ? { ...approval, note: CANNOT_WAIT } : approval,
+		replayed: fieldsOf(reply?.body).replayed === true,
+		result: cannotWait ? { ...approval, note } : approval,
 	};
 }
 
@@ -57,7 +64,7 @@ export function makeResult(job: Job, ending: Ending): Finished {
 	const { action, draft } = step.decision;
 	const subject = { ...(action ?? (isObject(draft) && tidyDraft(draft))), ...step.ids };
 	const approval = filedApproval(ending);
-	const outcome = approval ? whileWaiting(job, step, approval) : ending.outcome;
+	const outcome = approval ? whileWaiting(job, ending, approval) : ending.outcome;
 	return {
 		result: buildResult(subject, withOwnPart(outcome, step), new Date()),
 		rawResponse: ending.reply?.body,

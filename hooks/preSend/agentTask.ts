@@ -4,8 +4,9 @@ import { parseJson } from '../../core/extract/parse';
 import type { Json } from '../../core/json';
 import { parseList } from '../../core/patterns';
 import { refused } from '../job';
+import { wouldLoseResult } from '../n8nInternals';
 import { textParameter } from '../options';
-import { resumeUrlOf } from '../waiting/sleep';
+import { cannotWait, resumeUrlOf } from '../waiting/sleep';
 import { ASKS_NOBODY, lastPreSend } from './hook';
 import { prepareById, sending } from './request';
 
@@ -15,6 +16,7 @@ export function prepareTask({ waits }: { waits: boolean }): PreSendAction {
 		const { n8n, run } = item;
 		// As a tool the node does not wait. It returns the task, which can be looked up later.
 		const resumeUrl = waits && !run.isTool ? resumeUrlOf(item) : undefined;
+		if (resumeUrl && wouldLoseResult(n8n)) return { decisions: [refused(cannotWait())] };
 		const asking = { ...ASKS_NOBODY, resumeUrl };
 		const schema = parseJson(textParameter(n8n, 'answerSchema'), 'Answer Schema');
 		if (schema instanceof HermesError)

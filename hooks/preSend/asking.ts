@@ -1,5 +1,6 @@
 import { MAX_TITLE } from '../../core/limits';
 import type { Asking } from '../job';
+import { wouldLoseResult } from '../n8nInternals';
 import type { Item } from '../run';
 import { canSleep, resumeUrlOf } from '../waiting/sleep';
 
@@ -12,16 +13,21 @@ export function readAsking(item: Item): Asking {
 	const chosen = isExecute && n8n.getNodeParameter('onApprovalRequired', '');
 	const asks = chosen === 'request' || chosen === 'requestAndWait';
 	const mode = run.isReview ? 'review' : asks ? chosen : 'returnStatus';
-	const waits = mode === 'review' || (mode === 'requestAndWait' && canSleep(item));
+	const waits =
+		mode === 'review' ? !wouldLoseResult(n8n) : mode === 'requestAndWait' && canSleep(item);
 	const options = n8n.getNodeParameter('approvalOptions', {}) as ApprovalOptions;
 	const { title, review, onRepeat } = options;
 	const repeat = onRepeat === 'replay' || onRepeat === 'run' ? onRepeat : 'approve';
 	const isGrouped = mode !== 'returnStatus' && (review === 'batch' || review === 'plan');
+	// These always put the action to a person, who is told if it is a repeat.
+	const alwaysAsks = run.isReview
+		? !run.isHumanReview
+		: run.node.parameters.operation === 'createApprovalRequest';
 	return {
 		mode,
 		grouping: isGrouped ? review : 'each',
 		title: [...String(title ?? '').trim()].slice(0, MAX_TITLE).join('') || undefined,
-		onRepeat: isExecute ? repeat : undefined,
+		onRepeat: alwaysAsks ? undefined : repeat,
 		resumeUrl: waits ? resumeUrlOf(item) : undefined,
 	};
 }

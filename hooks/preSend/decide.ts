@@ -14,6 +14,7 @@ import {
 import { checkSlips } from '../../core/rules/unmatched';
 import { refused, type Ask, type Asking, type Decision, type Refused } from '../job';
 import type { Run } from '../run';
+import { cannotWait } from '../waiting/sleep';
 
 /** All that a decision rests on, apart from the action. `endpoint` is where the action is meant to go. */
 export type Grounds = {
@@ -28,10 +29,13 @@ export type Grounds = {
 const CANNOT_ASK =
 	'This API cannot act on an approval by itself: its capabilities lack the feature "on_approval".';
 
-function mustHold(action: HermesAction, endpoint: string): boolean {
+function mustHold(action: HermesAction, { endpoint, features }: Grounds): boolean {
 	if (endpoint === ENDPOINTS.validate) return true;
 	if (!isExecuteEndpoint(endpoint) || action.dry_run) return false;
-	return endpoint === ENDPOINTS.execute || action.approval_status !== 'approved';
+	if (endpoint === ENDPOINTS.execute) return true;
+	// An API that follows up approvals knows what became of this one. Its status is sent as it is.
+	const apiKnows = !!action.approval_id && !!features.on_approval;
+	return action.approval_status !== 'approved' && !apiKnows;
 }
 
 function asSent(action: HermesAction, endpoint: string, needsApproval: boolean): HermesAction {
@@ -79,6 +83,7 @@ function ask(action: HermesAction, verdict: Clearance, grounds: Grounds): Ask | 
 	// Another server would ignore the follow-up, and the action would wait for ever.
 	if (!features.on_approval)
 		return refused(new HermesError('UNSUPPORTED_FEATURE', CANNOT_ASK), { action });
+	if (run.isReview && !grounds.asking.resumeUrl) return refused(cannotWait(), { action });
 	const { approvalRule, message, isAllowed } = verdict;
 	const fields = {
 		...asSent(action, ENDPOINTS.approvals, true),
@@ -101,7 +106,7 @@ function ask(action: HermesAction, verdict: Clearance, grounds: Grounds): Ask | 
 function follow(given: HermesAction, verdict: Clearance, grounds: Grounds): Decision {
 	const { run, policy, asking, features } = grounds;
 	const { approvalRule, message } = verdict;
-	if (approvalRule && mustHold(given, grounds.endpoint)) {
+	if (approvalRule && mustHold(given, grounds)) {
 		if (asksPerson(grounds)) return ask(given, verdict, grounds);
 		return refused(approvalRequired(given, approvalRule, message), { action: given });
 	}

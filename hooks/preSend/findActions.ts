@@ -10,10 +10,10 @@ import { parseJson } from '../../core/extract/parse';
 import { applyFallbacks } from '../../core/fallbacks';
 import type { Json, JsonObject } from '../../core/json';
 import { readReport } from '../../core/records';
-import { TOOL_SERVICE } from '../policy';
 import type { Item } from '../run';
 import { preSend } from './hook';
 import { modelNamesRoute, readPickedRoute } from './readPickedRoute';
+import { checkOwnArguments, toolCallOf } from './toolCall';
 
 /** What an item holds, before any of it is checked. */
 export type Drafts = {
@@ -84,16 +84,6 @@ function readFallbacks(n8n: IExecuteSingleFunctions): JsonObject | HermesError {
 	return tidyDraft(fallbacks);
 }
 
-/** As a Human Review channel, the node's action is the call that the agent wants to make. */
-function toolCallOf(n8n: IExecuteSingleFunctions): JsonObject | HermesError {
-	const name = n8n.evaluateExpression('{{ $tool.name }}', 0) as string;
-	const given = n8n.evaluateExpression('{{ $tool.parameters }}', 0) as Json;
-	const data = typeof given === 'string' ? parseJson(given, "The tool's input") : given;
-	if (data instanceof HermesError) return data;
-	const metadata = { message: String(n8n.getNodeParameter('message', '')) };
-	return { action: name, target_service: TOOL_SERVICE, operation: name, data, metadata };
-}
-
 /** A builder who names a route need not make up a label for it too. */
 function withLabel(draft: JsonObject | HermesError): JsonObject | HermesError {
 	if (draft instanceof HermesError) return draft;
@@ -103,7 +93,9 @@ function withLabel(draft: JsonObject | HermesError): JsonObject | HermesError {
 
 function draftsOf(item: Item): Drafts {
 	const { n8n, run, declared } = item;
-	if (run.isHumanReview) return { drafts: [toolCallOf(n8n)] };
+	if (run.isHumanReview) return { drafts: [toolCallOf(item)] };
+	const misread = checkOwnArguments(item);
+	if (misread) return { drafts: [misread] };
 	const source = n8n.getNodeParameter('inputSource', 'entireItem');
 	const isFromFields = !run.isTool && (source === 'route' || source === 'manualJson');
 	const offersRoutes = source === 'route' && modelNamesRoute(run);

@@ -1,12 +1,13 @@
 import type { IExecuteSingleFunctions, IHttpRequestMethods } from 'n8n-workflow';
 import { ASK_AND_RUN, ENDPOINTS, MCP_ENDPOINT } from '../../core/api';
 import { CONTEXT_HEADER, contextHeader } from '../../core/context';
+import { tidyDraft } from '../../core/envelope';
 import { HermesError } from '../../core/error';
 import { parseJson } from '../../core/extract/parse';
-import { isObject, type Json, type JsonObject } from '../../core/json';
+import { fieldsOf, isObject, type Json, type JsonObject } from '../../core/json';
 import { draftsOfCall, MCP_SERVICE, toolCallsIn, type ToolCall } from '../../core/mcp/calls';
 import { addQuery, pathBelow, plainPath } from '../../core/url';
-import { refused, type ApiRequest, type Decision } from '../job';
+import { refused, type ApiRequest, type Asking, type Decision } from '../job';
 import { textParameter } from '../options';
 import type { Item } from '../run';
 import { decideAll, gatherGrounds } from './applyPolicy';
@@ -31,14 +32,24 @@ function actingEndpoint(isAt: (endpoint: string) => boolean, body: Json): string
 	return [ENDPOINTS.execute, ENDPOINTS.executeApproved, MCP_ENDPOINT].find(isAt) ?? '';
 }
 
-/** The request as written, unless the policy sent it to the dry run or needs the API to verify. */
-function asWritten(decision: Decision, raw: ApiRequest, body: Json): Decision {
+/** The body with this On Repeat in place of its own, and of its own window, in any spelling. */
+function withOnRepeat(body: JsonObject, on_repeat: Json): JsonObject {
+	const others = Object.entries(body).filter(([name, value]) => {
+		const read = tidyDraft({ [name]: value });
+		return !('on_repeat' in read || 'repeat_within' in read);
+	});
+	return { ...Object.fromEntries(others), on_repeat };
+}
+
+/** The request as written, unless the policy sent it to the dry run or has the API check more. */
+function asWritten(decision: Decision, raw: ApiRequest, body: Json, asking?: Asking): Decision {
 	if (decision.kind !== 'send' || decision.request.endpoint === ENDPOINTS.dryRun) return decision;
-	const needsFlag = decision.needsApproval && raw.endpoint !== ASK_AND_RUN;
-	if (!needsFlag || !isObject(body) || body.requires_approval === true)
-		return { ...decision, request: raw };
-	const flagged = JSON.stringify({ ...body, requires_approval: true });
-	return { ...decision, request: { ...raw, body: flagged } };
+	const { on_repeat } = fieldsOf(decision.request.body);
+	let sent = fieldsOf(body);
+	if (on_repeat && asking?.onRepeat !== 'run') sent = withOnRepeat(sent, on_repeat);
+	if (decision.needsApproval && raw.endpoint !== ASK_AND_RUN && sent.requires_approval !== true)
+		sent = { ...sent, requires_approval: true };
+	return { ...decision, request: sent === body ? raw : { ...raw, body: JSON.stringify(sent) } };
 }
 
 /** Decides each MCP call as Execute Action would. The calls go as written, so all go or none. */
@@ -92,7 +103,9 @@ async function decideRaw(item: Item): Promise<Decided> {
 	const validated = { checked: [checkEnvelope(body, endpoint)], context, isFromFields: true };
 	const target = endpoint === ASK_AND_RUN ? ENDPOINTS.approvals : endpoint;
 	const decided = await decideAll(item, validated, target);
-	const decisions = decided.decisions.map((decision) => asWritten(decision, raw, body));
+	const decisions = decided.decisions.map((decision) =>
+		asWritten(decision, raw, body, decided.asking),
+	);
 	return { ...decided, decisions, endpoint };
 }
 

@@ -6,14 +6,14 @@ import { isHermesResult, refusalOutcome } from '../../core/result';
 import { isRetryable, leavesInDoubt, neverArrived, retryDelayMs } from '../../core/retry';
 import { checkBaseUrl, joinUrl } from '../../core/url';
 import type { Answer, ApiRequest, Ids } from '../job';
-import { wasConnecting, type RequestError } from '../n8nInternals';
+import { isSsrfRefusal, SSRF_REFUSAL, wasConnecting, type RequestError } from '../n8nInternals';
 import type { LogLevel } from '../options';
 import type { Item } from '../run';
 
 /** Makes one HTTP call, and throws if no reply comes. */
 export type Transport = (options: IHttpRequestOptions) => Promise<Answer>;
 
-type Attempt = Answer & { mayHaveArrived?: boolean };
+type Attempt = Answer & { mayHaveArrived?: boolean; isRefused?: boolean };
 
 const LEVELS: LogLevel[] = ['error', 'warn', 'info', 'debug'];
 
@@ -51,6 +51,11 @@ function httpOptions(
 
 /** Only the code is kept: the client's error holds the request, and with it the API key. */
 function networkFailure(error: RequestError): Attempt {
+	if (isSsrfRefusal(error))
+		return {
+			outcome: refusalOutcome(new HermesError('INVALID_ENDPOINT', SSRF_REFUSAL)),
+			isRefused: true,
+		};
 	const cause = String(error.cause?.code ?? error.httpCode ?? 'unknown');
 	const fault = /ECONNABORTED|ETIMEDOUT/.test(cause)
 		? new HermesError('TIMEOUT', 'The API did not answer in time.', { cause })
@@ -98,7 +103,10 @@ export async function sendRequest(
 		if (isAccount) isInDoubt = false;
 		else isInDoubt ||= reply ? leavesInDoubt(reply) : answer.mayHaveArrived === true;
 		const mayRetry =
-			!isFinal && attempt < attempts && !item.n8n.getExecutionCancelSignal()?.aborted;
+			!isFinal &&
+			!answer.isRefused &&
+			attempt < attempts &&
+			!item.n8n.getExecutionCancelSignal()?.aborted;
 		const delay = mayRetry
 			? retryDelayMs(attempt, reply?.retryAfter ?? '', Date.now(), Math.random())
 			: undefined;

@@ -7,6 +7,8 @@ export type Memory = {
 		workflowId?: string;
 		/** It is for actions to perform, not for events. */
 		isClaim?: boolean;
+		/** It is for a test run in the editor. */
+		isTest?: boolean;
 		/** The body that it was created with, as JSON. */
 		request: string;
 	};

@@ -58,7 +58,8 @@ function whyRefused(statusCode: number, { error }: JsonObject, isClaim: boolean)
 export async function isSubscribed(n8n: IHookFunctions): Promise<boolean> {
 	const subscription = ownSubscription(n8n);
 	if (subscription?.request !== JSON.stringify(await wanted(n8n))) return false;
-	const { statusCode } = await callApi(n8n, 'GET', pathOf(subscription));
+	const { statusCode, body } = await callApi(n8n, 'GET', pathOf(subscription));
+	if (fieldsOf(body).ends_at) return false;
 	// n8n may start before the gateway. If that failed the activation, n8n would unsubscribe,
 	// and the waiting events would be lost.
 	return statusCode === 200 || statusCode === 0 || statusCode >= 500;
@@ -69,12 +70,12 @@ export async function subscribe(n8n: IHookFunctions): Promise<void> {
 	if (isClaim && n8n.getMode() === 'manual')
 		throw new NodeOperationError(n8n.getNode(), NO_TEST_RUN);
 	const request = await wanted(n8n);
-	const { statusCode, body } = await callApi(n8n, 'POST', endpointOf(isClaim), request);
+	const { statusCode, body, refusal } = await callApi(n8n, 'POST', endpointOf(isClaim), request);
 	const answer = fieldsOf(body);
 	const id = textOf(answer.id);
 	const secret = textOf(answer.secret);
 	if (statusCode >= 300 || !id || !secret) {
-		throw new NodeOperationError(n8n.getNode(), whyRefused(statusCode, answer, isClaim));
+		throw new NodeOperationError(n8n.getNode(), refusal ?? whyRefused(statusCode, answer, isClaim));
 	}
 	// If n8n's address has changed, the earlier subscription points at nothing.
 	if (ownSubscription(n8n)?.id !== id) await unsubscribe(n8n);
@@ -84,6 +85,7 @@ export async function subscribe(n8n: IHookFunctions): Promise<void> {
 		secret,
 		workflowId,
 		isClaim,
+		isTest: n8n.getMode() === 'manual',
 		request: JSON.stringify(request),
 	};
 }
@@ -101,7 +103,9 @@ async function release(
 export async function unsubscribe(n8n: IHookFunctions): Promise<boolean> {
 	const subscription = ownSubscription(n8n);
 	if (!subscription) return true;
-	const { statusCode } = await callApi(n8n, 'DELETE', pathOf(subscription));
+	// n8n does not say whether it will publish again, so the API goes on collecting events for a while.
+	const query = subscription.isClaim || subscription.isTest ? '' : '?later=true';
+	const { statusCode } = await callApi(n8n, 'DELETE', pathOf(subscription) + query);
 	const isReleased = [401, 403, 404].includes(statusCode) && (await release(n8n, subscription));
 	const isGone = isReleased || [200, 204, 404].includes(statusCode);
 	if (isGone) delete memoryOf(n8n).subscription;

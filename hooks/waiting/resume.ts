@@ -63,7 +63,11 @@ export async function resume(n8n: IWebhookFunctions): Promise<IWebhookResponseDa
 		if (!outcome) refusal = Math.max(refusal, reply.statusCode === 200 ? 202 : 503);
 		else
 			Object.assign(slot, {
-				result: buildResult(slot.result, outcome, new Date()),
+				result: buildResult(
+					slot.result,
+					{ ...outcome, replayed: slot.result.replayed },
+					new Date(),
+				),
 				rawResponse: reply.body,
 			});
 	};

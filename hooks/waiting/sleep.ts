@@ -1,17 +1,27 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
+import { HermesError } from '../../core/error';
 import {
 	isCalledByWaitingAgent,
 	protectWaitingAgents,
 	sleepAfterNode,
 	sleeperOf,
 	toolCallsOf,
+	wouldLoseResult,
 	type Finished,
 } from '../n8nInternals';
 import type { Item, Run } from '../run';
 
 /** Only Agent 3 runs a tool as a node of its own, which can sleep. */
 export function canSleep({ n8n, run }: Item): boolean {
-	return !run.isTool || isCalledByWaitingAgent(n8n);
+	return !wouldLoseResult(n8n) && (!run.isTool || isCalledByWaitingAgent(n8n));
+}
+
+/** For an operation that is of no use without its wait. */
+export function cannotWait(): HermesError {
+	return new HermesError(
+		'CANNOT_WAIT',
+		'Nothing was asked for, because n8n 1 loses the result of a sub-workflow that waits.',
+	);
 }
 
 // Kept, because the address comes from an expression, which is slow to work out.

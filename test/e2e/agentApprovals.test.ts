@@ -1,4 +1,5 @@
 import { refund } from '../support/actions';
+import { rule, rules } from '../support/panel';
 import { until } from '../support/until';
 import { agentNodes, hermesTool, startModel } from './support/agent';
 import { ended, startReviewDesk } from './support/approvals';
@@ -72,6 +73,44 @@ test.each([2.2, 3])(
 
 			expect((await ended(n8n, id)).output('Agent')).toMatchObject([{ output: 'Done.' }]);
 			expect(desk.billing.requests).toMatchObject([{ path: '/A' }]);
+		});
+
+		test('a call that n8n would read otherwise than the rules do runs nothing', async () => {
+			const calls = [
+				{ toolParameters: { amount: 5, query: { amount: 999 } } },
+				{
+					toolParameters: { amount: 999 },
+					hitlParameters: { query: { toolParameters: { amount: 5 } } },
+				},
+				{ toolParameters: { amount: 999 }, hitlParameters: { tool: 'Lookup' } },
+				{ toolParameters: { amount: 5, customer: 'other' } },
+				{ toolParameters: { amount: 6, query: { page: 2 } } },
+			];
+			model = await startModel([...calls.map((args) => ({ tool: 'Refund', args })), 'Done.']);
+			const parameters = rules(
+				rule('n8n_tool.refund', 'allow', [['amount', 'isAtMost', '50']]),
+				rule('n8n_tool.lookup', 'allow'),
+			);
+			const review = hermes(
+				credentials,
+				{},
+				{ type: 'n8n-nodes-hermes.hermesHitlTool', parameters },
+			);
+			const gated = {
+				name: 'Refund',
+				type: 'n8n-nodes-base.httpRequestTool',
+				typeVersion: 4.2,
+				parameters: {
+					url: `=${desk.billing.url}/{{ $json.customer }}/{{ $fromAI('amount', '', 'number') }}`,
+				},
+				into: ['Hermes', 'ai_tool'],
+			};
+			await (await deploy(await agentNodes(3, model, [review, gated]))).run([{ customer: 'ana' }]);
+
+			expect(desk.billing.requests.map(({ path }) => path)).toEqual(['/ana/6']);
+			expect(model.toolReplies().slice(0, 4)).toEqual(
+				Array(4).fill(expect.stringContaining('Nothing was done')),
+			);
 		});
 	},
 );

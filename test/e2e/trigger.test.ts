@@ -61,8 +61,19 @@ test('it subscribes while active, and outputs the chosen events', async () => {
 		});
 		expect(heard()).toHaveLength(round);
 		await n8n.deactivate(workflow);
-		expect(subscriptions()).toEqual([]);
+		expect(subscriptions()).toMatchObject([{ details: expect.stringContaining('ends_at') }]);
 	}
+});
+
+test('an event between unpublishing and publishing again arrives', async () => {
+	const { workflow, hears, ask, subscriptions } = await listener(['approval.requested']);
+	await n8n.activate(workflow);
+	await n8n.deactivate(workflow);
+	const id = await ask();
+	await n8n.activate(workflow);
+	await hears(id);
+	expect(subscriptions()).toMatchObject([{ id: expect.any(String) }]);
+	expect(String(subscriptions()[0].details)).not.toContain('ends_at');
 });
 
 test('a bad, stale or repeated delivery starts nothing', async () => {

@@ -175,3 +175,15 @@ test('Send and Wait only decides, and gives the action as approved', async () =>
 	]);
 	expect(desk.orders()).toEqual([]);
 });
+
+test('of two equal items that share one approval, the second is marked as a repeat', async () => {
+	desk = await startReviewDesk();
+	const { id } = await (await deploy([await waitingNode()])).run([refund('A'), refund('A')]);
+	await desk.decide((await desk.pending(1))[0], 'approve');
+	const results = (await ended(n8n, id)).output('Hermes');
+	expect(results.map(({ status, replayed }) => [status, replayed])).toEqual([
+		['completed', undefined],
+		['completed', true],
+	]);
+	expect(desk.orders()).toEqual(['A']);
+});

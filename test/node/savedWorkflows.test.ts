@@ -50,6 +50,8 @@ const GIVEN = {
 	'action.executeApprovedAction': async () => ({
 		approval_id: await decided(refund('G'), 'approve'),
 	}),
+	// Execute Action's workflow has made the same task, of which this would be a repeat.
+	'action.validateAction': () => gateway.clock.advance(13 * 3_600_000),
 	'activity.getAll': execution,
 	'agentTask.cancel': taskWithQuestion,
 	'agentTask.get': taskWithQuestion,

@@ -16,6 +16,7 @@ import { deliverEvents } from '../flows/events/deliverEvents';
 import { EVENTFORGE_POLL_MS, watchEvents } from '../flows/eventforge/watch';
 import { expireApprovals } from '../flows/approvals/expire';
 import { fireReminders } from '../flows/events/fireReminders';
+import { removeEndedSubscriptions } from '../flows/events/subscribe';
 import type { Config, Gateway } from '../flows/gateway';
 import { clockRecovery, leaseRecovery } from '../flows/unclear/recover';
 import { removeOldRecords } from '../flows/retention';
@@ -53,6 +54,7 @@ function listJobs(): Job[] {
 		{ run: releaseReviews },
 		{ run: settleUnknown },
 		{ run: fireReminders },
+		{ run: removeEndedSubscriptions, restMs: () => MINUTE },
 		{ run: startTurn },
 		{ run: watchRuns },
 		{ run: followApprovals, restMs: () => 500 },

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { HermesError } from '../../../core/error';
 import { ALL_EVENTS, type EventType } from '../../../core/events';
-import { sha256, type JsonObject } from '../../../core/json';
-import { now } from '../platform/clock';
+import { sha256, textOf, type JsonObject } from '../../../core/json';
+import { isoTime, now } from '../platform/clock';
 import { first, remember, won, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
 import { covers } from '../policy/proposal';
@@ -19,7 +19,7 @@ export type Subscription = {
 	/** A JSON list of types. */
 	events: string;
 	secret: string;
-	/** As JSON: a claim's `ClaimDetails`, or the `routes` that events are kept to. */
+	/** As JSON: a claim's `ClaimDetails`, or the `routes` that events are kept to and an `ends_at`. */
 	details: string | null;
 	created_at: number;
 };
@@ -175,4 +175,31 @@ export async function dropClaimed(tx: Transaction, owner: string, pattern: strin
 		if (left.length === 0) await removeSubscription(tx, claim);
 		else await changeRow(tx, 'subscriptions', claim, {}, { events: JSON.stringify(left) });
 	}
+}
+
+/** It hears events until then. Subscribing to its URL again replaces the details, and so keeps it. */
+export async function endSubscriptionAt(
+	tx: Transaction,
+	subscription: Subscription,
+	at: number,
+): Promise<Subscription> {
+	const details = JSON.stringify({ ...detailsOf(subscription), ends_at: isoTime(at) });
+	return won(await changeRow(tx, 'subscriptions', subscription, {}, { details }));
+}
+
+export async function findEndedSubscriptions(reader: Reader): Promise<Subscription[]> {
+	const text = `SELECT * FROM subscriptions WHERE role <> 'worker' AND details LIKE '%"ends_at"%'`;
+	const rows = await reader.all<Subscription>(text);
+	return rows.filter((row) => Date.parse(textOf(detailsOf(row).ends_at)) <= now());
+}
+
+/** Does nothing if its owner has just subscribed again. */
+export async function removeEndedSubscription(
+	tx: Transaction,
+	{ id, details }: Subscription,
+): Promise<void> {
+	if (!(await tx.run('DELETE FROM subscriptions WHERE id = ? AND details = ?', id, details)))
+		return;
+	tx.remembered.clear();
+	await clearQueue(tx, id);
 }

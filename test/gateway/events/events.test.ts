@@ -69,6 +69,27 @@ test('subscribing again changes the events only, and just the owner sees or dele
 	expect((await world.agent.get(path)).status).toBe(404);
 });
 
+test('a subscription that is deleted later loses no event if it is renewed, and else ends', async () => {
+	const [renewed, left] = [await subscribe(world.agent), await subscribe(world.agent)];
+	world.api.respond = () => ({ status: 404 });
+	for (const { id } of [renewed, left])
+		await world.agent.call('DELETE', `/v1/subscriptions/${id}?later=true`);
+	const asked = await world.ask(task());
+	const again = await world.agent.post('/v1/subscriptions', { url: renewed.url });
+	expect(again.body).toMatchObject({ id: renewed.id, secret: renewed.secret });
+
+	await renewed.received(1);
+	world.gateway.clock.advance(11 * 60_000);
+	await until(async () => (await world.agent.get(`/v1/subscriptions/${left.id}`)).status === 404);
+	expect(rowsOf(world.gateway, 'outbox').map(({ queue }) => queue)).toEqual([renewed.id]);
+	world.api.respond = () => ({});
+	await world.gateway.clock.until(() => {
+		world.gateway.clock.advance(2 * 60_000);
+		return rowsOf(world.gateway, 'outbox').length === 0;
+	});
+	expect(ids(renewed.requests()).at(-1)).toBe(asked);
+});
+
 test('failures are retried under one id, and later events wait their turn', async () => {
 	const { received } = await subscribe(world.agent);
 	const replies = [

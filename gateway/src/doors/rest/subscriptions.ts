@@ -3,7 +3,12 @@ import { headerSafe } from '../../../../core/api';
 import { ALL_EVENTS, EVENTS, SUBSCRIPTIONS_ENDPOINT } from '../../../../core/events';
 import type { JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { releaseSubscription, subscribe, unsubscribe } from '../../flows/events/subscribe';
+import {
+	releaseSubscription,
+	subscribe,
+	unsubscribe,
+	unsubscribeLater,
+} from '../../flows/events/subscribe';
 import { isoTime } from '../../platform/clock';
 import { detailsOf, getSubscription, type Subscription } from '../../records/subscriptions';
 import { readPatterns } from '../../services/workflows/claims';
@@ -58,8 +63,18 @@ export function subscriptionRoutes(app: FastifyInstance, gateway: Gateway): void
 	app.get<ById>(byId, recordRoute('Get a subscription'), async ({ caller, params }) =>
 		present(await getSubscription(gateway.db, caller, params.id)),
 	);
-	app.delete<ById>(byId, recordRoute('Delete a subscription'), async ({ caller, params }) =>
-		present(await unsubscribe(gateway, caller, params.id)),
+	const later = {
+		enum: ['true', 'false'],
+		description: 'Keep it for 10 minutes, in case its URL subscribes again',
+	};
+	const querystring = { type: 'object', properties: { later } };
+	app.delete<ById & { Querystring: { later?: string } }>(
+		byId,
+		{ schema: { ...recordRoute('Delete a subscription').schema, querystring } },
+		async ({ caller, params, query }) => {
+			const end = query.later === 'true' ? unsubscribeLater : unsubscribe;
+			return present(await end(gateway, caller, params.id));
+		},
 	);
 }
 

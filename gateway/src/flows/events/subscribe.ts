@@ -1,14 +1,20 @@
 import type { JsonObject } from '../../../../core/json';
 import { checkCallbackUrl } from '../../platform/callbacks';
+import { now } from '../../platform/clock';
 import type { Caller } from '../../policy/caller';
 import {
 	addSubscription,
+	endSubscriptionAt,
+	findEndedSubscriptions,
 	getSubscription,
 	getSubscriptionByProof,
+	removeEndedSubscription,
 	removeSubscription,
 	type Subscription,
 } from '../../records/subscriptions';
 import type { Gateway } from '../gateway';
+
+const KEPT_FOR_MS = 10 * 60_000;
 
 export function subscribe(
 	gateway: Gateway,
@@ -27,6 +33,22 @@ export function unsubscribe({ db }: Gateway, caller: Caller, id: string): Promis
 	return db.transaction(async (tx) =>
 		removeSubscription(tx, await getSubscription(tx, caller, id)),
 	);
+}
+
+/** For a workflow that may be published again at once, and must miss no event in between. */
+export function unsubscribeLater(
+	{ db }: Gateway,
+	caller: Caller,
+	id: string,
+): Promise<Subscription> {
+	return db.transaction(async (tx) =>
+		endSubscriptionAt(tx, await getSubscription(tx, caller, id), now() + KEPT_FOR_MS),
+	);
+}
+
+export async function removeEndedSubscriptions({ db }: Gateway): Promise<void> {
+	for (const ended of await findEndedSubscriptions(db))
+		await db.transaction((tx) => removeEndedSubscription(tx, ended));
 }
 
 export async function releaseSubscription(
