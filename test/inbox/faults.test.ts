@@ -1,4 +1,4 @@
-import { useGateway, write } from '../gateway/support/fixture';
+import { keyed, useGateway, write } from '../gateway/support/fixture';
 import { sendEmail } from '../support/actions';
 import { describeInChromium, launchChromium } from '../support/chromium';
 import { until } from '../support/until';
@@ -134,8 +134,8 @@ describeInChromium('the inbox, used badly', () => {
 	test('twins warn of each other, also after an edit and in bulk', async () => {
 		const action = write();
 		const [older, newer, other] = [
-			await ask(action),
-			await ask(action),
+			await ask(keyed(action)),
+			await ask(keyed(action)),
 			await ask({ ...action, data: { ...action.data, body: { amount: 11 } } }),
 		];
 		await ana.open('?q=' + action.data.path);
