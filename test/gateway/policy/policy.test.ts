@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { configFor, MANUAL_CASES, MANUAL_POLICY, refundOf, ruling } from '../../support/policy';
+import { task } from '../support/fixture';
 import { usePoliced } from '../support/policed';
 
 const world = usePoliced();
@@ -66,12 +67,17 @@ test('the strictest rule wins in any order, also over an earlier approval', asyn
 
 test("the environment is the key's, and a header that names another is refused", async () => {
 	await world.usePolicy({
-		rules: [rule('trial', 'allow', 'environment == "staging" && requester == "tester"')],
+		rules: [
+			{
+				...rule('trial', 'allow', 'environment == "staging" && requester == "tester"'),
+				route: 'tasks.create',
+			},
+		],
 	});
 	const staging = await world.gateway.client('tester', 'agent', '--environment', 'staging');
 	const plain = await world.gateway.client('tester', 'agent');
 	const code = async (client, name) =>
-		(await client.execute(refundOf(1), { 'x-hermes-environment': name })).body.error?.code;
+		(await client.execute(task(), { 'x-hermes-environment': name })).body.error?.code;
 
 	expect(await code(staging, 'staging')).toBeUndefined();
 	expect(await code(staging, 'production')).toBe('ENVIRONMENT_MISMATCH');
