@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { foldText } from '../../core/rules/values';
 import { NATIVE_CALLS, REASONING } from '../support/nativeCalls';
 
 const TRAPS = [
@@ -46,12 +47,19 @@ const { object } = fc.letrec((tie) => ({
 }));
 const name = fc.stringMatching(/^[a-z_]{1,10}$/);
 
+function namesFieldTwice(value) {
+	if (typeof value !== 'object' || value === null) return false;
+	const names = Object.keys(value).map(foldText);
+	return new Set(names).size < names.length || Object.values(value).some(namesFieldTwice);
+}
+
 export const anyAction = fc
 	.record(
 		{ action: name, target_service: name, operation: name, data: object, dry_run: fc.boolean() },
 		{ requiredKeys: ['action', 'target_service', 'operation', 'data'] },
 	)
-	.map((action) => JSON.parse(JSON.stringify(action)));
+	.map((action) => JSON.parse(JSON.stringify(action)))
+	.filter(({ data }) => !namesFieldTwice(data));
 
 function python(value) {
 	if (typeof value === 'string') return `'${value.replace(/['\\]/g, '\\$&')}'`;

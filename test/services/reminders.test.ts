@@ -1,12 +1,13 @@
-import { useGateway, verdict } from '../gateway/support/fixture';
+import { keyed, useGateway, verdict } from '../gateway/support/fixture';
 import { replicaOf, rowsOf } from '../support/gateway';
 import { until } from '../support/until';
 import { action, FAR } from './storedActions';
 
 const world = useGateway();
 const remind = async (due, text = 'Call Zoë') =>
-	(await world.agent.execute(action('reminders.create', { text, due }))).body.result;
-const cancel = (id, agent = world.agent) => agent.execute(action('reminders.cancel', { id }));
+	(await world.agent.execute(keyed(action('reminders.create', { text, due })))).body.result;
+const cancel = (id, agent = world.agent) =>
+	agent.execute(keyed(action('reminders.cancel', { id })));
 const after = (milliseconds) => new Date(world.gateway.clock.now() + milliseconds).toISOString();
 
 /** Events arrive in order, so those before a last reminder are all that there will be. */

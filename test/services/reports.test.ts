@@ -1,8 +1,9 @@
-import { useGateway, verdict } from '../gateway/support/fixture';
+import { keyed, useGateway, verdict } from '../gateway/support/fixture';
 import { action } from './storedActions';
 
 const world = useGateway();
-const create = (data) => world.agent.execute(action('reports.create', { title: 'Sales', ...data }));
+const create = (data) =>
+	world.agent.execute(keyed(action('reports.create', { title: 'Sales', ...data })));
 const render = async (data) => (await create(data)).body.result.text;
 
 test.each([

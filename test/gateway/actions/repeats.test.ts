@@ -132,7 +132,9 @@ describe('a repeat', () => {
 		const action = shop.refund();
 		await shop.run(action);
 		shop.gateway.clock.advance(6000);
-		expect(tally([await shop.run({ ...action, ...asked })])).toEqual({ [verdict]: 1 });
+		expect(tally([await shop.run({ ...action, ...asked, idempotency_key: randomUUID() })])).toEqual(
+			{ [verdict]: 1 },
+		);
 	});
 
 	test("over MCP follows the config's rule in place of the default", async () => {
