@@ -108,7 +108,7 @@ test.each([
 	'{"result":{"error":"No funds"}}',
 	'{"ok":true,"results":[{"id":1},{"error_code":17}]}',
 	'{"statusCode":403}',
-	'{"success":false,"success":false}',
+	'{"success":false,"id":1,"id":2}',
 	'{"success":false,"success":true}',
 	'{"success":false,"message":"\\ud83d"}',
 	'{"id":7,"succ',

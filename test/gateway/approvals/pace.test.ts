@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { actionOn } from '../../support/actions';
 import { replicaOf, startGateway } from '../../support/gateway';
+import { startMailbox } from '../../support/mailbox';
 import { closedUrl, startServer } from '../../support/server';
 import { rowsOf } from '../../support/store';
 import { until } from '../../support/until';
 
-const NAMES = ['limited', 'slow', 'quick', 'busy', 'held', 'kept', 'lost', 'n8n'];
+const NAMES = ['limited', 'slow', 'quick', 'busy', 'held', 'kept', 'lost', 'flow', 'n8n'];
 const servers = {};
-let gateway;
+let gateway, mailbox;
 
 beforeAll(async () => {
 	for (const name of NAMES) servers[name] = await startServer();
@@ -17,14 +18,24 @@ beforeAll(async () => {
 	const routes = Object.fromEntries(
 		Object.keys(apis).map((api) => [`${api}.pay`, { api, method: 'POST', path: '/pay' }]),
 	);
+	mailbox = await startMailbox();
 	const approvals = { expire_after: '1h' };
-	gateway = await startGateway({ approvals, services: { custom_api: { apis, routes } } });
+	gateway = await startGateway({
+		approvals,
+		services: { email: mailbox.settings, custom_api: { apis, routes } },
+	});
 });
-afterAll(() => Promise.all([gateway.close(), ...Object.values(servers).map((one) => one.close())]));
+afterAll(() =>
+	Promise.all([
+		gateway.close(),
+		mailbox.close(),
+		...Object.values(servers).map((one) => one.close()),
+	]),
+);
 
 let count = 0;
-async function approve(api, more = { on_approval: 'execute' }) {
-	const action = actionOn(`${api}.pay`, { n: count++ });
+const approve = (api, more) => approveAction(actionOn(`${api}.pay`, { n: count++ }), more);
+async function approveAction(action, more = { on_approval: 'execute' }) {
 	const { approval_id } = (await gateway.agent.post('/v1/approvals', { ...action, ...more })).body
 		.result;
 	await gateway.approver.decide(approval_id, 'approve');
@@ -150,6 +161,22 @@ test.each([
 	Object.assign(servers.lost, { requests: [], respond: () => reply });
 	expect((await outcomeOf(await approve('lost'))).status).toBe(status);
 	expect(servers.lost.requests).toHaveLength(1);
+});
+
+test('a mail that the server puts off, and a call to an n8n that is starting, go again', async () => {
+	const worker = await gateway.client('worker', 'worker');
+	await worker.post('/v1/claims', { url: servers.flow.url, routes: ['orders.ship'] });
+	mailbox.onRecipient = () => 451;
+	servers.flow.respond = () => ({ body: 'n8n is starting up. Please wait' });
+	const both = [
+		await approveAction(actionOn('email.send', { to: 'ana@example.com', body: 'Hello' })),
+		await approveAction(actionOn('orders.ship')),
+	];
+	for (const approval of both) await notTaken(approval);
+	mailbox.onRecipient = () => undefined;
+	servers.flow.respond = () => ({ body: [{ shipped: true }] });
+	for (const approval of both) expect((await outcomeOf(approval)).status).toBe('completed');
+	expect(mailbox.mails).toHaveLength(1);
 });
 
 test('it is tried until its approval expires, and not afterwards', async () => {
