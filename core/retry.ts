@@ -25,7 +25,6 @@ function isInFlight({ statusCode, body }: HttpReply): boolean {
 /** Whether a reply leaves open if the action ran. A proxy that gave up knows nothing of that. */
 export function leavesInDoubt(reply: HttpReply): boolean {
 	const { statusCode, body } = reply;
-	if (statusCode >= 500 && isObject(body) && body.status === 'unknown') return true;
 	if (!PROXY_GAVE_UP.includes(statusCode)) return isInFlight(reply);
 	const isOwnResult =
 		isObject(body) &&

@@ -8,8 +8,9 @@ import Ajv07, {
 import Ajv2019 from 'ajv/dist/2019.js';
 import Ajv2020 from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
+import { messageOf } from '../error';
 import { canonicalJson, isObject, textOf, type JsonObject } from '../json';
-import { asOneCheck, TooMuchWork } from './effort';
+import { asOneCheck } from './effort';
 import { FORMATS } from './formats';
 import { matcherFor } from './matcher';
 import { schemaIn, standardized } from './pasted';
@@ -107,8 +108,7 @@ function errorsOf(validate: ValidateFunction, value: unknown): ErrorObject[] {
 	try {
 		return asOneCheck(() => validate(value)) ? [] : (validate.errors ?? []);
 	} catch (error) {
-		if (!(error instanceof TooMuchWork)) throw error;
-		const message = "takes too long to check against its schema's patterns. Shorten its text";
+		const message = `could not be checked: ${messageOf(error)}`;
 		return [{ keyword: UNCHECKED, instancePath: '', schemaPath: '', params: {}, message }];
 	}
 }

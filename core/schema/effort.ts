@@ -6,7 +6,11 @@ const MOST_STEPS = 10_000_000;
 
 let stepsLeft = Infinity;
 
-export class TooMuchWork extends Error {}
+export class TooMuchWork extends Error {
+	constructor() {
+		super("its schema's patterns take too long over this text");
+	}
+}
 
 export function spend(steps: number): void {
 	if ((stepsLeft -= steps) < 0) throw new TooMuchWork();

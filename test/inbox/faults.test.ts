@@ -168,6 +168,21 @@ describeInChromium('the inbox, used badly', () => {
 		);
 	});
 
+	test('what a pause holds is listed, and can be withdrawn', async () => {
+		const id = await ask(write());
+		await world.gateway.cli('pause');
+		await world.approver.decide(id, 'approve');
+		await ana.open('');
+		await ana.getByRole('link', { name: 'See what will run then' }).click();
+		await ana.locator(`a[href$="${id}"]`).click();
+		await ana.getByText('Withdraw', { exact: true }).click();
+		expect(await inspect(ana, 'withdraw')).toEqual([]);
+		await ana.push('Withdraw this request');
+		expect(await ana.shown('article')).toMatch(/Rejected by\s+ana/);
+		await world.gateway.cli('resume');
+		expect((await stored(world, id)).outcome.status).toBe('rejected');
+	});
+
 	test("the page tells of a pause, of a limit that will refuse, and of the provider's own words", async () => {
 		const [first, second] = [
 			await ask(write({ body: { capped: 1 } })),

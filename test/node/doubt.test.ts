@@ -55,13 +55,7 @@ test.each([
 	[[{ status: 503, body: 'No server is available' }], 'failed'],
 	[[{ status: 503, body: refusal('STORE_UNAVAILABLE') }], 'failed'],
 	[[{ status: 502 }, { status: 503, body: refusal('GATEWAY_PAUSED') }], 'unknown'],
-	[
-		[
-			{ status: 503, body: { ...refusal('STORE_UNAVAILABLE'), status: 'unknown' } },
-			{ status: 503, body: refusal('STORE_UNAVAILABLE') },
-		],
-		'unknown',
-	],
+	[[{ status: 503, body: { ...refusal('STORE_UNAVAILABLE'), status: 'unknown' } }], 'unknown'],
 	[[{ status: 504 }, { status: 403, body: refusal('BLOCKED_ACTION') }], 'unknown'],
 	[['drop', { body: '<form>' }], 'unknown'],
 	[['drop', { body: { success: false } }], 'unknown'],

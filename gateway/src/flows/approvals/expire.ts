@@ -3,7 +3,12 @@ import type { JsonObject } from '../../../../core/json';
 import { won, type Transaction } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { presentApproval } from '../../records/approvals/present';
-import { findDueToExpire, findLeftByTests, pageOfApprovals } from '../../records/approvals/read';
+import {
+	findApproval,
+	findDueToExpire,
+	findLeftByTests,
+	pageOfApprovals,
+} from '../../records/approvals/read';
 import {
 	approvedAction,
 	requesterOf,
@@ -52,9 +57,10 @@ export async function expireEarlierTests(
 ): Promise<void> {
 	if (!test_run) return;
 	await gateway.db.transaction(async (tx) => {
-		for (const approval of await findLeftByTests(tx, caller, test_run.node, test_run.run)) {
-			const isAskedAgain = key !== null && approval.idempotency_key === key;
-			if (!isAskedAgain) await expireApproval(tx, gateway, approval);
+		for (const left of await findLeftByTests(tx, caller, test_run.node, test_run.run)) {
+			const isAskedAgain = key !== null && left.idempotency_key === key;
+			const approval = isAskedAgain ? undefined : await findApproval(tx, left.id);
+			if (approval?.status === 'pending') await expireApproval(tx, gateway, approval);
 		}
 	});
 }

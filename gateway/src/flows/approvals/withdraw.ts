@@ -10,6 +10,7 @@ import { canBeWithdrawn, demandsOn, statusOf, type ApprovalRow } from '../../rec
 import { findBatch } from '../../records/batches';
 import { listRemovedApprovers } from '../../records/removedApprovers';
 import type { Gateway } from '../gateway';
+import { expireAll } from './expire';
 
 function whyNotWithdrawn(approval: ApprovalRow): string {
 	const reasons = {
@@ -27,8 +28,7 @@ function whyNotWithdrawn(approval: ApprovalRow): string {
 async function withdrawnWith(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow[]> {
 	const batch = approval.batch_id ? await findBatch(reader, approval.batch_id) : undefined;
 	if (batch?.kind !== 'plan') return [approval];
-	const steps = await requestsUnder(reader, batch.id);
-	return [approval, ...steps.filter((step) => step.id !== approval.id && canBeWithdrawn(step))];
+	return requestsUnder(reader, batch.id);
 }
 
 /** Takes back an approval that has not been acted on. Whoever could have rejected the request may. */
@@ -43,7 +43,8 @@ export async function withdraw(
 		const approval = await getApproval(tx, approver, id);
 		if (!canBeWithdrawn(approval))
 			throw new HermesError('ALREADY_DECIDED', whyNotWithdrawn(approval));
-		const requests = await withdrawnWith(tx, approval);
+		const steps = await withdrawnWith(tx, approval);
+		const requests = steps.filter(canBeWithdrawn);
 		if (
 			(await listRemovedApprovers(tx)).includes(foldName(name)) ||
 			!requests.every((request) => mayDecide(demandsOn(gateway, request), name))
@@ -51,6 +52,8 @@ export async function withdraw(
 			throw new HermesError('FORBIDDEN', 'Only someone who may decide this can withdraw it.');
 		for (const request of requests)
 			won(await withdrawApproval(tx, gateway, request, name, comment?.trim() || null));
+		// A step that has gone back to waiting would never get its turn.
+		await expireAll(tx, gateway, steps);
 		return getApproval(tx, approver, id);
 	});
 	gateway.wake();

@@ -182,13 +182,13 @@ export function findPartlyApproved(
 	return reader.all("SELECT id, votes FROM approvals WHERE status = 'pending' AND votes <> '[]'");
 }
 
-/** What earlier test runs of the node left waiting. */
+/** What earlier test runs of the node left waiting, without the actions, which may not fit in memory. */
 export function findLeftByTests(
 	reader: Reader,
 	caller: Caller,
 	node: string,
 	run: string,
-): Promise<ApprovalRow[]> {
-	const text = `${ALL} WHERE requester = ? AND substr(test_run, 1, ?) = ? AND test_run IS NOT NULL AND test_run <> ? AND status = 'pending'`;
+): Promise<Array<Pick<ApprovalRow, 'id' | 'idempotency_key'>>> {
+	const text = `SELECT id, idempotency_key FROM approvals WHERE requester = ? AND substr(test_run, 1, ?) = ? AND test_run IS NOT NULL AND test_run <> ? AND status = 'pending'`;
 	return reader.all(text, caller.name, node.length + 1, `${node} `, `${node} ${run}`);
 }
