@@ -60,7 +60,16 @@ beforeAll(async () => {
 		oauth_url: base_url,
 	};
 	gateway = await startGateway({
-		policy: { rules: [{ name: 'open', route: '*', effect: 'allow' }] },
+		policy: {
+			rules: [{ name: 'open', route: '*', effect: 'allow' }],
+			lookups: {
+				sent: {
+					for: 'tasks.create',
+					route: 'custom_api.request',
+					data: { api: '"shop"', method: '"GET"', path: '"/text"' },
+				},
+			},
+		},
 		services: {
 			custom_api: { apis, routes },
 			email: mailbox.settings,
@@ -136,8 +145,17 @@ test.each([
 ])('when the answer to the GET %s is lost, it is %s', async (route, status, calls) => {
 	server.respond = () => 'drop';
 	const action = actionOn(route);
-	for (const _ of [1, 2]) expect((await gateway.agent.execute(action)).body.status).toBe(status);
+	for (let sent = 0; sent < 2; sent++)
+		expect((await gateway.agent.execute(action)).body.status).toBe(status);
 	expect(server.requests).toHaveLength(calls);
+});
+
+test('a lookup does not call a GET that writes, even as a raw request', async () => {
+	const { error } = await run('tasks.create', { title: 'Call' });
+	expect([error?.message, server.requests]).toEqual([
+		expect.stringContaining('shop.text is not read-only'),
+		[],
+	]);
 });
 
 test('the node and MCP clients are told which GETs only read', async () => {
@@ -166,7 +184,7 @@ test.each([
 	['own.pay', 'x-once'],
 	['file.pay', 'x-idempotency-key'],
 ])('%s has a new %s for each action', async (route, header) => {
-	for (const _ of [1, 2, 3]) await run(route);
+	for (let sent = 0; sent < 3; sent++) await run(route);
 	expect(new Set(server.requests.map(({ headers }) => headers[header])).size).toBe(3);
 });
 

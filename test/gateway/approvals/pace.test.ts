@@ -148,7 +148,7 @@ test('a caller that runs its own approval can send it again after throttling, an
 		error: { message: expect.stringContaining('approval still holds') },
 	});
 	servers.kept.respond = () => ({ body: {} });
-	for (const _ of [1, 2])
+	for (let sent = 0; sent < 2; sent++)
 		expect((await gateway.agent.execute(action)).body.status).toBe('completed');
 	expect(servers.kept.requests).toHaveLength(2);
 });

@@ -4,14 +4,14 @@ import { headerSafe } from '../../../../core/api';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { isRead } from '../../../../core/routeSpec';
+import { CUSTOM_API_ROUTE, isRead, isReadOnly } from '../../../../core/routeSpec';
 import { currentDate } from '../../platform/clock';
 import { asRefusal } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import type { Content } from '../../policy/content';
 import { lookupData, lookupsFor, type Facts } from '../../policy/facts';
-import { proposalOf, type Situation } from '../../policy/judge';
+import { proposalOf, schemasOf, type Situation } from '../../policy/judge';
 import type { Lookup } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import type { Turn } from '../../records/turns';
@@ -96,6 +96,14 @@ async function runLookup(
 		)
 	)
 		throw lookupFailed(lookup, `${lookup.route} is not read-only`);
+	const [write] =
+		[...gateway.handlers].find(
+			([route, { isReachedBy }]) =>
+				lookup.route === CUSTOM_API_ROUTE &&
+				isReachedBy?.(data) &&
+				!isReadOnly(schemasOf(gateway, route)),
+		) ?? [];
+	if (write) throw lookupFailed(lookup, `${write} is not read-only`);
 	if (specs.some((spec) => spec.validate(data, 'data').length > 0)) return null;
 	const handler = await handlerFor(gateway.db, gateway, situation.caller, lookup.route);
 	const prepared = prepare(handler, read);
