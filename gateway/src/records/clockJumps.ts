@@ -24,7 +24,10 @@ async function noteTime(tx: Transaction, at: number): Promise<void> {
 		at - SHORTEST_JUMP_MS,
 	);
 	await tx.run('UPDATE clock_jumps SET to_time = ? WHERE to_time > ?', at, at);
-	const from_time = seen ? seen.at + watchedMs : at;
+	// A new database may have been used and left before the first look at the clock.
+	const since =
+		seen ?? (await first<{ at: number }>(tx, 'SELECT at FROM audit_entries ORDER BY seq LIMIT 1'));
+	const from_time = since ? since.at + watchedMs : at;
 	if (at - from_time >= SHORTEST_JUMP_MS)
 		await insertRows(tx, 'clock_jumps', [{ from_time, to_time: at }]);
 }
