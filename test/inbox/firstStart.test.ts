@@ -16,7 +16,10 @@ describeInChromium('from a first start, with no further command', () => {
 	let gateway, browser, page, agent;
 	const link = (name) => page.getByRole('link', { name, exact: true }).click();
 	const order = (number, amount) =>
-		task({ title: 'Refund', order: number, amount }, { context: { customer: 'zoe@example.com' } });
+		task(
+			{ title: `Refund ${number}`, order: number, amount },
+			{ context: { customer: 'zoe@example.com' } },
+		);
 	beforeAll(async () => {
 		gateway = new GatewayProcess(
 			folder,
