@@ -76,7 +76,9 @@ test('a workflow performs an approved gmail.send once, and the caller gets its o
 	);
 	const sent = { status: 'completed', result: { id: 'sent-1' } };
 	expect(execution.output('Hermes')).toMatchObject([sent, sent]);
-	expect(provider.requests.map(({ body }) => body)).toEqual([email.data]);
+	expect(provider.requests.map(({ body }) => body)).toEqual([
+		{ ...email.data, to: [email.data.to] },
+	]);
 });
 
 test('an inactive workflow is a clean failure, also if its claim was left behind', async () => {
