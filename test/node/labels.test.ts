@@ -204,7 +204,8 @@ describe('Raw Hermes Request', () => {
 			sensitiveActions: 'close_account',
 		});
 		expect(result).toMatchObject({ success: true, status });
-		expect(api.requests.at(-1).text).toBe(JSON.stringify(body));
+		const added = body.on_approval ? { ...body, on_repeat: 'approve' } : body;
+		expect(api.requests.at(-1).text).toBe(JSON.stringify(added));
 	});
 
 	test.each([

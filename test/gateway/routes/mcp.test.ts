@@ -92,7 +92,7 @@ test('each route that is set up is a tool with a safe name of its own', async ()
 		inputSchema: { required: ['order'], properties: { order: { type: 'string' } } },
 	});
 	const reads = tools.filter((tool) => tool.annotations.readOnlyHint).map(({ name }) => name);
-	expect(reads).toEqual(['list_tasks', 'billing_balance', 'billing_secrets', 'check_approval']);
+	expect(reads).toEqual(['list_tasks', 'billing_balance', 'check_approval']);
 });
 
 test('identical calls run once, also across a restart, until the outcome is 10 minutes old', async () => {
