@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
@@ -82,6 +83,8 @@ export async function replayCalls(calls: Call[]): Promise<Replayed[]> {
 					operation: tool,
 					data,
 					context: { customer },
+					// The calls are from separate conversations, so an equal one is no repeat.
+					idempotency_key: randomUUID(),
 				}),
 			});
 			const { error } = (await response.json()) as HermesResult;
