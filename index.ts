@@ -1,5 +1,6 @@
 export { HermesApi } from './credentials/HermesApi.credentials';
 export { Hermes } from './nodes/Hermes/Hermes.node';
+export { HermesGuard } from './nodes/HermesGuard/HermesGuard.node';
 export { HermesTrigger } from './nodes/HermesTrigger/HermesTrigger.node';
 
 export { fingerprintOf, routeOf, type HermesAction } from './core/action';

@@ -6,6 +6,21 @@ export const SAFETY_LEVELS = ['low', 'medium', 'high', 'critical'] as const;
 export const REPEAT_EFFECTS = ['approve', 'replay', 'block'] as const;
 export type RepeatEffect = (typeof REPEAT_EFFECTS)[number];
 
+/** The service whose operations are an agent's own tools in n8n. */
+export const TOOL_SERVICE = 'n8n_tool';
+
+/** What the caller says of a tool that it runs itself. */
+export type Tool = {
+	/** Changes with all that the tool sends beside the arguments. An approval holds for one version. */
+	version: string;
+	/** For the approver: what it will do, with no secret. */
+	does?: JsonObject;
+	schema?: JsonObject;
+	read_only?: boolean;
+	/** One of the caller's own rules allows the call. */
+	allowed?: boolean;
+};
+
 export type HermesAction = {
 	action: string;
 	target_service: string;
@@ -23,6 +38,8 @@ export type HermesAction = {
 	repeat_within?: string;
 	/** From the workflow. It is no field of the envelope, so reading an agent's action drops it. */
 	context?: JsonObject;
+	/** No field of the envelope either. */
+	tool?: Tool;
 };
 
 /** Names are compared without regard to case or outer spaces. */

@@ -34,6 +34,7 @@ export type Policy = {
 	extraServices?: string[];
 	rules?: Rule[];
 	context?: JsonObject;
+	facts?: JsonObject;
 };
 
 /** The action may go on; `approvalRule` names why it first needs a person, if it does. */
@@ -126,14 +127,14 @@ export function readsOnly(action: HermesAction, { apiRoutes }: Policy): boolean 
 }
 
 function applyRules(action: HermesAction, policy: Policy): Clearance | HermesError {
-	const { rules = [], context } = policy;
+	const { rules = [], context, facts } = policy;
 	const names = namesOf(action, policy);
 	const target = { route: routeOf(action), labels: names, isRead: readsOnly(action, policy) };
 	const form = policy.useBuiltInCatalog
 		? catalogFormOf(target.route, action.data)
 		: { data: action.data };
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
-	const ruling = rulingOn(rules, target, { data, recipients, context });
+	const ruling = rulingOn(rules, target, { data, recipients, context, facts });
 	const [match] = ruling?.matches ?? [];
 	if (ruling?.effect === 'block')
 		return refusal('BLOCKED_ACTION', action, 'is blocked', match.rule.name, match.message);

@@ -32,3 +32,14 @@ export function unicodeEscapes(text: string): string {
 		.map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
 		.join('');
 }
+
+/** A `*` is kept, so that a pattern can be written in the file's own spelling. */
+export function snakeCase(name: string): string {
+	return name
+		.normalize('NFKD')
+		.replace(/\p{M}/gu, '')
+		.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, '_')
+		.toLowerCase()
+		.replace(/[^a-z\d*]+/g, '_')
+		.replace(/^_|_$/g, '');
+}

@@ -10,7 +10,7 @@ const RUN_OR_TRY = [
 	'dryRunAction',
 ];
 
-const onRepeat: INodeProperties = {
+export const onRepeat: INodeProperties = {
 	displayName: 'On Repeat',
 	name: 'onRepeat',
 	type: 'options',
@@ -23,6 +23,15 @@ const onRepeat: INodeProperties = {
 	default: 'approve',
 	description:
 		'What happens if the same action, with the same data and context, was done in the last 12 hours',
+};
+
+export const title: INodeProperties = {
+	displayName: 'Title',
+	name: 'title',
+	type: 'string',
+	default: '',
+	placeholder: 'e.g. Refund for order 1042',
+	description: 'A heading for the approver',
 };
 
 export const approvalOptions: INodeProperties = {
@@ -66,14 +75,6 @@ export const approvalOptions: INodeProperties = {
 				hide: { '/onApprovalRequired': ['returnStatus'] },
 			},
 		},
-		{
-			displayName: 'Title',
-			name: 'title',
-			type: 'string',
-			default: '',
-			placeholder: 'e.g. Refund for order 1042',
-			description: 'A heading for the approver',
-			displayOptions: { show: { '/operation': ASK } },
-		},
+		...shownFor({ '/operation': ASK }, [title]),
 	],
 };

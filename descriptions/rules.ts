@@ -8,15 +8,23 @@ const titleCase = (words: string): string =>
 
 const hide = { operator: ['isEmpty', 'isNotEmpty'] };
 
-const conditionFields: INodeProperties[] = [
+const factName: INodeProperties = {
+	displayName: 'Fact',
+	name: 'factName',
+	type: 'string',
+	default: '',
+	placeholder: 'e.g. order.total',
+	displayOptions: { show: { compareWith: ['fact'] }, hide },
+};
+
+const conditionFields = (hasFacts: boolean): INodeProperties[] => [
 	{
 		displayName: 'Field',
 		name: 'field',
 		type: 'string',
 		default: '',
 		placeholder: 'e.g. amount',
-		description:
-			"A field of the action's data. Use dots for a nested field, recipients for everyone whom it reaches, and context.NAME for a row of Context.",
+		description: `A field of the action's data. Use dots for a nested field, recipients for everyone whom it reaches, ${hasFacts ? 'facts.NAME for a lookup, ' : ''}and context.NAME for a row of Context.`,
 	},
 	{
 		displayName: 'Operator',
@@ -34,6 +42,7 @@ const conditionFields: INodeProperties[] = [
 		options: [
 			{ name: 'A Value', value: 'value' },
 			{ name: 'A Row of Context', value: 'context' },
+			...(hasFacts ? [{ name: 'A Fact', value: 'fact' }] : []),
 		],
 		default: 'value',
 		displayOptions: { hide },
@@ -55,18 +64,15 @@ const conditionFields: INodeProperties[] = [
 		placeholder: 'e.g. customer',
 		displayOptions: { show: { compareWith: ['context'] }, hide },
 	},
+	...(hasFacts ? [factName] : []),
 ];
 
 // True of every row. n8n's routing looks for `effect` outside the row, and so skips these fields,
 // which it would otherwise go through twice for each rule and item.
 const inEveryRow = { show: { effect: ['allow', 'ask', 'block'] } };
 
-const ruleFields: INodeProperties[] = [
-	{
-		...routePicker('searchPatterns', 'billing.refund or billing.*'),
-		description: 'The route or routes that the rule is for',
-		displayOptions: inEveryRow,
-	},
+const ruleFields = (route: INodeProperties, hasFacts: boolean): INodeProperties[] => [
+	{ ...route, displayOptions: inEveryRow },
 	{
 		displayName: 'Conditions',
 		name: 'conditions',
@@ -76,7 +82,7 @@ const ruleFields: INodeProperties[] = [
 		default: {},
 		description:
 			'All must hold. A field that is missing or of the wrong kind never allows, and always asks or blocks.',
-		options: [{ displayName: 'Condition', name: 'condition', values: conditionFields }],
+		options: [{ displayName: 'Condition', name: 'condition', values: conditionFields(hasFacts) }],
 		displayOptions: inEveryRow,
 	},
 	{
@@ -106,7 +112,7 @@ const ruleFields: INodeProperties[] = [
 	},
 ];
 
-export const rules: INodeProperties = {
+export const rulesFor = (route: INodeProperties, hasFacts: boolean): INodeProperties => ({
 	displayName: 'Rules',
 	name: 'rules',
 	type: 'fixedCollection',
@@ -114,6 +120,15 @@ export const rules: INodeProperties = {
 	placeholder: 'Add Rule',
 	default: {},
 	description: "The strictest rule that applies wins. The gateway's own rules apply as well.",
-	options: [{ displayName: 'Rule', name: 'rule', values: ruleFields }],
+	options: [{ displayName: 'Rule', name: 'rule', values: ruleFields(route, hasFacts) }],
+});
+
+const route = {
+	...routePicker('searchPatterns', 'billing.refund or billing.*'),
+	description: 'The route or routes that the rule is for',
+};
+
+export const rules: INodeProperties = {
+	...rulesFor(route, false),
 	displayOptions: { show: { operation: [...ACTION_OPERATIONS, 'rawRequest', 'sendAndWait'] } },
 };

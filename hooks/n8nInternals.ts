@@ -1,25 +1,32 @@
 // All that the node relies on which n8n does not promise. Each numbered point has the test of the
 // same number in test/e2e/n8nInternals.test.ts, except that 9 to 11 are tested in
 // waitingTool.test.ts, 12 in building.test.ts, 13 in perform.test.ts, 14 in agentApprovals.test.ts,
-// 15 in subWorkflow.test.ts and 16 in ssrf.test.ts.
+// 15 in subWorkflow.test.ts, 16 in ssrf.test.ts, and 17 to 21 in guard.test.ts.
 import {
+	deepCopy,
 	NodeConnectionTypes,
 	WAIT_INDEFINITELY,
 	type IDataObject,
 	type IExecuteData,
 	type IExecuteFunctions,
 	type IExecuteSingleFunctions,
+	type INode,
 	type INodeExecutionData,
 	type INodeParameters,
 	type INodeTypeDescription,
 	type IRunExecutionData,
+	type ISupplyDataFunctions,
 	type ITaskData,
 	type IWebhookFunctions,
 	type NodeTypeAndVersion,
+	type Workflow,
 } from 'n8n-workflow';
 import { version as engineVersion } from 'n8n-workflow/package.json';
-import type { Json, JsonObject } from '../core/json';
+import { fieldsOf, isObject, type Json, type JsonObject } from '../core/json';
 import type { HermesResult } from '../core/result';
+
+export type GuardFunctions = IExecuteFunctions | ISupplyDataFunctions;
+export type InExecution = IExecuteSingleFunctions | GuardFunctions;
 
 /** What becomes one output item. Sleeping executions are stored with it, so no field can be renamed. */
 export type Finished = {
@@ -48,7 +55,7 @@ export function identityOfRun(n8n: IExecuteSingleFunctions): object {
 
 /** 2. Relies on a hook's `this` having `putExecutionToWait` and `setMetadata`, although its type does not say so. */
 export async function sleepAfterNode(
-	n8n: IExecuteSingleFunctions,
+	n8n: IExecuteSingleFunctions | IExecuteFunctions,
 	resumeUrl: string,
 ): Promise<void> {
 	const waits = n8n as IExecuteSingleFunctions &
@@ -143,8 +150,8 @@ export function modelArguments(
 	return (call?.json ?? json) as JsonObject;
 }
 
-function waitingAgents(n8n: IExecuteSingleFunctions): IExecuteData[] {
-	const { runExecutionData } = n8n as IExecuteSingleFunctions & WithRunData;
+function waitingAgents(n8n: InExecution): IExecuteData[] {
+	const { runExecutionData } = n8n as InExecution & WithRunData;
 	const stack = runExecutionData?.executionData?.nodeExecutionStack ?? [];
 	return stack.filter(({ metadata }) => metadata?.nodeWasResumed);
 }
@@ -153,8 +160,8 @@ function waitingAgents(n8n: IExecuteSingleFunctions): IExecuteData[] {
  * 8. How many items a tool's agent was given. Relies on Agent 3 waiting on the engine's stack while
  * its tools run, and on older agents handing their own input to the tool's `this`.
  */
-export function countAgentItems(n8n: IExecuteSingleFunctions): number {
-	const { connectionInputData } = n8n as IExecuteSingleFunctions & WithRunData;
+export function countAgentItems(n8n: InExecution): number {
+	const { connectionInputData } = n8n as InExecution & WithRunData;
 	const counts = waitingAgents(n8n).map(({ data }) => data.main[0]?.length ?? 1);
 	return Math.max(connectionInputData?.length ?? 1, ...counts);
 }
@@ -178,8 +185,8 @@ export function toolCallsOf(n8n: IExecuteSingleFunctions): ITaskData[] {
  * 11. After a restart, n8n takes a node that has started and has no run data for one that crashed,
  * and never wakes its execution. An agent that waits for its tools is such a node.
  */
-export function protectWaitingAgents(n8n: IExecuteSingleFunctions): void {
-	const { runExecutionData } = n8n as IExecuteSingleFunctions & WithRunData;
+export function protectWaitingAgents(n8n: InExecution): void {
+	const { runExecutionData } = n8n as InExecution & WithRunData;
 	const runData = runExecutionData?.resultData.runData ?? {};
 	for (const { node } of waitingAgents(n8n)) runData[node.name] ??= [];
 }
@@ -217,6 +224,16 @@ export function gatedToolsOf(
 		.map(({ parameters = {} }) => parameters);
 }
 
+type Request = { by: IExecuteData; input: IDataObject; metadata: unknown };
+
+/** Who asked the engine for this run of a node, and with what. */
+function requestFor(n8n: InExecution, nodeName: string, runIndex?: number): Request | undefined {
+	for (const by of waitingAgents(n8n))
+		for (const one of by.metadata?.subNodeExecutionData?.actions ?? [])
+			if (one.nodeName === nodeName && one.runIndex === runIndex) return { ...one.action, by };
+	return undefined;
+}
+
 type GatedCall = { gatedToolNodeName: string; toolName: string; originalInput?: Json };
 
 /**
@@ -225,18 +242,15 @@ type GatedCall = { gatedToolNodeName: string; toolName: string; originalInput?: 
  */
 export function gatedCallOf(n8n: IExecuteSingleFunctions, nodeName: string): GatedCall | undefined {
 	const { runIndex } = n8n as IExecuteSingleFunctions & WithRunData;
-	const request = waitingAgents(n8n)
-		.flatMap(({ metadata }) => metadata?.subNodeExecutionData?.actions ?? [])
-		.find((one) => one.nodeName === nodeName && one.runIndex === runIndex);
-	return (request?.action.metadata as { hitl?: GatedCall } | undefined)?.hitl;
+	return (requestFor(n8n, nodeName, runIndex)?.metadata as { hitl?: GatedCall } | undefined)?.hitl;
 }
 
 /**
  * 15. When a sub-workflow sleeps, n8n 1 gives its parent the input of the sleeping node, and never
  * the result. Relies on the run data naming a parent that waits, and on the engine having n8n's major version.
  */
-export function wouldLoseResult(n8n: IExecuteSingleFunctions): boolean {
-	const parent = (n8n as IExecuteSingleFunctions & WithRunData).runExecutionData?.parentExecution;
+export function wouldLoseResult(n8n: InExecution): boolean {
+	const parent = (n8n as InExecution & WithRunData).runExecutionData?.parentExecution;
 	return !!parent && parent.shouldResume !== false && engineVersion.startsWith('1.');
 }
 
@@ -254,4 +268,111 @@ export function isSsrfRefusal(error: unknown): boolean {
 	const isRefusal = (text?: string): boolean =>
 		/^The request was blocked because .*restricted/.test(text ?? '');
 	return [message, ...messages].some(isRefusal) || isSsrfRefusal(cause);
+}
+
+/**
+ * 17. The request for this run, which the model cannot forge. Relies on what 14 does. It also puts
+ * back the item that the outermost agent was given, over which n8n has laid each model's arguments.
+ */
+export function takeRequest(n8n: IExecuteFunctions): Request | undefined {
+	const { node } = n8n.getExecuteData();
+	const own = requestFor(n8n, node.name, (n8n as IExecuteFunctions & WithRunData).runIndex);
+	let first = own;
+	for (let one = own; one; one = requestFor(n8n, one.by.node.name, one.by.runIndex)) {
+		// A sub-agent whose mark was lost over a wait would give its parent no answer.
+		if (first && one !== own) markAsTool(n8n, first.by.node.name);
+		first = one;
+	}
+	const { itemIndex = 0 } = (first?.metadata ?? {}) as { itemIndex?: number };
+	if (first) n8n.getInputData()[0].json = { ...first.by.data.main[0]?.[itemIndex]?.json };
+	return own;
+}
+
+const workflowOf = (n8n: GuardFunctions): Workflow =>
+	(n8n as GuardFunctions & { workflow: Workflow }).workflow;
+
+/** n8n marks a node so only as it is asked for, and forgets that over a wait. */
+function markAsTool(n8n: GuardFunctions, name: string): void {
+	workflowOf(n8n).nodes[name].rewireOutputLogTo = NodeConnectionTypes.AiTool;
+}
+
+/**
+ * 18. The enabled nodes on the node's Tool inputs, in the order of `getInputConnectionData`, each with
+ * the number of its input. Relies on `this` having the workflow.
+ */
+export function attachedNodes(n8n: GuardFunctions): Array<{ node: INode; input: number }> {
+	const workflow = workflowOf(n8n);
+	const { name } = n8n.getNode();
+	const inputs = workflow.connectionsByDestinationNode[name]?.ai_tool ?? [];
+	return workflow
+		.getParentNodes(name, NodeConnectionTypes.AiTool, 1)
+		.map((one) => ({
+			node: workflow.nodes[one],
+			input: inputs.findLastIndex((links) => links?.some(({ node }) => node === one)),
+		}))
+		.filter(({ node }) => !node.disabled);
+}
+
+/**
+ * 19. Has n8n run a copy of the node from now on: once, and with an error that is neither hidden nor
+ * ends the execution. Relies on the engine taking nodes from the workflow, on a node heeding
+ * `onError` first, and on the engine heeding `continueOnFail` too.
+ */
+export function runOnce(n8n: GuardFunctions, name: string, changes: INodeParameters = {}): void {
+	const { nodes } = workflowOf(n8n);
+	const parameters = deepCopy({ ...nodes[name].parameters, ...changes });
+	const { response } = fieldsOf(fieldsOf(parameters.options).response);
+	if (isObject(response)) delete response.neverError;
+	const once = { retryOnFail: false, onError: 'stopWorkflow', continueOnFail: true } as const;
+	nodes[name] = { ...nodes[name], ...once, alwaysOutputData: false, parameters };
+	markAsTool(n8n, name);
+}
+
+/** 19. Waking disables the node of the sleeping run, which the calls that are still to come must not share. */
+export async function sleepAlone(n8n: IExecuteFunctions, awaited: unknown): Promise<void> {
+	const sleeper = n8n.getExecuteData();
+	Object.assign(sleeper, { node: { ...sleeper.node }, hermesGuard: awaited });
+	protectWaitingAgents(n8n);
+	await sleepAfterNode(n8n, String(n8n.evaluateExpression('{{ $execution.resumeUrl }}', 0)));
+}
+
+/** 20. What a node keeps for the length of an execution. Relies on a sub-node's `this` having `getContext`. */
+export function memoryOf(n8n: GuardFunctions): IDataObject {
+	return (n8n as IExecuteFunctions).getContext('node');
+}
+
+/** As much of a LangChain tool as the guard uses. */
+export type AgentTool = {
+	name: string;
+	schema?: object;
+	metadata?: IDataObject;
+	invoke(input: JsonObject): Promise<unknown>;
+};
+
+/** 21. What one attached node supplies is a tool, or a toolkit from which n8n picks by `tool`. */
+export function toolsIn(supplied: unknown): { tools: AgentTool[]; isToolkit: boolean } {
+	const { tools } = supplied as { tools?: AgentTool[] };
+	return { tools: tools ?? [supplied as AgentTool], isToolkit: !!tools };
+}
+
+/**
+ * 21. The tools as the node's own, with `call` for a parent that calls them itself. Relies on n8n 2
+ * taking anything with `tools` and `getTools` for a toolkit, on n8n 1 flattening a list, and on
+ * every call of a LangChain tool ending in `func` or `_call`.
+ */
+export function asToolkit(
+	nodeName: string,
+	attached: AgentTool[],
+	call: (name: string, input: unknown) => Promise<string>,
+): object {
+	const tools = attached.map((tool) => {
+		const func = async (input: unknown): Promise<string> => await call(tool.name, input);
+		const metadata = { sourceNodeName: nodeName, isFromToolkit: true };
+		return Object.assign(Object.create(Object.getPrototypeOf(tool)), tool, {
+			metadata,
+			func,
+			_call: func,
+		});
+	});
+	return Object.assign([...tools], { tools, getTools: () => tools });
 }

@@ -1,6 +1,6 @@
 import type { IExecuteSingleFunctions } from 'n8n-workflow';
 import { HermesError } from '../core/error';
-import { countAgentItems, modelArguments } from './n8nInternals';
+import { countAgentItems, modelArguments, type InExecution } from './n8nInternals';
 import type { Run } from './run';
 
 /** In a tool, each of these can lead to the model's arguments. */
@@ -33,19 +33,30 @@ export function checkNotFromModel(
 	parameter: unknown,
 	label: string,
 ): HermesError | undefined {
+	const givenByModel = isTool ? () => modelArguments(n8n, node.name) : undefined;
+	return checkExpressions(n8n, parameter, label, givenByModel);
+}
+
+/** In a tool, `givenByModel` gives the arguments that lie over its item, or nothing if it has no item of its own. */
+export function checkExpressions(
+	n8n: InExecution,
+	parameter: unknown,
+	label: string,
+	givenByModel?: () => object | undefined,
+): HermesError | undefined {
 	const written = expressionsIn(parameter).join('\n');
 	if (!written) return undefined;
 	if (/\$fromAI/i.test(written))
 		return invalidContext(
 			`${label} uses $fromAI, but the model may not fill it in. Take the value from an earlier node.`,
 		);
-	if (!isTool) return undefined;
+	if (!givenByModel) return undefined;
 	const [variable] = MODEL_VARIABLE.exec(written) ?? [];
 	if (variable)
 		return invalidContext(
 			`${label} uses ${variable}, which in a tool can hold what the model wrote. ${NAME_THE_NODE}`,
 		);
-	const given = modelArguments(n8n, node.name);
+	const given = givenByModel();
 	const modelFields = given ? [...Object.keys(given), 'toolCallId'] : [];
 	for (const [use, dotted, , quoted] of written.matchAll(ITEM_FIELD)) {
 		const field = dotted ?? quoted;

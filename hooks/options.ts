@@ -45,14 +45,8 @@ export function readOptions(n8n: IExecuteSingleFunctions, credential: HermesCred
 }
 
 /** Rows of name, type and value as an object, or what is wrong with one of them. */
-export function readAssignments(
-	n8n: IExecuteSingleFunctions,
-	parameter: string,
-): JsonObject | string {
-	const { assignments = [] } = n8n.getNodeParameter(
-		parameter,
-		{},
-	) as Partial<AssignmentCollectionValue>;
+export function readAssignments(parameter: unknown): JsonObject | string {
+	const { assignments = [] } = parameter as Partial<AssignmentCollectionValue>;
 	const entries: Array<[string, unknown]> = [];
 	for (const { name, value, type = 'string' } of assignments) {
 		// Left out, so that a rule cannot find two missing customers equal.

@@ -1,4 +1,4 @@
-import { foldName } from '../core/action';
+import { foldName, TOOL_SERVICE } from '../core/action';
 import type { ApiRoutes } from '../core/capabilities';
 import { splitRoute } from '../core/catalog';
 import { HermesError } from '../core/error';
@@ -14,9 +14,6 @@ import { compileCustomSchemas, type CustomSchemas } from '../core/schema/custom'
 import { checkNotFromModel } from './notFromModel';
 import type { Item, Run } from './run';
 
-/** The service under which another node's tool call is reviewed. */
-export const TOOL_SERVICE = 'n8n_tool';
-
 /** `warnings` names the entries that match no known route. */
 export type CheckedPolicy = Policy & { warnings: string[] };
 
@@ -26,6 +23,7 @@ type ConditionRow = {
 	compareWith?: string;
 	value?: Json;
 	contextName?: string;
+	factName?: string;
 };
 type RuleRow = {
 	route?: Json;
@@ -33,7 +31,7 @@ type RuleRow = {
 	effect: Effect;
 	message?: string;
 };
-type PanelRule = {
+export type PanelRule = {
 	name: string;
 	route: string;
 	conditions: Condition[];
@@ -46,21 +44,24 @@ export function routeIn(picked: unknown): string {
 	return foldName(String((isObject(picked) ? picked.value : picked) ?? ''));
 }
 
+function fieldUnder(root: string, typed: unknown): string {
+	const name = String(typed ?? '').trim();
+	return !name || name.startsWith(root) ? name : root + name;
+}
+
 function ruleIn({ route, conditions, effect, message }: RuleRow, index: number): PanelRule {
 	return {
 		name: `rule ${index + 1}: ${routeIn(route)}`,
 		route: routeIn(route),
 		conditions: (conditions?.condition ?? []).map(
-			({ field, operator, compareWith, value, contextName }) => ({
+			({ field, operator, compareWith, value, contextName, factName }) => ({
 				field: String(field ?? '').trim(),
 				operator,
 				...(compareWith === 'context'
-					? {
-							value_of: String(contextName ?? '')
-								.trim()
-								.replace(/^(?:context\.)?(?=.)/, 'context.'),
-						}
-					: { value }),
+					? { value_of: fieldUnder('context.', contextName) }
+					: compareWith === 'fact'
+						? { value_of: fieldUnder('facts.', factName) }
+						: { value }),
 			}),
 		),
 		effect,
@@ -73,8 +74,13 @@ function ruleIn({ route, conditions, effect, message }: RuleRow, index: number):
 
 function readRules({ n8n, run }: Item): PanelRule[] | HermesError {
 	const refusal = checkNotFromModel(n8n, run, run.node.parameters.rules, 'A rule');
-	if (refusal) return invalidPolicy(refusal.message, 'rules');
-	const { rule: rows = [] } = n8n.getNodeParameter('rules', {}) as { rule?: RuleRow[] };
+	return refusal
+		? invalidPolicy(refusal.message, 'rules')
+		: rulesIn(n8n.getNodeParameter('rules', {}));
+}
+
+export function rulesIn(parameter: unknown): PanelRule[] | HermesError {
+	const { rule: rows = [] } = parameter as { rule?: RuleRow[] };
 	const rules = rows.map(ruleIn);
 	for (const [index, { name, route, effect, conditions }] of rules.entries()) {
 		const fault = !route

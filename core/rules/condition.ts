@@ -240,3 +240,9 @@ export function testOf(conditions: Condition[]): Test {
 		]),
 	);
 }
+
+/** The value of a field, as a row would read it. Nothing if it is missing or cannot be read. */
+export function valueOf(field: string, subject: Subject): Json | undefined {
+	const found = readerOf(field)(subject);
+	return [found].flat().includes(UNREADABLE) ? undefined : (found as Json | undefined);
+}

@@ -11,7 +11,7 @@ import { explain } from './remedies';
 import { makeResult } from './result';
 
 const MOST_NAMED = 10;
-const REPEAT =
+export const REPEAT =
 	'This call repeats an identical earlier one, and shares its outcome. Nothing is done twice.';
 
 /** The results of each item of a pass that has got as far as sending. */

@@ -48,7 +48,7 @@ function readFields(n8n: IExecuteSingleFunctions, run: Run): JsonObject | Hermes
 	if (refusal) return refusal;
 	// Read whole, or n8n would check the values itself and stop the node with no result.
 	const { value, schema = [] } = n8n.getNodeParameter('fields', {}) as Partial<ResourceMapperValue>;
-	const others = readAssignments(n8n, 'otherFields');
+	const others = readAssignments(n8n.getNodeParameter('otherFields', {}));
 	if (typeof others === 'string')
 		return new HermesError('VALIDATION_ERROR', `In Other Fields, ${others}.`);
 	const fromModel = schema.filter(({ display }) => run.isTool && !display);

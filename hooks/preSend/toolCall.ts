@@ -1,10 +1,10 @@
 // n8n hands a tool whatever the model wrote, and some names in that change how the rest is read.
 import { traverseNodeParameters, type FromAIArgument, type INodeParameters } from 'n8n-workflow';
+import { TOOL_SERVICE } from '../../core/action';
 import { invalidData, type HermesError } from '../../core/error';
 import { isObject, textOf, type Json, type JsonObject } from '../../core/json';
 import { gatedCallOf, gatedToolsOf, modelArguments } from '../n8nInternals';
 import { itemFieldsIn } from '../notFromModel';
-import { TOOL_SERVICE } from '../policy';
 import type { Item } from '../run';
 
 function fromAiKeysIn(parameters: INodeParameters | INodeParameters[]): string[] {
@@ -14,7 +14,7 @@ function fromAiKeysIn(parameters: INodeParameters | INodeParameters[]): string[]
 }
 
 /** `$fromAI('amount')` takes `query.amount` before `amount`. Without `keys`, any may be read. */
-function checkQuery(written: JsonObject, keys?: string[]): HermesError | undefined {
+export function checkQuery(written: JsonObject, keys?: string[]): HermesError | undefined {
 	const { query } = written;
 	if (typeof query !== 'object' || query === null) return undefined;
 	const key = (keys ?? Object.keys(query)).find(

@@ -19,8 +19,11 @@ export const validatedIn = new WeakMap<Item, Validated>();
 /** What the workflow says about the item's actions. It is kept apart from them until they are sent. */
 export function contextOf({ n8n, run }: Item): JsonObject | undefined | HermesError {
 	const refusal = checkNotFromModel(n8n, run, run.node.parameters.context, 'Context');
-	if (refusal) return refusal;
-	const given = readAssignments(n8n, 'context');
+	return refusal ?? contextIn(n8n.getNodeParameter('context', {}));
+}
+
+export function contextIn(parameter: unknown): JsonObject | undefined | HermesError {
+	const given = readAssignments(parameter);
 	return typeof given === 'string' ? invalidContext(`In Context, ${given}.`) : readContext(given);
 }
 

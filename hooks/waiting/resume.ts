@@ -5,7 +5,7 @@ import {
 	type IWebhookResponseData,
 } from 'n8n-workflow';
 import { ENDPOINTS } from '../../core/api';
-import { isObject, textOf } from '../../core/json';
+import { fieldsOf, isObject, textOf } from '../../core/json';
 import { normalizeResponse, type HttpReply } from '../../core/response';
 import { buildResult, refusalOutcome, type Outcome } from '../../core/result';
 import { callApi } from '../callApi';
@@ -26,14 +26,11 @@ function outcomeIn({ statusCode, body }: HttpReply): Outcome | undefined {
 }
 
 /** Where the editor's link on a waiting node leads. The inbox asks the visitor to sign in. */
-function showRequest(n8n: IWebhookFunctions, results: Finished[]): IWebhookResponseData {
-	const [address] = results
-		.map((slot) =>
-			slot?.awaits && isObject(slot.result.result)
-				? textOf(slot.result.result.batch_url ?? slot.result.result.review_url)
-				: '',
-		)
-		.filter((url) => /^https?:/.test(url));
+export function showRequest(n8n: IWebhookFunctions, requests: unknown[]): IWebhookResponseData {
+	const address = requests
+		.map(fieldsOf)
+		.map((one) => textOf(one.batch_url ?? one.review_url))
+		.find((url) => /^https?:/.test(url));
 	const response = n8n.getResponseObject();
 	if (address) response.redirect(address);
 	else
@@ -48,7 +45,10 @@ export async function resume(n8n: IWebhookFunctions): Promise<IWebhookResponseDa
 		throw new NodeOperationError(n8n.getNode(), 'This version of n8n cannot resume a Hermes node');
 	}
 	if (n8n.getRequestObject().method === 'GET')
-		return showRequest(n8n, sleeper.hermes.results.flat());
+		return showRequest(
+			n8n,
+			sleeper.hermes.results.flat().map((slot) => slot?.awaits && slot.result.result),
+		);
 	const limit = pLimit(CALLS_AT_ONCE);
 	let refusal = 0;
 	const tooOld = checkVersion(n8n.getNode());

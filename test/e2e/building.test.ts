@@ -63,7 +63,7 @@ async function executeStep(words) {
 		const warning = builder.node('Validate an action').locator('[data-test-id="node-issues"]');
 		await warning.waitFor();
 		await builder.open('Validate an action');
-		await builder.byId('collection-parameter-add').nth(1).click();
+		await builder.byId('collection-parameter-add').last().click();
 		await builder.option('Local Only');
 		await builder.byId('parameter-input-localOnly').getByRole('switch').locator('..').click();
 

@@ -1,5 +1,6 @@
 import { createTask, refund } from '../support/actions';
 import { ended, startReviewDesk } from './support/approvals';
+import { refundOf, startGuarded } from './support/guard';
 import { deploy, hermesCredentials } from './support/n8n';
 import { canRunQueue, startQueue } from './support/queue';
 import { builtIn, hermes } from './support/workflow';
@@ -41,6 +42,19 @@ if (isSkipped) process.stderr.write('Queue mode is skipped: install Redis and Po
 		}
 		expect(desk.orders()).toEqual(['A']);
 		expect(workers.map((worker) => ids.some(worker.timesStarted))).toEqual([true, true]);
+	}, 300_000);
+
+	test('a guarded call sleeps in a worker, and runs once as it was edited', async () => {
+		const world = await startGuarded(client);
+		const agent = await world.deploy(world.guard(), [world.refund()]);
+		const execution = await agent.play([refundOf('A')]);
+		await world.decide('approve', { data: { order: 'A', amount: 120 } });
+		await world.ended(execution);
+		await world.close();
+		expect([world.verdicts(), world.effects]).toEqual([
+			['completed'],
+			[{ order: 'A', amount: 120 }],
+		]);
 	}, 300_000);
 
 	test('another worker resumes a wait, with results in order and paired', async () => {

@@ -21,6 +21,7 @@ import { requireKey } from '../doors/rest/auth';
 import { claimRoutes } from '../doors/rest/claims';
 import { answerError } from '../doors/rest/errors';
 import { executionRoutes } from '../doors/rest/executions';
+import { reservationRoutes } from '../doors/rest/reservations';
 import { metricsRoute } from '../doors/rest/metrics';
 import { readyRoute } from '../doors/rest/ready';
 import { reportRoutes } from '../doors/rest/reports';
@@ -34,6 +35,7 @@ const ROUTES_BEHIND_A_KEY = [
 	activityRoutes,
 	approvalRoutes,
 	executionRoutes,
+	reservationRoutes,
 	subscriptionRoutes,
 	agentTaskRoutes,
 	claimRoutes,

@@ -35,16 +35,16 @@ export function plainFormOf(
 }
 
 export function contentOf(rulebook: Rulebook, action: HermesAction): Content {
-	const { context } = action;
+	const { context, tool } = action;
 	const route = routeOf(action);
 	const fingerprint = fingerprintOf(action);
 	const contentWithout = (unused: string[]): Content => {
 		const form = plainFormOf(rulebook, action, unused);
 		const data = plainData({ form, written: action.data });
 		const contentKey =
-			data === action.data && !context
+			data === action.data && !context && !tool
 				? fingerprint
-				: sha256(canonicalJson({ route, data, context }));
+				: sha256(canonicalJson({ route, data, context, tool: tool?.version }));
 		return { action, route, form, fingerprint, contentKey };
 	};
 	const whole = contentWithout([]);

@@ -15,7 +15,9 @@ export function keyReused(): HermesError {
 	return new HermesError('IDEMPOTENCY_KEY_REUSED', message);
 }
 
-export function contextHashOf({ context }: HermesAction): string | null {
+/** What an approval is bound to, beside the route and the data. */
+export function contextHashOf({ context, tool }: HermesAction): string | null {
+	if (tool) return sha256(canonicalJson([context, tool.version]));
 	return context ? sha256(canonicalJson(context)) : null;
 }
 

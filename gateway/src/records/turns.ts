@@ -1,4 +1,5 @@
 // For each looked-up record, the last execution that may have changed it.
+import type { JsonObject } from '../../../core/json';
 import { first, type Reader, type Transaction } from '../platform/database/database';
 import { insertRows } from './rows';
 
@@ -36,4 +37,11 @@ export function takeTurns(tx: Transaction, turns: Turn[], execution_id: string):
 
 export async function forgetTurns(tx: Transaction, executionId: string): Promise<void> {
 	await tx.run('DELETE FROM turns WHERE execution_id = ?', executionId);
+}
+
+/** By record, the execution that has had the last turn. */
+export async function turnsNow(reader: Reader, turns: Turn[]): Promise<JsonObject> {
+	const last: JsonObject = {};
+	for (const { record } of turns) last[record] = (await findLastTurn(reader, record))?.id;
+	return last;
 }

@@ -57,10 +57,10 @@ function entryNodes(path) {
 export function buildWorkflow(steps, webhookPath) {
 	const nodes = [];
 	const connections = {};
-	const connect = (from, branch, to, type) => {
+	const connect = (from, branch, to, type, index = 0) => {
 		const branches = ((connections[from] ??= {})[type] ??= []);
 		while (branches.length <= branch) branches.push([]);
-		branches[branch].push({ node: to, type, index: 0 });
+		branches[branch].push({ node: to, type, index });
 	};
 	let previous;
 	for (const { after, into, backTo, ...node } of [...entryNodes(webhookPath), ...steps]) {

@@ -143,10 +143,16 @@ export async function cardOf(
 	const isTooBig =
 		place === 'page' && Math.max(countValues(requested), countValues(data)) > MOST_VALUES;
 	const facts = factsOf(approval);
-	const length = approval.action.length + JSON.stringify(facts).length;
+	const length =
+		JSON.stringify({ ...requested, tool: requested.tool?.does }).length +
+		JSON.stringify(facts).length;
 	const isWhole = place === 'page' ? !isTooBig : length <= LONGEST_IN_LIST;
 	const fields = isWhole ? shownFields(data) : [];
-	const ownNames = [summary.route, ...specsOf(gateway, summary.route).map(({ label }) => label)];
+	const ownNames = [
+		summary.route,
+		requested.tool && requested.operation,
+		...specsOf(gateway, summary.route).map(({ label }) => label),
+	];
 	const batch = approval.batch_id ? await findBatch(gateway.db, approval.batch_id) : undefined;
 	return {
 		...summary,
@@ -164,6 +170,7 @@ export async function cardOf(
 		sentAs: isWhole && !approval.execution_id ? shownFields(sentAs(gateway, approval)) : [],
 		unused: unusedFieldsOf(approval),
 		hasHidden: holdsHidden(fields),
+		tool: isWhole ? shownFields(requested.tool?.does ?? {}) : [],
 		context: isWhole ? shownFields(requested.context ?? {}) : [],
 		facts: isWhole ? shownFields(shownFacts(gateway, approval)) : [],
 		notes: isWhole ? shownFields(requested.metadata ?? {}) : [],

@@ -54,19 +54,22 @@ function readerForThisTick({ db }: Gateway): Reader {
 	return sharedReader;
 }
 
-export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
-	async function read(request: FastifyRequest): Promise<ActionRequest> {
-		const { body, caller } = request;
-		const source = isObject(body) ? subjectOf(request) : body;
-		const given = await readRequest(readerForThisTick(gateway), gateway, caller, [
-			source,
-			fieldsOf(body).context,
-		]);
-		return given.key ? given : { ...given, repeatDefault: WITHOUT_A_KEY };
-	}
+export async function readHttpRequest(
+	gateway: Gateway,
+	request: FastifyRequest,
+): Promise<ActionRequest> {
+	const { body, caller } = request;
+	const source = isObject(body) ? subjectOf(request) : body;
+	const given = await readRequest(readerForThisTick(gateway), gateway, caller, [
+		source,
+		fieldsOf(body).context,
+	]);
+	return given.key ? given : { ...given, repeatDefault: WITHOUT_A_KEY };
+}
 
+export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	async function execute(http: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> {
-		const request = await read(http);
+		const request = await readHttpRequest(gateway, http);
 		if (request.content.action.dry_run) return deliver(reply, await dryRunAction(gateway, request));
 		if (fieldsOf(http.body).on_approval !== 'execute')
 			return deliver(reply, await submit(gateway, request));
@@ -89,7 +92,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 		ENDPOINTS.approvals,
 		actionRoute("Ask for a person's review", 201, followUpFields),
 		async (http, reply) => {
-			const request = await read(http);
+			const request = await readHttpRequest(gateway, http);
 			const followUp = followUpIn(http.body);
 			// With no `on_approval` nothing can run, so nothing can run twice.
 			const repeatDefault = followUp.on_approval && request.repeatDefault;
@@ -105,7 +108,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 		actionRoute('Say whether an action could run now'),
 		async (request) => {
 			try {
-				return (await validateAction(gateway, await read(request))).result;
+				return (await validateAction(gateway, await readHttpRequest(gateway, request))).result;
 			} catch (error) {
 				if (!isRefusal(error)) throw error;
 				const outcome = { ...refusalOutcome(error, 'invalid'), result: { valid: false } };
@@ -115,7 +118,7 @@ export function actionRoutes(app: FastifyInstance, gateway: Gateway): void {
 	);
 
 	app.post(ENDPOINTS.dryRun, actionRoute('Show what an action would do'), async (request, reply) =>
-		deliver(reply, await dryRunAction(gateway, await read(request))),
+		deliver(reply, await dryRunAction(gateway, await readHttpRequest(gateway, request))),
 	);
 
 	app.get(

@@ -44,11 +44,12 @@ export function headingOf(requests: ApprovalRow[], batch?: BatchRow): string {
 
 /** All that a person needs beside the data. Values are JSON, so that no line of them can pass for one of ours. */
 export function detailsInLines(gateway: Gateway, approval: ApprovalRow): string[] {
-	const { context } = requestedAction(approval);
+	const { context, tool } = requestedAction(approval);
 	const respelt = JSON.stringify(sentAs(gateway, approval));
 	return [
 		approval.title && `Title: ${oneLine(approval.title)}`,
 		approval.message && `Why: ${oneLine(approval.message)}`,
+		tool?.does && `What the tool will do: ${JSON.stringify(tool.does)}`,
 		context && `From the workflow: ${JSON.stringify(context)}`,
 		(approval.edited_facts ?? approval.facts) &&
 			`From the system: ${JSON.stringify(factsOf(approval))}`,

@@ -1,3 +1,4 @@
+import { TOOL_SERVICE } from '../../../../core/action';
 import { catalog } from '../../../../core/catalog';
 import { now } from '../../platform/clock';
 import { reasonInStoredRule } from '../../policy/reason';
@@ -5,6 +6,7 @@ import { reasonInStoredRule } from '../../policy/reason';
 /** From the route, because the agent picks its own label. */
 export function titleOf(route: string): string {
 	const words = (catalog.get(route)?.label ?? route)
+		.replace(`${TOOL_SERVICE}.`, '')
 		.replace(/[_.]/g, ' ')
 		.replace('whatsapp', 'WhatsApp')
 		.replace(/\bapi\b/, 'API');

@@ -156,7 +156,10 @@ function isAskedAnyway({ request, isPaused }: Known, { rule }: Verdict): boolean
 function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'charges'>): Decision {
 	const { request, repeat, room, answered } = known;
 	const approval = known.approval as ApprovalRow | undefined;
-	if (approval && (approval.status === 'pending' || request.asks === 'always'))
+	const { tool } = known.content.action;
+	// The caller of a tool has checked, and would run, the data that it sent. It must send the edit.
+	const missesEdit = tool && known.content.fingerprint !== request.content.fingerprint;
+	if (approval && (approval.status === 'pending' || request.asks === 'always' || missesEdit))
 		return wait(gateway, known, approval, { ...sound, charges: [] });
 
 	const repeated = repeat && repeatInWords(repeat);
@@ -187,6 +190,7 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 	// If a limit cannot read the amount and the action is held anyway, the approver can put it right.
 	if (room instanceof HermesError && !(hold && room.details.missing === 'sum'))
 		return refuse(room, verdict);
+	if (hold && approval && tool) return { kind: 'ask', checked, hold, again: approval };
 	if (hold && approval && request.asks !== 'never') return wait(gateway, known, approval, checked);
 	const unseen = given && !hold && unseenHold(given, holds);
 	if (unseen) return { kind: 'ask', checked, hold: unseen, again: given };

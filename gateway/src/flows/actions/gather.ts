@@ -25,6 +25,7 @@ import { isPaused } from '../../records/pauses';
 import { liveClaims, type Claim } from '../../records/subscriptions';
 import type { Turn } from '../../records/turns';
 import type { Handler } from '../../services/service';
+import { toolHandler } from '../../services/tools';
 import type { Configured, Gateway } from '../gateway';
 import { factsIn, type LookedUp } from './lookUp';
 import type { ActionRequest } from './read';
@@ -91,8 +92,10 @@ export function withNoRecords(
 ): Known {
 	const { caller, followUp } = request;
 	const content = contentFor(gateway, request, claims, request.content);
-	const handler =
-		followUp.on_approval === 'report'
+	const { tool } = content.action;
+	const handler = tool
+		? toolHandler(content.route, tool)
+		: followUp.on_approval === 'report'
 			? undefined
 			: handlerAmong(gateway, claims, caller, content.route);
 	const claim = handler ?? {};
@@ -177,9 +180,9 @@ export async function withRoom(reader: MayLock, gateway: Gateway, known: Known):
 
 /** The request with the stored action in place of its own, as an approver may have edited it. */
 function approvedContent(gateway: Gateway, { action }: Content, approval: ApprovalRow): Content {
-	const { idempotency_key, correlation_id, approval_status } = action;
+	const { idempotency_key, correlation_id, approval_status, tool } = action;
 	const stored = approvedAction(approval);
-	return contentOf(gateway, { ...stored, idempotency_key, correlation_id, approval_status });
+	return contentOf(gateway, { ...stored, idempotency_key, correlation_id, approval_status, tool });
 }
 
 /** Reads what the database holds on a request. It writes nothing and calls nobody. */
@@ -223,7 +226,12 @@ export async function gather(
 	const content = granted
 		? contentFor(gateway, request, claims, approvedContent(gateway, request.content, granted))
 		: request.content;
-	const known = withNoRecords(gateway, request, claims, factsIn(gateway, content, lookedUp));
+	const known = withNoRecords(
+		gateway,
+		request,
+		claims,
+		factsIn(gateway, content, lookedUp, request.facts),
+	);
 	const writes = (): boolean => !onlyReads(gateway, content.action, known.claim);
 	const mayRepeat = rules.length > 0 && writes();
 	// With no key to go by, even a read is put to a person only once.
@@ -240,7 +248,7 @@ export async function gather(
 		answered:
 			spent && (spent.edited_data || writes()) ? await findAnswer(reader, spent) : undefined,
 		isPaused: paused,
-		turns: lookedUp?.turns,
+		turns: [...(request.turns ?? []), ...(lookedUp?.turns ?? [])],
 	};
 	return followsPolicy ? withRoom(reader, gateway, withRecords) : withRecords;
 }

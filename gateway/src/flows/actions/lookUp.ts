@@ -180,14 +180,23 @@ export async function lookUp(
 			};
 }
 
-/** Facts about another action, or from another config's lookups, must not pass for this action's. */
+/**
+ * Facts about another action, or from another config's lookups, must not pass for this action's.
+ * Nor may one that the caller gives pass for the answer to a lookup of the same name.
+ */
 export function factsIn(
 	{ config: { policy } }: Gateway,
 	{ route, contentKey }: Content,
 	lookedUp: LookedUp | undefined,
+	given: Facts = {},
 ): Facts | HermesError {
-	const [first] = lookupsFor(policy, route);
-	if (!first) return {};
-	const fits = lookedUp?.contentKey === contentKey && lookedUp.lookups === policy.lookups;
-	return fits ? lookedUp.facts : lookupFailed(first, 'the request changed meanwhile');
+	const lookups = lookupsFor(policy, route);
+	if (lookups.length === 0) return given;
+	if (lookedUp?.contentKey !== contentKey || lookedUp.lookups !== policy.lookups)
+		return lookupFailed(lookups[0], 'the request changed meanwhile');
+	if (lookedUp.facts instanceof HermesError) return lookedUp.facts;
+	const others = Object.entries(given).filter(([name]) =>
+		lookups.every((one) => one.name !== name),
+	);
+	return { ...Object.fromEntries(others), ...lookedUp.facts };
 }

@@ -6,10 +6,12 @@ import { blanksIn, withoutUnset } from '../../../../core/schema/unset';
 import type { Reader } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { contentOf, type Content } from '../../policy/content';
+import type { Facts } from '../../policy/facts';
 import { schemasOf, type Rulebook } from '../../policy/judge';
 import { requestedRepeatRule, type RepeatRule } from '../../policy/repeats';
 import type { BatchPlace } from '../../records/batches';
 import { storedKey } from '../../records/idempotency';
+import type { Turn } from '../../records/turns';
 import type { Gateway } from '../gateway';
 import { liveSpecs } from './routeRegistry';
 
@@ -43,6 +45,9 @@ export type ActionRequest = Intent & {
 	content: Content;
 	/** The routes by which `content` was worked out. A reload of the config replaces them. */
 	handlers: Rulebook['handlers'];
+	/** What a caller that runs the action itself has looked up, and in which records. */
+	facts?: Facts;
+	turns?: Turn[];
 };
 
 /** For the audit log, so that a review can be judged again as the kind of review that it was. */

@@ -42,7 +42,7 @@ async function reserve(
 	const ruling = { effect: verdict.effect, facts: facts as Facts };
 	const execution = won(await startExecution(tx, request.caller, content.action, basis, ruling));
 	if (approval) won(await spendApproval(tx, gateway, approval, execution));
-	if (turns) await takeTurns(tx, turns, execution.id);
+	if (turns?.length) await takeTurns(tx, turns, execution.id);
 	await chargeLimits(tx, charges, execution.id);
 	return { execution, prepared, grant: runningLease(execution) };
 }

@@ -2,12 +2,13 @@ import { approvalRequired } from '../../../../core/approval';
 import { HermesError } from '../../../../core/error';
 import { isObject, type JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
-import { currentDate } from '../../platform/clock';
+import { currentDate, isoTime } from '../../platform/clock';
 import { whyHeld } from '../../records/approvals/present';
 import { executedAction, isOpen, resultOf, type ExecutionRow } from '../../records/executions/row';
 import type { Gateway } from '../gateway';
 import type { Decision } from './decide';
 import type { Known } from './gather';
+import type { ActionRequest } from './read';
 
 /** A result, and what a door needs to know to deliver it. */
 export type Reply = {
@@ -57,4 +58,18 @@ export function whyNotRun(
 		return approvalRequired(action, decision.hold.rule, decision.hold.message);
 	const { approval } = decision;
 	return whyHeld(gateway, approval) ?? approvalRequired(action, approval.rule, approval.message);
+}
+
+/** It is for the caller to run the action now. Until it reports, nobody knows the outcome. */
+export function reserved(execution: ExecutionRow): Reply {
+	const result = { reservation_id: execution.id, report_by: isoTime(execution.report_by) };
+	return {
+		result: buildResult(executedAction(execution), { status: 'valid', result }, currentDate()),
+	};
+}
+
+export function factsOutdated({ content }: ActionRequest, turns: JsonObject): Reply {
+	const message =
+		'Another action may have changed a record since it was looked up. Look it up again, and send these turns.';
+	return refuse(content.action, new HermesError('FACTS_OUTDATED', message, { turns }));
 }

@@ -2,7 +2,7 @@
 import { monotonic } from '../../platform/clock';
 import type { Transaction } from '../../platform/database/database';
 import { lookupsFor } from '../../policy/facts';
-import { isOvertaken } from '../../records/turns';
+import { isOvertaken, turnsNow } from '../../records/turns';
 import { expireEarlierTests } from '../approvals/expire';
 import type { Gateway } from '../gateway';
 import { decide, decideWithoutFacts, type Decision } from './decide';
@@ -11,7 +11,7 @@ import { firstRecords, lookUp, type LookedUp } from './lookUp';
 import { perform, type Reserved } from './perform';
 import type { ActionRequest } from './read';
 import { record } from './record';
-import type { Reply } from './reply';
+import { factsOutdated, reserved, type Reply } from './reply';
 import { onlyReads } from './routeRegistry';
 import { inLine, LONGEST_WAIT_MS } from './turns';
 
@@ -69,12 +69,14 @@ export async function submit(gateway: Gateway, request: ActionRequest): Promise<
 	const mayRun = request.asks !== 'always';
 	const transaction = mayRun ? db.sharedTransaction : db.transaction;
 	return withLookups<Reply>(gateway, request, mayRun, async (lookedUp) => {
-		const recorded = await transaction(async (tx) =>
-			lookedUp && (await isOvertaken(tx, lookedUp.turns))
-				? OVERTAKEN
-				: decideAndRecord(tx, gateway, await gather(tx, gateway, request, lookedUp)),
-		);
+		const recorded = await transaction(async (tx) => {
+			if (lookedUp && (await isOvertaken(tx, lookedUp.turns))) return OVERTAKEN;
+			if (request.turns && (await isOvertaken(tx, request.turns)))
+				return factsOutdated(request, await turnsNow(tx, request.turns));
+			return decideAndRecord(tx, gateway, await gather(tx, gateway, request, lookedUp));
+		});
 		if (recorded === OVERTAKEN || 'result' in recorded) return recorded;
+		if (request.content.action.tool) return reserved(recorded.execution);
 		return { result: await perform(gateway, recorded), approvalId: recorded.execution.approval_id };
 	});
 }

@@ -65,7 +65,10 @@ async function asShown(
 	const current = approvedAction(approval);
 	const source: [unknown, unknown] = [{ ...current, data }, current.context];
 	const action = data
-		? (await readRequest(reader, gateway, requesterOf(approval), source)).content.action
+		? {
+				...(await readRequest(reader, gateway, requesterOf(approval), source)).content.action,
+				tool: current.tool,
+			}
 		: current;
 	const known = ifApproved(gateway, approval, action, await liveClaims(reader), factsOf(approval));
 	const isEdit = known.content.fingerprint !== fingerprintOf(current);
@@ -120,7 +123,11 @@ export async function countVote(
 		);
 	}
 	const { content } = shown;
-	const known = needsFreshFacts ? { ...shown, facts: factsIn(gateway, content, lookedUp) } : shown;
+	// Only the caller of a tool can renew its facts, which it does before the call runs.
+	const given = content.action.tool && factsOf(approval);
+	const known = needsFreshFacts
+		? { ...shown, facts: factsIn(gateway, content, lookedUp, given) }
+		: shown;
 	const isCounted = !!approval.counts_to_limits;
 	// An edit that does not fit a limit would only fail later, with its approval spent.
 	const needsRoom = isEdit && approval.on_approval !== 'report';

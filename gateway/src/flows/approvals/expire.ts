@@ -42,6 +42,7 @@ export async function expireIfMoved(
 ): Promise<ApprovalRow | undefined> {
 	if (statusOf(approval) !== 'pending' && !waitsToBeSpent(approval)) return undefined;
 	const action = approvedAction(approval);
+	if (action.tool) return undefined;
 	const prepared = prepare(
 		await handlerFor(tx, gateway, requesterOf(approval), routeOf(action)),
 		action,

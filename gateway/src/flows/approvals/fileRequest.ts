@@ -6,7 +6,7 @@ import type { Facts } from '../../policy/facts';
 import { joinMessages, type Hold } from '../../policy/judge';
 import { approvalResult, waitingResult, whyHeld } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
-import type { ApprovalRow } from '../../records/approvals/row';
+import { waitsToBeSpent, type ApprovalRow } from '../../records/approvals/row';
 import { fileApproval, reopenApproval } from '../../records/approvals/transitions';
 import { keepBeyondTest, runOnApproval } from '../../records/approvals/upkeep';
 import { auditRequest } from '../../records/audit/entries';
@@ -39,7 +39,8 @@ async function answerWith(
 		return { result: replayed ? { ...outcome, replayed } : outcome, isReplay, approvalId: id };
 	if (callback_url) {
 		await addWaiter(tx, id, callback_url);
-		if (isReplay && (await approvalResult(tx, gateway, await getApproval(tx, caller, id))))
+		const since = isReplay && (await getApproval(tx, caller, id));
+		if (since && (waitsToBeSpent(since) || (await approvalResult(tx, gateway, since))))
 			await wakeWaiters(tx, id);
 	}
 	const pending = {

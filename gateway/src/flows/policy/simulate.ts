@@ -1,3 +1,4 @@
+import { TOOL_SERVICE } from '../../../../core/action';
 import { setImmediate } from 'node:timers/promises';
 import type { HermesAction } from '../../../../core/action';
 import { catalog } from '../../../../core/catalog';
@@ -52,10 +53,10 @@ export function wasAskedAnyway({ firstEntry }: Activity): boolean {
 }
 
 /** The kind of review, if it was one. Entries of release 0.1.0 do not say, but only reviews have these routes. */
-function pastReview({ firstEntry, route }: Activity): FollowUp['review'] | 'always' {
+function pastReview({ firstEntry, route, requested }: Activity): FollowUp['review'] | 'always' {
 	const { type, facts } = firstEntry ?? {};
 	if (facts?.review) return facts.review as FollowUp['review'] | 'always';
-	if (!route.startsWith('n8n_tool.')) return undefined;
+	if (!route.startsWith(`${TOOL_SERVICE}.`) || requested?.tool) return undefined;
 	return type === 'approval.allowed' && facts?.rule === 'default' ? 'if_held' : 'unless_allowed';
 }
 
@@ -109,7 +110,10 @@ export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => 
 		});
 		const decision = decide(gateway, {
 			...known,
-			claim: review ? {} : (handlerAmong(gateway, claims, caller, route) ?? pastClaim(past)),
+			claim:
+				review || requested.tool
+					? known.claim
+					: (handlerAmong(gateway, claims, caller, route) ?? pastClaim(past)),
 			room: charges instanceof HermesError ? charges : room,
 		});
 		for (const { used, amount } of wouldRun(decision, past) ? room : []) {

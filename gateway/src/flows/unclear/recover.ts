@@ -18,10 +18,11 @@ type Held = { id: string; beat: number; takeAway(tx: Transaction): Promise<unkno
 export async function listHeld(gateway: Gateway): Promise<Held[]> {
 	// What was running in a gateway that died may have happened, so it is never repeated.
 	const stopped = inDoubt('The gateway stopped midway.');
+	const unreported = inDoubt('The workflow that ran it has not reported.');
 	const running = (await listRunning(gateway.db)).map(
 		(held): Held => ({
 			...held,
-			takeAway: (tx) => abandonExecution(tx, gateway, held, stopped),
+			takeAway: (tx) => abandonExecution(tx, gateway, held, held.report_by ? unreported : stopped),
 		}),
 	);
 	const others = (await listLeases(gateway.db)).map(

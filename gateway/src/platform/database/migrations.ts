@@ -346,4 +346,8 @@ export const MIGRATIONS: Migration[] = [
 		ALTER TABLE approvals ADD COLUMN is_held INTEGER;
 		CREATE INDEX approvals_held ON approvals (id) WHERE is_held = 1`,
 	},
+	{
+		name: 'actions that their caller performs',
+		sql: 'ALTER TABLE executions ADD COLUMN report_by BIGINT',
+	},
 ];

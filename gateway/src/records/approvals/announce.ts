@@ -5,7 +5,7 @@ import { emit, type Waker } from '../events';
 import { enqueueNotice, refreshSlackMessages } from '../notices';
 import { wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
-import { requestedAction, type ApprovalRow } from './row';
+import { requestedAction, waitsToBeSpent, type ApprovalRow } from './row';
 
 export type Announcer = Presenter & Waker;
 
@@ -45,6 +45,7 @@ export async function announceOutcome(
 	approval: ApprovalRow,
 ): Promise<void> {
 	await announceChange(tx, gateway, approval);
+	if (waitsToBeSpent(approval)) return wakeWaiters(tx, approval.id);
 	if (!(await approvalResult(tx, gateway, approval))) return;
 	await emitAbout(tx, gateway, 'approval.finished', approval);
 	await wakeWaiters(tx, approval.id);

@@ -25,6 +25,7 @@ import {
 	requesterOf,
 	statusOf,
 	unusedFieldsOf,
+	waitsToBeSpent,
 	whyNotTaken,
 	type ApprovalRow,
 } from './row';
@@ -134,6 +135,7 @@ export async function presentApproval(
 		comment,
 		execution_id,
 		not_taken: whyNotTaken(approval),
+		is_paused: (waitsToBeSpent(approval) && approval.paused_since !== null) || undefined,
 		outcome: await approvalResult(reader, gateway, approval),
 	};
 }

@@ -14,7 +14,7 @@ import {
 import { getRecord, listRecords } from '../rows';
 import type { ExecutionRow } from './row';
 
-export type RunningBeat = { id: string; beat: number };
+export type RunningBeat = { id: string; beat: number; report_by: number | null };
 
 export const EXECUTIONS: Table = {
 	name: 'executions',
@@ -87,7 +87,9 @@ export function findRepeated(
 
 export function listRunning(reader: Reader): Promise<RunningBeat[]> {
 	return reader.all<RunningBeat>(
-		"SELECT id, alive_at AS beat FROM executions WHERE status = 'running'",
+		`SELECT id, alive_at AS beat, report_by FROM executions
+		WHERE status = 'running' AND coalesce(report_by, 0) <= ?`,
+		now(),
 	);
 }
 

@@ -40,6 +40,8 @@ export type ExecutionRow = {
 	notes: string | null;
 	/** Moves on for as long as a gateway is carrying it out. */
 	alive_at: number;
+	/** Set if its caller carries it out, and so no gateway keeps it alive. */
+	report_by: number | null;
 	created_at: number;
 	finished_at: number | null;
 };

@@ -26,6 +26,8 @@ export type Basis = Pick<
 >;
 
 const FIRST_SETTLE_MS = 1000;
+/** As long as n8n's HTTP Request waits by default. A later report still counts. */
+const REPORT_WITHIN_MS = 5 * 60_000;
 
 function insertRunning(
 	tx: Transaction,
@@ -47,6 +49,7 @@ function insertRunning(
 		settle_at: null,
 		notes: null,
 		alive_at: 0,
+		report_by: action.tool ? now() + REPORT_WITHIN_MS : null,
 		created_at: now(),
 		finished_at: null,
 	});

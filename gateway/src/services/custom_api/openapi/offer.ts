@@ -1,3 +1,4 @@
+import { snakeCase } from '../../../../../core/text';
 import { resolve } from 'node:path';
 import { fieldsOf, type JsonObject } from '../../../../../core/json';
 import { matchesPattern } from '../../../../../core/patterns';
@@ -7,7 +8,7 @@ import type { Api } from '../api';
 import { placeholdersIn } from '../layout';
 import { routeName, type Route, type WrittenRoute } from '../namedRoute';
 import { readDocument } from './document';
-import { listOperations, snakeCase } from './operations';
+import { listOperations } from './operations';
 import { tryRouteFor } from './route';
 
 /** The routes that an API's `operations` choose from its file. Throws for an entry that gives none. */

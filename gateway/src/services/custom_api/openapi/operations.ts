@@ -1,3 +1,4 @@
+import { snakeCase } from '../../../../../core/text';
 import {
 	fieldsOf,
 	isObject,
@@ -18,17 +19,6 @@ export type Operation = {
 };
 
 const VERBS = ['get', 'post', 'put', 'patch', 'delete', 'head', 'options', 'trace'];
-
-/** A `*` is kept, so that a pattern can be written in the file's own spelling. */
-export function snakeCase(name: string): string {
-	return name
-		.normalize('NFKD')
-		.replace(/\p{M}/gu, '')
-		.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, '_')
-		.toLowerCase()
-		.replace(/[^a-z\d*]+/g, '_')
-		.replace(/^_|_$/g, '');
-}
 
 /** All that share a name get an ending, so that the file's order does not say which is which. */
 function toldApart(all: Operation[], ending: (operation: Operation) => string): Operation[] {

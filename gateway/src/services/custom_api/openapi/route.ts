@@ -1,3 +1,4 @@
+import { isNamedForEffect } from '../../../../../core/effects';
 import { HermesError, messageOf } from '../../../../../core/error';
 import { fieldsOf, textOf, type JsonObject } from '../../../../../core/json';
 import { compileSchema } from '../../../../../core/schema';
@@ -7,7 +8,6 @@ import { placeholdersIn, type Place } from '../layout';
 import type { Route } from '../namedRoute';
 import { bodyOf, fieldsOfBody, schemaOfFields } from './body';
 import { followed, NotOffered, type ApiDocument } from './document';
-import { isNamedForEffect } from './effect';
 import type { Operation } from './operations';
 import { schemaWriter } from './schemas';
 
@@ -155,7 +155,11 @@ function routeFor(document: ApiDocument, operation: Operation, api: Known): Rout
 			.filter((one) => one.in === 'header')
 			.map(({ name }) => textOf(name).toLowerCase())
 			.filter((name) => isKeyHeader(api, name)),
-		...(method === 'GET' && isNamedForEffect(operation) && { read_only: false }),
+		// A name that was made from the method starts with "get", whatever the operation does.
+		...(method === 'GET' &&
+			isNamedForEffect(operation.definition.operationId ? operation.name : '', operation.path) && {
+				read_only: false,
+			}),
 		description: descriptionOf(definition),
 		schema: {
 			type: 'object',

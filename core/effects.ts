@@ -1,4 +1,4 @@
-import { snakeCase, type Operation } from './operations';
+import { snakeCase } from './text';
 
 const wordsIn = (text: string): Set<string> => new Set(text.split(' '));
 
@@ -14,11 +14,9 @@ const READS = wordsIn(
 );
 
 /** Whether a GET's name or address says that it changes something. A doubt costs only an approval. */
-export function isNamedForEffect({ name, path, definition }: Operation): boolean {
+export function isNamedForEffect(name: string, path: string): boolean {
 	const lastStep = path.split(/[?#]/)[0].split('/').findLast(Boolean) ?? '';
-	const inPath = snakeCase(lastStep.replace(/\{[^{}]*\}/g, '')).split('_');
-	// A name that was made from the method starts with "get", whatever the operation does.
-	const words = [...(definition.operationId ? name.split('_') : []), ...inPath];
+	const words = snakeCase(`${name} ${lastStep.replace(/\{[^{}]*\}|‹[^›]*›/g, '')}`).split('_');
 	const has = (known: Set<string>): boolean => words.some((word) => known.has(word));
 	return has(EFFECTS) || (has(EFFECTS_OR_THINGS) && !has(READS));
 }

@@ -1,0 +1,105 @@
+import type { INodeProperties } from 'n8n-workflow';
+import { approvalOptions, onRepeat, title } from './approvalOptions';
+import { context } from './context';
+import { rulesFor } from './rules';
+
+const text = (
+	displayName: string,
+	name: string,
+	example: string,
+	description: string,
+): INodeProperties => ({
+	displayName,
+	name,
+	type: 'string',
+	default: '',
+	placeholder: `e.g. ${example}`,
+	description,
+});
+
+// n8n lets no list see the attached nodes, so tools are typed.
+const tool: INodeProperties = {
+	displayName: 'Tool',
+	name: 'route',
+	type: 'resourceLocator',
+	default: { mode: 'name', value: '' },
+	modes: [{ displayName: 'By Name', name: 'name', type: 'string', placeholder: 'e.g. Refund' }],
+	description: "The name of the tool's node, several with commas, or * for all",
+};
+
+const lookupArguments: INodeProperties = {
+	displayName: 'Arguments',
+	name: 'arguments',
+	type: 'fixedCollection',
+	typeOptions: { multipleValues: true },
+	placeholder: 'Add Argument',
+	default: {},
+	options: [
+		{
+			displayName: 'Argument',
+			name: 'argument',
+			values: [
+				text('Name', 'name', 'id', "An argument of the lookup's tool"),
+				text(
+					'Taken From',
+					'field',
+					'order',
+					'An argument of the call, context.NAME, or facts.NAME of an earlier lookup',
+				),
+			],
+		},
+	],
+};
+
+const lookups: INodeProperties = {
+	displayName: 'Lookups',
+	name: 'lookups',
+	type: 'fixedCollection',
+	typeOptions: { multipleValues: true },
+	placeholder: 'Add Lookup',
+	default: {},
+	description: 'Records to read before a call is decided. A rule reads one as facts.NAME.',
+	options: [
+		{
+			displayName: 'Lookup',
+			name: 'lookup',
+			values: [
+				text('Name', 'name', 'order', 'What rules call the record'),
+				text('Tool', 'tool', 'Get Order', 'The attached tool that reads it'),
+				lookupArguments,
+				text(
+					'Only for These Tools',
+					'forTools',
+					'Refund, Cancel Order',
+					'If empty, it is made for every call that has its arguments',
+				),
+			],
+		},
+	],
+};
+
+export const guardProperties: INodeProperties[] = [
+	{
+		displayName:
+			'Tools that only read run at once. Any other needs a person, unless a rule allows it. To ask one, choose a credential, or connect a Send and Wait tool to Ask.',
+		name: 'notice',
+		type: 'notice',
+		default: '',
+	},
+	rulesFor(tool, true),
+	{ ...context, displayOptions: undefined },
+	lookups,
+	text(
+		'Tools That Only Read',
+		'readOnlyTools',
+		'Search Docs, Get Order',
+		'Tools that change nothing, although the guard cannot tell, such as Code, MCP and workflow tools',
+	),
+	text(
+		'Hidden Tools',
+		'hiddenTools',
+		'Get Customer',
+		'Tools that only lookups may use. The model does not see them.',
+	),
+	{ ...approvalOptions, displayOptions: undefined, options: [onRepeat, title] },
+];

@@ -1,0 +1,75 @@
+import type { FastifyInstance } from 'fastify';
+import { RESERVATIONS_ENDPOINT } from '../../../../core/api';
+import { fieldsOf, type Json } from '../../../../core/json';
+import { checkValue } from '../../../../core/limits';
+import { shippedSchema, validationError } from '../../../../core/schema';
+import { reportOutcome, reserve, type Reservation } from '../../flows/actions/reserve';
+import type { FollowUp } from '../../flows/actions/read';
+import type { Gateway } from '../../flows/gateway';
+import { presentExecution } from '../../records/executions/row';
+import { done, inDoubt, notDone } from '../../services/outcome';
+import { readHttpRequest } from './actions';
+import { deliver } from './deliver';
+import { followUpFields } from './followUp';
+import { actionRoute, recordRoute, type ById } from './schemas';
+
+const [object, flag, text] = ['object', 'boolean', 'string'].map((type) => ({ type }));
+const { callback_url, title, reason, test_run } = followUpFields;
+
+const fields = {
+	...{ callback_url, title, reason, test_run },
+	tool: {
+		...object,
+		required: ['version'],
+		additionalProperties: false,
+		properties: { version: text, does: object, schema: object, read_only: flag, allowed: flag },
+	},
+	facts: { ...object, description: 'What the caller has looked up, by name' },
+	lookups: {
+		type: 'array',
+		maxItems: 100,
+		items: { ...object, required: ['route', 'data'], properties: { route: text, data: object } },
+	},
+	turns: { ...object, additionalProperties: text },
+};
+const faultsIn = shippedSchema({ ...object, required: ['tool'], properties: fields });
+
+type Report = { status: 'completed' | 'failed' | 'unknown'; result?: Json; message?: string };
+const reportSchema = {
+	...object,
+	required: ['status'],
+	additionalProperties: false,
+	properties: { status: { enum: ['completed', 'failed', 'unknown'] }, result: {}, message: text },
+};
+
+export function reservationRoutes(app: FastifyInstance, gateway: Gateway): void {
+	app.post(
+		RESERVATIONS_ENDPOINT,
+		actionRoute('Reserve an action that the caller performs, or ask if it is held', 200, fields),
+		async (http, reply) => {
+			const request = await readHttpRequest(gateway, http);
+			const fault = checkValue(http.body) ?? validationError(faultsIn(fieldsOf(http.body), ''));
+			if (fault) throw fault;
+			const { callback_url, title, reason, test_run, ...given } = http.body as Reservation &
+				FollowUp;
+			const followUp = { callback_url, title, reason, test_run };
+			return deliver(reply, await reserve(gateway, { ...request, followUp }, given));
+		},
+	);
+
+	app.post<ById & { Body: Report }>(
+		`${RESERVATIONS_ENDPOINT}/:id/outcome`,
+		{
+			...recordRoute('Say what became of a reserved action', reportSchema),
+			config: { role: 'agent' },
+		},
+		async ({ caller, params, body: { status, result = {}, message = 'The tool failed.' } }) => {
+			const outcome = {
+				completed: done(result),
+				failed: notDone('SERVICE_ERROR', message),
+				unknown: inDoubt(message),
+			}[status];
+			return presentExecution(await reportOutcome(gateway, caller, params.id, outcome));
+		},
+	);
+}

@@ -1,0 +1,56 @@
+// One call of a tool, between the steps of its way through the guard.
+import type { INodeParameters } from 'n8n-workflow';
+import { TOOL_SERVICE } from '../../core/action';
+import { fieldsOf, type Json, type JsonObject } from '../../core/json';
+import { buildResult, type Outcome } from '../../core/result';
+import type { GuardFunctions } from '../n8nInternals';
+import { REPEAT } from '../postReceive/output';
+import type { Attached } from './tools';
+
+/** Sleeping executions are stored with it, so no field can be renamed. */
+export type Call = {
+	tool: Attached;
+	data: JsonObject;
+	/** Read once, since an approval holds for one context. */
+	context?: JsonObject;
+	/** Sentences for the model. */
+	notes: string[];
+	/** The lookups made since the last wait. One that found nothing has no `fact`. */
+	found: Array<{ name: string; read?: { route: string; data: JsonObject }; fact?: Json }>;
+	/** What the execution remembers it by: as the model wrote it, and as it was edited. */
+	keys: string[];
+	approvalId?: string;
+	/** The execution in which a person said yes through Ask. */
+	approvedIn?: string;
+	turns?: JsonObject;
+	rounds: number;
+};
+
+/** What the guard waits for, with what it must know when that comes. */
+export type Awaited =
+	| { kind: 'lookup'; name: string; tool: Attached; data: JsonObject }
+	| { kind: 'result'; tool: Attached; data: JsonObject; isRead: boolean; reservationId?: string }
+	| { kind: 'answer'; nodeName: string; parameters: INodeParameters; askedIn: string }
+	| { kind: 'approval'; approval_id: string; review_url: string };
+
+export type Step = Awaited | { kind: 'tell'; outcome: Outcome };
+
+/** The result that the model is given. */
+export function resultFor(
+	n8n: GuardFunctions,
+	name: string,
+	outcome: Outcome,
+	notes: string[] = [],
+): JsonObject {
+	const subject = {
+		action: name,
+		target_service: TOOL_SERVICE,
+		operation: name,
+		correlation_id: n8n.getExecutionId(),
+	};
+	const note = [...notes, ...(outcome.replayed ? [REPEAT] : [])].join(' ');
+	return { ...buildResult(subject, outcome, new Date()), ...(note && { note }) };
+}
+
+export const argumentNames = ({ schema }: Attached): string[] =>
+	Object.keys(fieldsOf(schema.properties));

@@ -1,0 +1,135 @@
+// Under Agent 3 the engine runs the guard once for each step of a call, and runs the tools between.
+import { randomUUID } from 'node:crypto';
+import {
+	NodeConnectionTypes,
+	type EngineRequest,
+	type EngineResponse,
+	type IDataObject,
+	type IExecuteFunctions,
+	type INodeExecutionData,
+	type IWebhookFunctions,
+	type IWebhookResponseData,
+} from 'n8n-workflow';
+import { fieldsOf, textOf, type JsonObject } from '../../core/json';
+import { callApi } from '../callApi';
+import {
+	protectWaitingAgents,
+	runOnce,
+	sleepAlone,
+	takeRequest,
+	wokenSleeperOf,
+} from '../n8nInternals';
+import { showRequest } from '../waiting/resume';
+import { argumentNames, resultFor, type Awaited, type Call, type Step } from './call';
+import { approvalPath } from './gateway';
+import { ranByEngine } from './ran';
+import { hiddenTools, readGuard, type Guard } from './settings';
+import { advance, resume, startCall } from './steps';
+import { callDirectly, isMcp, refusalStep } from './supply';
+import { loadTools, nodeNamed } from './tools';
+
+type Kept = { call: Call; awaited: Awaited };
+
+/** n8n lays this over the agent's item, which must neither stand in for an argument nor pass for an answer. */
+function inputFor(n8n: IExecuteFunctions, awaited: Awaited): JsonObject {
+	// A wait that ends by itself gives its input back.
+	if (!('tool' in awaited)) return { data: null };
+	const names = argumentNames(awaited.tool);
+	const query = fieldsOf(n8n.getInputData()[0].json.query);
+	const cleared = names.some((name) => name in query) ? [...names, 'query'] : names;
+	return {
+		...Object.fromEntries(cleared.map((name) => [name, undefined])),
+		...awaited.data,
+		...(awaited.tool.isInToolkit && { tool: awaited.tool.name }),
+	};
+}
+
+function requestTo(n8n: IExecuteFunctions, kept: Kept): EngineRequest {
+	const { awaited } = kept;
+	const nodeName =
+		awaited.kind === 'approval'
+			? n8n.getNode().name
+			: awaited.kind === 'answer'
+				? awaited.nodeName
+				: awaited.tool.nodeName;
+	runOnce(n8n, n8n.getNode().name);
+	runOnce(n8n, nodeName, awaited.kind === 'answer' ? awaited.parameters : {});
+	protectWaitingAgents(n8n);
+	const input = inputFor(n8n, awaited);
+	const metadata = awaited.kind === 'approval' ? awaited : {};
+	return {
+		actions: [
+			{
+				actionType: 'ExecutionNodeAction',
+				type: NodeConnectionTypes.AiTool,
+				id: randomUUID(),
+				nodeName,
+				input: input as IDataObject,
+				metadata,
+			},
+		],
+		metadata: kept,
+	};
+}
+
+/** Before its version 1.3, the MCP client drops the mark of an error when the engine runs it. */
+async function pastOldMcp(guard: Guard, call: Call, step: Step): Promise<Step> {
+	const { n8n } = guard;
+	if (
+		!('tool' in step) ||
+		!isMcp(n8n, step.tool) ||
+		Number(nodeNamed(n8n, step.tool.nodeName)?.typeVersion) >= 1.3
+	)
+		return step;
+	const ran = await callDirectly(n8n, await loadTools(n8n), step);
+	return await pastOldMcp(guard, call, await resume(guard, call, step, ran));
+}
+
+export async function runGuard(
+	n8n: IExecuteFunctions,
+	response?: EngineResponse,
+): Promise<INodeExecutionData[][] | EngineRequest> {
+	const request = takeRequest(n8n);
+	if (request?.by.node.name === n8n.getNode().name) {
+		// The guard has asked for this run of itself, only to sleep in it.
+		await sleepAlone(n8n, request.metadata);
+		return [[{ json: {} }]];
+	}
+	const { tool: name, ...written } = (request?.input ?? {}) as JsonObject;
+	const kept = response?.actionResponses.length ? (response.metadata as Kept) : undefined;
+	let call = kept?.call;
+	const step = await (async (): Promise<Step> => {
+		const guard = await readGuard(n8n, true);
+		const hidden = hiddenTools(n8n);
+		call ??= startCall(
+			guard,
+			guard.tools.find((tool) => tool.name === name && !hidden.includes(tool)),
+			written,
+		);
+		const next = kept
+			? resume(guard, call, kept.awaited, ranByEngine(response?.actionResponses[0].data))
+			: advance(guard, call);
+		return await pastOldMcp(guard, call, await next);
+	})().catch(refusalStep);
+	if (step.kind !== 'tell') return requestTo(n8n, { call: call as Call, awaited: step });
+	return [
+		[{ json: resultFor(n8n, textOf(name), step.outcome, call?.notes), pairedItem: { item: 0 } }],
+	];
+}
+
+/** Anyone may be calling, so the call is only a nudge: the guard asks the gateway what was decided. */
+export async function wakeGuard(n8n: IWebhookFunctions): Promise<IWebhookResponseData> {
+	const awaited = fieldsOf(fieldsOf(wokenSleeperOf(n8n)).hermesGuard);
+	if (n8n.getRequestObject().method === 'GET') return showRequest(n8n, [awaited]);
+	const { statusCode, body } = await callApi(n8n, 'GET', approvalPath(textOf(awaited.approval_id)));
+	const { status, is_paused } = fieldsOf(body);
+	// A 503 makes the gateway call again.
+	const isAway = is_paused || ![200, 404].includes(statusCode);
+	if (!isAway && status !== 'pending')
+		return { workflowData: [[{ json: {} }]], webhookResponse: { waiting: false } };
+	n8n
+		.getResponseObject()
+		.status(isAway ? 503 : 202)
+		.json({ waiting: true });
+	return { noWebhookResponse: true };
+}

@@ -1,0 +1,96 @@
+// What became of a tool's run, whether the engine ran it or the guard called it.
+import type { INode, ITaskData } from 'n8n-workflow';
+import { HermesError } from '../../core/error';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../core/json';
+import { carriesRefusal, startsAsJson } from '../../core/refusal';
+import { refusalOutcome, type Outcome } from '../../core/result';
+import { neverArrived } from '../../core/retry';
+import type { AgentTool } from '../n8nInternals';
+
+/** `code` is an HTTP status or a network error's code, if n8n gives one. */
+export type Ran = { output: Json } | { failure: string; code: string };
+
+/** Some tools give their errors as text. */
+const ERROR_TEXT = /^(?:HTTP (\d+) )?(?:There was an error|Error(?: during node execution)?):/;
+const LONGEST_MESSAGE = 1000;
+
+function parsed(value: Json | undefined): Json {
+	try {
+		return typeof value === 'string' && /^\s*[[{]/.test(value)
+			? (JSON.parse(value) as Json)
+			: (value ?? null);
+	} catch {
+		return value ?? null;
+	}
+}
+
+/** The tool's own answer, out of n8n's items and the wrappings of its Code and MCP tools. */
+function unwrap(given: Json | undefined): Json {
+	const value = parsed(given);
+	if (Array.isArray(value)) return value.length === 1 ? unwrap(value[0]) : value;
+	if (!isObject(value)) return value;
+	const names = Object.keys(value).sort().join();
+	if (names === 'response,structuredContent') return value.structuredContent ?? null;
+	if (names === 'text,type' && value.type === 'text') return parsed(value.text);
+	return names === 'response' ? unwrap(value.response) : value;
+}
+
+function failureIn(thrown: unknown): Ran {
+	const { message, description, httpCode, cause, errorResponse } = fieldsOf(thrown);
+	const code = httpCode ?? fieldsOf(cause).httpCode ?? fieldsOf(errorResponse).httpCode;
+	const failure = [...new Set([message, description])].map(textOf).join(' ').trim();
+	return { failure: failure.slice(0, LONGEST_MESSAGE).toWellFormed(), code: String(code ?? '') };
+}
+
+function outputIn(given: Json): Ran {
+	const output = unwrap(given);
+	const [isError, httpCode] = ERROR_TEXT.exec(textOf(output)) ?? [];
+	return isError ? failureIn({ message: output, httpCode }) : { output };
+}
+
+export function ranByEngine(task: ITaskData | undefined): Ran {
+	if (task?.error) return failureIn(task.error);
+	const items = (task?.data?.ai_tool ?? task?.data?.main)?.[0];
+	return items
+		? outputIn(items.map(({ json }) => json as JsonObject))
+		: failureIn({ message: 'It gave no answer.' });
+}
+
+export async function invoke(tool: AgentTool, data: JsonObject, isMcp: boolean): Promise<Ran> {
+	return await tool.invoke(data).then(
+		// An MCP tool's answer is a list, and its error a text.
+		(answer) =>
+			isMcp && typeof parsed(answer as Json) === 'string'
+				? failureIn({ message: answer })
+				: outputIn(answer as Json),
+		failureIn,
+	);
+}
+
+/** A tool of many steps may have acted before the step that was refused. */
+function certainlyDidNothing({ type }: INode, code: string): boolean {
+	const isOneRequest =
+		!type.startsWith('@n8n/n8n-nodes-langchain.') || type.endsWith('HttpRequest');
+	return isOneRequest && (/^4\d\d$/.test(code) || neverArrived(code, false));
+}
+
+export function outcomeOf(ran: Ran, node: INode, isRead: boolean): Outcome {
+	const unknown = (cause: string): Outcome =>
+		refusalOutcome(
+			new HermesError(
+				'OUTCOME_UNKNOWN',
+				`${cause} The action may or may not have been carried out.`,
+			),
+			'unknown',
+		);
+	if ('failure' in ran) {
+		const said = `The tool failed${ran.code && ` (${ran.code})`}: ${ran.failure.replace(/\.?$/, '.')}`;
+		return isRead || certainlyDidNothing(node, ran.code)
+			? refusalOutcome(new HermesError('SERVICE_ERROR', said))
+			: unknown(said);
+	}
+	const { output: result } = ran;
+	if (isRead || !(carriesRefusal(result) || startsAsJson(textOf(result))))
+		return { status: 'completed', result };
+	return { ...unknown("The tool's answer holds a refusal or cannot be read."), result };
+}

@@ -1,0 +1,137 @@
+// The guard's panel, read and checked against the tools that are attached.
+import { nodeNameToToolName, type INode } from 'n8n-workflow';
+import { foldName, TOOL_SERVICE } from '../../core/action';
+import { readCredential, type HermesCredential } from '../../core/credential';
+import { HermesError } from '../../core/error';
+import { fieldsOf, textOf, type JsonObject } from '../../core/json';
+import { MAX_TITLE } from '../../core/limits';
+import { matchesPattern, parseList } from '../../core/patterns';
+import { testOf } from '../../core/rules/condition';
+import type { Rule } from '../../core/rules/ruling';
+import { invalidPolicy } from '../../core/rules/unmatched';
+import { checkBaseUrl } from '../../core/url';
+import type { GuardFunctions } from '../n8nInternals';
+import { checkExpressions } from '../notFromModel';
+import { rulesIn } from '../policy';
+import { contextIn } from '../preSend/validateActions';
+import { knownTools, type Attached } from './tools';
+
+type Argument = { name: string; field: string };
+type LookupRow = {
+	name?: string;
+	tool?: string;
+	forTools?: string;
+	arguments?: { argument?: Argument[] };
+};
+export type Lookup = { name: string; tool: Attached; forTools: Attached[]; arguments: Argument[] };
+
+export type Guard = {
+	n8n: GuardFunctions;
+	node: INode;
+	/** None if there is no gateway. */
+	credential?: HermesCredential;
+	tools: Attached[];
+	markedAsReads: Attached[];
+	rules: Rule[];
+	lookups: Lookup[];
+	context?: JsonObject;
+	onRepeat: 'approve' | 'replay' | 'run';
+	title?: string;
+	/** The engine runs the guard as a node of its own, and not an agent as its tool. */
+	isOwnRun: boolean;
+};
+
+const LABELS = {
+	rules: 'A rule',
+	context: 'Context',
+	lookups: 'A lookup',
+	readOnlyTools: 'Tools That Only Read',
+	hiddenTools: 'Hidden Tools',
+	approvalOptions: 'Approval Options',
+};
+
+export const routeOfTool = ({ name }: Attached): string => `${TOOL_SERVICE}.${foldName(name)}`;
+
+/** By a tool's name, its route or its node's name. A misspelt name would leave a tool unguarded, so it throws. */
+function toolsNamed(tools: Attached[], list: unknown, label: string): Attached[] {
+	return parseList(textOf(list)).flatMap((typed) => {
+		const namesOf = (tool: Attached): string[] =>
+			[tool.name, tool.nodeName, nodeNameToToolName(tool.nodeName)]
+				.map(foldName)
+				.flatMap((name) => [name, `${TOOL_SERVICE}.${name}`]);
+		const named = tools.filter((tool) => namesOf(tool).some((name) => matchesPattern(typed, name)));
+		if (named.length > 0) return named;
+		const known = tools.map(({ name }) => name).join(', ');
+		throw invalidPolicy(`${label} names "${typed}", but the guard's tools are: ${known}.`, label);
+	});
+}
+
+function orThrow<T>(read: T | HermesError): T {
+	if (read instanceof HermesError) throw read;
+	return read;
+}
+
+function lookupIn(tools: Attached[], row: LookupRow, index: number): Lookup {
+	const label = `Lookup ${index + 1}`;
+	const name = textOf(row.name).trim();
+	const [tool, another] = toolsNamed(tools, row.tool, label);
+	if (!/^[\p{L}\d_-]+$/u.test(name) || !tool || another)
+		throw invalidPolicy(`${label} needs a Name of one word, and one Tool.`, label);
+	const given = (row.arguments?.argument ?? []).map((one) => ({
+		name: one.name.trim(),
+		field: one.field.trim(),
+	}));
+	return { name, tool, forTools: toolsNamed(tools, row.forTools || '*', label), arguments: given };
+}
+
+/** Throws a HermesError, as `readGuard` does. */
+export function hiddenTools(n8n: GuardFunctions): Attached[] {
+	return toolsNamed(
+		knownTools(n8n),
+		n8n.getNodeParameter('hiddenTools', 0, ''),
+		LABELS.hiddenTools,
+	);
+}
+
+/** Throws a HermesError if the panel cannot be used. */
+export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise<Guard> {
+	const node = n8n.getNode();
+	// In its own run the guard has put its item back. Otherwise that may be a sub-agent's, with a model's arguments.
+	const givenByModel = (): object | undefined => {
+		const item = isOwnRun ? {} : fieldsOf(n8n.getWorkflowDataProxy(0).$json);
+		return isOwnRun || 'toolCallId' in item ? item : undefined;
+	};
+	for (const [name, label] of Object.entries(LABELS))
+		orThrow(checkExpressions(n8n, node.parameters[name], label, givenByModel));
+	const read = (name: string): JsonObject => fieldsOf(n8n.getNodeParameter(name, 0, {}));
+	const tools = knownTools(n8n);
+	if (new Set(tools.map(routeOfTool)).size < tools.length)
+		throw invalidPolicy("Two of the guard's tools have the same name. Rename one.", 'tools');
+	const credential =
+		node.credentials?.hermesApi && readCredential(await n8n.getCredentials('hermesApi'));
+	if (credential) orThrow(checkBaseUrl(credential.baseUrl, credential.allowHttp));
+	const { onRepeat, title } = read('approvalOptions');
+	return {
+		n8n,
+		node,
+		credential,
+		tools,
+		isOwnRun,
+		markedAsReads: toolsNamed(
+			tools,
+			n8n.getNodeParameter('readOnlyTools', 0, ''),
+			LABELS.readOnlyTools,
+		),
+		rules: orThrow(rulesIn(read('rules'))).map((rule, index) => ({
+			...rule,
+			route: toolsNamed(tools, rule.route, `Rule ${index + 1}`).map(routeOfTool),
+			test: testOf(rule.conditions),
+		})),
+		lookups: ((read('lookups').lookup ?? []) as LookupRow[]).map((row, index) =>
+			lookupIn(tools, row, index),
+		),
+		context: orThrow(contextIn(read('context'))),
+		onRepeat: onRepeat === 'replay' || onRepeat === 'run' ? onRepeat : 'approve',
+		title: [...textOf(title).trim()].slice(0, MAX_TITLE).join('') || undefined,
+	};
+}

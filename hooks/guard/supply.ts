@@ -1,0 +1,97 @@
+// What the agent is given. Agent 3 only reads it, and then has the engine run the guard.
+import {
+	NodeConnectionTypes,
+	NodeOperationError,
+	type ISupplyDataFunctions,
+	type SupplyData,
+} from 'n8n-workflow';
+import pLimit from 'p-limit';
+import { HermesError, messageOf } from '../../core/error';
+import { isObject, type JsonObject } from '../../core/json';
+import { refusalOutcome } from '../../core/result';
+import { asToolkit, runOnce, type AgentTool, type GuardFunctions } from '../n8nInternals';
+import { resultFor, type Step } from './call';
+import { invoke, type Ran } from './ran';
+import { hiddenTools, readGuard } from './settings';
+import { advance, resume, startCall } from './steps';
+import { loadTools, nodeNamed, type Attached } from './tools';
+
+export const isMcp = (n8n: GuardFunctions, { nodeName }: Attached): boolean =>
+	!!nodeNamed(n8n, nodeName)?.type.endsWith('.mcpClientTool');
+
+export async function callDirectly(
+	n8n: GuardFunctions,
+	loaded: AgentTool[],
+	{ tool, data }: { tool: Attached; data: JsonObject },
+): Promise<Ran> {
+	return await invoke(
+		loaded.find(({ name }) => name === tool.name) as AgentTool,
+		data,
+		isMcp(n8n, tool),
+	);
+}
+
+export function refusalStep(error: unknown): Step {
+	const refusal =
+		error instanceof HermesError
+			? error
+			: new HermesError('INVALID_POLICY', `Nothing was done: ${messageOf(error)}`);
+	return { kind: 'tell', outcome: refusalOutcome(refusal) };
+}
+
+/** For older agents and the MCP Server Trigger, which call the tool itself and cannot sleep. */
+async function guardCall(
+	n8n: ISupplyDataFunctions,
+	loaded: AgentTool[],
+	name: string,
+	written: JsonObject,
+): Promise<JsonObject> {
+	let notes: string[] = [];
+	const last = await (async (): Promise<Step> => {
+		const guard = await readGuard(n8n, false);
+		const call = startCall(
+			guard,
+			guard.tools.find((tool) => tool.name === name),
+			written,
+		);
+		notes = call.notes;
+		let step = await advance(guard, call);
+		while (step.kind === 'lookup' || step.kind === 'result')
+			step = await resume(guard, call, step, await callDirectly(n8n, loaded, step));
+		return step;
+	})().catch(refusalStep);
+	return resultFor(n8n, name, (last as Extract<Step, { kind: 'tell' }>).outcome, notes);
+}
+
+function hiddenNames(n8n: ISupplyDataFunctions): string[] {
+	try {
+		return hiddenTools(n8n).map(({ name }) => name);
+	} catch (error) {
+		throw new NodeOperationError(n8n.getNode(), messageOf(error));
+	}
+}
+
+export async function supplyTools(n8n: ISupplyDataFunctions): Promise<SupplyData> {
+	const { name: nodeName } = n8n.getNode();
+	runOnce(n8n, nodeName);
+	const loaded = await loadTools(n8n);
+	const hidden = hiddenNames(n8n);
+	// One at a time, so that a call sees what the one before it did.
+	const inTurn = pLimit(1);
+	const call = async (name: string, input: unknown): Promise<string> => {
+		const written = (isObject(input) ? input : { input }) as JsonObject;
+		const { index } = n8n.addInputData(NodeConnectionTypes.AiTool, [
+			[{ json: { ...written, tool: name } }],
+		]);
+		const json = await inTurn(guardCall, n8n, loaded, name, written);
+		n8n.addOutputData(NodeConnectionTypes.AiTool, index, [[{ json }]]);
+		return JSON.stringify([json]);
+	};
+	return {
+		response: asToolkit(
+			nodeName,
+			loaded.filter(({ name }) => !hidden.includes(name)),
+			call,
+		),
+	};
+}
