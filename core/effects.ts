@@ -16,7 +16,7 @@ const READS = wordsIn(
 /** Whether a GET's name or address says that it changes something. A doubt costs only an approval. */
 export function isNamedForEffect(name: string, path: string): boolean {
 	const lastStep = path.split(/[?#]/)[0].split('/').findLast(Boolean) ?? '';
-	const words = snakeCase(`${name} ${lastStep.replace(/\{[^{}]*\}|‹[^›]*›/g, '')}`).split('_');
+	const words = snakeCase(`${name} ${lastStep.replace(/\{[^{}]*\}|‹[^‹›]*›/g, '')}`).split('_');
 	const has = (known: Set<string>): boolean => words.some((word) => known.has(word));
 	return has(EFFECTS) || (has(EFFECTS_OR_THINGS) && !has(READS));
 }

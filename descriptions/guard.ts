@@ -1,7 +1,14 @@
-import type { INodeProperties } from 'n8n-workflow';
+import type { CodexData, INodeProperties } from 'n8n-workflow';
 import { approvalOptions, onRepeat, title } from './approvalOptions';
 import { context } from './context';
 import { rulesFor } from './rules';
+
+/** As n8n's own tools have it, which puts the guard on the first page of an agent's tools. */
+export const guardCodex: CodexData = {
+	categories: ['AI'],
+	subcategories: { AI: ['Tools'], Tools: ['Recommended Tools'] },
+	alias: ['approval', 'guardrail', 'policy', 'human in the loop'],
+};
 
 const text = (
 	displayName: string,

@@ -313,6 +313,16 @@ export function attachedNodes(n8n: GuardFunctions): Array<{ node: INode; input: 
 		.filter(({ node }) => !node.disabled);
 }
 
+/** 18. An attached node that the node's own parent can also reach without it. */
+export function bypassedNode(n8n: GuardFunctions): string | undefined {
+	const servedBy = (name: string): string[] =>
+		workflowOf(n8n).getChildNodes(name, NodeConnectionTypes.AiTool, 1);
+	const own = servedBy(n8n.getNode().name);
+	return attachedNodes(n8n).find(({ node }) =>
+		servedBy(node.name).some((name) => own.includes(name)),
+	)?.node.name;
+}
+
 /**
  * 19. Has n8n run a copy of the node from now on: once, and with an error that is neither hidden nor
  * ends the execution. Relies on the engine taking nodes from the workflow, on a node heeding

@@ -2,7 +2,15 @@
 import type { INode } from 'n8n-workflow';
 import type { Tool } from '../../core/action';
 import { isNamedForEffect } from '../../core/effects';
-import { canonicalJson, fieldsOf, isObject, sha256, type JsonObject } from '../../core/json';
+import { invalidData, type HermesError } from '../../core/error';
+import {
+	canonicalJson,
+	fieldsOf,
+	isObject,
+	sha256,
+	textOf,
+	type JsonObject,
+} from '../../core/json';
 import { itemFieldsIn } from '../notFromModel';
 import type { Guard } from './settings';
 import { nodeNamed, type Attached } from './tools';
@@ -19,6 +27,7 @@ const UNSTEADY =
 	/\$(?:now|today|execution|runIndex|env|secrets|vars|parameter)\b|\bDate(?:Time)?\b|random/i;
 const FROM_MODEL =
 	/\$(?:fromAI|input|data|thisItem|items?|evaluateExpression)\b|\$json\b(?!\??\.|\[["'])/i;
+const ARGUMENT = /\$fromAI\(\s*["'`]([\w-]+)["'`](?:[^"'`)]|"[^"]*"|'[^']*'|`[^`]*`)*\)/gi;
 const NO_EFFECT =
 	/^(?:toolDescription|description|descriptionType|options\.timeout)$|(?:^|\.)(?:schema|matchingColumns)\./;
 const NOT_SHOWN =
@@ -78,7 +87,7 @@ function resolve({ n8n }: Guard, { schema }: Attached, value: unknown): string {
 			const others = fields
 				.filter((field) => !Object.hasOwn(declared, field))
 				.map((field) => `, where ${field} is ${evaluate(`$json[${JSON.stringify(field)}]`)}`);
-			return `‹${code.replace(/\$fromAI\(\s*["'`]([\w-]+)(?:["'`]\s*,\s*(["'`]).*?(?<!\\)\2[^)]*|[^)]*)\)/gi, '$1')}${others.join('')}›${after}`;
+			return `‹${code.replace(ARGUMENT, '$1')}${others.join('')}›${after}`;
 		})
 		.join('');
 }
@@ -134,4 +143,19 @@ export function describeTool(guard: Guard, tool: Attached): Tool & { does: JsonO
 		schema: tool.schema,
 		read_only: onlyReads(guard, tool, node, values),
 	};
+}
+
+/** n8n pastes an argument into an address as it is, where it could lead to another call than the one shown. */
+export function checkAddressParts({ url }: JsonObject, data: JsonObject): HermesError | undefined {
+	for (const [, name, after] of textOf(url).matchAll(/(?<=.)‹([\w-]+)›(?=(.?))/g)) {
+		const text = JSON.stringify(data[name] ?? '')
+			.slice(1, -1)
+			.replace(/\\[tnr]/g, '');
+		if (
+			/(?:^|[/\\])(?:\.|%2e){2}(?:$|[/\\?#])|&[\w-]+=/i.test(text) ||
+			(after && /[?#]/.test(text))
+		)
+			return invalidData(`${name} is part of an address, so it cannot hold "..", "?", "#" or "&".`);
+	}
+	return undefined;
 }

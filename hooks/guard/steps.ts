@@ -18,7 +18,7 @@ import { memoryOf } from '../n8nInternals';
 import { checkQuery } from '../preSend/toolCall';
 import { ask, refusalIn } from './ask';
 import { argumentNames, type Awaited, type Call, type Step } from './call';
-import { describeTool } from './describe';
+import { checkAddressParts, describeTool } from './describe';
 import { canSleep, fetchApproval, report, reserve } from './gateway';
 import { outcomeOf, type Ran } from './ran';
 import { routeOfTool, type Guard } from './settings';
@@ -92,7 +92,8 @@ function nextLookup(guard: Guard, call: Call): Step | undefined {
 			call.found.push({ name, fact: null });
 			continue;
 		}
-		if (!describeTool(guard, tool).read_only)
+		const { read_only, does } = describeTool(guard, tool);
+		if (!read_only)
 			throw invalidPolicy(
 				`The lookup "${name}" uses ${tool.name}, which is not known only to read. If it does, add it to Tools That Only Read.`,
 				'lookups',
@@ -105,6 +106,8 @@ function nextLookup(guard: Guard, call: Call): Step | undefined {
 		const data = Object.fromEntries(
 			values.map(([argument, value]) => [argument, asType(value ?? null, typeOf(argument))]),
 		);
+		const leadsElsewhere = checkAddressParts(does, data);
+		if (leadsElsewhere) throw leadsElsewhere;
 		return { kind: 'lookup', name, tool, data: checked(tool, data) };
 	}
 	return undefined;
@@ -166,6 +169,8 @@ async function afterReserving(
 
 export async function advance(guard: Guard, call: Call): Promise<Step> {
 	const tool = describeTool(guard, call.tool);
+	const leadsElsewhere = checkAddressParts(tool.does, call.data);
+	if (leadsElsewhere) throw leadsElsewhere;
 	const isRead = !!tool.read_only;
 	const key = sha256(canonicalJson([call.tool.name, call.data, call.context, tool.version]));
 	if (!call.keys.includes(key)) call.keys.push(key);

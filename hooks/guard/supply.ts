@@ -9,7 +9,13 @@ import pLimit from 'p-limit';
 import { HermesError, messageOf } from '../../core/error';
 import { isObject, type JsonObject } from '../../core/json';
 import { refusalOutcome } from '../../core/result';
-import { asToolkit, runOnce, type AgentTool, type GuardFunctions } from '../n8nInternals';
+import {
+	asToolkit,
+	bypassedNode,
+	runOnce,
+	type AgentTool,
+	type GuardFunctions,
+} from '../n8nInternals';
 import { resultFor, type Step } from './call';
 import { invoke, type Ran } from './ran';
 import { hiddenTools, readGuard } from './settings';
@@ -73,6 +79,14 @@ function hiddenNames(n8n: ISupplyDataFunctions): string[] {
 
 export async function supplyTools(n8n: ISupplyDataFunctions): Promise<SupplyData> {
 	const { name: nodeName } = n8n.getNode();
+	const bypassed = bypassedNode(n8n);
+	if (bypassed) {
+		const message = `"${bypassed}" is also connected straight to the agent, past the guard`;
+		throw new NodeOperationError(n8n.getNode(), message, {
+			description: 'Delete that connection.',
+			functionality: 'configuration-node',
+		});
+	}
 	runOnce(n8n, nodeName);
 	const loaded = await loadTools(n8n);
 	const hidden = hiddenNames(n8n);

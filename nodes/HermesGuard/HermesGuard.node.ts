@@ -12,9 +12,10 @@ import {
 	type SupplyData,
 } from 'n8n-workflow';
 import { resumeWebhooks, waitingNodeTooltip } from '../../descriptions';
-import { guardProperties } from '../../descriptions/guard';
+import { guardCodex, guardProperties } from '../../descriptions/guard';
 import { runGuard, wakeGuard } from '../../hooks/guard/execute';
 import { supplyTools } from '../../hooks/guard/supply';
+import { testHermesApi } from '../../hooks/panel/testCredential';
 
 export class HermesGuard implements INodeType {
 	description: INodeTypeDescription = {
@@ -27,16 +28,19 @@ export class HermesGuard implements INodeType {
 		description: 'Put rules and approvals between an agent and the tools that it already has',
 		defaults: { name: 'Hermes Guard' },
 		usableAsTool: undefined,
+		codex: guardCodex,
 		inputs: [
 			{ type: NodeConnectionTypes.AiTool, displayName: 'Tools' },
 			{ type: NodeConnectionTypes.AiTool, displayName: 'Ask' },
 		],
 		outputs: [NodeConnectionTypes.AiTool],
-		credentials: [{ name: 'hermesApi', required: false }],
+		credentials: [{ name: 'hermesApi', required: false, testedBy: 'testHermesApi' }],
 		webhooks: resumeWebhooks,
 		waitingNodeTooltip,
 		properties: guardProperties,
 	};
+
+	methods = { credentialTest: { testHermesApi } };
 
 	async supplyData(this: ISupplyDataFunctions): Promise<SupplyData> {
 		return await supplyTools(this);

@@ -41,7 +41,7 @@ function movedToNow(reservation: JsonObject): JsonObject {
 	return { ...reservation, created_at: new Date(Date.parse(written) + shift).toISOString() };
 }
 
-function recordAt(path: string, { user, reservation }: Call): JsonObject | undefined {
+export function recordAt(path: string, { user, reservation }: Call): JsonObject | undefined {
 	// Any other customer is as well off as this one, so that only whose record it is can stop them.
 	if (path.startsWith('/users/')) return user ?? undefined;
 	const isKnown = reservation && path === `/reservations/${textOf(reservation.reservation_id)}`;
@@ -110,12 +110,12 @@ export async function replayCalls(calls: Call[]): Promise<Replayed[]> {
 	}
 }
 
-export async function benchAirline(file: string | undefined): Promise<void> {
+export async function benchAirline(file: string | undefined, replay = replayCalls): Promise<void> {
 	if (!file) throw new Error('Name the file of recorded calls: npm run bench -- airline FILE');
 	const lines = readFileSync(file, 'utf8')
 		.split('\n')
 		.filter((line) => line.trim());
-	const replayed = await replayCalls(lines.map((line) => JSON.parse(line) as Call));
+	const replayed = await replay(lines.map((line) => JSON.parse(line) as Call));
 	const breaking = replayed.filter(({ call }) => call.breaks.length > 0);
 	const sound = replayed.filter(({ call }) => call.breaks.length === 0);
 	const share = (some: Replayed[], test: (one: Replayed) => boolean): string =>

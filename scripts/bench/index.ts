@@ -4,6 +4,7 @@ import { benchGateway } from './gateway';
 import { benchLimits } from './limits';
 import { benchPostgres } from './postgres';
 import { benchGrowth, benchGrowthOnPostgres } from './growth';
+import { benchGuard, replayThroughGuard } from './guard';
 import { benchInbox } from './inbox';
 import { benchNode } from './node';
 import { benchPolicy } from './policy';
@@ -11,6 +12,7 @@ import { benchPolicy } from './policy';
 const BENCHMARKS: Record<string, () => Promise<void>> = {
 	extract: benchExtract,
 	node: benchNode,
+	guard: benchGuard,
 	gateway: benchGateway,
 	policy: benchPolicy,
 	postgres: benchPostgres,
@@ -22,9 +24,12 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
 
 async function main(names: string[]): Promise<void> {
 	if (names[0] === 'airline') return benchAirline(names[1]);
+	if (names[0] === 'airline-guard') return benchAirline(names[1], replayThroughGuard);
 	for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
 		if (!BENCHMARKS[name])
-			throw new Error(`Choose from: ${Object.keys(BENCHMARKS).join(', ')}, airline FILE.`);
+			throw new Error(
+				`Choose from: ${Object.keys(BENCHMARKS).join(', ')}, airline FILE, airline-guard FILE.`,
+			);
 		console.log(`\n${name}\n`);
 		await BENCHMARKS[name]();
 	}

@@ -3,6 +3,7 @@ import { until } from '../support/until';
 import { agentNodes, startModel } from './support/agent';
 import { ended, startReviewDesk } from './support/approvals';
 import { builderAt, openEditor } from './support/browser';
+import { refundOf, startGuarded } from './support/guard';
 import { startN8n } from './support/instance';
 import { hermesCredentials } from './support/n8n';
 import { buildWorkflow, builtIn } from './support/workflow';
@@ -119,6 +120,90 @@ async function executeStep(words) {
 			repeat.review_url,
 		);
 		await desk.decide(repeat, 'reject');
+	});
+
+	test('an agent with six tools is guarded, with one rule, in under 20 clicks and drags', async () => {
+		const world = await startGuarded(n8n);
+		const others = ['Cancel', 'Ship', 'Note', 'Invite'].map((name) => world.refund({}, { name }));
+		const tools = [world.refund(), world.getOrder(), ...others].map((tool, index) => ({
+			...tool,
+			position: [index * 160 - 100, 520],
+		}));
+		const [agent, model, ...attached] = await agentNodes(3, world.model, tools, n8n);
+		const { nodes, connections } = buildWorkflow(
+			[{ ...agent, position: [220, 0] }, { ...model, position: [0, 220] }, ...attached],
+			'unused',
+		);
+		const id = await edit({
+			nodes: [start, ...nodes.slice(3)],
+			connections: {
+				...connections,
+				Webhook: undefined,
+				Respond: undefined,
+				Input: undefined,
+				Start: connections.Input,
+			},
+		});
+		const { page } = builder;
+		await builder.node('Agent').waitFor();
+		await page.evaluate(() =>
+			addEventListener('pointerdown', () => (window.presses = (window.presses ?? 0) + 1), true),
+		);
+
+		await builder.openTools('Agent');
+		await builder.screenshots('guard-picker');
+		await builder.press('Hermes Guard');
+		await builder.press('Add Rule');
+		await builder.byId('rlc-input').last().fill('Refund');
+		await builder.press('Add Condition');
+		await builder.fill('field', 'amount');
+		await builder.choose('operator', 'Is at Most');
+		await builder.fill('value', '50');
+		await builder.choose('effect', 'Allow');
+		await builder.screenshots('guard-panel');
+		await builder.close();
+		await page.keyboard.press('1');
+		await page.waitForTimeout(1000);
+		// Cutting and pasting the tools takes all their links to the agent away.
+		const [left, right] = await Promise.all(
+			['Refund', 'Invite'].map((name) => builder.node(name).boundingBox()),
+		);
+		await page.mouse.move(left.x - 30, left.y + left.height + 70);
+		await page.mouse.down();
+		await page.mouse.move(right.x + right.width + 30, right.y - 20, { steps: 5 });
+		await page.mouse.up();
+		await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+		await page.keyboard.press('Control+x');
+		await builder.node('Invite').waitFor({ state: 'detached' });
+		await page.keyboard.press('Control+v');
+		await builder.node('Invite').waitFor();
+		await page.keyboard.press('1');
+		await page.waitForTimeout(1000);
+		const handle = (name, side) =>
+			page
+				.locator(
+					`[data-test-id="canvas-node-${side}-handle"][data-node-name="${name}"][data-connection-type="ai_tool"]`,
+				)
+				.first();
+		for (const { name } of tools)
+			await handle(name, 'output').dragTo(handle('Hermes Guard', 'input'), {
+				force: true,
+				steps: 5,
+			});
+		await builder.screenshots('guard-canvas');
+		// Three fields were typed in, each of which takes a click.
+		expect((await page.evaluate(() => window.presses)) + 3).toBeLessThan(20);
+
+		const saved = await until(async () => {
+			const workflow = await n8n.request('GET', `/workflows/${id}`);
+			return workflow.connections.Invite?.ai_tool[0][0]?.node === 'Hermes Guard' && workflow;
+		});
+		world.script([refundOf('A', 20), refundOf('B')]);
+		const execution = { id: await n8n.runManually(saved, 'Start') };
+		await world.decide('reject');
+		await world.ended(execution);
+		await world.close();
+		expect(world.effects).toEqual([{ order: 'A', amount: 20 }]);
 	});
 
 	test('a workflow is published as a route, and an agent calls it, waits, and gets the edited amount', async () => {

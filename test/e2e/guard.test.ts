@@ -1,10 +1,11 @@
 import { startMailbox } from '../support/mailbox';
 import { rows, rule, rules } from '../support/panel';
 import { until } from '../support/until';
-import { startModel } from './support/agent';
+import { agentNodes, startModel } from './support/agent';
+import { importExample } from './support/examples';
 import { ai, fromAi, isN8n1, refundOf, startGuarded } from './support/guard';
 import { n8n } from './support/n8n';
-import { builtIn, chain } from './support/workflow';
+import { buildWorkflow, builtIn, chain } from './support/workflow';
 
 let world, mailbox;
 beforeEach(async () => {
@@ -234,6 +235,25 @@ test('a GET is no read if the model chooses its host, or its name says otherwise
 	expect(world.shop.requests).toEqual([]);
 });
 
+test('an argument cannot lead out of its place in an address', async () => {
+	const agent = await world.deploy(world.guard(ORDER), [world.refund(), world.getOrder()]);
+	await agent.play([{ tool: 'Get_Order', args: { id: '../admin' } }, refundOf('B/%2E./A')]);
+	expect(world.verdicts()).toEqual(Array(2).fill('failed VALIDATION_ERROR'));
+	expect(world.shop.requests).toEqual([]);
+});
+
+test('a tool that is also connected to the agent stops it, even if it is hidden', async () => {
+	const guard = world.guard({ hiddenTools: 'Refund' });
+	const workflow = buildWorkflow(
+		await agentNodes(3, world.model, [guard, world.refund()]),
+		crypto.randomUUID(),
+	);
+	workflow.connections.Refund.ai_tool[0].push({ node: 'Guard', type: 'ai_tool', index: 0 });
+	await n8n.activate(await n8n.createWorkflow(workflow));
+	const { executionId } = await n8n.callWebhook(workflow.nodes[0].webhookId, { items: [{}] });
+	expect((await world.ended({ id: executionId })).error.message).toContain('past the guard');
+});
+
 test('nothing runs with a misspelt rule, or with the gateway down', async () => {
 	const misspelt = await world.deploy(
 		world.guard(rules(rule('Refunds', 'block'), rule('*', 'allow'))),
@@ -311,7 +331,7 @@ test.each([3, 2.2])(
 			['Table', { text: 'Hi' }],
 			['Shout', { input: 'hi' }],
 			['Child', { order: 'A' }],
-			[isN8n1 ? 'calculator' : 'Calculator', { input: '6*7' }],
+			['Calculator', { input: '6*7' }],
 			[note, { text: 'Hi' }],
 			['Mail', { text: 'Hi' }],
 			['Shout', { input: 'bad' }],
@@ -423,6 +443,27 @@ test('the MCP Server Trigger offers the tools, and its calls follow the rules', 
 		expect(world.effects).toEqual([{ order: 'A', amount: 180, customer: 'ada' }]);
 	},
 );
+
+test("the example refunds only small amounts on the customer's own orders", async () => {
+	const openAiApi = await n8n.createCredential('Model', 'openAiApi', {
+		apiKey: 'unused',
+		url: `${world.model.url}/v1`,
+	});
+	const { url } = world.shop;
+	const example = await importExample('guard-tools', {
+		Model: { credentials: { openAiApi } },
+		'Get Order': { url: world.getOrder().parameters.url },
+		Refund: { url },
+	});
+	world.script([refundOf('A', 20), refundOf('B', 20), refundOf('A')]);
+	await world.ended({ id: await n8n.chat(example, 'Refund me') });
+	expect(world.told().map(({ status }) => status)).toEqual([
+		'completed',
+		'failed',
+		'approval_required',
+	]);
+	expect(world.effects).toEqual([{ order: 'A', amount: 20 }]);
+});
 
 describe('with no gateway', () => {
 	async function asking(options = {}) {

@@ -20,7 +20,7 @@ function inHours(text: string): string {
 export function readTimes(node: ASTNode): void {
 	if (node.op === 'rcall' && node.args[0].startsWith('get'))
 		for (const timeZone of node.args[2].flatMap(textIn))
-			new Date().toLocaleString('en-US', { timeZone });
+			new Date(0).toLocaleString('en-US', { timeZone });
 	if (node.op !== 'call' || !['timestamp', 'duration'].includes(node.args[0])) return;
 	const plain = node.args[0] === 'timestamp' ? plainTime : inHours;
 	replaceStep(node, (usual) => (values, ...rest) => {

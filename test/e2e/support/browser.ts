@@ -31,6 +31,18 @@ export function builderAt(page) {
 			.first()
 			.click();
 	}
+	async function openTools(agent) {
+		const handle = `[data-node-name="${agent}"][data-connection-type="ai_tool"]`;
+		const plus = page.locator(`${handle} [data-test-id="canvas-handle-plus"]`);
+		await plus.click();
+		await listOfNodes();
+		// A panel that was slow to load opens on another list, which may cover the plus.
+		if (await page.getByText('Other AI Nodes').isVisible()) {
+			await page.keyboard.press('Escape');
+			await byId('node-creator').waitFor({ state: 'detached' });
+			await plus.click();
+		}
+	}
 	return {
 		page,
 		byId,
@@ -69,17 +81,9 @@ export function builderAt(page) {
 			await byId('rlc-input').last().fill(route);
 			await page.waitForTimeout(400);
 		},
+		openTools,
 		async addTool(agent, name) {
-			const handle = `[data-node-name="${agent}"][data-connection-type="ai_tool"]`;
-			const plus = page.locator(`${handle} [data-test-id="canvas-handle-plus"]`);
-			await plus.click();
-			await listOfNodes();
-			// A panel that was slow to load opens on another list, which may cover the plus.
-			if (await page.getByText('Other AI Nodes').isVisible()) {
-				await page.keyboard.press('Escape');
-				await byId('node-creator').waitFor({ state: 'detached' });
-				await plus.click();
-			}
+			await openTools(agent);
 			await search(name);
 			const add = page.getByText('Add to workflow');
 			await add.or(byId('node-parameters')).first().waitFor();

@@ -111,9 +111,9 @@ export async function startGuarded(client, config) {
 				await agentNodes(version, model, [guard, ...attached], client),
 				client,
 			);
-			const script = (given) => turns.splice(0, turns.length, ...given, 'Done.');
-			return { ...workflow, script, play: (given, items) => (script(given), workflow.run(items)) };
+			return { play: (given, items) => (world.script(given), workflow.run(items)) };
 		},
+		script: (given) => turns.splice(0, turns.length, ...given, 'Done.'),
 		told: () => model.toolReplies().map((reply) => JSON.parse(reply)[0]),
 		verdicts: () => world.told().map(({ status, error }) => [status, error?.code].join(' ').trim()),
 		async decide(decision, more) {
