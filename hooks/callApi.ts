@@ -5,7 +5,7 @@ import type {
 	IN8nHttpFullResponse,
 	IWebhookFunctions,
 } from 'n8n-workflow';
-import { readCredential } from '../core/credential';
+import { readCredential, type HermesCredential } from '../core/credential';
 import type { Json } from '../core/json';
 import { redactor } from '../core/redact';
 import type { HttpReply } from '../core/response';
@@ -18,8 +18,10 @@ export async function callApi(
 	method: IHttpRequestMethods,
 	path: string,
 	body?: object,
+	known?: HermesCredential,
 ): Promise<HttpReply & { refusal?: string }> {
-	const { baseUrl, apiKey, timeoutSeconds } = readCredential(await n8n.getCredentials('hermesApi'));
+	const { baseUrl, apiKey, timeoutSeconds } =
+		known ?? readCredential(await n8n.getCredentials('hermesApi'));
 	const request = {
 		method,
 		url: joinUrl(baseUrl, path),

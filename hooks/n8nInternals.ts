@@ -288,6 +288,10 @@ export function takeRequest(n8n: IExecuteFunctions): Request | undefined {
 	return own;
 }
 
+/** 18. Relies on `this` having its node, of which `getNode` makes a deep copy each time. */
+export const ownNode = (n8n: GuardFunctions): INode =>
+	(n8n as GuardFunctions & { node: INode }).node;
+
 const workflowOf = (n8n: GuardFunctions): Workflow =>
 	(n8n as GuardFunctions & { workflow: Workflow }).workflow;
 
@@ -302,7 +306,7 @@ function markAsTool(n8n: GuardFunctions, name: string): void {
  */
 export function attachedNodes(n8n: GuardFunctions): Array<{ node: INode; input: number }> {
 	const workflow = workflowOf(n8n);
-	const { name } = n8n.getNode();
+	const { name } = ownNode(n8n);
 	const inputs = workflow.connectionsByDestinationNode[name]?.ai_tool ?? [];
 	return workflow
 		.getParentNodes(name, NodeConnectionTypes.AiTool, 1)
@@ -317,7 +321,7 @@ export function attachedNodes(n8n: GuardFunctions): Array<{ node: INode; input: 
 export function bypassedNode(n8n: GuardFunctions): string | undefined {
 	const servedBy = (name: string): string[] =>
 		workflowOf(n8n).getChildNodes(name, NodeConnectionTypes.AiTool, 1);
-	const own = servedBy(n8n.getNode().name);
+	const own = servedBy(ownNode(n8n).name);
 	return attachedNodes(n8n).find(({ node }) =>
 		servedBy(node.name).some((name) => own.includes(name)),
 	)?.node.name;
@@ -343,7 +347,7 @@ export async function sleepAlone(n8n: IExecuteFunctions, awaited: unknown): Prom
 	const sleeper = n8n.getExecuteData();
 	Object.assign(sleeper, { node: { ...sleeper.node }, hermesGuard: awaited });
 	protectWaitingAgents(n8n);
-	await sleepAfterNode(n8n, String(n8n.evaluateExpression('{{ $execution.resumeUrl }}', 0)));
+	await sleepAfterNode(n8n, n8n.getWorkflowDataProxy(0).$execution.resumeUrl);
 }
 
 /** 20. What a node keeps for the length of an execution. Relies on a sub-node's `this` having `getContext`. */

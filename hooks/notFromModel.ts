@@ -13,7 +13,7 @@ export function invalidContext(message: string): HermesError {
 	return new HermesError('INVALID_CONTEXT', message);
 }
 
-function expressionsIn(value: unknown): string[] {
+export function expressionsIn(value: unknown): string[] {
 	if (typeof value === 'string') return value.startsWith('=') ? [value] : [];
 	return typeof value === 'object' && value !== null
 		? Object.values(value).flatMap(expressionsIn)

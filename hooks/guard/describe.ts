@@ -17,11 +17,11 @@ import { nodeNamed, type Attached } from './tools';
 
 const HIDDEN = '(hidden)';
 const SECRET =
-	/auth|token|secret|passw|pwd|credential|signature|cookie|(?:api|access|private|^|[.\s_-])key$/i;
+	/auth(?!or(?!i[sz]))|token|secret|passw|pwd|credential|signature|cookie|(?:api|access|private|^|[.\s_-])key$/i;
 /** A key in an address or a body has no name by which to know it. */
 const LIKE_A_KEY = /[\w-]{20,}|(?<=\/\/)[^/@\s]+(?=@)/g;
 const NAMED_SECRET =
-	/((?:auth|token|secret|passw|pwd|sig|key)[\w-]{0,20}["']?\s{0,9}[=:]\s{0,9}["']?(?:Bearer |Basic )?)[^\s"'&,}‹]+/gi;
+	/((?:auth(?!or(?!i[sz]))|token|secret|passw|pwd|signature|key(?!word))[\w-]{0,20}["']?\s{0,9}[=:]\s{0,9}["']?(?:Bearer |Basic )?)[^\s"'&,}‹]+/gi;
 /** They change from one reading to the next, or hold secrets. */
 const UNSTEADY =
 	/\$(?:now|today|execution|runIndex|env|secrets|vars|parameter)\b|\bDate(?:Time)?\b|random/i;
@@ -108,7 +108,7 @@ function onlyReads(
 	// That is how data leaves, whatever the method.
 	const modelChoosesHost = Object.entries(values).some(
 		([path, value]) =>
-			/(?:url|uri|host|endpoint|domain)$|^header\.host$/i.test(path) &&
+			/(?:url|uri|host|endpoint|domain|proxy)$|^header\.host$/i.test(path) &&
 			/‹/.test(value.trim().replace(/^(?:\w+:\/\/)?[^/?#‹]+[/?#][^]*/, '')),
 	);
 	if (modelChoosesHost) return false;

@@ -14,6 +14,7 @@ import { fieldsOf, textOf, type JsonObject } from '../../core/json';
 import { callApi } from '../callApi';
 import {
 	protectWaitingAgents,
+	ownNode,
 	runOnce,
 	sleepAlone,
 	takeRequest,
@@ -25,7 +26,7 @@ import { approvalPath } from './gateway';
 import { ranByEngine } from './ran';
 import { hiddenTools, readGuard, type Guard } from './settings';
 import { advance, resume, startCall } from './steps';
-import { callDirectly, isMcp, refusalStep } from './supply';
+import { callDirectly, isMcp, stepAfterFault } from './supply';
 import { loadTools, nodeNamed } from './tools';
 
 type Kept = { call: Call; awaited: Awaited };
@@ -48,11 +49,11 @@ function requestTo(n8n: IExecuteFunctions, kept: Kept): EngineRequest {
 	const { awaited } = kept;
 	const nodeName =
 		awaited.kind === 'approval'
-			? n8n.getNode().name
+			? ownNode(n8n).name
 			: awaited.kind === 'answer'
 				? awaited.nodeName
 				: awaited.tool.nodeName;
-	runOnce(n8n, n8n.getNode().name);
+	runOnce(n8n, ownNode(n8n).name);
 	runOnce(n8n, nodeName, awaited.kind === 'answer' ? awaited.parameters : {});
 	protectWaitingAgents(n8n);
 	const input = inputFor(n8n, awaited);
@@ -90,7 +91,7 @@ export async function runGuard(
 	response?: EngineResponse,
 ): Promise<INodeExecutionData[][] | EngineRequest> {
 	const request = takeRequest(n8n);
-	if (request?.by.node.name === n8n.getNode().name) {
+	if (request?.by.node.name === ownNode(n8n).name) {
 		// The guard has asked for this run of itself, only to sleep in it.
 		await sleepAlone(n8n, request.metadata);
 		return [[{ json: {} }]];
@@ -110,7 +111,7 @@ export async function runGuard(
 			? resume(guard, call, kept.awaited, ranByEngine(response?.actionResponses[0].data))
 			: advance(guard, call);
 		return await pastOldMcp(guard, call, await next);
-	})().catch(refusalStep);
+	})().catch((error: unknown) => stepAfterFault(error, kept?.awaited.kind === 'result'));
 	if (step.kind !== 'tell') return requestTo(n8n, { call: call as Call, awaited: step });
 	return [
 		[{ json: resultFor(n8n, textOf(name), step.outcome, call?.notes), pairedItem: { item: 0 } }],

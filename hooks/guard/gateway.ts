@@ -35,38 +35,48 @@ export async function reserve(
 	facts: JsonObject,
 	{ approvalRule, message, isAllowed }: Clearance,
 ): Promise<Outcome> {
-	const { n8n, onRepeat, title } = guard;
-	const reply = await callApi(n8n, 'POST', RESERVATIONS_ENDPOINT, {
-		...action,
-		tool: { ...action.tool, allowed: isAllowed },
-		facts,
-		lookups: call.found.flatMap(({ read }) => read ?? []),
-		turns: call.turns,
-		requires_approval: !!approvalRule,
-		reason: message,
-		title,
-		approval_id: call.approvalId,
-		correlation_id: n8n.getExecutionId(),
-		...(onRepeat === 'run' ? { idempotency_key: randomUUID() } : { on_repeat: onRepeat }),
-		callback_url: canSleep(guard)
-			? n8n.evaluateExpression('{{ $execution.resumeUrl }}', 0)
-			: undefined,
-	});
+	const { n8n, credential, onRepeat, title } = guard;
+	const reply = await callApi(
+		n8n,
+		'POST',
+		RESERVATIONS_ENDPOINT,
+		{
+			...action,
+			tool: { ...action.tool, allowed: isAllowed },
+			facts,
+			lookups: call.found.flatMap(({ read }) => read ?? []),
+			turns: call.turns,
+			requires_approval: !!approvalRule,
+			reason: message,
+			title,
+			approval_id: call.approvalId,
+			correlation_id: n8n.getExecutionId(),
+			...(onRepeat === 'run' ? { idempotency_key: randomUUID() } : { on_repeat: onRepeat }),
+			callback_url: canSleep(guard) ? n8n.getWorkflowDataProxy(0).$execution.resumeUrl : undefined,
+		},
+		credential,
+	);
 	if (!isHermesResult(reply.body) || reply.statusCode === 404)
 		return refusalOutcome(unreachable(reply.refusal));
 	return normalizeResponse(reply, RESERVATIONS_ENDPOINT);
 }
 
 /** The request for approval as it stands. Throws a HermesError if the gateway does not say. */
-export async function fetchApproval({ n8n }: Guard, id: string): Promise<JsonObject> {
-	const { statusCode, body, refusal } = await callApi(n8n, 'GET', approvalPath(id));
+export async function fetchApproval({ n8n, credential }: Guard, id: string): Promise<JsonObject> {
+	const { statusCode, body, refusal } = await callApi(
+		n8n,
+		'GET',
+		approvalPath(id),
+		undefined,
+		credential,
+	);
 	if (statusCode === 200 && isObject(body) && isObject(fieldsOf(body.action).data)) return body;
 	throw unreachable(refusal);
 }
 
 /** If it never arrives, the gateway puts the call under Unclear. */
 export async function report(
-	{ n8n }: Guard,
+	{ n8n, credential }: Guard,
 	id: string,
 	{ status, result: output, error }: Outcome,
 ): Promise<void> {
@@ -75,7 +85,7 @@ export async function report(
 	const body = { status, result: { output: isUnfit ? '(too long to keep)' : output }, message };
 	const path = `${RESERVATIONS_ENDPOINT}/${encodeURIComponent(id)}/outcome`;
 	for (const waitMs of [...REPORT_WAITS_MS, 0]) {
-		const reply = await callApi(n8n, 'POST', path, body);
+		const reply = await callApi(n8n, 'POST', path, body, credential);
 		if (reply.statusCode !== 0 && !isRetryable(reply)) return;
 		await sleep(waitMs);
 	}

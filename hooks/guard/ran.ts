@@ -74,23 +74,20 @@ function certainlyDidNothing({ type }: INode, code: string): boolean {
 	return isOneRequest && (/^4\d\d$/.test(code) || neverArrived(code, false));
 }
 
+export function inDoubt(cause: string): Outcome {
+	const message = `${cause} The action may or may not have been carried out.`;
+	return refusalOutcome(new HermesError('OUTCOME_UNKNOWN', message), 'unknown');
+}
+
 export function outcomeOf(ran: Ran, node: INode, isRead: boolean): Outcome {
-	const unknown = (cause: string): Outcome =>
-		refusalOutcome(
-			new HermesError(
-				'OUTCOME_UNKNOWN',
-				`${cause} The action may or may not have been carried out.`,
-			),
-			'unknown',
-		);
 	if ('failure' in ran) {
 		const said = `The tool failed${ran.code && ` (${ran.code})`}: ${ran.failure.replace(/\.?$/, '.')}`;
 		return isRead || certainlyDidNothing(node, ran.code)
 			? refusalOutcome(new HermesError('SERVICE_ERROR', said))
-			: unknown(said);
+			: inDoubt(said);
 	}
 	const { output: result } = ran;
 	if (isRead || !(carriesRefusal(result) || startsAsJson(textOf(result))))
 		return { status: 'completed', result };
-	return { ...unknown("The tool's answer holds a refusal or cannot be read."), result };
+	return { ...inDoubt("The tool's answer holds a refusal or cannot be read."), result };
 }

@@ -10,8 +10,8 @@ import { testOf } from '../../core/rules/condition';
 import type { Rule } from '../../core/rules/ruling';
 import { invalidPolicy } from '../../core/rules/unmatched';
 import { checkBaseUrl } from '../../core/url';
-import type { GuardFunctions } from '../n8nInternals';
-import { checkExpressions } from '../notFromModel';
+import { memoryOf, ownNode, type GuardFunctions } from '../n8nInternals';
+import { checkExpressions, expressionsIn } from '../notFromModel';
 import { rulesIn } from '../policy';
 import { contextIn } from '../preSend/validateActions';
 import { knownTools, type Attached } from './tools';
@@ -66,6 +66,12 @@ function toolsNamed(tools: Attached[], list: unknown, label: string): Attached[]
 	});
 }
 
+/** n8n is slow to read even a parameter that holds no expression. */
+function parameterOf(n8n: GuardFunctions, name: string): unknown {
+	const saved = ownNode(n8n).parameters[name];
+	return expressionsIn(saved).length > 0 ? n8n.getNodeParameter(name, 0) : saved;
+}
+
 function orThrow<T>(read: T | HermesError): T {
 	if (read instanceof HermesError) throw read;
 	return read;
@@ -86,16 +92,22 @@ function lookupIn(tools: Attached[], row: LookupRow, index: number): Lookup {
 
 /** Throws a HermesError, as `readGuard` does. */
 export function hiddenTools(n8n: GuardFunctions): Attached[] {
-	return toolsNamed(
-		knownTools(n8n),
-		n8n.getNodeParameter('hiddenTools', 0, ''),
-		LABELS.hiddenTools,
-	);
+	return toolsNamed(knownTools(n8n), parameterOf(n8n, 'hiddenTools'), LABELS.hiddenTools);
+}
+
+/** Kept for the execution, since n8n takes longer to read one than the gateway to answer. */
+const credentials = new WeakMap<object, HermesCredential>();
+
+async function credentialOf(n8n: GuardFunctions): Promise<HermesCredential> {
+	const credential =
+		credentials.get(memoryOf(n8n)) ?? readCredential(await n8n.getCredentials('hermesApi'));
+	credentials.set(memoryOf(n8n), credential);
+	return credential;
 }
 
 /** Throws a HermesError if the panel cannot be used. */
 export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise<Guard> {
-	const node = n8n.getNode();
+	const node = ownNode(n8n);
 	// In its own run the guard has put its item back. Otherwise that may be a sub-agent's, with a model's arguments.
 	const givenByModel = (): object | undefined => {
 		const item = isOwnRun ? {} : fieldsOf(n8n.getWorkflowDataProxy(0).$json);
@@ -103,12 +115,11 @@ export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise
 	};
 	for (const [name, label] of Object.entries(LABELS))
 		orThrow(checkExpressions(n8n, node.parameters[name], label, givenByModel));
-	const read = (name: string): JsonObject => fieldsOf(n8n.getNodeParameter(name, 0, {}));
+	const read = (name: string): JsonObject => fieldsOf(parameterOf(n8n, name));
 	const tools = knownTools(n8n);
 	if (new Set(tools.map(routeOfTool)).size < tools.length)
 		throw invalidPolicy("Two of the guard's tools have the same name. Rename one.", 'tools');
-	const credential =
-		node.credentials?.hermesApi && readCredential(await n8n.getCredentials('hermesApi'));
+	const credential = node.credentials?.hermesApi && (await credentialOf(n8n));
 	if (credential) orThrow(checkBaseUrl(credential.baseUrl, credential.allowHttp));
 	const { onRepeat, title } = read('approvalOptions');
 	return {
@@ -117,11 +128,7 @@ export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise
 		credential,
 		tools,
 		isOwnRun,
-		markedAsReads: toolsNamed(
-			tools,
-			n8n.getNodeParameter('readOnlyTools', 0, ''),
-			LABELS.readOnlyTools,
-		),
+		markedAsReads: toolsNamed(tools, parameterOf(n8n, 'readOnlyTools'), LABELS.readOnlyTools),
 		rules: orThrow(rulesIn(read('rules'))).map((rule, index) => ({
 			...rule,
 			route: toolsNamed(tools, rule.route, `Rule ${index + 1}`).map(routeOfTool),

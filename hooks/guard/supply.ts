@@ -12,12 +12,13 @@ import { refusalOutcome } from '../../core/result';
 import {
 	asToolkit,
 	bypassedNode,
+	ownNode,
 	runOnce,
 	type AgentTool,
 	type GuardFunctions,
 } from '../n8nInternals';
 import { resultFor, type Step } from './call';
-import { invoke, type Ran } from './ran';
+import { inDoubt, invoke, type Ran } from './ran';
 import { hiddenTools, readGuard } from './settings';
 import { advance, resume, startCall } from './steps';
 import { loadTools, nodeNamed, type Attached } from './tools';
@@ -37,7 +38,9 @@ export async function callDirectly(
 	);
 }
 
-export function refusalStep(error: unknown): Step {
+/** Once the tool has run, a fault of the guard's must not read as "nothing was done". */
+export function stepAfterFault(error: unknown, hasRun = false): Step {
+	if (hasRun) return { kind: 'tell', outcome: inDoubt(`The guard failed: ${messageOf(error)}.`) };
 	const refusal =
 		error instanceof HermesError
 			? error
@@ -65,7 +68,7 @@ async function guardCall(
 		while (step.kind === 'lookup' || step.kind === 'result')
 			step = await resume(guard, call, step, await callDirectly(n8n, loaded, step));
 		return step;
-	})().catch(refusalStep);
+	})().catch(stepAfterFault);
 	return resultFor(n8n, name, (last as Extract<Step, { kind: 'tell' }>).outcome, notes);
 }
 
@@ -73,16 +76,16 @@ function hiddenNames(n8n: ISupplyDataFunctions): string[] {
 	try {
 		return hiddenTools(n8n).map(({ name }) => name);
 	} catch (error) {
-		throw new NodeOperationError(n8n.getNode(), messageOf(error));
+		throw new NodeOperationError(ownNode(n8n), messageOf(error));
 	}
 }
 
 export async function supplyTools(n8n: ISupplyDataFunctions): Promise<SupplyData> {
-	const { name: nodeName } = n8n.getNode();
+	const { name: nodeName } = ownNode(n8n);
 	const bypassed = bypassedNode(n8n);
 	if (bypassed) {
 		const message = `"${bypassed}" is also connected straight to the agent, past the guard`;
-		throw new NodeOperationError(n8n.getNode(), message, {
+		throw new NodeOperationError(ownNode(n8n), message, {
 			description: 'Delete that connection.',
 			functionality: 'configuration-node',
 		});

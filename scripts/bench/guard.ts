@@ -189,7 +189,7 @@ export function benchGuard(): Promise<void> {
 			await deploy(tools, { parameters: ALLOW_ALL, credentials }),
 		];
 		const [bare, ...guarded] = await interleave(
-			5,
+			15,
 			plays.map((play) => async () => {
 				const turns = Array.from({ length: 30 }, () => ({
 					tool: 'refund',

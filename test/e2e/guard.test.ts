@@ -59,7 +59,7 @@ test('reads and allowed calls run, and a held one runs once, as it was edited', 
 		headerParameters: { parameters: [{ name: 'X-Shop', value: 'hunter3' }] },
 	};
 	const tools = [
-		world.refund(secrets, {}, { customer: '={{ $json.customer }}' }),
+		world.refund(secrets, {}, { customer: "={{ $('Input').item.json.customer }}" }),
 		world.getOrder(),
 	];
 	const agent = await world.deploy(world.guard(UP_TO_50), tools);
@@ -252,6 +252,18 @@ test('a tool that is also connected to the agent stops it, even if it is hidden'
 	await n8n.activate(await n8n.createWorkflow(workflow));
 	const { executionId } = await n8n.callWebhook(workflow.nodes[0].webhookId, { items: [{}] });
 	expect((await world.ended({ id: executionId })).error.message).toContain('past the guard');
+});
+
+test('the model may not fill in the context, or have an argument that n8n overwrites', async () => {
+	const context = rows({ customer: fromAi('customer') });
+	const agent = await world.deploy(world.guard({ ...ALL, context }), [world.refund()]);
+	await agent.play([refundOf('A', 5, { customer: 'eve' })]);
+	expect(world.verdicts()).toEqual(['failed INVALID_CONTEXT']);
+	const other = await world.deploy(world.guard(ALL), [
+		world.refund({}, {}, { tool: fromAi('tool') }),
+	]);
+	await other.play([refundOf('A', 5, { tool: 'Hammer' })]);
+	expect([world.verdicts(), world.effects]).toEqual([['failed INVALID_POLICY'], []]);
 });
 
 test('nothing runs with a misspelt rule, or with the gateway down', async () => {

@@ -14,10 +14,10 @@ import { followUpFields } from './followUp';
 import { actionRoute, recordRoute, type ById } from './schemas';
 
 const [object, flag, text] = ['object', 'boolean', 'string'].map((type) => ({ type }));
-const { callback_url, title, reason, test_run } = followUpFields;
+const { callback_url, title, reason } = followUpFields;
 
 const fields = {
-	...{ callback_url, title, reason, test_run },
+	...{ callback_url, title, reason },
 	tool: {
 		...object,
 		required: ['version'],
@@ -50,9 +50,8 @@ export function reservationRoutes(app: FastifyInstance, gateway: Gateway): void 
 			const request = await readHttpRequest(gateway, http);
 			const fault = checkValue(http.body) ?? validationError(faultsIn(fieldsOf(http.body), ''));
 			if (fault) throw fault;
-			const { callback_url, title, reason, test_run, ...given } = http.body as Reservation &
-				FollowUp;
-			const followUp = { callback_url, title, reason, test_run };
+			const { callback_url, title, reason, ...given } = http.body as Reservation & FollowUp;
+			const followUp = { callback_url, title, reason };
 			return deliver(reply, await reserve(gateway, { ...request, followUp }, given));
 		},
 	);
