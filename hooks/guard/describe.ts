@@ -3,33 +3,18 @@ import type { INode } from 'n8n-workflow';
 import type { Tool } from '../../core/action';
 import { isNamedForEffect } from '../../core/effects';
 import { invalidData, type HermesError } from '../../core/error';
-import {
-	canonicalJson,
-	fieldsOf,
-	isObject,
-	sha256,
-	textOf,
-	type JsonObject,
-} from '../../core/json';
-import { itemFieldsIn } from '../notFromModel';
+import { canonicalJson, isObject, sha256, textOf, type JsonObject } from '../../core/json';
+import { resolve, TOKEN } from './resolve';
 import type { Guard } from './settings';
-import { nodeNamed, type Attached } from './tools';
+import { AI_NODES, nodeNamed, type Attached } from './tools';
 
 const HIDDEN = '(hidden)';
-const SECRET =
-	/auth(?!or(?!i[sz]))|token|secret|passw|pwd|credential|signature|cookie|(?:api|access|private|^|[.\s_-])key$/i;
 /** A key in an address or a body has no name by which to know it. */
 const LIKE_A_KEY = /[\w-]{20,}|(?<=\/\/)[^/@\s]+(?=@)/g;
 const NAMED_SECRET =
 	/((?:auth(?!or(?!i[sz]))|token|secret|passw|pwd|signature|key(?!word))[\w-]{0,20}["']?\s{0,9}[=:]\s{0,9}["']?(?:Bearer |Basic )?)[^\s"'&,}‹]+/gi;
-/** They change from one reading to the next, or hold secrets. */
-const UNSTEADY =
-	/\$(?:now|today|execution|runIndex|env|secrets|vars|parameter)\b|\bDate(?:Time)?\b|random/i;
-const FROM_MODEL =
-	/\$(?:fromAI|input|data|thisItem|items?|evaluateExpression)\b|\$json\b(?!\??\.|\[["'])/i;
-const ARGUMENT = /\$fromAI\(\s*["'`]([\w-]+)["'`](?:[^"'`)]|"[^"]*"|'[^']*'|`[^`]*`)*\)/gi;
 const NO_EFFECT =
-	/^(?:toolDescription|description|descriptionType|options\.timeout)$|(?:^|\.)(?:schema|matchingColumns)\./;
+	/^(?:toolDescription|descriptionType|options\.timeout)$|(?:^|\.)(?:schema|matchingColumns)\./;
 const NOT_SHOWN =
 	/header|(?:js|python)Code|^(?:authentication|genericAuthType|nodeCredentialType|inputSchema|jsonSchemaExample)$|(?:^|\.)(?:send[A-Z](?:ody|uery)|specify\w+|contentType|mappingMode)$/i;
 
@@ -58,40 +43,6 @@ function flatten(value: unknown, path: string): Array<[string, unknown]> {
 	);
 }
 
-/** The value with the workflow's own parts filled in, and the model's parts in ‹ ›. */
-function resolve({ n8n }: Guard, { schema }: Attached, value: unknown): string {
-	const declared = fieldsOf(schema.properties);
-	const written = String(value);
-	// The older HTTP tool writes an argument as {name}.
-	if (!written.startsWith('='))
-		return written.replace(/\{(\w+)\}/g, (whole, name: string) =>
-			Object.hasOwn(declared, name) ? `‹${name}›` : whole,
-		);
-	return written
-		.slice(1)
-		.split('{{')
-		.map((part, index) => {
-			const end = index === 0 ? -1 : part.lastIndexOf('}}');
-			if (end < 0) return part;
-			const [code, after] = [
-				part.slice(0, end).replace('/*n8n-auto-generated-fromAI-override*/', '').trim(),
-				part.slice(end + 2),
-			];
-			const fields = itemFieldsIn(`=${code}`);
-			const evaluate = (text: string): string => {
-				const found = n8n.evaluateExpression(`{{ ${text} }}`, 0) ?? '';
-				return typeof found === 'object' ? JSON.stringify(found) : String(found);
-			};
-			if (!FROM_MODEL.test(code) && !fields.some((field) => Object.hasOwn(declared, field)))
-				return (UNSTEADY.test(code) ? `{{ ${code} }}` : evaluate(code)) + after;
-			const others = fields
-				.filter((field) => !Object.hasOwn(declared, field))
-				.map((field) => `, where ${field} is ${evaluate(`$json[${JSON.stringify(field)}]`)}`);
-			return `‹${code.replace(ARGUMENT, '$1')}${others.join('')}›${after}`;
-		})
-		.join('');
-}
-
 function withoutSecrets(text: string): string {
 	return text
 		.replace(NAMED_SECRET, `$1${HIDDEN}`)
@@ -109,7 +60,12 @@ function onlyReads(
 	const modelChoosesHost = Object.entries(values).some(
 		([path, value]) =>
 			/(?:url|uri|host|endpoint|domain|proxy)$|^header\.host$/i.test(path) &&
-			/‹/.test(value.trim().replace(/^(?:\w+:\/\/)?[^/?#‹]+[/?#][^]*/, '')),
+			/‹/.test(
+				value
+					.trim()
+					.replace(/^\w+:\/+/, '')
+					.replace(/^[^/?#‹]+[/?#][^]*/, ''),
+			),
 	);
 	if (modelChoosesHost) return false;
 	if (guard.markedAsReads.includes(tool) || READING_NODES.test(type)) return true;
@@ -123,19 +79,26 @@ function onlyReads(
 
 export function describeTool(guard: Guard, tool: Attached): Tool & { does: JsonObject } {
 	const node = nodeNamed(guard.n8n, tool.nodeName) as INode;
-	const saved = flatten(node.parameters, '').filter(
+	// In an app's node, a description is part of what is sent.
+	const own = node.type.startsWith(AI_NODES)
+		? { ...node.parameters, description: '' }
+		: node.parameters;
+	const saved = flatten(own, '').filter(
 		([path, value]) => (value ?? '') !== '' && !NO_EFFECT.test(path),
 	);
 	// A token from an earlier node is new each time, and the call is still the same.
 	const values = Object.fromEntries(
 		saved.map(([path, value]) => [
 			path,
-			SECRET.test(path) ? String(value) : resolve(guard, tool, value),
+			TOKEN.test(path) ? String(value) : resolve(guard, tool, String(value)),
 		]),
 	);
 	const shown = Object.entries(values)
 		.filter(([path, value]) => !NOT_SHOWN.test(path) && value !== 'false')
-		.map(([path, value]) => [path, SECRET.test(path) ? HIDDEN : withoutSecrets(value)]);
+		.map(([path, value]) => [
+			path,
+			TOKEN.test(path) || /(?:^|[^a-z])key$/i.test(path) ? HIDDEN : withoutSecrets(value),
+		]);
 	const accounts = Object.values(node.credentials ?? {}).map(({ id }) => id);
 	return {
 		version: sha256(canonicalJson([node.type, accounts, values])),

@@ -6,6 +6,7 @@ import { carriesRefusal, startsAsJson } from '../../core/refusal';
 import { refusalOutcome, type Outcome } from '../../core/result';
 import { neverArrived } from '../../core/retry';
 import type { AgentTool } from '../n8nInternals';
+import { AI_NODES } from './tools';
 
 /** `code` is an HTTP status or a network error's code, if n8n gives one. */
 export type Ran = { output: Json } | { failure: string; code: string };
@@ -69,8 +70,7 @@ export async function invoke(tool: AgentTool, data: JsonObject, isMcp: boolean):
 
 /** A tool of many steps may have acted before the step that was refused. */
 function certainlyDidNothing({ type }: INode, code: string): boolean {
-	const isOneRequest =
-		!type.startsWith('@n8n/n8n-nodes-langchain.') || type.endsWith('HttpRequest');
+	const isOneRequest = !type.startsWith(AI_NODES) || type.endsWith('HttpRequest');
 	return isOneRequest && (/^4\d\d$/.test(code) || neverArrived(code, false));
 }
 

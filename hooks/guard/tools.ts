@@ -14,6 +14,7 @@ import {
 /** Sleeping executions are stored with it, so no field can be renamed. */
 export type Attached = { name: string; nodeName: string; schema: JsonObject; isInToolkit: boolean };
 
+export const AI_NODES = '@n8n/n8n-nodes-langchain.';
 const ASK_INPUT = 1;
 
 export function nodeNamed(n8n: GuardFunctions, name: string): INode | undefined {

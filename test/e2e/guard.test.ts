@@ -223,14 +223,16 @@ test('lookups decide, are made again after a wait, and take turns', async () => 
 test('a GET is no read if the model chooses its host, or its name says otherwise', async () => {
 	const tools = [
 		world.http('Fetch', { url: fromAi('url') }),
+		world.http('Visit', { url: "=http://{{ $fromAI('host') }}/orders/A" }),
 		world.http('Cancel Order', { url: `${world.shop.url}/orders/A` }),
 	];
 	const agent = await world.deploy(world.guard({ readOnlyTools: 'Fetch' }, ALONE), tools);
 	await agent.play([
 		{ tool: 'Fetch', args: { url: `${world.shop.url}/orders/A` } },
+		{ tool: 'Visit', args: { host: new URL(world.shop.url).host } },
 		{ tool: 'Cancel_Order', args: {} },
 	]);
-	expect(world.verdicts()).toEqual(Array(2).fill('approval_required APPROVAL_REQUIRED'));
+	expect(world.verdicts()).toEqual(Array(3).fill('approval_required APPROVAL_REQUIRED'));
 	expect(world.told()[0].error.message).toContain('connect a Send and Wait tool');
 	expect(world.shop.requests).toEqual([]);
 });
@@ -264,6 +266,22 @@ test('the model may not fill in the context, or have an argument that n8n overwr
 	]);
 	await other.play([refundOf('A', 5, { tool: 'Hammer' })]);
 	expect([world.verdicts(), world.effects]).toEqual([['failed INVALID_POLICY'], []]);
+});
+
+test("one customer's approval does not fit another's call, however the tool takes the customer", async () => {
+	const jsonBody =
+		"={{ { amount: $fromAI('amount', 'In euros (at most)', 'number'), customer: $('Input').item.json.customer.trim() } }}";
+	const agent = await world.deploy(world.guard(), [
+		world.refund({ specifyBody: 'json', jsonBody, bodyParameters: undefined }),
+	]);
+	const turns = [{ tool: 'Refund', args: { amount: 180 } }];
+	const execution = await agent.play(turns, [{ customer: 'ada' }]);
+	await agent.play(turns, [{ customer: 'bo' }]);
+	const [first] = await world.desk.pending(2);
+	expect(first.action.tool.does.jsonBody).toBe('‹{ amount: amount, customer: "ada" }›');
+	await world.desk.decide(first, 'approve');
+	await world.ended(execution);
+	expect(world.effects).toEqual([{ amount: 180, customer: 'ada' }]);
 });
 
 test('nothing runs with a misspelt rule, or with the gateway down', async () => {
