@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { startMailbox } from '../support/mailbox';
 import { rows, rule, rules } from '../support/panel';
 import { until } from '../support/until';
@@ -282,6 +283,19 @@ test("one customer's approval does not fit another's call, however the tool take
 	await world.desk.decide(first, 'approve');
 	await world.ended(execution);
 	expect(world.effects).toEqual([{ amount: 180, customer: 'ada' }]);
+});
+
+test('a call that is approved during a pause sleeps on, and runs after it', async () => {
+	const execution = await (
+		await world.deploy(world.guard(), [world.refund()])
+	).play([refundOf('A')]);
+	await world.desk.gateway.cli('pause');
+	await world.decide('approve');
+	await sleep(1500);
+	expect([(await n8n.execution(execution.id)).status, world.effects]).toEqual(['waiting', []]);
+	await world.desk.gateway.cli('resume');
+	await world.ended(execution);
+	expect(world.effects).toHaveLength(1);
 });
 
 test('nothing runs with a misspelt rule, or with the gateway down', async () => {
