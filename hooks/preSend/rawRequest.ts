@@ -1,5 +1,5 @@
 import type { IExecuteSingleFunctions, IHttpRequestMethods } from 'n8n-workflow';
-import { ASK_AND_RUN, ENDPOINTS, MCP_ENDPOINT } from '../../core/api';
+import { ASK_AND_RUN, ENDPOINTS, MCP_ENDPOINT, RESERVATIONS_ENDPOINT } from '../../core/api';
 import { CONTEXT_HEADER, contextHeader } from '../../core/context';
 import { tidyDraft } from '../../core/envelope';
 import { HermesError } from '../../core/error';
@@ -86,6 +86,21 @@ async function decideRaw(item: Item): Promise<Decided> {
 	// The base URL can supply the first part of the endpoint.
 	const wholePath = plainPath(`${run.credential.baseUrl}/${path}`);
 	const isAt = (endpoint: string): boolean => wholePath.endsWith(endpoint.replace('/v1', ''));
+	// A model could report a call as not done, and so have it run again.
+	if (
+		method !== 'GET' &&
+		(isAt(RESERVATIONS_ENDPOINT) || /\/reservations\/[^/]+\/outcome$/.test(wholePath))
+	)
+		return {
+			decisions: [
+				refused(
+					new HermesError(
+						'INVALID_ENDPOINT',
+						'Only Hermes Guard may reserve a call or report on one.',
+					),
+				),
+			],
+		};
 	const isAction = written && isObject(parsed) && Object.values(ENDPOINTS).some(isAt);
 	// An action's body has the node's own context or none, since an agent may have written the body.
 	const body = isAction && (context || 'context' in parsed) ? { ...parsed, context } : parsed;

@@ -229,6 +229,13 @@ describe('Raw Hermes Request', () => {
 		expect(await send('/mcp', call('anything'))).toMatchObject({ success: false, status });
 	});
 
+	test.each(['/v1/reservations', '/v1/Reservations/exe_1/outcome/'])(
+		"refuses %s, which is the guard's",
+		async (endpoint) => {
+			expect(verdictOf(await send(endpoint, { status: 'failed' }))).toBe('INVALID_ENDPOINT');
+		},
+	);
+
 	test('a list of calls that ran in part is no success, and Retry On Fail does not repeat it', async () => {
 		const node = { retryOnFail: true, maxTries: 2, waitBetweenTries: 1 };
 		const result = await send('/mcp', [call('refund_order'), call('no_such_tool')], {}, node);

@@ -97,6 +97,18 @@ test('only a tool can be reserved, and only its own key reports on it', async ()
 	expect((await report(await reserve(call()), { status: 'completed' }, other)).status).toBe(404);
 });
 
+test('Activity and a replay of the policy know reserved calls', async () => {
+	const body = call('tip', HELD);
+	await report(await reserve(body), { status: 'completed' });
+	const found = async () =>
+		(await world.agent.get(`/v1/activity?q=${body.data.order}`)).body.data[0]?.status ===
+		'completed';
+	await until(found);
+	const { judged, changed } = JSON.parse(await world.gateway.cli('policy', 'replay'));
+	expect(judged).toBeGreaterThan(0);
+	expect(changed.filter(({ route }) => /tip|get|cancel/.test(route))).toEqual([]);
+});
+
 test('a reservation outlasts a restart, is unclear with no report, and takes the first clear one', async () => {
 	const { gateway, agent } = world;
 	const reserved = await reserve(call());

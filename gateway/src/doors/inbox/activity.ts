@@ -186,7 +186,11 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 		return sendPage(reply, 'story', {
 			row: rowInWords(row),
 			fields: action && shownWhole(action.data),
-			card: { context: shownWhole(action?.context), facts: shownWhole(action?.facts) },
+			card: {
+				tool: shownWhole(action?.tool?.does),
+				context: shownWhole(action?.context),
+				facts: shownWhole(action?.facts),
+			},
 			change: isComparable && changeBetween(requested.data, action.data),
 			steps,
 			request: row.approval_id && (await findApproval(db, row.approval_id))?.id,
