@@ -276,7 +276,8 @@ export function isSsrfRefusal(error: unknown): boolean {
  */
 export function takeRequest(n8n: IExecuteFunctions): Request | undefined {
 	const { node } = n8n.getExecuteData();
-	const own = requestFor(n8n, node.name, (n8n as IExecuteFunctions & WithRunData).runIndex);
+	const { runIndex = 0 } = n8n as IExecuteFunctions & WithRunData;
+	const own = requestFor(n8n, node.name, runIndex);
 	let first = own;
 	for (let one = own; one; one = requestFor(n8n, one.by.node.name, one.by.runIndex)) {
 		// A sub-agent whose mark was lost over a wait would give its parent no answer.
@@ -284,7 +285,11 @@ export function takeRequest(n8n: IExecuteFunctions): Request | undefined {
 		first = one;
 	}
 	const { itemIndex = 0 } = (first?.metadata ?? {}) as { itemIndex?: number };
-	if (first) n8n.getInputData()[0].json = { ...first.by.data.main[0]?.[itemIndex]?.json };
+	if (!first) return undefined;
+	n8n.getInputData()[0].json = { ...first.by.data.main[0]?.[itemIndex]?.json };
+	// n8n 1 follows a tool's `.item` back from its requester's source, which it picks by the run's number.
+	if (engineVersion.startsWith('1.'))
+		n8n.getExecuteData().source = { main: Array(runIndex + 1).fill(first.by.source?.main[0]) };
 	return own;
 }
 
