@@ -187,6 +187,8 @@ export async function castVote(
 ): Promise<ApprovalRow> {
 	const lookedUp = await lookUpForAll(gateway, approver, id, vote);
 	const result = await gateway.db.transaction(async (tx) => {
+		// Of two taps at once, the second must find the vote of the first.
+		if (vote.mayBeSecondTap) await tx.lock(`vote ${id} ${approver.name}`);
 		const approval = await getApproval(tx, approver, id);
 		if (vote.mayBeSecondTap && isOwnVote(approval, approver, vote)) return approval;
 		try {
