@@ -3,6 +3,7 @@ import { HermesError } from './error';
 import { fieldsOf, isObject, textOf, type Json, type JsonObject } from './json';
 import { carriesRefusal, startsAsJson } from './refusal';
 import {
+	inDoubt,
 	isSuccess,
 	OTHER_STATUSES,
 	refusalOutcome,
@@ -105,9 +106,8 @@ export function normalizeResponse(reply: HttpReply, endpoint: string): Outcome {
 		isExecuteEndpoint(endpoint) &&
 		isInDoubt(body, endpoint)
 	) {
-		const message = `The API answered HTTP ${statusCode} with a reply that holds a refusal or cannot be read. The action may or may not have been carried out.`;
-		const error = new HermesError('OUTCOME_UNKNOWN', message, { http_status: statusCode });
-		return { ...refusalOutcome(error, 'unknown'), result: body };
+		const cause = `The API answered HTTP ${statusCode} with a reply that holds a refusal or cannot be read.`;
+		return { ...inDoubt(cause, { http_status: statusCode }), result: body };
 	}
 	const isStray = endpoint !== '' && isStrayText(body);
 	if (statusCode < 200 || statusCode >= 300 || isStray) return failureOf(reply, endpoint);

@@ -1,5 +1,5 @@
 import type { HermesAction } from './action';
-import type { ErrorBody, HermesError } from './error';
+import { HermesError, type ErrorBody } from './error';
 import { isObject, textOf, type Json, type JsonObject } from './json';
 
 export const SUCCESS_STATUSES = ['completed', 'dry_run', 'valid', 'approval_pending'] as const;
@@ -46,6 +46,14 @@ export function isSuccess(status: unknown): status is (typeof SUCCESS_STATUSES)[
 
 export function refusalOutcome(error: HermesError, otherwise: ResultStatus = 'failed'): Outcome {
 	return { status: STATUS_BY_CODE.get(error.code) ?? otherwise, error: error.toJSON() };
+}
+
+/** What follows the cause of every `unknown`. */
+export const IN_DOUBT = 'The action may or may not have been carried out.';
+
+export function inDoubt(cause: string, details?: JsonObject): Outcome {
+	const error = new HermesError('OUTCOME_UNKNOWN', `${cause} ${IN_DOUBT}`, details);
+	return refusalOutcome(error, 'unknown');
 }
 
 /** `subject` is the action, or as much of it as could be read. */

@@ -20,8 +20,10 @@ export async function callApi(
 	body?: object,
 	known?: HermesCredential,
 ): Promise<HttpReply & { refusal?: string }> {
-	const { baseUrl, apiKey, timeoutSeconds } =
-		known ?? readCredential(await n8n.getCredentials('hermesApi'));
+	const data = known ?? readCredential(await n8n.getCredentials('hermesApi'));
+	const { baseUrl, apiKey, timeoutSeconds } = data;
+	// Or n8n would read and decrypt it again, which takes longer than the call.
+	const credentialsDecrypted = { id: '', name: '', type: 'hermesApi', data };
 	const request = {
 		method,
 		url: joinUrl(baseUrl, path),
@@ -30,16 +32,18 @@ export async function callApi(
 		returnFullResponse: true,
 		ignoreHttpStatusErrors: true,
 	};
-	return await n8n.helpers.httpRequestWithAuthentication.call(n8n, 'hermesApi', request).then(
-		(reply: IN8nHttpFullResponse) => ({
-			statusCode: reply.statusCode,
-			body: redactor([apiKey])(reply.body as Json),
-		}),
-		// The client's error holds the request, and with it the API key.
-		(error: unknown) => ({
-			statusCode: 0,
-			body: undefined,
-			refusal: isSsrfRefusal(error) ? SSRF_REFUSAL : undefined,
-		}),
-	);
+	return await n8n.helpers.httpRequestWithAuthentication
+		.call(n8n, 'hermesApi', request, { credentialsDecrypted })
+		.then(
+			(reply: IN8nHttpFullResponse) => ({
+				statusCode: reply.statusCode,
+				body: redactor([apiKey])(reply.body as Json),
+			}),
+			// The client's error holds the request, and with it the API key.
+			(error: unknown) => ({
+				statusCode: 0,
+				body: undefined,
+				refusal: isSsrfRefusal(error) ? SSRF_REFUSAL : undefined,
+			}),
+		);
 }

@@ -332,18 +332,22 @@ export function bypassedNode(n8n: GuardFunctions): string | undefined {
 	)?.node.name;
 }
 
+const copies = new WeakSet<INode>();
+
 /**
  * 19. Has n8n run a copy of the node from now on: once, and with an error that is neither hidden nor
  * ends the execution. Relies on the engine taking nodes from the workflow, on a node heeding
  * `onError` first, and on the engine heeding `continueOnFail` too.
  */
-export function runOnce(n8n: GuardFunctions, name: string, changes: INodeParameters = {}): void {
+export function runOnce(n8n: GuardFunctions, name: string, changes?: INodeParameters): void {
 	const { nodes } = workflowOf(n8n);
+	if (!changes && copies.has(nodes[name])) return;
 	const parameters = deepCopy({ ...nodes[name].parameters, ...changes });
 	const { response } = fieldsOf(fieldsOf(parameters.options).response);
 	if (isObject(response)) delete response.neverError;
 	const once = { retryOnFail: false, onError: 'stopWorkflow', continueOnFail: true } as const;
 	nodes[name] = { ...nodes[name], ...once, alwaysOutputData: false, parameters };
+	copies.add(nodes[name]);
 	markAsTool(n8n, name);
 }
 

@@ -1,8 +1,9 @@
 // One call of a tool, between the steps of its way through the guard.
 import type { INodeParameters } from 'n8n-workflow';
 import { TOOL_SERVICE } from '../../core/action';
+import { HermesError, messageOf } from '../../core/error';
 import { fieldsOf, type Json, type JsonObject } from '../../core/json';
-import { buildResult, type Outcome } from '../../core/result';
+import { buildResult, inDoubt, refusalOutcome, type Outcome } from '../../core/result';
 import type { GuardFunctions } from '../n8nInternals';
 import { REPEAT } from '../postReceive/output';
 import type { Attached } from './tools';
@@ -34,6 +35,16 @@ export type Awaited =
 	| { kind: 'approval'; approval_id: string; review_url: string };
 
 export type Step = Awaited | { kind: 'tell'; outcome: Outcome };
+
+/** Once the tool has run, a fault of the guard's must not read as "nothing was done". */
+export function stepAfterFault(error: unknown, hasRun = false): Step {
+	if (hasRun) return { kind: 'tell', outcome: inDoubt(`The guard failed: ${messageOf(error)}.`) };
+	const refusal =
+		error instanceof HermesError
+			? error
+			: new HermesError('INVALID_POLICY', `Nothing was done: ${messageOf(error)}`);
+	return { kind: 'tell', outcome: refusalOutcome(refusal) };
+}
 
 /** The result that the model is given. */
 export function resultFor(

@@ -21,15 +21,24 @@ import {
 	wokenSleeperOf,
 } from '../n8nInternals';
 import { showRequest } from '../waiting/resume';
-import { argumentNames, resultFor, type Awaited, type Call, type Step } from './call';
+import {
+	argumentNames,
+	resultFor,
+	stepAfterFault,
+	type Awaited,
+	type Call,
+	type Step,
+} from './call';
 import { approvalPath } from './gateway';
-import { ranByEngine } from './ran';
+import { callDirectly, isMcp, ranByEngine } from './ran';
 import { hiddenTools, readGuard, type Guard } from './settings';
 import { advance, resume, startCall } from './steps';
-import { callDirectly, isMcp, stepAfterFault } from './supply';
 import { loadTools, nodeNamed } from './tools';
 
 type Kept = { call: Call; awaited: Awaited };
+
+/** The panel is read once for a call, and again after a sleep, from which the call comes back as a copy. */
+const panels = new WeakMap<Call, Guard>();
 
 /** n8n lays this over the agent's item, which must neither stand in for an argument nor pass for an answer. */
 function inputFor(n8n: IExecuteFunctions, awaited: Awaited): JsonObject {
@@ -54,7 +63,7 @@ function requestTo(n8n: IExecuteFunctions, kept: Kept): EngineRequest {
 				? awaited.nodeName
 				: awaited.tool.nodeName;
 	runOnce(n8n, ownNode(n8n).name);
-	runOnce(n8n, nodeName, awaited.kind === 'answer' ? awaited.parameters : {});
+	runOnce(n8n, nodeName, awaited.kind === 'answer' ? awaited.parameters : undefined);
 	protectWaitingAgents(n8n);
 	const input = inputFor(n8n, awaited);
 	const metadata = awaited.kind === 'approval' ? awaited : {};
@@ -100,13 +109,13 @@ export async function runGuard(
 	const kept = response?.actionResponses.length ? (response.metadata as Kept) : undefined;
 	let call = kept?.call;
 	const step = await (async (): Promise<Step> => {
-		const guard = await readGuard(n8n, true);
-		const hidden = hiddenTools(n8n);
+		const guard = { ...((call && panels.get(call)) ?? (await readGuard(n8n, true))), n8n };
 		call ??= startCall(
 			guard,
-			guard.tools.find((tool) => tool.name === name && !hidden.includes(tool)),
+			guard.tools.find((tool) => tool.name === name && !hiddenTools(n8n).includes(tool)),
 			written,
 		);
+		panels.set(call, guard);
 		const next = kept
 			? resume(guard, call, kept.awaited, ranByEngine(response?.actionResponses[0].data))
 			: advance(guard, call);

@@ -8,7 +8,7 @@ import { fieldsOf, isObject, textOf, type JsonObject } from '../../core/json';
 import { checkLength, checkValue } from '../../core/limits';
 import type { Clearance } from '../../core/policy';
 import { normalizeResponse } from '../../core/response';
-import { isHermesResult, refusalOutcome, type Outcome } from '../../core/result';
+import { IN_DOUBT, isHermesResult, refusalOutcome, type Outcome } from '../../core/result';
 import { isRetryable } from '../../core/retry';
 import { callApi } from '../callApi';
 import { wouldLoseResult } from '../n8nInternals';
@@ -81,7 +81,7 @@ export async function report(
 	{ status, result: output, error }: Outcome,
 ): Promise<void> {
 	const isUnfit = checkValue({ result: { output } }) ?? checkLength(JSON.stringify(output ?? null));
-	const message = textOf(error?.message).replace(/ The action may or may not .*/, '');
+	const message = textOf(error?.message).replace(` ${IN_DOUBT}`, '');
 	const body = { status, result: { output: isUnfit ? '(too long to keep)' : output }, message };
 	const path = `${RESERVATIONS_ENDPOINT}/${encodeURIComponent(id)}/outcome`;
 	for (const waitMs of [...REPORT_WAITS_MS, 0]) {

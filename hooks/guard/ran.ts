@@ -3,10 +3,10 @@ import type { INode, ITaskData } from 'n8n-workflow';
 import { HermesError } from '../../core/error';
 import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../core/json';
 import { carriesRefusal, startsAsJson } from '../../core/refusal';
-import { refusalOutcome, type Outcome } from '../../core/result';
+import { inDoubt, refusalOutcome, type Outcome } from '../../core/result';
 import { neverArrived } from '../../core/retry';
-import type { AgentTool } from '../n8nInternals';
-import { AI_NODES } from './tools';
+import { type AgentTool, type GuardFunctions } from '../n8nInternals';
+import { AI_NODES, nodeNamed, type Attached } from './tools';
 
 /** `code` is an HTTP status or a network error's code, if n8n gives one. */
 export type Ran = { output: Json } | { failure: string; code: string };
@@ -57,11 +57,19 @@ export function ranByEngine(task: ITaskData | undefined): Ran {
 		: failureIn({ message: 'It gave no answer.' });
 }
 
-export async function invoke(tool: AgentTool, data: JsonObject, isMcp: boolean): Promise<Ran> {
-	return await tool.invoke(data).then(
+export const isMcp = (n8n: GuardFunctions, { nodeName }: Attached): boolean =>
+	!!nodeNamed(n8n, nodeName)?.type.endsWith('.mcpClientTool');
+
+export async function callDirectly(
+	n8n: GuardFunctions,
+	loaded: AgentTool[],
+	{ tool, data }: { tool: Attached; data: JsonObject },
+): Promise<Ran> {
+	const own = loaded.find(({ name }) => name === tool.name) as AgentTool;
+	return await own.invoke(data).then(
 		// An MCP tool's answer is a list, and its error a text.
 		(answer) =>
-			isMcp && typeof parsed(answer as Json) === 'string'
+			isMcp(n8n, tool) && typeof parsed(answer as Json) === 'string'
 				? failureIn({ message: answer })
 				: outputIn(answer as Json),
 		failureIn,
@@ -72,11 +80,6 @@ export async function invoke(tool: AgentTool, data: JsonObject, isMcp: boolean):
 function certainlyDidNothing({ type }: INode, code: string): boolean {
 	const isOneRequest = !type.startsWith(AI_NODES) || type.endsWith('HttpRequest');
 	return isOneRequest && (/^4\d\d$/.test(code) || neverArrived(code, false));
-}
-
-export function inDoubt(cause: string): Outcome {
-	const message = `${cause} The action may or may not have been carried out.`;
-	return refusalOutcome(new HermesError('OUTCOME_UNKNOWN', message), 'unknown');
 }
 
 export function outcomeOf(ran: Ran, node: INode, isRead: boolean): Outcome {

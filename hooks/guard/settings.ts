@@ -99,8 +99,10 @@ export function hiddenTools(n8n: GuardFunctions): Attached[] {
 const credentials = new WeakMap<object, HermesCredential>();
 
 async function credentialOf(n8n: GuardFunctions): Promise<HermesCredential> {
-	const credential =
-		credentials.get(memoryOf(n8n)) ?? readCredential(await n8n.getCredentials('hermesApi'));
+	const known = credentials.get(memoryOf(n8n));
+	if (known) return known;
+	const credential = readCredential(await n8n.getCredentials('hermesApi'));
+	orThrow(checkBaseUrl(credential.baseUrl, credential.allowHttp));
 	credentials.set(memoryOf(n8n), credential);
 	return credential;
 }
@@ -120,7 +122,6 @@ export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise
 	if (new Set(tools.map(routeOfTool)).size < tools.length)
 		throw invalidPolicy("Two of the guard's tools have the same name. Rename one.", 'tools');
 	const credential = node.credentials?.hermesApi && (await credentialOf(n8n));
-	if (credential) orThrow(checkBaseUrl(credential.baseUrl, credential.allowHttp));
 	const { onRepeat, title } = read('approvalOptions');
 	return {
 		n8n,

@@ -6,47 +6,14 @@ import {
 	type SupplyData,
 } from 'n8n-workflow';
 import pLimit from 'p-limit';
-import { HermesError, messageOf } from '../../core/error';
+import { messageOf } from '../../core/error';
 import { isObject, type JsonObject } from '../../core/json';
-import { refusalOutcome } from '../../core/result';
-import {
-	asToolkit,
-	bypassedNode,
-	ownNode,
-	runOnce,
-	type AgentTool,
-	type GuardFunctions,
-} from '../n8nInternals';
-import { resultFor, type Step } from './call';
-import { inDoubt, invoke, type Ran } from './ran';
+import { asToolkit, bypassedNode, ownNode, runOnce, type AgentTool } from '../n8nInternals';
+import { resultFor, stepAfterFault, type Step } from './call';
+import { callDirectly } from './ran';
 import { hiddenTools, readGuard } from './settings';
 import { advance, resume, startCall } from './steps';
-import { loadTools, nodeNamed, type Attached } from './tools';
-
-export const isMcp = (n8n: GuardFunctions, { nodeName }: Attached): boolean =>
-	!!nodeNamed(n8n, nodeName)?.type.endsWith('.mcpClientTool');
-
-export async function callDirectly(
-	n8n: GuardFunctions,
-	loaded: AgentTool[],
-	{ tool, data }: { tool: Attached; data: JsonObject },
-): Promise<Ran> {
-	return await invoke(
-		loaded.find(({ name }) => name === tool.name) as AgentTool,
-		data,
-		isMcp(n8n, tool),
-	);
-}
-
-/** Once the tool has run, a fault of the guard's must not read as "nothing was done". */
-export function stepAfterFault(error: unknown, hasRun = false): Step {
-	if (hasRun) return { kind: 'tell', outcome: inDoubt(`The guard failed: ${messageOf(error)}.`) };
-	const refusal =
-		error instanceof HermesError
-			? error
-			: new HermesError('INVALID_POLICY', `Nothing was done: ${messageOf(error)}`);
-	return { kind: 'tell', outcome: refusalOutcome(refusal) };
-}
+import { loadTools } from './tools';
 
 /** For older agents and the MCP Server Trigger, which call the tool itself and cannot sleep. */
 async function guardCall(

@@ -1,5 +1,6 @@
 import { HermesError } from '../../../core/error';
 import type { Json, JsonObject } from '../../../core/json';
+import { IN_DOUBT } from '../../../core/result';
 import { askedWaitMs } from '../../../core/retry';
 import { now } from '../platform/clock';
 import { mayHaveActed, type HttpAnswer } from '../platform/http';
@@ -14,7 +15,7 @@ export function notDone(code: string, message: string, details?: JsonObject): Ex
 }
 
 export function inDoubt(cause: string, details: JsonObject = {}): ExecutionOutcome {
-	const message = `${cause} The action may or may not have been carried out.`;
+	const message = `${cause} ${IN_DOUBT}`;
 	return { status: 'unknown', error: { code: 'OUTCOME_UNKNOWN', message, details } };
 }
 
