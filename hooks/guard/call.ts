@@ -60,7 +60,11 @@ export function resultFor(
 		correlation_id: n8n.getExecutionId(),
 	};
 	const note = [...notes, ...(outcome.replayed ? [REPEAT] : [])].join(' ');
-	return { ...buildResult(subject, outcome, new Date()), ...(note && { note }) };
+	const whole = buildResult(subject, outcome, new Date());
+	const { success, status, result, error } = whole;
+	// The other fields would only repeat the call, at some 50 tokens in every later turn.
+	if (status === 'completed' && !note) return { success, status, result, error };
+	return { ...whole, ...(note && { note }) };
 }
 
 export const argumentNames = ({ schema }: Attached): string[] =>
