@@ -38,7 +38,8 @@ export type HermesAction = {
 	repeat_within?: string;
 	/** From the workflow. It is no field of the envelope, so reading an agent's action drops it. */
 	context?: JsonObject;
-	/** No field of the envelope either. */
+	/** No fields of the envelope either. The first names the fields that make two actions the same. */
+	repeat_same?: string[];
 	tool?: Tool;
 };
 

@@ -33,3 +33,12 @@ export function stepsOfPointer(pointer: string): string[] {
 		.slice(1)
 		.map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
+
+export type Leaf = { path: string[]; value: Json };
+
+/** Each value that is no object with fields, and the keys that lead to it. A list is one value. */
+export function leavesOf(value: Json | undefined, path: string[] = []): Leaf[] {
+	if (!isObject(value) || (path.length > 0 && Object.keys(value).length === 0))
+		return [{ path, value: value ?? null }];
+	return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
+}

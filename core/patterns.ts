@@ -1,12 +1,14 @@
 import { foldName } from './action';
 
-/** Reads a comma- or line-separated list of names. */
-export function parseList(list: string | string[]): string[] {
+/** Reads a comma- or line-separated list. */
+export function splitList(list: string | string[]): string[] {
 	return String(list)
 		.split(/[,\r\n]/)
-		.map(foldName)
+		.map((entry) => entry.trim())
 		.filter(Boolean);
 }
+
+export const parseList = (names: string | string[]): string[] => splitList(names).map(foldName);
 
 /** `*` stands for any text. No regular expression is built, so no name can make it slow. */
 export function matchesPattern(pattern: string, name: string): boolean {

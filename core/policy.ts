@@ -10,6 +10,7 @@ import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
 import { isRead } from './routeSpec';
 import { rulingOn, type Rule } from './rules/ruling';
+import { type KnownAnswers } from './rules/subject';
 import { validationError } from './schema';
 import type { CustomSchemas, DataRule } from './schema/custom';
 import { withoutUnset } from './schema/unset';
@@ -35,6 +36,7 @@ export type Policy = {
 	rules?: Rule[];
 	context?: JsonObject;
 	facts?: JsonObject;
+	known?: KnownAnswers;
 };
 
 /** The action may go on; `approvalRule` names why it first needs a person, if it does. */
@@ -127,14 +129,14 @@ export function readsOnly(action: HermesAction, { apiRoutes }: Policy): boolean 
 }
 
 function applyRules(action: HermesAction, policy: Policy): Clearance | HermesError {
-	const { rules = [], context, facts } = policy;
+	const { rules = [], context, facts, known } = policy;
 	const names = namesOf(action, policy);
 	const target = { route: routeOf(action), labels: names, isRead: readsOnly(action, policy) };
 	const form = policy.useBuiltInCatalog
 		? catalogFormOf(target.route, action.data)
 		: { data: action.data };
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
-	const ruling = rulingOn(rules, target, { data, recipients, context, facts });
+	const ruling = rulingOn(rules, target, { data, recipients, context, facts, known });
 	const [match] = ruling?.matches ?? [];
 	if (ruling?.effect === 'block')
 		return refusal('BLOCKED_ACTION', action, 'is blocked', match.rule.name, match.message);

@@ -10,7 +10,7 @@ const RUN_OR_TRY = [
 	'dryRunAction',
 ];
 
-export const onRepeat: INodeProperties = {
+const onRepeat: INodeProperties = {
 	displayName: 'On Repeat',
 	name: 'onRepeat',
 	type: 'options',
@@ -22,8 +22,32 @@ export const onRepeat: INodeProperties = {
 	],
 	default: 'approve',
 	description:
-		'What happens if the same action, with the same data and context, was done in the last 12 hours',
+		'What happens if the same action, with the same data and context, was done in the last 12 hours. Repeat Fields and Repeat Within change what counts.',
 };
+
+export const repeatOptions: INodeProperties[] = [
+	onRepeat,
+	{
+		displayName: 'Repeat Fields',
+		name: 'repeatSame',
+		type: 'string',
+		noDataExpression: true,
+		default: '',
+		placeholder: 'e.g. supplier, invoice',
+		description:
+			'The fields that make two actions the same, however they are spelt. Use context.NAME for a row of Context. A near match or a missing field asks a person. It needs the gateway.',
+	},
+	{
+		displayName: 'Repeat Within',
+		name: 'repeatWithin',
+		type: 'string',
+		noDataExpression: true,
+		default: '12h',
+		placeholder: 'e.g. forever',
+		description:
+			'How long an action counts as done, such as 12h, 30d or forever. It needs the gateway.',
+	},
+];
 
 export const title: INodeProperties = {
 	displayName: 'Title',
@@ -44,8 +68,8 @@ export const approvalOptions: INodeProperties = {
 		show: { operation: [...new Set([...ASK, ...RUN_OR_TRY])] },
 	},
 	options: [
-		...shownFor({ '/operation': RUN_OR_TRY }, [onRepeat]),
-		...shownFor({ '/operation': ['sendAndWait'], '@tool': [true] }, [onRepeat]),
+		...shownFor({ '/operation': RUN_OR_TRY }, repeatOptions),
+		...shownFor({ '/operation': ['sendAndWait'], '@tool': [true] }, repeatOptions),
 		{
 			displayName: 'Review',
 			name: 'review',

@@ -1,5 +1,5 @@
 import type { CodexData, INodeProperties } from 'n8n-workflow';
-import { approvalOptions, onRepeat, title } from './approvalOptions';
+import { approvalOptions, repeatOptions, title } from './approvalOptions';
 import { context } from './context';
 import { rulesFor } from './rules';
 
@@ -108,5 +108,5 @@ export const guardProperties: INodeProperties[] = [
 		'Get Customer',
 		'Tools that only lookups may use. The model does not see them.',
 	),
-	{ ...approvalOptions, displayOptions: undefined, options: [onRepeat, title] },
+	{ ...approvalOptions, displayOptions: undefined, options: [...repeatOptions, title] },
 ];

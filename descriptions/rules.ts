@@ -6,7 +6,7 @@ import { routePicker } from './route';
 const titleCase = (words: string): string =>
 	words.replace(/\b(?!at\b)\w/g, (letter) => letter.toUpperCase());
 
-const hide = { operator: ['isEmpty', 'isNotEmpty'] };
+const hide = { operator: ['isEmpty', 'isNotEmpty', 'isKnown'] };
 
 const factName: INodeProperties = {
 	displayName: 'Fact',
@@ -65,6 +65,16 @@ const conditionFields = (hasFacts: boolean): INodeProperties[] => [
 		displayOptions: { show: { compareWith: ['context'] }, hide },
 	},
 	...(hasFacts ? [factName] : []),
+	{
+		displayName: 'For the Same',
+		name: 'per',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. supplier',
+		description:
+			'A value is known once a person has approved an action with it, and that has completed. Name a field here if it must have been with the same value of that. It needs the gateway.',
+		displayOptions: { show: { operator: ['isKnown'] } },
+	},
 ];
 
 // True of every row. n8n's routing looks for `effect` outside the row, and so skips these fields,

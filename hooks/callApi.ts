@@ -10,11 +10,11 @@ import type { Json } from '../core/json';
 import { redactor } from '../core/redact';
 import type { HttpReply } from '../core/response';
 import { joinUrl } from '../core/url';
-import { isSsrfRefusal, SSRF_REFUSAL, type GuardFunctions } from './n8nInternals';
+import { isSsrfRefusal, SSRF_REFUSAL, type InExecution } from './n8nInternals';
 
 /** One call from where n8n's routing is not at hand. The status is 0 if no answer came, and `refusal` says if n8n forbade the call. */
 export async function callApi(
-	n8n: IHookFunctions | IWebhookFunctions | ILoadOptionsFunctions | GuardFunctions,
+	n8n: IHookFunctions | IWebhookFunctions | ILoadOptionsFunctions | InExecution,
 	method: IHttpRequestMethods,
 	path: string,
 	body?: object,

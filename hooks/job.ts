@@ -5,6 +5,7 @@ import type { HermesError } from '../core/error';
 import type { Json, JsonObject } from '../core/json';
 import type { HttpReply } from '../core/response';
 import { refusalOutcome, type Outcome } from '../core/result';
+import { type OnRepeat } from './onRepeat';
 import type { Item } from './run';
 
 export type ApiRequest = {
@@ -59,7 +60,8 @@ export type Asking = {
 	/** How the actions of the whole run are put to a person. */
 	grouping: 'each' | 'batch' | 'plan';
 	title?: string;
-	onRepeat?: 'approve' | 'replay' | 'run';
+	/** Left out where a person is always asked. */
+	onRepeat?: OnRepeat | 'run';
 	/** Where the API wakes the execution, if that is to sleep. */
 	resumeUrl?: string;
 };

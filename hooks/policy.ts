@@ -24,6 +24,7 @@ type ConditionRow = {
 	value?: Json;
 	contextName?: string;
 	factName?: string;
+	per?: string;
 };
 type RuleRow = {
 	route?: Json;
@@ -54,14 +55,16 @@ function ruleIn({ route, conditions, effect, message }: RuleRow, index: number):
 		name: `rule ${index + 1}: ${routeIn(route)}`,
 		route: routeIn(route),
 		conditions: (conditions?.condition ?? []).map(
-			({ field, operator, compareWith, value, contextName, factName }) => ({
+			({ field, operator, compareWith, value, contextName, factName, per }) => ({
 				field: String(field ?? '').trim(),
 				operator,
-				...(compareWith === 'context'
-					? { value_of: fieldUnder('context.', contextName) }
-					: compareWith === 'fact'
-						? { value_of: fieldUnder('facts.', factName) }
-						: { value }),
+				...(operator === 'isKnown'
+					? { per: String(per ?? '').trim() || undefined }
+					: compareWith === 'context'
+						? { value_of: fieldUnder('context.', contextName) }
+						: compareWith === 'fact'
+							? { value_of: fieldUnder('facts.', factName) }
+							: { value }),
 			}),
 		),
 		effect,

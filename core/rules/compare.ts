@@ -1,7 +1,7 @@
 import { addressesIn, asAddressPart, entriesIn, plainRecipient } from '../addresses';
 import type { Json } from '../json';
 import { resolvedPath } from '../url';
-import { foldText, numberIn } from './values';
+import { foldText, numberIn, plainAccount } from './values';
 
 /** What is wrong with a value that gives no answer, as in "is missing". */
 export type Flaw = string;
@@ -66,7 +66,7 @@ export function byText(fits: Fits) {
 export function among(choices: Json[]): Comparison | undefined {
 	if (choices.some((choice) => typeof choice === 'object')) return undefined;
 	const tests = choices.map((choice) =>
-		fitsText((text, wanted) => text === wanted, String(choice)),
+		fitsText((text, wanted) => plainAccount(text) === plainAccount(wanted), String(choice)),
 	);
 	const numbers = choices.flatMap((choice) => numberIn(choice) ?? []);
 	const wantsSwitch = choices.some((choice) => /^\s*(?:true|false)\s*$/i.test(String(choice)));

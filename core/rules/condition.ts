@@ -1,7 +1,15 @@
-import { recipientsIn } from '../addresses';
-import { isObject, type Json, type JsonObject } from '../json';
+import { isObject, type Json } from '../json';
 import { among, bySize, byText, type Comparison, type Flaw } from './compare';
-import { foldText, numberIn } from './values';
+import {
+	isEmpty,
+	knownName,
+	readerOf,
+	UNREADABLE,
+	type Found,
+	type KnownField,
+	type Subject,
+} from './subject';
+import { numberIn } from './values';
 
 /** Each with the words in which a rule reads back. */
 export const OPERATORS = {
@@ -20,6 +28,7 @@ export const OPERATORS = {
 	doesNotEndWith: 'does not end with',
 	isEmpty: 'is empty',
 	isNotEmpty: 'is not empty',
+	isKnown: 'is known',
 };
 export type Operator = keyof typeof OPERATORS;
 
@@ -52,21 +61,7 @@ const COMPARISONS: Partial<Record<Operator, (wanted: Json) => Comparison | undef
 };
 
 /** One row of a rule. `value_of` names another field to compare with, in place of `value`. */
-export type Condition = { field: string; operator: Operator; value?: Json; value_of?: string };
-
-/** An action as rows see it. A field is in `data`, unless its name starts with another of these. */
-export type Subject = {
-	/** What will be sent. Left out if that cannot be told. */
-	data?: JsonObject;
-	/** Left out where no service says whom the action reaches. */
-	recipients?: string[];
-	context?: JsonObject;
-	/** A fact is null if it could not be looked up. */
-	facts?: JsonObject;
-	/** The gateway's only: the name and the environment of the key. */
-	requester?: string;
-	environment?: string;
-};
+export type Condition = KnownField & { operator: Operator; value?: Json; value_of?: string };
 
 /** In place of an answer, a doubt says why there is none, as in "amount is missing". */
 export type Answer = boolean | { doubt: string };
@@ -75,48 +70,7 @@ export type Answer = boolean | { doubt: string };
 export type Test<Given = Subject> = (subject: Given, isStrict: boolean) => Answer;
 
 export const comparesSize = (operator: Operator): boolean => /^is(?:More|Less|At)/.test(operator);
-export const needsValue = (operator: Operator): boolean => !operator.endsWith('Empty');
-
-const UNREADABLE = Symbol('unreadable');
-type Found = Json | undefined | typeof UNREADABLE | Found[];
-
-function isEmpty(value: Found): boolean {
-	if (typeof value === 'string') return foldText(value) === '';
-	return typeof value === 'object' ? Object.keys(value ?? {}).length === 0 : value === undefined;
-}
-
-/** A step through a list gives a list, with a value for each entry. */
-function below(value: Found, key: string): Found {
-	if (typeof value !== 'object' || value === null) return value === UNREADABLE ? value : undefined;
-	if (Array.isArray(value) && !/^\d+$/.test(key)) return value.map((entry) => below(entry, key));
-	if (Object.hasOwn(value, key)) return (value as JsonObject)[key];
-	// Some services would take Amount for amount, and others would not.
-	return Object.keys(value).some((name) => foldText(name) === foldText(key))
-		? UNREADABLE
-		: undefined;
-}
-
-const recipientsFound = new WeakMap<JsonObject, string[]>();
-
-export function recipientsOf({ data, recipients }: Subject): string[] | undefined {
-	if (recipients || !data) return recipients;
-	if (!recipientsFound.has(data)) recipientsFound.set(data, recipientsIn(data));
-	return recipientsFound.get(data);
-}
-
-function readerOf(field: string): (subject: Subject) => Found {
-	const [first, ...rest] = field.split(/[.[\]]+/).filter(Boolean);
-	const root = rest.length > 0 ? first : undefined;
-	if (field === 'recipients') return (subject) => recipientsOf(subject) ?? UNREADABLE;
-	if (root === 'context') return ({ context }) => rest.reduce<Found>(below, context);
-	if (root === 'facts')
-		return ({ facts }) =>
-			!facts || facts[rest[0]] === null ? UNREADABLE : rest.reduce<Found>(below, facts);
-	const path = root === 'data' ? rest : [first, ...rest];
-	const inData = ({ data }: Subject): Found => path.reduce<Found>(below, data ?? UNREADABLE);
-	const isOfKey = field === 'requester' || field === 'environment';
-	return isOfKey ? (subject) => subject[field] ?? inData(subject) : inData;
-}
+export const needsValue = (operator: Operator): boolean => !/(?:Empty|Known)$/.test(operator);
 
 function comparisonWith(operator: Operator, wanted: Found): Comparison | undefined {
 	const isUnclear = [wanted].flat().some((one) => one === UNREADABLE || one === undefined);
@@ -125,10 +79,12 @@ function comparisonWith(operator: Operator, wanted: Found): Comparison | undefin
 }
 
 /** Why the row cannot be used, if it cannot. */
-export function faultIn({ field, operator, value, value_of }: Condition): string | undefined {
+export function faultIn({ field, operator, value, value_of, per }: Condition): string | undefined {
 	if (!field) return 'a condition has no Field';
 	if (!Object.hasOwn(OPERATORS, operator))
 		return `the condition on ${field} has an unknown Operator`;
+	if (operator === 'isKnown' ? (value ?? value_of) !== undefined : per)
+		return `the condition on ${field} can have per with isKnown, or a value with another operator`;
 	if (!needsValue(operator) || value_of || comparisonWith(operator, value)) return undefined;
 	if (isEmpty(value)) return `the condition on ${field} has nothing to compare with`;
 	return comparesSize(operator)
@@ -170,9 +126,31 @@ function comparerOf(
 	return (subject) => (readWanted ? comparing(readWanted(subject)) : fixed);
 }
 
+function knownFieldOf({ field, per }: KnownField): KnownField {
+	return { field: field.replace(/^data\./, ''), per: per?.replace(/^data\./, '') };
+}
+
+function knownTest(row: KnownField): Test {
+	const name = knownName(knownFieldOf(row));
+	const readers = [row.field, row.per ?? []]
+		.flat()
+		.map((field) => [field, readerOf(field)] as const);
+	return (subject, isStrict) => {
+		for (const [field, read] of readers) {
+			const found = read(subject);
+			if (isEmpty(found)) return field !== 'recipients' && { doubt: `${field} is missing` };
+			if (found === UNREADABLE) return { doubt: `${field} cannot be read` };
+		}
+		const answers = subject.known?.[name];
+		if (!answers?.length) return { doubt: `no gateway has said whether ${row.field} is known` };
+		return isStrict ? answers.includes(true) : answers.every((answer) => answer === true);
+	};
+}
+
 /** With `exceptions`, further rows that say what the field is not, it is one entry that must be none of them. */
 function rowTest(row: Condition, hasFloor = false, exceptions: Condition[] = []): Test {
 	const { field, operator, value_of } = row;
+	if (operator === 'isKnown') return knownTest(row);
 	const [isOpposite, hasValue] = [operator in OPPOSITES, needsValue(operator)];
 	const [read, comparer] = [readerOf(field), comparerOf(row, hasFloor)];
 	const others = exceptions.map((other) => comparerOf(other, false));
@@ -207,17 +185,27 @@ export function allOf<Given>(tests: Array<Test<Given>>): Test<Given> {
 }
 
 /** An Allow about `to` goes for the copies too, unless the rule has a row of its own for them. */
-function copyTests(row: Condition, fields: string[]): Test[] {
-	if (!/(?:^|\.)to$/i.test(row.field) || !needsValue(row.operator)) return [];
+function rowsForCopies(row: Condition, conditions: Condition[]): Condition[] {
+	if (!/(?:^|\.)to$/i.test(row.field) || row.operator.endsWith('Empty')) return [];
 	return ['cc', 'bcc']
-		.map((name) => row.field.slice(0, -2) + name)
-		.filter((field) => !fields.includes(field.replace(/^data\./, '')))
-		.map((field) => {
-			const isUnused = rowTest({ field, operator: 'isEmpty' });
-			const holds = rowTest({ ...row, field });
-			return (subject, isStrict) =>
-				isStrict || isUnused(subject, false) === true || holds(subject, false);
-		});
+		.map((name) => ({ ...row, field: row.field.slice(0, -2) + name }))
+		.filter((copy) =>
+			conditions.every((other) => knownFieldOf(other).field !== knownFieldOf(copy).field),
+		);
+}
+
+function copyTest(row: Condition): Test {
+	const [isUnused, holds] = [rowTest({ field: row.field, operator: 'isEmpty' }), rowTest(row)];
+	return (subject, isStrict) =>
+		isStrict || isUnused(subject, false) === true || holds(subject, false);
+}
+
+/** What a gateway must be asked before these rows can be tested. */
+export function knownFieldsIn(conditions: Condition[]): KnownField[] {
+	return conditions
+		.filter(({ operator }) => operator === 'isKnown')
+		.flatMap((row) => [row, ...rowsForCopies(row, conditions)])
+		.map(knownFieldOf);
 }
 
 /** The test of a rule's rows, all of which must hold. */
@@ -236,13 +224,7 @@ export function testOf(conditions: Condition[]): Test {
 	return allOf(
 		conditions.flatMap((row, index) => [
 			rowTest(row, floors.includes(fields[index]), exceptionsBeside(row, index)),
-			...copyTests(row, fields),
+			...rowsForCopies(row, conditions).map(copyTest),
 		]),
 	);
-}
-
-/** The value of a field, as a row would read it. Nothing if it is missing or cannot be read. */
-export function valueOf(field: string, subject: Subject): Json | undefined {
-	const found = readerOf(field)(subject);
-	return [found].flat().includes(UNREADABLE) ? undefined : (found as Json | undefined);
 }

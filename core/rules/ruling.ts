@@ -1,5 +1,6 @@
 import { findPattern } from '../patterns';
-import type { Answer, Condition, Subject, Test } from './condition';
+import type { Answer, Condition, Test } from './condition';
+import type { Subject } from './subject';
 
 export const EFFECTS = ['allow', 'ask', 'block'] as const;
 export type Effect = (typeof EFFECTS)[number];

@@ -31,3 +31,10 @@ export function numberIn(value: unknown): number | undefined {
 	const digits = whole && whole.length + fraction.replace(/(?<!0)0+$/, '').length;
 	return digits && digits <= MOST_DIGITS ? Number(value) : undefined;
 }
+
+/** A folded text without its spaces, if it is an account number. Banks print those in groups. */
+export function plainAccount(text: string): string {
+	if (!text.includes(' ')) return text;
+	const joined = text.replaceAll(' ', '');
+	return /^(?:[a-z]{2}\d{2}[a-z\d]{8,30}|\d[\d-]{5,33})$/.test(joined) ? joined : text;
+}

@@ -3,9 +3,9 @@ import type { INodeParameters } from 'n8n-workflow';
 import { TOOL_SERVICE } from '../../core/action';
 import { HermesError, messageOf } from '../../core/error';
 import { fieldsOf, type Json, type JsonObject } from '../../core/json';
+import { repeatNote } from '../../core/repeats';
 import { buildResult, inDoubt, refusalOutcome, type Outcome } from '../../core/result';
 import type { GuardFunctions } from '../n8nInternals';
-import { REPEAT } from '../postReceive/output';
 import type { Attached } from './tools';
 
 /** Sleeping executions are stored with it, so no field can be renamed. */
@@ -59,8 +59,8 @@ export function resultFor(
 		operation: name,
 		correlation_id: n8n.getExecutionId(),
 	};
-	const note = [...notes, ...(outcome.replayed ? [REPEAT] : [])].join(' ');
 	const whole = buildResult(subject, outcome, new Date());
+	const note = [...notes, ...(outcome.replayed ? [repeatNote(whole)] : [])].join(' ');
 	const { success, status, result, error } = whole;
 	// The other fields would only repeat the call, at some 50 tokens in every later turn.
 	if (status === 'completed' && !note) return { success, status, result, error };

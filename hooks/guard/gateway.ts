@@ -13,7 +13,7 @@ import { isRetryable } from '../../core/retry';
 import { callApi } from '../callApi';
 import { wouldLoseResult } from '../n8nInternals';
 import type { Call } from './call';
-import type { Guard } from './settings';
+import { onRepeatFor, type Guard } from './settings';
 
 const REPORT_WAITS_MS = [250, 1000, 4000];
 
@@ -35,7 +35,8 @@ export async function reserve(
 	facts: JsonObject,
 	{ approvalRule, message, isAllowed }: Clearance,
 ): Promise<Outcome> {
-	const { n8n, credential, onRepeat, title } = guard;
+	const { n8n, credential, title } = guard;
+	const onRepeat = onRepeatFor(guard, call.tool);
 	const reply = await callApi(
 		n8n,
 		'POST',
@@ -51,7 +52,7 @@ export async function reserve(
 			title,
 			approval_id: call.approvalId,
 			correlation_id: n8n.getExecutionId(),
-			...(onRepeat === 'run' ? { idempotency_key: randomUUID() } : { on_repeat: onRepeat }),
+			...(onRepeat === 'run' ? { idempotency_key: randomUUID() } : onRepeat),
 			callback_url: canSleep(guard) ? n8n.getWorkflowDataProxy(0).$execution.resumeUrl : undefined,
 		},
 		credential,

@@ -12,8 +12,10 @@ import { invalidPolicy } from '../../core/rules/unmatched';
 import { checkBaseUrl } from '../../core/url';
 import { memoryOf, ownNode, type GuardFunctions } from '../n8nInternals';
 import { checkExpressions, expressionsIn } from '../notFromModel';
+import { checkHeeded, onRepeatIn, type OnRepeat } from '../onRepeat';
 import { rulesIn } from '../policy';
 import { contextIn } from '../preSend/validateActions';
+import { argumentNames } from './call';
 import { knownTools, type Attached } from './tools';
 
 type Argument = { name: string; field: string };
@@ -35,7 +37,7 @@ export type Guard = {
 	rules: Rule[];
 	lookups: Lookup[];
 	context?: JsonObject;
-	onRepeat: 'approve' | 'replay' | 'run';
+	onRepeat: OnRepeat | 'run';
 	title?: string;
 	/** The engine runs the guard as a node of its own, and not an agent as its tool. */
 	isOwnRun: boolean;
@@ -95,6 +97,20 @@ export function hiddenTools(n8n: GuardFunctions): Attached[] {
 	return toolsNamed(knownTools(n8n), parameterOf(n8n, 'hiddenTools'), LABELS.hiddenTools);
 }
 
+function namedArguments(onRepeat: Guard['onRepeat']): string[] {
+	const fields = onRepeat === 'run' ? [] : (onRepeat.repeat_same ?? []);
+	return fields.map((field) => field.split(/[.[]/)[0]).filter((name) => name !== 'context');
+}
+
+/** Repeat Fields, and the time that goes with them, are for the tools that have all of those arguments. */
+export function onRepeatFor(
+	{ onRepeat }: Pick<Guard, 'onRepeat'>,
+	tool: Attached,
+): Guard['onRepeat'] {
+	const fits = namedArguments(onRepeat).every((name) => argumentNames(tool).includes(name));
+	return fits || onRepeat === 'run' ? onRepeat : { on_repeat: onRepeat.on_repeat };
+}
+
 /** Kept for the execution, since n8n takes longer to read one than the gateway to answer. */
 const credentials = new WeakMap<object, HermesCredential>();
 
@@ -122,7 +138,14 @@ export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise
 	if (new Set(tools.map(routeOfTool)).size < tools.length)
 		throw invalidPolicy("Two of the guard's tools have the same name. Rename one.", 'tools');
 	const credential = node.credentials?.hermesApi && (await credentialOf(n8n));
-	const { onRepeat, title } = read('approvalOptions');
+	const options = read('approvalOptions');
+	const onRepeat = onRepeatIn(options);
+	orThrow(checkHeeded(onRepeat, !!credential));
+	if (tools.length > 0 && tools.every((tool) => onRepeatFor({ onRepeat }, tool) !== onRepeat))
+		throw invalidPolicy(
+			`No tool has all of the Repeat Fields as arguments: ${namedArguments(onRepeat).join(', ')}.`,
+			'approvalOptions',
+		);
 	return {
 		n8n,
 		node,
@@ -139,7 +162,7 @@ export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise
 			lookupIn(tools, row, index),
 		),
 		context: orThrow(contextIn(read('context'))),
-		onRepeat: onRepeat === 'replay' || onRepeat === 'run' ? onRepeat : 'approve',
-		title: [...textOf(title).trim()].slice(0, MAX_TITLE).join('') || undefined,
+		onRepeat,
+		title: [...textOf(options.title).trim()].slice(0, MAX_TITLE).join('') || undefined,
 	};
 }

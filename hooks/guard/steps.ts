@@ -7,13 +7,15 @@ import { readAction } from '../../core/envelope';
 import { HermesError, invalidData } from '../../core/error';
 import { canonicalJson, fieldsOf, sha256, textOf, type JsonObject } from '../../core/json';
 import { evaluatePolicy, type Clearance } from '../../core/policy';
+import { likenessOfData } from '../../core/repeats';
 import { refusalOutcome, type Outcome } from '../../core/result';
 import { adapterRegistry, HermesActionRouter } from '../../core/router';
 import { asType } from '../../core/routeFields';
-import { valueOf } from '../../core/rules/condition';
+import { valueOf } from '../../core/rules/subject';
 import { invalidPolicy } from '../../core/rules/unmatched';
 import { compileSchema, validationError } from '../../core/schema';
 import { withoutUnset } from '../../core/schema/unset';
+import { fetchKnown } from '../knownValues';
 import { memoryOf } from '../n8nInternals';
 import { checkQuery } from '../preSend/toolCall';
 import { ask, refusalIn } from './ask';
@@ -27,6 +29,10 @@ import { nodeNamed, type Attached } from './tools';
 const MOST_ROUNDS = 50;
 const FILED =
 	'A person has been asked, and this agent cannot wait for that, so nothing is done yet. Once they have approved, the same call will run.';
+const NEAR_MATCH = {
+	approvalRule: 'repeat: on_repeat',
+	message: 'It differs from an earlier call only in a remark.',
+};
 const router = new HermesActionRouter(adapterRegistry, [TOOL_SERVICE]);
 
 const tell = (outcome: Outcome): Step => ({ kind: 'tell', outcome });
@@ -113,7 +119,13 @@ function nextLookup(guard: Guard, call: Call): Step | undefined {
 	return undefined;
 }
 
-function judge({ credential, rules }: Guard, action: HermesAction, call: Call): Clearance {
+async function judge(
+	{ n8n, credential, rules }: Guard,
+	action: HermesAction,
+	call: Call,
+): Promise<Clearance> {
+	const given = { rules, context: call.context, facts: factsOf(call) };
+	const known = credential && (await fetchKnown(n8n, credential, action, given));
 	const schema = { 'x-read-only': action.tool?.read_only };
 	const clearance = evaluatePolicy(action, {
 		approvalMode: credential?.approvalMode ?? 'require_approval_for_sensitive_actions',
@@ -121,7 +133,7 @@ function judge({ credential, rules }: Guard, action: HermesAction, call: Call): 
 		apiRoutes: new Map([
 			[routeOfTool(call.tool), { label: call.tool.name, schema, isSetUp: true }],
 		]),
-		...{ router, rules, context: call.context, facts: factsOf(call) },
+		...{ router, known, ...given },
 	});
 	if (clearance instanceof HermesError) throw clearance;
 	return clearance;
@@ -131,7 +143,8 @@ function judge({ credential, rules }: Guard, action: HermesAction, call: Call): 
 async function afterApproval(guard: Guard, call: Call, id: string): Promise<Step> {
 	const approval = await fetchApproval(guard, id);
 	const data = checked(call.tool, fieldsOf(fieldsOf(approval.action).data));
-	if (approval.status === 'approved' && canonicalJson(data) !== canonicalJson(call.data))
+	const isEdited = approval.status === 'approved' && approval.original_data;
+	if (isEdited && canonicalJson(data) !== canonicalJson(call.data))
 		call.notes.push(`A person changed the arguments to ${JSON.stringify(data)}.`);
 	if (approval.status === 'approved' && approval.comment)
 		call.notes.push(`The approver wrote: ${textOf(approval.comment)}`);
@@ -172,8 +185,11 @@ export async function advance(guard: Guard, call: Call): Promise<Step> {
 	const leadsElsewhere = checkAddressParts(tool.does, call.data);
 	if (leadsElsewhere) throw leadsElsewhere;
 	const isRead = !!tool.read_only;
-	const key = sha256(canonicalJson([call.tool.name, call.data, call.context, tool.version]));
-	if (!call.keys.includes(key)) call.keys.push(key);
+	const { same, stem } = likenessOfData(call.data);
+	const keyOf = (data: string): string =>
+		sha256(canonicalJson([call.tool.name, data, call.context, tool.version]));
+	const [key, nearKey] = [keyOf(same), keyOf(`like ${stem}`)];
+	call.keys = [...new Set([...call.keys, key, nearKey])];
 	// Before the lookups, since the first run may be what has changed the facts.
 	const earlier = outcomesSoFar(guard)[key];
 	if (earlier && !call.approvalId) return tell({ ...earlier, replayed: true });
@@ -186,13 +202,16 @@ export async function advance(guard: Guard, call: Call): Promise<Step> {
 		);
 
 	const action = { ...actionOf(call.tool, call.data), context: call.context, tool };
-	const clearance = judge(guard, action, call);
+	const clearance = await judge(guard, action, call);
 	const run = { kind: 'result', tool: call.tool, data: call.data, isRead } as const;
 	if (!guard.credential) {
-		const isHeld = clearance.approvalRule ?? !(isRead || clearance.isAllowed);
+		const isNear = outcomesSoFar(guard)[nearKey] && NEAR_MATCH;
+		const isHeld = clearance.approvalRule ?? isNear ?? !(isRead || clearance.isAllowed);
 		// Retry Execution starts from the old yes, which may have been used.
 		const hasYes = call.approvedIn && call.approvedIn === guard.n8n.getExecutionId();
-		return isHeld && !hasYes ? ask(guard, action, factsOf(call), clearance) : run;
+		return isHeld && !hasYes
+			? ask(guard, action, factsOf(call), { ...isNear, ...(clearance.approvalRule && clearance) })
+			: run;
 	}
 	const outcome = await reserve(guard, call, action, factsOf(call), clearance);
 	const reservationId =
@@ -204,7 +223,8 @@ export async function advance(guard: Guard, call: Call): Promise<Step> {
 
 function remember(guard: Guard, { keys }: Call, outcome: Outcome): Step {
 	if (guard.onRepeat !== 'run' && outcome.status !== 'failed')
-		for (const key of keys) outcomesSoFar(guard)[key] = outcome;
+		for (const key of keys)
+			outcomesSoFar(guard)[key] = { executed_at: new Date().toISOString(), ...outcome };
 	return tell(outcome);
 }
 

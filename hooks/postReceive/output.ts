@@ -2,6 +2,7 @@ import { NodeOperationError, type INodeExecutionData } from 'n8n-workflow';
 import { mayCarryOut } from '../../core/api';
 import { NOT_DONE } from '../../core/events';
 import { isObject } from '../../core/json';
+import { repeatNote } from '../../core/repeats';
 import type { Outcome, ResultStatus } from '../../core/result';
 import type { Ending, Job } from '../job';
 import { errorOutputItem, sleeperOf, type Finished } from '../n8nInternals';
@@ -11,8 +12,6 @@ import { explain } from './remedies';
 import { makeResult } from './result';
 
 const MOST_NAMED = 10;
-export const REPEAT =
-	'This call repeats an identical earlier one, and shares its outcome. Nothing is done twice.';
 
 /** The results of each item of a pass that has got as far as sending. */
 const resultsOfPass = new WeakMap<Pass, Array<Promise<Finished[]>>>();
@@ -70,7 +69,7 @@ async function stopError(job: Job, failed: Finished): Promise<NodeOperationError
 
 function toItem({ item: { n8n, run, options } }: Job, finished: Finished): INodeExecutionData {
 	const { result, rawResponse, input, warnings } = finished;
-	const note = run.isTool && result.replayed ? REPEAT : undefined;
+	const note = run.isTool && result.replayed ? repeatNote(result) : undefined;
 	const chatInput = result.error?.message ?? note;
 	const json = run.redact({
 		...result,

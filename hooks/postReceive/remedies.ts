@@ -55,7 +55,7 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 		],
 		IDEMPOTENCY_KEY_REUSED: [
 			'its key belongs to another action',
-			'Give each action its own Idempotency Key, or none.',
+			'See whether that was this action in other words. If not, check the expression in Idempotency Key.',
 		],
 		GATEWAY_PAUSED: ['the gateway is paused', 'Try again once it has been resumed.'],
 		RATE_LIMITED: ['the key has sent too many requests', 'Try again later, or lower Concurrency.'],

@@ -1,7 +1,9 @@
+import { type HermesAction } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
 import { HermesError } from '../../core/error';
 import type { JsonObject } from '../../core/json';
 import { refused, type Asking, type Decision } from '../job';
+import { fetchKnown } from '../knownValues';
 import { readPolicy, type CheckedPolicy } from '../policy';
 import type { Item } from '../run';
 import { readAsking } from './asking';
@@ -31,6 +33,16 @@ export async function gatherGrounds(
 	return { run: item.run, endpoint, policy: { ...policy, context }, asking, features, isLocalOnly };
 }
 
+async function withKnownValues(
+	{ n8n, run }: Item,
+	action: HermesAction,
+	grounds: Grounds,
+): Promise<Grounds> {
+	const { policy, features } = grounds;
+	const known = features.known_values && (await fetchKnown(n8n, run.credential, action, policy));
+	return known ? { ...grounds, policy: { ...policy, known } } : grounds;
+}
+
 export async function decideAll(
 	item: Item,
 	{ checked, offersRoutes, context, isList, isFromFields = false }: Validated,
@@ -51,7 +63,10 @@ export async function decideAll(
 			grounds = await gatherGrounds(item, job, one.action);
 		if (grounds instanceof HermesError) decisions.push(refused(grounds, { action: one.action }));
 		else {
-			const decision = one.kind === 'action' ? decide(one.action, grounds) : one;
+			const decision =
+				one.kind === 'action'
+					? decide(one.action, await withKnownValues(item, one.action, grounds))
+					: one;
 			decisions.push(offersRoutes ? offerRoutes(decision, grounds.policy) : decision);
 		}
 	}

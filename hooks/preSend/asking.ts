@@ -1,10 +1,10 @@
+import { type JsonObject } from '../../core/json';
 import { MAX_TITLE } from '../../core/limits';
 import type { Asking } from '../job';
 import { wouldLoseResult } from '../n8nInternals';
+import { onRepeatIn } from '../onRepeat';
 import type { Item } from '../run';
 import { canSleep, resumeUrlOf } from '../waiting/sleep';
-
-type ApprovalOptions = { title?: unknown; review?: unknown; onRepeat?: unknown };
 
 /** On Approval Required and the Approval Options, for the operations that have them. */
 export function readAsking(item: Item): Asking {
@@ -15,9 +15,8 @@ export function readAsking(item: Item): Asking {
 	const mode = run.isReview ? 'review' : asks ? chosen : 'returnStatus';
 	const waits =
 		mode === 'review' ? !wouldLoseResult(n8n) : mode === 'requestAndWait' && canSleep(item);
-	const options = n8n.getNodeParameter('approvalOptions', {}) as ApprovalOptions;
-	const { title, review, onRepeat } = options;
-	const repeat = onRepeat === 'replay' || onRepeat === 'run' ? onRepeat : 'approve';
+	const options = n8n.getNodeParameter('approvalOptions', {}) as JsonObject;
+	const { title, review } = options;
 	const isGrouped = mode !== 'returnStatus' && (review === 'batch' || review === 'plan');
 	// These always put the action to a person, who is told if it is a repeat.
 	const alwaysAsks = run.isReview
@@ -27,7 +26,7 @@ export function readAsking(item: Item): Asking {
 		mode,
 		grouping: isGrouped ? review : 'each',
 		title: [...String(title ?? '').trim()].slice(0, MAX_TITLE).join('') || undefined,
-		onRepeat: alwaysAsks ? undefined : repeat,
+		onRepeat: alwaysAsks ? undefined : onRepeatIn(options),
 		resumeUrl: waits ? resumeUrlOf(item) : undefined,
 	};
 }

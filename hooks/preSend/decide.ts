@@ -13,6 +13,7 @@ import {
 } from '../../core/policy';
 import { checkSlips } from '../../core/rules/unmatched';
 import { refused, type Ask, type Asking, type Decision, type Refused } from '../job';
+import { checkHeeded, type OnRepeat } from '../onRepeat';
 import type { Run } from '../run';
 import { cannotWait } from '../waiting/sleep';
 
@@ -54,8 +55,8 @@ function asSent(action: HermesAction, endpoint: string, needsApproval: boolean):
 /** Context and On Repeat are added only to the body, so that no later node inherits them. */
 function bodyOf(fields: JsonObject, { policy, asking, features }: Grounds): JsonObject {
 	const { onRepeat = 'run' } = asking;
-	const repeat = onRepeat !== 'run' && features.on_repeat ? { on_repeat: onRepeat } : {};
-	return tighten({ context: policy.context, ...fields }, repeat);
+	const repeat: Partial<OnRepeat> = onRepeat !== 'run' && features.on_repeat ? onRepeat : {};
+	return tighten({ context: policy.context, ...fields, repeat_same: repeat.repeat_same }, repeat);
 }
 
 function forApprover({ asking, features }: Grounds, reason: string | undefined): JsonObject {
@@ -136,7 +137,10 @@ function follow(given: HermesAction, verdict: Clearance, grounds: Grounds): Deci
 /** What the node makes of one action. It sends nothing and reads nothing from n8n. */
 export function decide(given: HermesAction, grounds: Grounds): Decision {
 	const action = withoutUnsetFields(given, grounds.policy);
-	const slip = checkSlips(action, grounds.policy);
+	const { asking, features, isLocalOnly } = grounds;
+	const slip =
+		checkSlips(action, grounds.policy) ??
+		checkHeeded(asking.onRepeat, isLocalOnly || !!features.repeat_same);
 	if (slip) return refused(slip, { action });
 	const verdict = evaluatePolicy(action, grounds.policy);
 	const isFinding = grounds.endpoint === ENDPOINTS.validate;

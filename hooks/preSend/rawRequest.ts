@@ -33,20 +33,23 @@ function actingEndpoint(isAt: (endpoint: string) => boolean, body: Json): string
 }
 
 /** The body with this On Repeat in place of its own, and of its own window, in any spelling. */
-function withOnRepeat(body: JsonObject, on_repeat: Json): JsonObject {
+function withOnRepeat(
+	body: JsonObject,
+	{ on_repeat, repeat_same, repeat_within }: JsonObject,
+): JsonObject {
 	const others = Object.entries(body).filter(([name, value]) => {
 		const read = tidyDraft({ [name]: value });
 		return !('on_repeat' in read || 'repeat_within' in read);
 	});
-	return { ...Object.fromEntries(others), on_repeat };
+	return { ...Object.fromEntries(others), on_repeat, repeat_same, repeat_within };
 }
 
 /** The request as written, unless the policy sent it to the dry run or has the API check more. */
 function asWritten(decision: Decision, raw: ApiRequest, body: Json, asking?: Asking): Decision {
 	if (decision.kind !== 'send' || decision.request.endpoint === ENDPOINTS.dryRun) return decision;
-	const { on_repeat } = fieldsOf(decision.request.body);
+	const judged = fieldsOf(decision.request.body);
 	let sent = fieldsOf(body);
-	if (on_repeat && asking?.onRepeat !== 'run') sent = withOnRepeat(sent, on_repeat);
+	if (judged.on_repeat && asking?.onRepeat !== 'run') sent = withOnRepeat(sent, judged);
 	if (decision.needsApproval && raw.endpoint !== ASK_AND_RUN && sent.requires_approval !== true)
 		sent = { ...sent, requires_approval: true };
 	return { ...decision, request: sent === body ? raw : { ...raw, body: JSON.stringify(sent) } };
@@ -102,8 +105,9 @@ async function decideRaw(item: Item): Promise<Decided> {
 			],
 		};
 	const isAction = written && isObject(parsed) && Object.values(ENDPOINTS).some(isAt);
-	// An action's body has the node's own context or none, since an agent may have written the body.
-	const body = isAction && (context || 'context' in parsed) ? { ...parsed, context } : parsed;
+	// An action's body has the node's own context and repeat fields or none, since an agent may have written the body.
+	const isReplaced = isAction && (context || 'context' in parsed || 'repeat_same' in parsed);
+	const body = isReplaced ? { ...parsed, context, repeat_same: undefined } : parsed;
 	const text = body === parsed ? written : JSON.stringify(body);
 	const endpoint = actingEndpoint(isAt, body);
 	const raw = { method: method as IHttpRequestMethods, path, endpoint, body: text || undefined };

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PostgresProcess } from '../lib/postgres';
 import { seed } from './seed';
-import { gatewayFor, startReceiver, throughput, type BenchGateway } from './load';
+import { gatewayFor, signIn, startReceiver, throughput, type BenchGateway } from './load';
 import { interleave, millisecondsOf } from './measure';
 
 const READS = 3;
@@ -22,23 +21,7 @@ const PAGES = [
 
 /** Gives a function that times a few reads of a page. */
 async function browse(gateway: BenchGateway): Promise<(page: string) => Promise<number>> {
-	const { url } = JSON.parse(
-		await gateway.cli('approvers', 'invite', '--name', 'bench', '--json'),
-	) as { url: string };
-	const cookieOf = (response: Response): string => response.headers.getSetCookie()[0].split(';')[0];
-	const form = await fetch(url);
-	const body = new URLSearchParams({
-		_csrf: /name="_csrf" value="([^"]+)"/.exec(await form.text())?.[1] ?? '',
-	});
-	const cookie = cookieOf(
-		await fetch(url, {
-			method: 'POST',
-			body,
-			headers: { cookie: cookieOf(form) },
-			redirect: 'manual',
-		}),
-	);
-	const headers = { cookie, authorization: `Bearer ${gateway.key}` };
+	const headers = { cookie: await signIn(gateway), authorization: `Bearer ${gateway.key}` };
 	return (page) =>
 		millisecondsOf(async () => {
 			for (let count = 0; count < READS; count++) {
@@ -55,14 +38,6 @@ async function awaitActivity({ url, key }: BenchGateway, count: number): Promise
 	const newest = async (): Promise<string> =>
 		(await fetch(`${url}/v1/activity?limit=1`, { headers })).text();
 	while (!(await newest()).includes(`"A-${count}"`)) await sleep(2000);
-}
-
-export async function benchGrowthOnPostgres(): Promise<void> {
-	const postgres = new PostgresProcess();
-	await postgres.start();
-	await benchGrowth([await postgres.createDatabase(), await postgres.createDatabase()]).finally(
-		() => postgres.remove(),
-	);
 }
 
 export async function benchGrowth(urls: string[] = []): Promise<void> {

@@ -2,12 +2,14 @@ import { benchAirline } from './airline';
 import { benchExtract } from './extract';
 import { benchGateway } from './gateway';
 import { benchLimits } from './limits';
+import { onPostgres } from './load';
 import { benchPostgres } from './postgres';
-import { benchGrowth, benchGrowthOnPostgres } from './growth';
+import { benchGrowth } from './growth';
 import { benchGuard, replayThroughGuard } from './guard';
 import { benchInbox } from './inbox';
 import { benchNode } from './node';
 import { benchPolicy } from './policy';
+import { benchRepeats } from './repeats';
 
 const BENCHMARKS: Record<string, () => Promise<void>> = {
 	extract: benchExtract,
@@ -18,7 +20,9 @@ const BENCHMARKS: Record<string, () => Promise<void>> = {
 	postgres: benchPostgres,
 	limits: benchLimits,
 	growth: benchGrowth,
-	'growth-postgres': benchGrowthOnPostgres,
+	'growth-postgres': () => onPostgres(benchGrowth),
+	repeats: benchRepeats,
+	'repeats-postgres': () => onPostgres(benchRepeats),
 	inbox: benchInbox,
 };
 

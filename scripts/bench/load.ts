@@ -7,11 +7,14 @@ import { join } from 'node:path';
 import { Pool } from 'undici';
 import { ENDPOINTS } from '../../core/api';
 import { GatewayProcess } from '../lib/gateway';
+import { PostgresProcess } from '../lib/postgres';
 
 export type Target = { url: string; key?: string };
 export type BenchGateway = GatewayProcess & { key: string; remove(): Promise<void> };
 
 const CONNECTIONS = 64;
+/** Above those that are seeded, so that no order is refunded twice. */
+let lastOrder = 10_000_000;
 
 /** Runs a file of this folder as a process of its own, which says where it listens. */
 export async function startHelper(
@@ -61,9 +64,10 @@ export async function throughput(
 	const start = performance.now();
 	let count = 0;
 	async function client(): Promise<void> {
-		while (performance.now() - start < milliseconds) {
+		do {
+			count++;
 			const route = { action: 'refund', target_service: 'billing', operation: 'refund' };
-			const data = { order: `A-${++count}`, amount: 19.99, reason: 'Arrived damaged' };
+			const data = { order: `A-${++lastOrder}`, amount: 19.99, reason: 'Arrived damaged' };
 			const body = JSON.stringify({
 				...route,
 				data,
@@ -75,8 +79,37 @@ export async function throughput(
 			).body.text();
 			if (!text.includes('"status":"completed"'))
 				throw new Error(`An action did not complete: ${text}`);
-		}
+		} while (performance.now() - start < milliseconds);
 	}
 	await Promise.all(Array.from({ length: connections }, client)).finally(() => pool.close());
 	return (count / (performance.now() - start)) * 1000;
+}
+
+/** Gives the cookie of an admin. */
+export async function signIn(gateway: BenchGateway): Promise<string> {
+	const { url } = JSON.parse(
+		await gateway.cli('approvers', 'invite', '--name', 'bench', '--admin', '--json'),
+	) as { url: string };
+	const cookieOf = (response: Response): string => response.headers.getSetCookie()[0].split(';')[0];
+	const form = await fetch(url);
+	const body = new URLSearchParams({
+		_csrf: /name="_csrf" value="([^"]+)"/.exec(await form.text())?.[1] ?? '',
+	});
+	return cookieOf(
+		await fetch(url, {
+			method: 'POST',
+			body,
+			headers: { cookie: cookieOf(form) },
+			redirect: 'manual',
+		}),
+	);
+}
+
+/** Runs a benchmark that takes two databases on a PostgreSQL of its own. */
+export async function onPostgres(bench: (urls: string[]) => Promise<void>): Promise<void> {
+	const postgres = new PostgresProcess();
+	await postgres.start();
+	await bench([await postgres.createDatabase(), await postgres.createDatabase()]).finally(() =>
+		postgres.remove(),
+	);
 }

@@ -20,7 +20,7 @@ const MONTH_MS = 29 * 86_400_000;
  * A month of refunds for 5,000 customers, each with two audit entries. One in ten had an approval,
  * 50 wait and 50 are unknown. The hashes are filler, so this log does not verify.
  */
-export async function seed(url: string, count: number): Promise<void> {
+export async function seed(url: string, count: number, withLog = true): Promise<void> {
 	const now = Date.now();
 	const numbers = (last: number): string =>
 		`WITH RECURSIVE n(i) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT i + 1 FROM n WHERE i < ${last})`;
@@ -50,5 +50,5 @@ export async function seed(url: string, count: number): Promise<void> {
 			UNION ALL SELECT 0, 'execution.finished', '{"status":"completed"}') steps`,
 	];
 
-	await runAll(url, statements);
+	await runAll(url, withLog ? statements : statements.slice(0, -1));
 }

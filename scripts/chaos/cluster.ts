@@ -45,7 +45,10 @@ function configFor(url: string): object {
 				count: EACH_CUSTOMER,
 			},
 		],
-		repeats: [{ route: '*.write', within: '1d', effect: 'replay' }],
+		repeats: [
+			{ route: 'plain.write', same: ['invoice'], within: 'forever', effect: 'replay' },
+			{ route: 'keyed.write', within: '1d', effect: 'replay' },
+		],
 	};
 	return { policy, services: { custom_api: { apis, routes } } };
 }

@@ -10,6 +10,13 @@ export type Keys = { agents: string[]; approver: string };
 /** What a client was told about one action. */
 export type Told = Planned & { approvalId?: string; status?: string; unexpected?: Answer };
 
+/** As it was, the same in another spelling, and a near match. */
+function respellings({ n, api }: Planned): object[] {
+	return api === 'plain'
+		? [{}, { invoice: `inv ${n}`, reason: 'Reminder' }, { invoice: `${n}` }]
+		: [{}, { reason: ' Broken' }, { reason: 'It broke' }];
+}
+
 export async function carryOut(client: Client, keys: Keys, planned: Planned): Promise<Told> {
 	const { n, api, path, decision, customer } = planned;
 	const agent = keys.agents[n % keys.agents.length];
@@ -17,7 +24,7 @@ export async function carryOut(client: Client, keys: Keys, planned: Planned): Pr
 		action: 'write',
 		target_service: api,
 		operation: 'write',
-		data: { n, customer },
+		data: { n, customer, invoice: `INV-${n}`, amount: 1, reason: 'broken' },
 		requires_approval: path !== 'direct',
 		idempotency_key: `chaos-${n}`,
 	};
@@ -34,8 +41,16 @@ export async function carryOut(client: Client, keys: Keys, planned: Planned): Pr
 	};
 	if (path === 'direct') {
 		const told = await execute();
-		if (planned.isRepeated && (told.status === 'completed' || told.status === 'unknown'))
-			await client.send(agent, ENDPOINTS.execute, { ...action, idempotency_key: `again-${n}` });
+		if (planned.isRepeated && (told.status === 'completed' || told.status === 'unknown')) {
+			// Only a rule that names fields holds across keys.
+			const sender = api === 'plain' ? keys.agents[(n + 1) % keys.agents.length] : agent;
+			const data = { ...action.data, ...respellings(planned)[n % 3] };
+			await client.send(sender, ENDPOINTS.execute, {
+				...action,
+				data,
+				idempotency_key: `again-${n}`,
+			});
+		}
 		return told;
 	}
 

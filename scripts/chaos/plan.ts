@@ -10,7 +10,7 @@ export type Planned = {
 	decision: 'approve' | 'reject';
 	/** Whose limit it counts against, if anyone's. */
 	customer?: number;
-	/** It is sent a second time, under a new key. */
+	/** It is sent a second time, under a new key, and most often in other words. */
 	isRepeated: boolean;
 };
 

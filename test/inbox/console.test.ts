@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { parse } from 'yaml';
 import { task, useGateway } from '../gateway/support/fixture';
 import { sendEmail } from '../support/actions';
@@ -82,10 +83,10 @@ describe('the console', () => {
 	])('priority %s %s blocks %j, and not %j', (operator1, value1, blocked, passed) =>
 		under({ field1: 'priority', operator1, value1 }, async () => {
 			for (const priority of [...blocked, ...passed])
-				expect([priority, await verdictOf(world.agent, task({ title: 'x', priority }))]).toEqual([
+				expect([
 					priority,
-					blocked.includes(priority) ? 'BLOCKED_ACTION' : 'completed',
-				]);
+					await verdictOf(world.agent, task({ title: randomUUID(), priority })),
+				]).toEqual([priority, blocked.includes(priority) ? 'BLOCKED_ACTION' : 'completed']);
 		}),
 	);
 
@@ -132,7 +133,7 @@ describe('the console', () => {
 		await until(() => replica.log.includes('reloaded'));
 		expect(await verdictOf(there, task())).toBe('BLOCKED_ACTION');
 		expect(parse(await world.gateway.cli('policy', 'export'))).toEqual({
-			policy: { rules: [{ ...rule, message: 'Not now' }], limits: [] },
+			policy: { rules: [{ ...rule, message: 'Not now' }], limits: [], repeats: [] },
 		});
 		await admin.post('/inbox/rules', { id: form.id, remove: '1' });
 		await until(async () => (await verdictOf(there, task())) === 'completed', 5000);

@@ -102,3 +102,47 @@ test.each([
 		expect(await review()).toMatchObject({ approved: false, status });
 	},
 );
+
+test.each([
+	['Execute Action', { onApprovalRequired: 'returnStatus' }],
+	['A Raw Request', raw('/v1/actions/execute')],
+])('%s goes by Repeat Fields, which an agent cannot write', async (title, parameters) => {
+	const task = (data, more) => ({ ...createTask(title, more), data: { title, ...data } });
+	const approvalOptions = { onRepeat: 'replay', repeatSame: 'title', repeatWithin: 'forever' };
+	await result({ ...parameters, approvalOptions }, task());
+	const respelt = task(
+		{ title: `${title.toUpperCase()}!`, priority: 'low' },
+		{ repeat_same: ['x'] },
+	);
+	expect(await result({ ...parameters, approvalOptions }, respelt)).toMatchObject({
+		replayed: true,
+	});
+	const forged = task({ priority: 'high' }, { repeat_same: ['title'], on_repeat: 'replay' });
+	expect((await result(parameters, forged)).replayed).toBeUndefined();
+	expect(made(title)).toBe(2);
+});
+
+test('Repeat Fields that the API would not heed are refused', async () => {
+	const refused = await api.result(
+		{ approvalOptions: { repeatSame: 'title' } },
+		createTask('Lost'),
+	);
+	expect(verdictOf(refused)).toBe('UNSUPPORTED_FEATURE');
+});
+
+test("a rule of the node's allows what the gateway knows, and nothing without one", async () => {
+	const condition = [{ field: 'priority', operator: 'isKnown' }];
+	const parameters = {
+		onApprovalRequired: 'returnStatus',
+		rules: { rule: [{ ...rule('tasks.*', 'allow'), conditions: { condition } }] },
+	};
+	const task = (title, priority) => ({ ...createTask(title), data: { title, priority } });
+	const { body } = await gateway.agent.post('/v1/approvals', task('Taught', 'high'));
+	await gateway.approver.decide(body.result.approval_id, 'approve');
+	await gateway.agent.execute(task('Taught', 'high'));
+	expect([
+		verdictOf(await result(parameters, task('Known', 'high'))),
+		verdictOf(await result(parameters, task('New', 'low'))),
+		verdictOf(await api.result(parameters, task('Alone', 'high'))),
+	]).toEqual(['completed', 'APPROVAL_REQUIRED', 'APPROVAL_REQUIRED']);
+});

@@ -46,7 +46,7 @@ describe('behind Human Review', () => {
 		answer({ ...yes, replayed: true });
 		expect(await review({}, { approvalOptions: { onRepeat: 'replay' } })).toMatchObject({
 			approved: false,
-			chatInput: expect.stringContaining('repeats an identical earlier one'),
+			chatInput: expect.stringContaining('already done on'),
 		});
 	});
 });
@@ -68,6 +68,6 @@ describe('a Hermes tool', () => {
 
 	test('tells the model of a repeat', async () => {
 		answer({ ...yes, replayed: true });
-		expect((await call({})).note).toContain('repeats an identical earlier one');
+		expect((await call({})).note).toContain('already done on');
 	});
 });

@@ -6,6 +6,7 @@ import { redactor } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isReadOnly } from '../../../core/routeSpec';
 import { followConsole } from '../flows/policy/consolePolicy';
 import type { Configured, Gateway } from '../flows/gateway';
+import { followIndexes } from '../flows/policy/readPast';
 import { loadYaml } from '../platform/config/load';
 import { gatewaySections } from '../platform/config/sections';
 import { section } from '../platform/config/values';
@@ -85,8 +86,10 @@ export async function openGateway(): Promise<Gateway> {
 		db: await openDatabase(settings.databaseUrl),
 		log: openLog(),
 		wake: () => undefined,
+		indexes: new Map(),
 	};
 	await followConsole(gateway);
+	await followIndexes(gateway);
 	return gateway;
 }
 
@@ -107,9 +110,10 @@ export async function reloadConfig(gateway: Gateway): Promise<void> {
 		// A file is empty for a moment while it is being saved, and that must not drop the policy.
 		const configured = await configure(gateway.settings.configFile, false);
 		// Carried over, so that the console's rules do not lapse until they are next read.
-		const { rules, limits } = gateway.config.policy;
+		const { rules, limits, repeats } = gateway.config.policy;
 		configured.config.policy.rules.push(...rules.filter(({ consoleId }) => consoleId));
 		configured.config.policy.limits.push(...limits.filter(({ consoleId }) => consoleId));
+		configured.config.policy.repeats.push(...repeats.filter(({ consoleId }) => consoleId));
 		Object.assign(gateway, configured);
 		gateway.log.info('The config was reloaded');
 	} catch (error) {

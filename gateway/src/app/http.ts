@@ -21,6 +21,7 @@ import { requireKey } from '../doors/rest/auth';
 import { claimRoutes } from '../doors/rest/claims';
 import { answerError } from '../doors/rest/errors';
 import { executionRoutes } from '../doors/rest/executions';
+import { knownValueRoutes } from '../doors/rest/knownValues';
 import { reservationRoutes } from '../doors/rest/reservations';
 import { metricsRoute } from '../doors/rest/metrics';
 import { readyRoute } from '../doors/rest/ready';
@@ -36,6 +37,7 @@ const ROUTES_BEHIND_A_KEY = [
 	approvalRoutes,
 	executionRoutes,
 	reservationRoutes,
+	knownValueRoutes,
 	subscriptionRoutes,
 	agentTaskRoutes,
 	claimRoutes,

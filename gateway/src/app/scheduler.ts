@@ -18,6 +18,7 @@ import { expireApprovals } from '../flows/approvals/expire';
 import { fireReminders } from '../flows/events/fireReminders';
 import { removeEndedSubscriptions } from '../flows/events/subscribe';
 import type { Config, Gateway } from '../flows/gateway';
+import { pastReader } from '../flows/policy/readPast';
 import { clockRecovery, leaseRecovery } from '../flows/unclear/recover';
 import { removeOldRecords } from '../flows/retention';
 import { approvedRunner } from '../flows/approvals/runApproved';
@@ -63,6 +64,7 @@ function listJobs(): Job[] {
 		{ run: serveSlack, restMs: () => WATCH_MS, restAfterFaultMs: 5000 },
 		{ run: followConsole, restMs: () => 1000 },
 		{ run: lateCounting(), restMs: () => 1000 },
+		{ run: pastReader(), restMs: () => 1000 },
 		{ run: chainEntries, restMs: () => 200 },
 		{ run: indexActivity, restMs: () => 1000 },
 		{ run: writeCheckpoint, restMs: () => 1000, restAfterFaultMs: MINUTE },

@@ -3,6 +3,7 @@ import type { redactor } from '../../../core/redact';
 import type { GatewaySections } from '../platform/config/sections';
 import type { Database } from '../platform/database/database';
 import type { Settings } from '../platform/settings';
+import { type WithIndexes } from '../policy/indexes';
 import type { GatewayPolicy } from '../policy/schema';
 import type { Waker } from '../records/events';
 import type { Handler } from '../services/service';
@@ -21,7 +22,8 @@ export type Configured = {
 
 /** What every door (REST, MCP, the inbox, the command line) hands to the gateway's functions. */
 export type Gateway = Configured &
-	Waker & {
+	Waker &
+	WithIndexes & {
 		settings: Settings;
 		db: Database;
 		log: Logger;

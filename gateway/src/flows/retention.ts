@@ -8,6 +8,7 @@ import { removeExecution } from '../records/executions/transitions';
 import { findOldUsage, refundLimits } from '../records/limitUsage';
 import { REMOVED_AT_ONCE } from '../records/pages';
 import type { Gateway } from './gateway';
+import { readPast, unreadIndexes } from './policy/readPast';
 
 /** One kind of old record. `find` reads a range of an index. */
 type Sweep = {
@@ -28,10 +29,15 @@ async function removeChunk(tx: Transaction, { find, remove }: Sweep): Promise<nu
 }
 
 /** Removes one chunk of each kind, and says whether there may be more. */
-export async function removeOldRecords({ db, config }: Gateway): Promise<boolean> {
+export async function removeOldRecords(gateway: Gateway): Promise<boolean> {
+	const { db, config } = gateway;
+	// A new rule has yet to read them.
+	for (const index of unreadIndexes(gateway)) await readPast(gateway, index);
 	const keptSince = (periods: number[]): Promise<number> =>
 		db.transaction((tx) => surelyOlderThan(tx, Math.max(config.retention, ...periods)));
-	const before = await keptSince(config.policy.repeats.map(({ within }) => within));
+	const before = await keptSince(
+		config.policy.repeats.map(({ within }) => within).filter(Number.isFinite),
+	);
 	const usedBefore = await keptSince(config.policy.limits.map(({ per }) => per));
 	const sweeps: Sweep[] = [
 		{

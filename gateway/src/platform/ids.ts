@@ -12,6 +12,8 @@ export function firstIdAt(prefix: string, time: number): string {
 	return timePart(prefix, Math.max(0, Math.floor(time)) * 1000);
 }
 
+export const timeOfId = (id: string): number => Math.floor(parseInt(id.slice(4, 18), 16) / 1000);
+
 /** Ids sort by the time they were made, so lists page by id and indexes grow at their end. */
 export function newId(prefix: string): string {
 	lastTick = Math.max(now() * 1000, lastTick + 1);

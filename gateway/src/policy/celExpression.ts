@@ -1,7 +1,7 @@
 import type { ASTNode, Environment, ParseResult } from '@marcbachmann/cel-js';
 import { RE2JS } from 're2js';
 import { asAddressPart, plainRecipient } from '../../../core/addresses';
-import { recipientsOf, type Subject } from '../../../core/rules/condition';
+import { recipientsOf, type Subject } from '../../../core/rules/subject';
 import { isAmong, replaceStep, ruleLanguage, unboxed } from './cel';
 import { Doubt, doubtOn, fieldsIn, listOfLoop, nodesOf, textIn, type Fields } from './celFields';
 import { readNumbers } from './celNumbers';

@@ -9,7 +9,7 @@ export type Content = Pick<Situation, 'action' | 'form'> & {
 	route: string;
 	/** A hash of the route and of `data` as it was written. */
 	fingerprint: string;
-	/** Two actions are the same if they share this hash of the route, what is sent and the context. */
+	/** A hash of the route, what is sent and the context. An approval is for one of these. */
 	contentKey: string;
 	/** Where the service leaves fields out: the content for a workflow, which is given them all. */
 	whole?: Content;

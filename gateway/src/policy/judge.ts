@@ -7,6 +7,7 @@ import type { JsonObject } from '../../../core/json';
 import { REDACTED } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isRead, type RouteSpec } from '../../../core/routeSpec';
 import { rulingOn } from '../../../core/rules/ruling';
+import { type KnownAnswers } from '../../../core/rules/subject';
 import { covers, type Proposal } from './proposal';
 import { environmentOf, plainName, type Caller } from './caller';
 import { forConditions, type Facts } from './facts';
@@ -48,6 +49,7 @@ export type Situation = {
 	action: HermesAction;
 	form: Proposal['form'];
 	facts: Facts;
+	known?: KnownAnswers;
 	now: Date;
 };
 
@@ -114,7 +116,7 @@ export function joinMessages(messages: Array<string | undefined>): string | unde
 	return [...new Set(messages)].filter(Boolean).join(' ') || undefined;
 }
 
-export function proposalOf({ caller, action, form, facts, now }: Situation): Proposal {
+export function proposalOf({ caller, action, form, facts, known, now }: Situation): Proposal {
 	const { data, recipients }: Partial<PlainForm> = form instanceof HermesError ? {} : form;
 	const requester = plainName(caller.name);
 	const subject = {
@@ -126,7 +128,7 @@ export function proposalOf({ caller, action, form, facts, now }: Situation): Pro
 		environment: environmentOf(caller),
 	};
 	return {
-		subject,
+		subject: known ? { ...subject, known } : subject,
 		variables: { route: routeOf(action), now, ...subject, facts: forConditions(facts) },
 		written: (form instanceof HermesError ? undefined : form.written) ?? action.data,
 		form,

@@ -1,7 +1,7 @@
 import type { HermesError } from '../../../core/error';
 import type { JsonObject } from '../../../core/json';
 import { matchesPattern } from '../../../core/patterns';
-import type { Subject } from '../../../core/rules/condition';
+import type { Subject } from '../../../core/rules/subject';
 import type { PlainForm } from '../../../core/forms/plainForm';
 
 /** An action as rules and limits see it. */

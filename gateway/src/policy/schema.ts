@@ -1,15 +1,19 @@
 import { z } from 'zod';
 import { foldName, REPEAT_EFFECTS } from '../../../core/action';
 import { messageOf } from '../../../core/error';
+import { splitList } from '../../../core/patterns';
+import { fieldsIn, MOST_FIELDS } from '../../../core/repeats';
 import {
 	allOf,
 	faultIn,
+	knownFieldsIn,
 	OPERATORS,
 	testOf,
 	type Condition,
 	type Operator,
 	type Test,
 } from '../../../core/rules/condition';
+import { type KnownField } from '../../../core/rules/subject';
 import { noticeSettings, personOrGroup } from '../platform/config/notices';
 import { duration, section } from '../platform/config/values';
 import { answerOf } from './celAnswer';
@@ -17,7 +21,33 @@ import type { Proposal } from './proposal';
 import { ruleLanguage } from './cel';
 import { compileExpression, type Expression } from './celExpression';
 
-export const DEFAULT_REPEAT_WINDOW = '12h';
+/** In milliseconds. */
+export const repeatWindow = z
+	.unknown()
+	.default('12h')
+	.transform((given, context) => {
+		if (/^\s*for ?ever\s*$/i.test(String(given))) return Infinity;
+		const { data, error } = duration.safeParse(given);
+		if (error)
+			context.addIssue({ code: 'custom', message: `${error.issues[0].message}, or be forever` });
+		return data ?? z.NEVER;
+	});
+
+const FIELD_LIST = 'must be a list of fields, such as [supplier, invoice]';
+
+export const sameFields = z.preprocess(
+	(value) => (typeof value === 'string' ? splitList(value) : (value ?? [])),
+	z
+		.array(
+			z
+				.string(FIELD_LIST)
+				.trim()
+				.regex(/^(?!facts\.)\P{C}{1,100}$/u, 'must be a field of data, or start with context.'),
+			FIELD_LIST,
+		)
+		.max(MOST_FIELDS, `can name at most ${MOST_FIELDS} fields`)
+		.transform(fieldsIn),
+);
 
 /** `ask`, the node's word, is taken for `approve`. */
 function effectAmong<Name extends string>(...names: Name[]): z.ZodType<Name> {
@@ -66,6 +96,7 @@ const condition = z
 		operator: z.enum(operators, `must be one of ${operators.join(', ')}`),
 		value: z.json().optional(),
 		value_of: z.string('must name a field').trim().min(1).optional(),
+		per: z.string('must name a field').trim().min(1).optional(),
 	})
 	.superRefine((row, context) => {
 		const isBoth = row.value !== undefined && row.value_of;
@@ -73,20 +104,25 @@ const condition = z
 		if (message) context.addIssue({ code: 'custom', message });
 	}) as z.ZodType<Condition>;
 
-/** Adds the test of its rows and its CEL, all of which must hold, and the names of the facts that they read. */
+/** Adds the test of its rows and its CEL, all of which must hold, and the facts and known values that they read. */
 function withTest<Entry extends { conditions: Condition[]; when?: Expression }>(
 	entry: Entry,
-): Entry & { test: Test<Proposal>; facts: string[] } {
+): Entry & { test: Test<Proposal>; facts: string[]; known: KnownField[] } {
 	const { conditions, when } = entry;
 	const rows = testOf(conditions);
 	const tests: Array<Test<Proposal>> = [];
 	if (conditions.length > 0) tests.push(({ subject }, isStrict) => rows(subject, isStrict));
 	if (when) tests.push((proposal, isStrict) => answerOf(when, proposal, isStrict));
 	const facts = conditions
-		.flatMap(({ field, value_of = '' }) => [field, value_of])
+		.flatMap(({ field, value_of = '', per = '' }) => [field, value_of, per])
 		.flatMap((field) => /^facts\.(\w+)/.exec(field)?.[1] ?? []);
 	const test = tests.length === 1 ? tests[0] : allOf(tests);
-	return { ...entry, test, facts: [...facts, ...(when?.facts ?? [])] };
+	return {
+		...entry,
+		test,
+		known: knownFieldsIn(conditions),
+		facts: [...facts, ...(when?.facts ?? [])],
+	};
 }
 
 const scope = {
@@ -140,7 +176,7 @@ export function peopleIn(names: string[], known: Groups): string[] {
 	return [...new Set(names.flatMap((name) => known.get(name) ?? name))];
 }
 
-export const limitSchema = z
+const limitSchema = z
 	.strictObject({
 		...scope,
 		per: duration,
@@ -152,10 +188,11 @@ export const limitSchema = z
 	.refine(({ count, sum }) => count !== undefined || sum, 'needs count or sum')
 	.transform(withTest);
 
-const repeat = z.strictObject({
+const repeatSchema = z.strictObject({
 	name: scope.name.optional(),
 	route: routes,
-	within: duration.prefault(DEFAULT_REPEAT_WINDOW),
+	same: sameFields,
+	within: repeatWindow,
 	effect: effectAmong(...REPEAT_EFFECTS),
 	message: scope.message,
 });
@@ -200,7 +237,7 @@ const lookups = z
 export const policySchema = section({
 	lookups,
 	groups,
-	repeats: listOf(repeat),
+	repeats: listOf<z.ZodType<Repeats>>(repeatSchema),
 	default: effect.default('allow'),
 	rules: listOf<z.ZodType<Rule>>(ruleSchema),
 	limits: listOf<z.ZodType<Limit>>(limitSchema),
@@ -230,6 +267,17 @@ type FromConsole = { consoleId?: string; account?: string; changedAt?: number };
 
 export type Rule = z.output<typeof ruleSchema> & FromConsole;
 export type Limit = z.output<typeof limitSchema> & FromConsole;
+export type Repeats = z.output<typeof repeatSchema> & FromConsole;
+
+/** What the Rules page can hold, by its kind. */
+export const ENTRY_SCHEMAS = { rule: ruleSchema, limit: limitSchema, repeat: repeatSchema };
+export type Entry = Rule | Limit | Repeats;
+
+export const entriesOf = ({ rules, limits, repeats }: GatewayPolicy): Entry[] => [
+	...rules,
+	...limits,
+	...repeats,
+];
 
 export type Lookup = z.output<typeof lookups>[number];
 export type GatewayPolicy = z.output<typeof policySchema>;

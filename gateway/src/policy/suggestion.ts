@@ -1,6 +1,7 @@
 // The narrowest rule that fits what people have approved.
 import { isObject, type Json } from '../../../core/json';
-import { recipientsOf, testOf, type Condition, type Subject } from '../../../core/rules/condition';
+import { testOf, type Condition } from '../../../core/rules/condition';
+import { recipientsOf, type Subject } from '../../../core/rules/subject';
 import { foldText, numberIn } from '../../../core/rules/values';
 
 /** With more values than this, a field has no usual ones. */

@@ -3,10 +3,10 @@ import { first, type Reader, type Transaction } from '../platform/database/datab
 import { audit } from './audit/entries';
 import { insertRows } from './rows';
 
-/** A rule or limit from the Rules page. One that is removed is kept, so that it can be put back. */
+/** A rule, limit or entry for repeats from the Rules page. One that is removed is kept, so that it can be put back. */
 export type ConsoleRule = {
 	id: string;
-	kind: 'rule' | 'limit';
+	kind: 'rule' | 'limit' | 'repeat';
 	/** As JSON, in the form that the config file has. */
 	definition: string;
 	/** The definition before it, if its last change was an edit. */

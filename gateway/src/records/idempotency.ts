@@ -2,17 +2,31 @@ import type { HermesAction } from '../../../core/action';
 import { headerSafe } from '../../../core/api';
 import { HermesError } from '../../../core/error';
 import { sha256, canonicalJson } from '../../../core/json';
+import { dayInWords } from '../../../core/repeats';
 import type { Content } from '../policy/content';
+import { stateInWords } from '../policy/repeats';
+import { type ApprovalRow } from './approvals/row';
+import { firstResultOf, type ExecutionRow } from './executions/row';
 
 /** One spelling, whether the key came in the header or in the body. */
 export function storedKey(action: HermesAction): string | null {
 	return action.idempotency_key ? headerSafe(action.idempotency_key) : null;
 }
 
-export function keyReused(): HermesError {
-	const message =
-		'This idempotency key was used for a different action. Give each action its own key.';
-	return new HermesError('IDEMPOTENCY_KEY_REUSED', message);
+/** It must not advise another key, with which a model would do the same thing twice in other words. */
+export function keyReused(first: ExecutionRow | ApprovalRow): HermesError {
+	const hasRun = 'outcome' in first;
+	const at = first.created_at;
+	const state =
+		hasRun && first.status !== 'failed'
+			? stateInWords({ status: first.status, at })
+			: `was asked for on ${dayInWords(at)}`;
+	const message = `This idempotency key belongs to an action that ${state}, with other data. Nothing was done now. If this is that action in other words, do not send it again.`;
+	return new HermesError(
+		'IDEMPOTENCY_KEY_REUSED',
+		message,
+		firstResultOf(hasRun ? first : undefined),
+	);
 }
 
 /** What an approval is bound to, beside the route and the data. */

@@ -1,17 +1,19 @@
-// What ran before a limit was there to count it.
+// What ran before a limit or a rule was there to take note of it.
 import type { HermesAction } from '../../../core/action';
 import { fieldsOf } from '../../../core/json';
-import { first, type Reader, type Transaction } from '../platform/database/database';
-import { firstIdAt } from '../platform/ids';
+import { first, type Reader, type SqlValue, type Transaction } from '../platform/database/database';
+import { firstIdAt, timeOfId } from '../platform/ids';
 import type { Caller } from '../policy/caller';
 import type { Facts } from '../policy/facts';
 import { approvedAction, factsOf, requesterOf, type ApprovalRow } from './approvals/row';
 import { withEntries, type Entry } from './audit/entries';
 import { executedAction, type ExecutionRow } from './executions/row';
-import { bytesOf, readChunk } from './pages';
+import { bytesOf, readChunk, type Table } from './pages';
 
-/** Few, since actions wait while these are added to a limit that is in force. */
+/** Few, since actions wait while these are entered. */
 const AT_ONCE = 50;
+/** How many records, of whatever route, one step of reading goes through. */
+const IN_A_STEP = 1000;
 
 /** An execution, or a review that passed. An execution's facts are in the audit log. */
 export type Use = {
@@ -25,24 +27,101 @@ export type Use = {
 
 export type Span = { from: number; to: number };
 
-export async function* executionsIn(reader: Reader, { from, to }: Span): AsyncGenerator<Use[]> {
-	const columns = 'id, requester, environment, action, status, created_at';
-	const table = { name: 'executions', bytes: bytesOf('action'), columns };
-	for (let after = firstIdAt('exe', from), hasMore = true; hasMore; ) {
-		const values = [after, firstIdAt('exe', to)];
-		const selection = { where: 'id > ? AND id < ?', values, order: 'id', limit: AT_ONCE };
-		const chunk = await readChunk<ExecutionRow>(reader, table, selection);
-		yield chunk.rows
-			.filter(({ status }) => status !== 'failed')
-			.map((row) => ({
-				id: row.id,
-				at: row.created_at,
-				caller: { name: row.requester, role: 'agent', environment: row.environment },
-				action: executedAction(row),
-				mayFail: row.status !== 'completed',
-			}));
-		[after, hasMore] = [chunk.rows.at(-1)?.id ?? after, chunk.hasMore];
+const APPROVALS = { name: 'approvals', bytes: bytesOf('action', 'edited_data', 'facts') };
+const EXECUTIONS = {
+	name: 'executions',
+	bytes: bytesOf('action'),
+	columns: 'id, requester, environment, route, action, status, created_at',
+};
+
+/** The newest first, a few at a time. */
+async function* rowsIn<Row extends { id: string }>(
+	reader: Reader,
+	table: Table,
+	{ from, to }: Span,
+	filter: string,
+	...given: SqlValue[]
+): AsyncGenerator<Row[]> {
+	const prefix = table === EXECUTIONS ? 'exe' : 'apr';
+	for (let before = firstIdAt(prefix, to), hasMore = true; hasMore; ) {
+		const values = [firstIdAt(prefix, from), before, ...given];
+		const selection = {
+			where: `id >= ? AND id < ? AND ${filter}`,
+			values,
+			order: 'id DESC',
+			limit: AT_ONCE,
+		};
+		const chunk = await readChunk<Row>(reader, table, selection);
+		yield chunk.rows;
+		[before, hasMore] = [chunk.rows.at(-1)?.id ?? before, chunk.hasMore];
 	}
+}
+
+/** The `|| ''` keeps the planner to the range of ids. */
+const ON_ROUTE = "route || '' = coalesce(?, route)";
+
+export function executionRowsIn(
+	reader: Reader,
+	span: Span,
+	route?: string,
+): AsyncGenerator<ExecutionRow[]> {
+	return rowsIn(
+		reader,
+		EXECUTIONS,
+		span,
+		`status || '' <> 'failed' AND ${ON_ROUTE}`,
+		route ?? null,
+	);
+}
+
+export function executionsWith(
+	reader: Reader,
+	span: Span,
+	status: 'running' | 'unknown',
+): AsyncGenerator<ExecutionRow[]> {
+	return rowsIn(reader, EXECUTIONS, span, 'status = ?', status);
+}
+
+export function approvalsIn(
+	reader: Reader,
+	span: Span,
+	route?: string,
+): AsyncGenerator<ApprovalRow[]> {
+	return rowsIn(
+		reader,
+		APPROVALS,
+		span,
+		`status || '' IN ('pending', 'approved') AND ${ON_ROUTE}`,
+		route ?? null,
+	);
+}
+
+/** The time from which one step's records reach to `to`. It is 0 once there are no more. */
+export async function startOfLatest(
+	reader: Reader,
+	to: number,
+	withExecutions: boolean,
+): Promise<number> {
+	const startIn = async (table: string, prefix: string): Promise<number> => {
+		const text = `SELECT id FROM ${table} WHERE id < ? ORDER BY id DESC LIMIT 1 OFFSET ${IN_A_STEP}`;
+		const row = await first<{ id: string }>(reader, text, firstIdAt(prefix, to));
+		return row ? Math.min(timeOfId(row.id), to - 1) || 0 : 0;
+	};
+	return Math.max(
+		await startIn('approvals', 'apr'),
+		withExecutions ? await startIn('executions', 'exe') : 0,
+	);
+}
+
+export async function* executionsIn(reader: Reader, span: Span): AsyncGenerator<Use[]> {
+	for await (const rows of executionRowsIn(reader, span))
+		yield rows.map((row) => ({
+			id: row.id,
+			at: row.created_at,
+			caller: { name: row.requester, role: 'agent', environment: row.environment },
+			action: executedAction(row),
+			mayFail: row.status !== 'completed',
+		}));
 }
 
 /** A review counts from its yes, which can come `longestWait` after it was asked for. */
@@ -51,21 +130,21 @@ export async function* reviewsIn(
 	{ from, to }: Span,
 	longestWait: number,
 ): AsyncGenerator<Use[]> {
-	const table = { name: 'approvals', bytes: bytesOf('action', 'edited_data', 'facts') };
-	const where = `id > ? AND id < ? AND counts_to_limits = 1 AND status = 'approved' AND decided_at > ?`;
-	for (let after = firstIdAt('apr', from - longestWait), hasMore = true; hasMore; ) {
-		const values = [after, firstIdAt('apr', to), from];
-		const selection = { where, values, order: 'id', limit: AT_ONCE };
-		const chunk = await readChunk<ApprovalRow>(reader, table, selection);
-		yield chunk.rows.map((row) => ({
+	const filter = "counts_to_limits = 1 AND status = 'approved' AND decided_at > ?";
+	for await (const rows of rowsIn<ApprovalRow>(
+		reader,
+		APPROVALS,
+		{ from: from - longestWait, to },
+		filter,
+		from,
+	))
+		yield rows.map((row) => ({
 			id: row.id,
 			at: row.decided_at ?? row.created_at,
 			caller: requesterOf(row),
 			action: approvedAction(row),
 			facts: factsOf(row),
 		}));
-		[after, hasMore] = [chunk.rows.at(-1)?.id ?? after, chunk.hasMore];
-	}
 }
 
 /** Activity must have caught up with it. There are none once the log's payloads have been purged. */

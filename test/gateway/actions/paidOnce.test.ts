@@ -113,9 +113,9 @@ describe('refunds of one order', () => {
 			}
 			return shop.serve(request);
 		};
-		return Array.from({ length: count }, (_, reason) => ({
+		return Array.from({ length: count }, (_, item) => ({
 			...action,
-			data: { ...action.data, reason },
+			data: { ...action.data, item },
 		}));
 	}
 

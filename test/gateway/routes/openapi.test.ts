@@ -46,6 +46,7 @@ test('the document needs no key and lists every route', () => {
 		'post /v1/batches/{id}/close',
 		'post /v1/claims',
 		'post /v1/executions/{id}/resolution',
+		'post /v1/known-values',
 		'post /v1/reservations',
 		'post /v1/reservations/{id}/outcome',
 		'post /v1/subscriptions',

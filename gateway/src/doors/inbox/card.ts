@@ -1,5 +1,6 @@
 import { foldName, includesName, routeOf } from '../../../../core/action';
-import type { Json, JsonObject } from '../../../../core/json';
+import { canonicalJson, type Json, type JsonObject } from '../../../../core/json';
+import { comparisonsFor, type Earlier } from '../../flows/approvals/comparisons';
 import { obstaclesTo } from '../../flows/approvals/obstacles';
 import { stampOf } from '../../flows/approvals/shown';
 import type { Gateway } from '../../flows/gateway';
@@ -7,6 +8,7 @@ import type { Caller } from '../../policy/caller';
 import { lookupsFor } from '../../policy/facts';
 import { specsOf } from '../../policy/judge';
 import { mayDecide, shortfalls } from '../../policy/quorum';
+import { stateInWords } from '../../policy/repeats';
 import { findRepeats, type RepeatedRequest } from '../../records/approvals/lists';
 import { sentAs } from '../../records/approvals/present';
 import {
@@ -23,6 +25,7 @@ import { standingVoters } from '../../records/approvers';
 import { findBatch } from '../../records/batches';
 import type { ExecutionRow } from '../../records/executions/row';
 import { gistOfData } from '../words/gist';
+import { newValueInWords } from '../words/known';
 import {
 	decisionInWords,
 	executionsOf,
@@ -32,7 +35,7 @@ import {
 	type Progress,
 } from '../words/progress';
 import { reasonFor, titleOf } from '../words/wording';
-import { changeBetween, countValues, shownFields, holdsHidden } from './fields';
+import { changeBetween, countValues, holdsHidden, shownFields, type Field } from './fields';
 
 /** A longer payload is left out of the list, and can be decided only on its own page. */
 export const LONGEST_IN_LIST = 3000;
@@ -98,7 +101,28 @@ export async function summariesOf(
 	);
 }
 
-export type Warnings = { repeat?: RepeatedRequest & { state: string }; refusal?: string };
+export type Warnings = {
+	repeat?: RepeatedRequest & { state: string };
+	refusal?: string;
+	/** Each new recipient or account. `isUnusual` if it differs from a known one. */
+	marks?: Array<{ words: string; isUnusual: boolean }>;
+	/** The same action or a near match, to be shown side by side. */
+	earlier?: { heading: string; before: Field[]; after: Field[] };
+	hasWarning?: boolean;
+};
+
+function sideBySide(approval: ApprovalRow, earlier: Earlier | undefined): Warnings['earlier'] {
+	const { data } = approvedAction(approval);
+	if (!earlier?.data || canonicalJson(earlier.data) === canonicalJson(data)) return undefined;
+	const isShort = JSON.stringify([earlier.data, data]).length <= 2 * LONGEST_IN_LIST;
+	const shown = (one: JsonObject): Field[] =>
+		shownFields(isShort ? one : { starts: gistOfData(one) });
+	return {
+		heading: `The other one ${stateInWords(earlier)}`,
+		before: shown(earlier.data),
+		after: shown(data),
+	};
+}
 
 /** What the requests do not show of themselves. */
 export async function warningsFor(
@@ -107,13 +131,20 @@ export async function warningsFor(
 ): Promise<(id: string) => Warnings> {
 	const repeats = await findRepeats(gateway.db, approvals);
 	const refusals = await obstaclesTo(gateway, approvals);
-	return (id) => {
-		const repeat = repeats.get(id);
-		return {
+	const warnings = new Map<string, Warnings>();
+	for (const approval of approvals) {
+		const [repeat, refusal] = [repeats.get(approval.id), refusals.get(approval.id)];
+		const { newValues, earlier } = await comparisonsFor(gateway, approval);
+		const other = sideBySide(approval, earlier);
+		warnings.set(approval.id, {
 			repeat: repeat && { ...repeat, state: standingOfRepeat(repeat) },
-			refusal: refusals.get(id),
-		};
-	};
+			refusal,
+			marks: newValues.map((one) => ({ words: newValueInWords(one), isUnusual: !!one.usual })),
+			earlier: other,
+			hasWarning: !!(repeat ?? refusal ?? other) || newValues.some(({ usual }) => usual),
+		});
+	}
+	return (id) => warnings.get(id) ?? {};
 }
 
 /** With a word for each lookup that gave nothing, or too much for a page. */

@@ -1,12 +1,12 @@
 // What may be a slip in a rule that is otherwise sound.
 import type { JsonObject } from '../../../../core/json';
-import { findPattern, parseList } from '../../../../core/patterns';
+import { findPattern, parseList, splitList } from '../../../../core/patterns';
 import { nearest } from '../../../../core/text';
 import type { Gateway } from '../../flows/gateway';
 import { knownFields, routesForRules } from '../../flows/policy/knownFields';
 import { missingFacts } from '../../policy/facts';
 import { missingApprovers } from '../../policy/quorum';
-import type { Limit, Rule } from '../../policy/schema';
+import type { Entry } from '../../policy/schema';
 import { readApprovers } from '../../records/approvers';
 import { fieldNamedBy, LABELS, rowsIn, typedIn } from './ruleForm';
 
@@ -28,11 +28,12 @@ export async function doubtsOn(gateway: Gateway, form: JsonObject): Promise<Doub
 		words: `${start} ${likely ? `Did you mean “${likely}”?` : 'Check its spelling.'}`,
 	});
 	const named = [
-		...rowsIn(form).flatMap(({ field, value }, index) => [
+		...rowsIn(form).flatMap(({ field, operator, value }, index) => [
 			[`Field ${index + 1}`, field],
-			[`Value ${index + 1}`, fieldNamedBy(value) ?? ''],
+			[`Value ${index + 1}`, operator === 'isKnown' ? value : (fieldNamedBy(value) ?? '')],
 		]),
 		...['of', 'by'].map((name) => [LABELS[name], typedIn(form, name)]),
+		...splitList(typedIn(form, 'same')).map((name) => [LABELS.same, name]),
 	];
 	return [
 		...patterns
@@ -54,7 +55,8 @@ export async function doubtsOn(gateway: Gateway, form: JsonObject): Promise<Doub
 	];
 }
 
-export async function cautionsOn(gateway: Gateway, entry: Rule | Limit): Promise<string[]> {
+export async function cautionsOn(gateway: Gateway, entry: Entry): Promise<string[]> {
+	if ('within' in entry) return [];
 	const { policy } = gateway.config;
 	const isRule = 'effect' in entry;
 	const alone = { ...policy, rules: isRule ? [entry] : [], limits: isRule ? [] : [entry] };

@@ -1,7 +1,7 @@
 // Between the Rules page's form and a rule or limit as the config file would have it.
 import { HermesError } from '../../../../core/error';
 import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
-import { parseList } from '../../../../core/patterns';
+import { parseList, splitList } from '../../../../core/patterns';
 import {
 	comparesSize,
 	needsValue,
@@ -10,7 +10,7 @@ import {
 	type Operator,
 } from '../../../../core/rules/condition';
 import { foldText } from '../../../../core/rules/values';
-import { limitSchema, ruleSchema } from '../../policy/schema';
+import { ENTRY_SCHEMAS } from '../../policy/schema';
 import type { ConsoleRule } from '../../records/consoleRules';
 import { withoutMarkers } from '../words/visible';
 import { asTyped, typedNumber, withDecimalPoint } from './typedNumber';
@@ -29,6 +29,8 @@ export const LABELS: Record<string, string> = {
 	max: 'Of at most',
 	by: 'Kept for each value of',
 	when_exceeded: 'Beyond that',
+	same: 'The same if these fields match',
+	within: 'Within',
 	message: 'Message',
 };
 
@@ -43,7 +45,7 @@ export const typedIn = (form: JsonObject, name: string): string =>
 	withoutMarkers(textOf(form[name]).trim()).toWellFormed();
 
 export const kindIn = (form: JsonObject): ConsoleRule['kind'] =>
-	form.kind === 'limit' ? 'limit' : 'rule';
+	form.kind === 'limit' || form.kind === 'repeat' ? form.kind : 'rule';
 
 /** In the order of their numbers. */
 export function rowsIn(form: JsonObject): Row[] {
@@ -68,6 +70,8 @@ function conditionOf({ field, value, ...row }: Row, number: number): Condition {
 	const [operator, label] = [row.operator as Operator, `Value ${number}`];
 	if (!field) throw fault(`Fill in Field ${number}, or remove that condition.`);
 	if (!Object.hasOwn(OPERATORS, operator)) throw fault(`Choose Operator ${number}.`);
+	// Its Value names the field for which it is known, if there is one.
+	if (operator === 'isKnown') return { field, operator, per: value || undefined };
 	if (!needsValue(operator)) {
 		if (value)
 			throw fault(`Leave ${label} empty, since “${OPERATORS[operator]}” compares with nothing.`);
@@ -123,6 +127,10 @@ function ownPartIn(form: JsonObject): JsonObject {
 			`“${LABELS[name]}” must be ${name === 'max' ? 'a' : 'a whole'} number, ${least} or more.`,
 		);
 	};
+	if (kindIn(form) === 'repeat') {
+		const same = typed('same') && splitList(typedIn(form, 'same'));
+		return { same, within: typed('within'), effect: typed('effect') };
+	}
 	if (kindIn(form) === 'rule') {
 		const [effect, quorum] = [typed('effect'), number('quorum')];
 		const approvers = typed('approvers') && parseList(typedIn(form, 'approvers'));
@@ -155,17 +163,18 @@ export function definitionIn(form: JsonObject): JsonObject {
 	const definition = {
 		name: typedIn(form, 'name'),
 		route: route.length === 1 ? route[0] : route,
-		conditions: conditions.length > 0 ? conditions : undefined,
-		when: typedIn(form, 'when') || undefined,
+		...(conditions.length > 0 && { conditions }),
+		...(typedIn(form, 'when') && { when: typedIn(form, 'when') }),
 		message: typedIn(form, 'message') || undefined,
 		...ownPartIn(form),
 	};
-	const schema = kindIn(form) === 'rule' ? ruleSchema : limitSchema;
-	const [issue] = schema.safeParse(definition).error?.issues ?? [];
+	const [issue] = ENTRY_SCHEMAS[kindIn(form)].safeParse(definition).error?.issues ?? [];
 	if (!issue) return definition;
 	const label = issue.path.map((key) => LABELS[String(key)]).findLast(Boolean);
 	const message =
-		issue.code === 'too_big' ? `can have at most ${issue.maximum} characters` : issue.message;
+		issue.code === 'too_big' && issue.origin === 'string'
+			? `can have at most ${issue.maximum} characters`
+			: issue.message;
 	throw fault(label ? `“${label}” ${message}.` : `This cannot be saved: ${message}.`);
 }
 
@@ -181,10 +190,10 @@ export function formOf({ conditions = [], sum, by, ...rest }: JsonObject): Recor
 		.filter(([, value]) => value !== undefined)
 		.map(([name, value]) => [name, typeof value === 'string' ? value : typedValue(value)]);
 	const rows = (conditions as Condition[]).flatMap(
-		({ field, operator, value, value_of }, index) => [
+		({ field, operator, value, value_of, per }, index) => [
 			[`field${index + 1}`, field],
 			[`operator${index + 1}`, operator],
-			[`value${index + 1}`, value_of ?? typedValue(value)],
+			[`value${index + 1}`, value_of ?? per ?? typedValue(value)],
 		],
 	);
 	return Object.fromEntries([...texts, ...rows]);

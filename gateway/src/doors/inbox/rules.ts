@@ -4,15 +4,18 @@ import { catchUp } from '../../flows/activity/activity';
 import type { Gateway } from '../../flows/gateway';
 import { followConsole } from '../../flows/policy/consolePolicy';
 import { LEAST_FOR_SUGGESTION, suggestRules } from '../../flows/policy/suggestRules';
+import { entriesOf } from '../../policy/schema';
 import { listConsoleRules, versionOf } from '../../records/consoleRules';
 import { conditionsInWords, groundRulesInWords, policyEntryInWords } from '../words/policy';
 import type { Query } from './form';
+import { knownValuePages } from './knownValues';
 import { sendPage } from './page';
 import { ruleChangePages } from './ruleChanges';
 import { formOf } from './ruleForm';
 
 export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 	ruleChangePages(app, gateway);
+	knownValuePages(app, gateway);
 
 	app.get<Query>('/rules', async ({ query }, reply) => {
 		await followConsole(gateway);
@@ -25,7 +28,7 @@ export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 		}));
 		const { policy } = gateway.config;
 		return sendPage(reply, 'rules', {
-			entries: [...policy.rules, ...policy.limits].map((entry) => ({
+			entries: entriesOf(policy).map((entry) => ({
 				...entry,
 				words: policyEntryInWords(entry),
 				stored: stored.find(({ id }) => id === entry.consoleId),

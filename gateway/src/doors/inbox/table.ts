@@ -1,4 +1,4 @@
-import type { Json } from '../../../../core/json';
+import { leavesOf, type Json, type Leaf } from '../../../../core/json';
 import { MAX_BYTES } from '../../../../core/limits';
 import type { Gateway } from '../../flows/gateway';
 import { environmentOf, type Caller } from '../../policy/caller';
@@ -11,7 +11,7 @@ import {
 	unusedFieldsOf,
 	type ApprovalRow,
 } from '../../records/approvals/row';
-import { gistOfData, leavesOf, type Leaf } from '../words/gist';
+import { gistOfData } from '../words/gist';
 import { LONGEST_IN_LIST, summariesOf, warningsFor, type Summary, type Warnings } from './card';
 import { differing } from './fields';
 
@@ -142,7 +142,7 @@ export async function tableOf(
 			columns: columns.size <= MOST_COLUMNS ? [...columns.values()] : undefined,
 		})),
 		open,
-		warned: open.filter(({ repeat, refusal }) => repeat ?? refusal).length,
+		warned: open.filter(({ hasWarning }) => hasWarning).length,
 		message,
 	};
 }

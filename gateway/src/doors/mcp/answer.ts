@@ -1,6 +1,7 @@
 import { approvalRequired } from '../../../../core/approval';
 import type { JsonObject } from '../../../../core/json';
 import { CHECK_APPROVAL } from '../../../../core/mcp/names';
+import { repeatNote } from '../../../../core/repeats';
 import { buildResult, refusalOutcome, type HermesResult } from '../../../../core/result';
 import type { Gateway } from '../../flows/gateway';
 import { currentDate } from '../../platform/clock';
@@ -11,7 +12,6 @@ const LATER = `Use ${CHECK_APPROVAL} with result.approval_id later to learn the 
 const WAITING = `Nothing has been done yet. A person has been asked at result.review_url, and the gateway runs the action by itself once it is approved. Tell the user that it waits for approval. ${LATER}`;
 const APPROVED = `It is approved, and has no outcome yet. ${LATER}`;
 const EDITED = 'The approver changed the arguments. This result is for approved_data.';
-const REPLAYED = 'This is the result of an identical earlier call. Nothing was done again.';
 const BY_STATUS: Partial<Record<HermesResult['status'], string>> = {
 	unknown:
 		'Do not say that it worked or that it failed, and do not try it in another way. The same call gives its latest state.',
@@ -21,7 +21,7 @@ const BY_STATUS: Partial<Record<HermesResult['status'], string>> = {
 
 /** The result, and in plain words what it means for the model. */
 export function answerOf(result: HermesResult, replayed = false, remark?: string): JsonObject {
-	const sentences = [replayed && REPLAYED, remark, BY_STATUS[result.status]];
+	const sentences = [replayed && repeatNote(result), remark, BY_STATUS[result.status]];
 	return { ...result, replayed, note: sentences.filter(Boolean).join(' ') || undefined };
 }
 

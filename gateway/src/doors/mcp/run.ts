@@ -5,10 +5,11 @@ import { replay, type Reply } from '../../flows/actions/reply';
 import { submit } from '../../flows/actions/submit';
 import type { Gateway } from '../../flows/gateway';
 import { monotonic } from '../../platform/clock';
+import { won } from '../../platform/database/database';
 import { logRefusal } from '../../platform/log';
 import type { Caller } from '../../policy/caller';
 import { getApproval } from '../../records/approvals/read';
-import { getExecution } from '../../records/executions/read';
+import { findExecution } from '../../records/executions/read';
 import { answerOf, approvalAnswer } from './answer';
 
 export const REPEAT_MINUTES = 10;
@@ -18,7 +19,12 @@ export const TOOL_CALL: Intent = {
 	asks: 'if_held',
 	followUp: { on_approval: 'execute' },
 	// MCP has no idempotency key, so only this keeps a retry from running again.
-	repeatDefault: { name: 'repeat: mcp', effect: 'replay', within: REPEAT_MINUTES * 60_000 },
+	repeatDefault: {
+		name: 'repeat: mcp',
+		effect: 'replay',
+		within: REPEAT_MINUTES * 60_000,
+		same: [],
+	},
 };
 
 /** Below the 60 seconds that MCP clients wait by default. */
@@ -28,8 +34,8 @@ const LONGEST_WAIT_MS = 30_000;
 async function awaitFirstCall(gateway: Gateway, caller: Caller, busy: Reply): Promise<Reply> {
 	const id = textOf(busy.result.error?.details.execution_id);
 	for (const deadline = monotonic() + LONGEST_WAIT_MS; monotonic() < deadline; await sleep(100)) {
-		const execution = await getExecution(gateway.db, caller, id);
-		if (execution.status !== 'running') return replay(execution, true);
+		const execution = won(await findExecution(gateway.db, id));
+		if (execution.status !== 'running') return replay(execution, true, caller.name);
 	}
 	return { ...busy, isReplay: true };
 }

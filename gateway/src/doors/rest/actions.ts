@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { ENDPOINTS, headerSafe } from '../../../../core/api';
 import { tidyDraft } from '../../../../core/envelope';
-import { HermesError } from '../../../../core/error';
+import { HermesError, invalidData } from '../../../../core/error';
 import { fieldsOf, isObject, textOf, type JsonObject } from '../../../../core/json';
 import { buildResult, refusalOutcome } from '../../../../core/result';
 import { submit } from '../../flows/actions/submit';
@@ -11,6 +11,7 @@ import { readRequest, type ActionRequest } from '../../flows/actions/read';
 import { currentDate } from '../../platform/clock';
 import { isRefusal, type Reader, type Transaction } from '../../platform/database/database';
 import { WITHOUT_A_KEY } from '../../policy/repeats';
+import { sameFields } from '../../policy/schema';
 import { capabilitiesOf } from './capabilities';
 import { deliver } from './deliver';
 import { followUpFields, followUpIn } from './followUp';
@@ -64,6 +65,12 @@ export async function readHttpRequest(
 		source,
 		fieldsOf(body).context,
 	]);
+	const named = fieldsOf(body).repeat_same;
+	const { data: same, error } = named
+		? sameFields.safeParse(named)
+		: { data: [], error: undefined };
+	if (error) throw invalidData(`repeat_same ${error.issues[0].message}.`);
+	if (same.length > 0) given.content.action.repeat_same = same;
 	return given.key ? given : { ...given, repeatDefault: WITHOUT_A_KEY };
 }
 

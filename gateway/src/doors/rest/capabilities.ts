@@ -23,6 +23,8 @@ const FEATURES = {
 	execute_or_ask: true,
 	context: true,
 	on_repeat: true,
+	repeat_same: true,
+	known_values: true,
 	review: true,
 	batches: true,
 };

@@ -35,6 +35,13 @@ const context = {
 	description: 'What the workflow knows, up to 64 kB. Never let a model write it',
 };
 
+const repeat_same = {
+	type: 'array',
+	items: text,
+	description:
+		'The fields that make two actions the same, for on_repeat. Never let a model write it',
+};
+
 export function actionRoute(summary: string, status = 200, moreFields = {}): RouteShorthandOptions {
 	return {
 		config: { role: 'agent' },
@@ -42,7 +49,10 @@ export function actionRoute(summary: string, status = 200, moreFields = {}): Rou
 		validatorCompiler: () => () => true,
 		schema: {
 			summary,
-			body: { ...envelope, properties: { ...envelope.properties, context, ...moreFields } },
+			body: {
+				...envelope,
+				properties: { ...envelope.properties, context, repeat_same, ...moreFields },
+			},
 			headers: {
 				type: 'object',
 				properties: { 'idempotency-key': text, 'x-correlation-id': text },

@@ -17,7 +17,7 @@ import {
 } from '../../records/approvals/row';
 import { standingVoters } from '../../records/approvers';
 import { findExecution } from '../../records/executions/read';
-import { detailsInLines, LEAD_IN, TOO_LONG, type Topic } from '../words/chat';
+import { comparisonsInLines, detailsInLines, LEAD_IN, TOO_LONG, type Topic } from '../words/chat';
 import {
 	decisionInWords,
 	progressOf,
@@ -77,6 +77,7 @@ async function stateOf(gateway: Gateway, approval: ApprovalRow): Promise<string[
 			approval.edited_by ? `Edited by ${approval.edited_by}.` : '',
 			repeat ? `Warning: identical to another request (${standingOfRepeat(repeat)}).` : '',
 			refusal ? `Warning: as things stand, this would not run. ${refusal}` : '',
+			...(await comparisonsInLines(gateway, approval)),
 			votesInWords(voters, shortfalls(demandsOn(gateway, approval), voters)),
 		];
 	}

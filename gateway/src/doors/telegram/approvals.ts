@@ -12,7 +12,7 @@ import {
 	type ApprovalRow,
 } from '../../records/approvals/row';
 import { findMessage } from '../../records/telegram';
-import { detailsInLines, TOO_LONG } from '../words/chat';
+import { comparisonsInLines, detailsInLines, TOO_LONG } from '../words/chat';
 import { reopenedBy } from '../words/progress';
 import { withMarkers } from '../words/visible';
 import { logTelegramFailure, type Bot } from './bot';
@@ -20,7 +20,10 @@ import type { Outgoing } from './messages';
 import { gistOf, LONGEST_MESSAGE } from './text';
 
 /** The data is JSON, so that no line of it can pass for one of ours. */
-function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWhole: boolean } {
+async function present(
+	gateway: Gateway,
+	approval: ApprovalRow,
+): Promise<{ text: string; isWhole: boolean }> {
 	const action = approvedAction(approval);
 	const { review_url, expires_at } = referenceTo(gateway, approval);
 	const summary = [
@@ -32,16 +35,27 @@ function present(gateway: Gateway, approval: ApprovalRow): { text: string; isWho
 	const link = `Inbox: ${review_url}`;
 	const data = JSON.stringify(action.data, null, 2);
 	const whole = withMarkers(
-		[...summary, ...detailsInLines(gateway, approval), link, '', data].join('\n'),
+		[
+			...summary,
+			...detailsInLines(gateway, approval),
+			...(await comparisonsInLines(gateway, approval)),
+			link,
+			'',
+			data,
+		].join('\n'),
 	);
 	if (whole.length <= LONGEST_MESSAGE) return { text: whole, isWhole: true };
 	const brief = summary.map((line) => gistOf(withMarkers(line)));
 	return { text: [...brief, link, '', TOO_LONG].join('\n'), isWhole: false };
 }
 
-export function requestMessage(gateway: Gateway, approval: ApprovalRow, chat_id: number): Outgoing {
+export async function requestMessage(
+	gateway: Gateway,
+	approval: ApprovalRow,
+	chat_id: number,
+): Promise<Outgoing> {
 	const { id: record_id } = approval;
-	const { text, isWhole } = present(gateway, approval);
+	const { text, isWhole } = await present(gateway, approval);
 	const buttons = (isWhole ? ['Approve', 'Reject'] : ['Reject']).map((label) => ({
 		text: label,
 		callback_data: `${label.toLowerCase()}:${record_id}`,

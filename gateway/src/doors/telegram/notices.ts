@@ -33,7 +33,7 @@ async function show(
 		await lease.confirm();
 		return void (await bot.api.sendMessage(chat_id, text, NO_PREVIEWS));
 	}
-	const message = requestMessage(gateway, topic.requests[0], chat_id);
+	const message = await requestMessage(gateway, topic.requests[0], chat_id);
 	const shown = await subjectsShown(gateway.db, { bot: bot.id, chat_id }, id);
 	// An update is only for a chat whose message now shows other data, or another reason, than the request has.
 	if (shown.includes(message.subject) || (kind === 'update' && shown.length === 0)) return;

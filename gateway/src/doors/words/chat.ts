@@ -1,3 +1,4 @@
+import { comparisonsFor } from '../../flows/approvals/comparisons';
 import type { Gateway } from '../../flows/gateway';
 import type { Reader } from '../../platform/database/database';
 import { environmentOf } from '../../policy/caller';
@@ -12,6 +13,7 @@ import {
 } from '../../records/approvals/row';
 import { findBatch, isBatchId, type BatchRow } from '../../records/batches';
 import type { Notice } from '../../records/notices';
+import { newValueInWords } from './known';
 import { withMarkers } from './visible';
 import { titleOf } from './wording';
 
@@ -56,6 +58,19 @@ export function detailsInLines(gateway: Gateway, approval: ApprovalRow): string[
 		approval.unused_fields !== '[]' && `Without effect: ${approval.unused_fields}`,
 		respelt !== '{}' && `Will be sent as: ${respelt}`,
 	].filter((line) => typeof line === 'string');
+}
+
+/** What is new about a request, and the one that it nearly repeats. */
+export async function comparisonsInLines(
+	gateway: Gateway,
+	approval: ApprovalRow,
+): Promise<string[]> {
+	const { newValues, earlier } = await comparisonsFor(gateway, approval);
+	const other =
+		earlier?.data && !earlier.is_same ? `The other one: ${JSON.stringify(earlier.data)}` : [];
+	return [newValues.slice(0, 3).map(newValueInWords), other]
+		.flat()
+		.map((line) => oneLine(line.length > 500 ? `${line.slice(0, 500).toWellFormed()}…` : line));
 }
 
 export type Topic = { requests: ApprovalRow[]; batch?: BatchRow; heading: string; waiting: number };

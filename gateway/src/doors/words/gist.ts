@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../../core/json';
+import { leavesOf, type JsonObject, type Leaf } from '../../../../core/json';
 import { valuesIn } from '../../platform/searchText';
 
 /** What tells one action from another at a glance, the most telling first. */
@@ -8,15 +8,6 @@ const TELLING = [
 	/order|invoice|subject|title|name/i,
 ];
 const SHOWN = 4;
-
-export type Leaf = { path: string[]; value: Json };
-
-/** Each value that is no object with fields, and the keys that lead to it. A list is one value. */
-export function leavesOf(value: Json | undefined, path: string[] = []): Leaf[] {
-	if (!isObject(value) || (path.length > 0 && Object.keys(value).length === 0))
-		return [{ path, value: value ?? null }];
-	return Object.entries(value).flatMap(([key, child]) => leavesOf(child, [...path, key]));
-}
 
 /** The amount, the recipient and the like, in a line. Nothing can be approved from it. */
 export function gistOfData(data: JsonObject): string {

@@ -2,7 +2,13 @@ import ms from 'ms';
 import { needsValue, OPERATORS, type Condition } from '../../../../core/rules/condition';
 import { numberIn } from '../../../../core/rules/values';
 import type { Expression } from '../../policy/celExpression';
-import type { GatewayPolicy, Limit, Rule } from '../../policy/schema';
+import {
+	type Entry,
+	type GatewayPolicy,
+	type Limit,
+	type Repeats,
+	type Rule,
+} from '../../policy/schema';
 
 export const durationInWords = (milliseconds: number): string =>
 	milliseconds < 1000 ? 'under a second' : ms(milliseconds, { long: true });
@@ -17,9 +23,9 @@ function fieldInWords(field: string): string {
 		.replace(/^data\./, '');
 }
 
-function conditionInWords({ field, operator, value, value_of }: Condition): string {
+function conditionInWords({ field, operator, value, value_of, per }: Condition): string {
 	const start = `${fieldInWords(field)} ${OPERATORS[operator]}`;
-	if (!needsValue(operator)) return start;
+	if (!needsValue(operator)) return per ? `${start} for that ${fieldInWords(per)}` : start;
 	if (value_of) return `${start} ${fieldInWords(value_of)}`;
 	const values = [value].flat().map((one) => (numberIn(one) === undefined ? `“${one}”` : one));
 	return `${start} ${values.join(', ')}`;
@@ -41,7 +47,15 @@ function scopeInWords({ route, conditions, when }: Rule | Limit): Sentence {
 const termOf = ({ source }: Expression): Sentence[number] =>
 	/^[\w.]+$/.test(source) ? fieldInWords(source) : { code: source };
 
-export function policyEntryInWords(entry: Rule | Limit): Sentence {
+function repeatsInWords({ route, same, within, effect }: Repeats): string {
+	const then = { approve: 'needs a person', replay: 'gets the first result', block: 'is blocked' };
+	const fields = same.length > 0 ? ` with the same ${same.map(fieldInWords).join(' and ')}` : '';
+	const time = within === Infinity ? ', however much later,' : ` within ${durationInWords(within)}`;
+	return `A repeat of ${routesInWords(route)}${fields}${time} ${then[effect]}.`;
+}
+
+export function policyEntryInWords(entry: Entry): Sentence {
+	if ('within' in entry) return [repeatsInWords(entry)];
 	if ('effect' in entry) {
 		const { effect, approvers, quorum = 1 } = entry;
 		const whom = approvers
@@ -69,27 +83,14 @@ export function policyEntryInWords(entry: Rule | Limit): Sentence {
 	];
 }
 
-/** The parts of the policy that are neither rules nor limits. */
-export function groundRulesInWords({
-	default: fallback,
-	repeats,
-	lookups,
-}: GatewayPolicy): string[] {
+/** The parts of the policy that only the config file can have. */
+export function groundRulesInWords({ default: fallback, lookups }: GatewayPolicy): string[] {
 	const otherwise = {
 		allow: 'runs, unless it is sensitive',
 		approve: 'needs a person',
 		block: 'is blocked. Nothing that is added here changes that',
 	};
-	const onRepeat = {
-		approve: 'needs a person',
-		replay: 'gets the first result',
-		block: 'is blocked',
-	};
 	return [
-		...repeats.map(
-			({ route, within, effect }) =>
-				`A repeat of ${routesInWords(route)} within ${durationInWords(within)} ${onRepeat[effect]}.`,
-		),
 		...lookups.map(
 			(lookup) =>
 				`For ${lookup.for.join(', ')}, the ${lookup.name} is looked up with ${lookup.route}.`,

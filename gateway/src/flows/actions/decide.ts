@@ -1,20 +1,21 @@
 // The one decision. It is pure: whatever it needs of the database, the clock or a lookup is in `Known`.
 import { checkNotRejected, planStopped } from '../../../../core/approval';
 import { HermesError, ruleError } from '../../../../core/error';
+import { type JsonObject } from '../../../../core/json';
 import { validationError } from '../../../../core/schema';
 import { callbackRefusal } from '../../platform/callbacks';
 import { lookupsFor } from '../../policy/facts';
 import { judge, specsOf, type Hold, type Verdict } from '../../policy/judge';
 import { limitsExceeded, type Charge } from '../../policy/limits';
-import { repeatInWords } from '../../policy/repeats';
 import { statusOf, type ApprovalRow } from '../../records/approvals/row';
 import { batchIdOf } from '../../records/batches';
-import type { ExecutionRow } from '../../records/executions/row';
+import { firstResultOf, type ExecutionRow } from '../../records/executions/row';
 import { isSameRequest, keyReused } from '../../records/idempotency';
 import type { Prepared } from '../../services/service';
 import type { Configured } from '../gateway';
 import { situationIn, type Known } from './gather';
 import { combinedHold, DECIDED_BEFORE, unseenHold, whyNotEnough } from './holds';
+import { type Repeat } from './repeats';
 import { environmentRefusal, NOT_CONFIGURED, prepare, unsupportedRoute } from './routeRegistry';
 
 /** What is clear about an action that policy and its schema let through. */
@@ -43,9 +44,20 @@ const refuse = (error: HermesError, verdict?: Verdict): Decision => ({
 	verdict,
 });
 
-function blocked({ content: { action, route } }: Known, { rule, message: why }: Hold): HermesError {
+function blocked(
+	{ content: { action, route } }: Known,
+	{ rule, message: why }: Hold,
+	more?: JsonObject,
+): HermesError {
 	const message = `Action "${action.action}" (${route}) is blocked by the gateway's rule "${rule}".`;
-	return ruleError('BLOCKED_ACTION', message, { action: action.action, rule }, why);
+	return ruleError('BLOCKED_ACTION', message, { action: action.action, rule, ...more }, why);
+}
+
+/** With no result to give again, a replay is a refusal. */
+function answerRepeat({ execution, match, hold }: Repeat): Decision {
+	if (execution) return { kind: 'replay', execution, isRepeat: true };
+	const code = match?.status === 'waiting' ? 'ALREADY_WAITING' : 'ALREADY_DONE';
+	return refuse(new HermesError(code, hold.message as string, { rule: hold.rule }));
 }
 
 function whyNobodyIsAsked(gateway: Configured, { request }: Known): HermesError | undefined {
@@ -97,25 +109,18 @@ export function decideWithoutFacts(gateway: Configured, known: Known): Decision 
 		const fits = [on_approval, on_approval ?? 'execute'].includes(keyed.on_approval);
 		return fits && isSameRequest(keyed, request.content)
 			? wait(gateway, known, keyed)
-			: refuse(keyReused());
+			: refuse(keyReused(keyed));
 	}
 	if (earlier) {
 		const hasKey = request.key !== null && earlier.idempotency_key === request.key;
-		if (hasKey && !isSameRequest(earlier, request.content)) return refuse(keyReused());
+		if (hasKey && !isSameRequest(earlier, request.content)) return refuse(keyReused(earlier));
 		return { kind: 'replay', execution: earlier, isRepeat: false };
 	}
 	if (approval instanceof HermesError) return refuse(approval);
 	const wouldRun =
 		request.asks === 'always' ? on_approval && !approval : approval?.status !== 'pending';
 	// Before the lookups, since the first run may be what has changed the facts.
-	if (wouldRun && repeat?.rule.effect === 'replay')
-		return repeat.execution
-			? { kind: 'replay', execution: repeat.execution, isRepeat: true }
-			: refuse(
-					new HermesError('ALREADY_DONE', repeatInWords(repeat).message as string, {
-						rule: repeat.rule.name,
-					}),
-				);
+	if (wouldRun && repeat?.effect === 'replay' && !repeat.isOthers) return answerRepeat(repeat);
 	if (known.isOutOfTurn) return refuse(planStopped());
 	// Lookups could find nothing with faulty data, and a rule would then block the action without
 	// telling the agent what to put right.
@@ -162,9 +167,14 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 	if (approval && (approval.status === 'pending' || request.asks === 'always' || missesEdit))
 		return wait(gateway, known, approval, { ...sound, charges: [] });
 
-	const repeated = repeat && repeatInWords(repeat);
-	if (repeated && repeat.rule.effect === 'block')
-		return refuse(blocked(known, repeated), sound.verdict);
+	if (repeat?.effect === 'block')
+		return refuse(blocked(known, repeat.hold, firstResultOf(repeat.execution)), sound.verdict);
+	if (
+		repeat?.effect === 'replay' &&
+		repeat.isOthers &&
+		(request.asks !== 'always' || request.followUp.on_approval)
+	)
+		return answerRepeat(repeat);
 	// What a person has decided on does not run a second time on the rules alone, least of all the part that they cut.
 	const leansOnApproval =
 		sound.verdict.effect === 'allow' || known.content.action.approval_status === 'approved';
@@ -180,7 +190,7 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 	const checked = { verdict, prepared: sound.prepared, charges };
 
 	const holds = [
-		repeated ?? (answered && sound.verdict.effect === 'allow' ? DECIDED_BEFORE : []),
+		repeat?.hold ?? (answered && sound.verdict.effect === 'allow' ? DECIDED_BEFORE : []),
 		overLimit,
 	].flat();
 	const given = approval ?? known.assumesYesTo;
@@ -195,7 +205,7 @@ function decideSound(gateway: Configured, known: Known, sound: Omit<Checked, 'ch
 	const unseen = given && !hold && unseenHold(given, holds);
 	if (unseen) return { kind: 'ask', checked, hold: unseen, again: given };
 	if (hold || isAskedAnyway(known, verdict)) {
-		const refusal = known.keyed ? keyReused() : whyNobodyIsAsked(gateway, known);
+		const refusal = known.keyed ? keyReused(known.keyed) : whyNobodyIsAsked(gateway, known);
 		if (refusal) return refuse(refusal, verdict);
 		return { kind: 'ask', checked, hold: hold ?? { rule: 'requires_approval' } };
 	}

@@ -1,25 +1,27 @@
 import { fingerprintOf } from '../../../../core/action';
 import { headerSafe } from '../../../../core/api';
 import { HermesError } from '../../../../core/error';
-import { currentDate, now } from '../../platform/clock';
+import { type KnownAnswers } from '../../../../core/rules/subject';
+import { currentDate } from '../../platform/clock';
 import type { MayLock, Reader } from '../../platform/database/database';
 import { contentOf, type Content } from '../../policy/content';
 import type { Facts } from '../../policy/facts';
-import type { ClaimTraits, Hold, Situation } from '../../policy/judge';
+import { knownIndexesFor } from '../../policy/indexes';
+import { proposalOf, type ClaimTraits, type Hold, type Situation } from '../../policy/judge';
 import { chargesFor, type Room } from '../../policy/limits';
-import { repeatRulesFor, type RepeatRule } from '../../policy/repeats';
+import { repeatRulesFor, requestedRepeatRule } from '../../policy/repeats';
 import { whyHeld } from '../../records/approvals/present';
 import {
 	findApproval,
 	findApprovalByKey,
 	findApprovalFor,
-	findLastReviewed,
 	isOutOfTurn,
 } from '../../records/approvals/read';
 import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
-import { findExecution, findExecutionByKey, findRepeated } from '../../records/executions/read';
+import { findExecution, findExecutionByKey } from '../../records/executions/read';
 import type { ExecutionRow } from '../../records/executions/row';
 import { contextHashOf } from '../../records/idempotency';
+import { readKnown } from '../../records/knownValues';
 import { readRoom } from '../../records/limitUsage';
 import { isPaused } from '../../records/pauses';
 import { liveClaims, type Claim } from '../../records/subscriptions';
@@ -29,10 +31,8 @@ import { toolHandler } from '../../services/tools';
 import type { Configured, Gateway } from '../gateway';
 import { factsIn, type LookedUp } from './lookUp';
 import type { ActionRequest } from './read';
+import { findRepeat, lockRepeats, type Repeat } from './repeats';
 import { handlerAmong, onlyReads } from './routeRegistry';
-
-/** The same action as it was done before, and the strictest rule that has a say on it. A review has no execution. */
-export type Repeat = { rule: RepeatRule; status: string; at: number; execution?: ExecutionRow };
 
 /** All that `decide` goes by. */
 export type Known = {
@@ -46,6 +46,8 @@ export type Known = {
 	claim: ClaimTraits;
 	/** An error if a lookup failed. */
 	facts: Facts | HermesError;
+	/** For the rules that ask whether a value is known. */
+	knownValues?: KnownAnswers;
 	/** The limits that apply. An error if one of them cannot count the action. */
 	room: Room[] | HermesError;
 	/** The execution that has the request's key, or that spent the approval which it names. */
@@ -102,8 +104,32 @@ export function withNoRecords(
 	return { request, content, now: currentDate(), claims, handler, claim, facts, room: [] };
 }
 
-export function situationIn({ request, content, now }: Known, facts: Facts): Situation {
-	return { caller: request.caller, action: content.action, form: content.form, facts, now };
+export function situationIn(
+	{ request, content, knownValues, now }: Known,
+	facts: Facts,
+): Situation {
+	const { action, form } = content;
+	return { caller: request.caller, action, form, facts, known: knownValues, now };
+}
+
+/** With `at`, as they were known at that time. */
+export async function withKnownValues(
+	reader: Reader,
+	{ config }: Configured,
+	known: Known,
+	at?: number,
+): Promise<Known> {
+	const {
+		content: { route },
+		facts,
+	} = known;
+	const fields = knownIndexesFor(config.policy, route).map(({ fields: [field, per] }) => ({
+		field,
+		per,
+	}));
+	if (fields.length === 0 || facts instanceof HermesError) return known;
+	const { subject } = proposalOf(situationIn(known, facts));
+	return { ...known, knownValues: await readKnown(reader, route, subject, fields, at) };
 }
 
 type Found = { found?: ApprovalRow; spent?: ApprovalRow; misnamed?: Hold };
@@ -139,31 +165,6 @@ export async function findEarlier(
 	return found?.execution_id ? findExecution(reader, found.execution_id) : undefined;
 }
 
-/** Keeps another request for the same action waiting until this transaction ends. */
-async function lockContent(reader: MayLock, { contentKey }: Content): Promise<void> {
-	await reader.lock?.(`repeat ${contentKey}`);
-}
-
-export async function findRepeat(
-	reader: MayLock,
-	{ caller, followUp }: ActionRequest,
-	content: Content,
-	rules: RepeatRule[],
-): Promise<Repeat | undefined> {
-	await lockContent(reader, content);
-	const ruleAt = (age: number): RepeatRule | undefined => rules.find(({ within }) => age < within);
-	if (followUp.on_approval === 'report') {
-		const at = await findLastReviewed(reader, caller, content.contentKey);
-		const rule = at && ruleAt(now() - at);
-		return rule ? { rule, status: 'reviewed', at } : undefined;
-	}
-	const execution = await findRepeated(reader, caller, content.contentKey);
-	const rule = ruleAt(execution?.status === 'completed' ? now() - (execution.finished_at ?? 0) : 0);
-	return (
-		execution && rule && { rule, status: execution.status, at: execution.created_at, execution }
-	);
-}
-
 /** After a certain failure an action may be tried again, unless an approver had edited it into another. */
 async function findAnswer(reader: Reader, spent: ApprovalRow): Promise<ExecutionRow | undefined> {
 	const execution = await findExecution(reader, spent.execution_id ?? '');
@@ -185,12 +186,25 @@ function approvedContent(gateway: Gateway, { action }: Content, approval: Approv
 	return contentOf(gateway, { ...stored, idempotency_key, correlation_id, approval_status, tool });
 }
 
+/** The request that waits for the very same action in another spelling, if this one can share it. */
+async function findRespelt(
+	reader: Reader,
+	{ followUp }: ActionRequest,
+	repeat?: Repeat,
+): Promise<ApprovalRow | undefined> {
+	const { match, rule } = repeat ?? {};
+	if (!match?.is_same || match.status !== 'waiting' || rule?.same.length) return undefined;
+	const approval = await findApproval(reader, match.id);
+	return [approval?.on_approval, followUp.on_approval].includes('report') ? undefined : approval;
+}
+
 /** Reads what the database holds on a request. It writes nothing and calls nobody. */
 export async function gather(
 	reader: MayLock,
 	gateway: Gateway,
 	given: ActionRequest,
 	lookedUp?: LookedUp,
+	shared?: ApprovalRow,
 ): Promise<Known> {
 	const read =
 		given.handlers === gateway.handlers ? given.content : contentOf(gateway, given.content.action);
@@ -203,7 +217,7 @@ export async function gather(
 	const rules = !followsPolicy
 		? []
 		: repeatRulesFor(gateway, request.content.action, repeatDefault);
-	if (rules.length > 0) await lockContent(reader, request.content);
+	if (rules.length > 0) await lockRepeats(reader, request, request.content, rules);
 	// Together, for one round trip.
 	const [earlier, keyed, { found, misnamed, spent }, claims, paused] = await Promise.all([
 		findEarlier(reader, request),
@@ -211,7 +225,8 @@ export async function gather(
 		asks !== 'always' && request.content.action.approval_id
 			? findNamedApproval(reader, request)
 			: findApprovalFor(reader, caller, request.content, asks === 'always').then(
-					(row): Found => (row?.execution_id ? { spent: row } : { found: row }),
+					(row): Found =>
+						row?.execution_id && !shared ? { spent: row } : { found: shared ?? row },
 				),
 		earlyClaims ?? liveClaims(reader),
 		isPaused(reader),
@@ -219,7 +234,7 @@ export async function gather(
 	const status = found && statusOf(found);
 	// The action cannot run now, so this is a request for approval like any other.
 	if (asks === 'if_held' && (misnamed || status === 'pending') && !earlier)
-		return gather(reader, gateway, { ...given, asks: 'always' }, lookedUp);
+		return gather(reader, gateway, { ...given, asks: 'always' }, lookedUp, shared);
 
 	const approval = found && (status === 'pending' ? found : (whyHeld(gateway, found) ?? found));
 	const granted = asks !== 'always' && status === 'approved' ? found : undefined;
@@ -233,17 +248,24 @@ export async function gather(
 		factsIn(gateway, content, lookedUp, request.facts),
 	);
 	const writes = (): boolean => !onlyReads(gateway, content.action, known.claim);
+	// What was asked for with the approval holds too, whichever node now comes to run it.
+	if (granted && content.action.repeat_same) rules.push(...requestedRepeatRule(content.action));
 	const mayRepeat = rules.length > 0 && writes();
+	const repeat = mayRepeat
+		? await findRepeat(reader, gateway, request, content, rules, found)
+		: undefined;
+	const respelt = await findRespelt(reader, request, repeat);
+	if (respelt && !shared && !misnamed) return gather(reader, gateway, given, lookedUp, respelt);
 	// With no key to go by, even a read is put to a person only once.
 	const sharesApproval = asks !== 'always' || (!isReview && (mayRepeat || repeatDefault));
 	const withRecords: Known = {
-		...known,
+		...(await withKnownValues(reader, gateway, known)),
 		content,
 		earlier,
 		keyed,
 		misnamed,
 		approval: sharesApproval ? approval : undefined,
-		repeat: mayRepeat ? await findRepeat(reader, request, content, rules) : undefined,
+		repeat,
 		isOutOfTurn: granted && (await isOutOfTurn(reader, granted)),
 		answered:
 			spent && (spent.edited_data || writes()) ? await findAnswer(reader, spent) : undefined,

@@ -141,7 +141,7 @@ export async function perform(
 		? nextTryBy(stored) === 'gateway'
 		: execution.approval_id && outcome.retryInMs !== undefined;
 	const result = mayGoAgain
-		? replay(execution, false).result
+		? replay(execution, false, execution.requester).result
 		: resultOf(
 				isStoredTruer
 					? stored

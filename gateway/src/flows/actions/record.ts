@@ -2,12 +2,14 @@ import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import { won, type Transaction } from '../../platform/database/database';
 import { withFacts, type Facts } from '../../policy/facts';
+import { indexesOn } from '../../policy/indexes';
 import { whyHeld } from '../../records/approvals/present';
 import { receiptOf } from '../../records/approvals/row';
 import { spendApproval } from '../../records/approvals/transitions';
 import { auditRequest } from '../../records/audit/entries';
 import { runningLease, startExecution } from '../../records/executions/transitions';
 import { chargeLimits } from '../../records/limitUsage';
+import { keyRowsOf, storeKeys } from '../../records/repeatKeys';
 import { takeTurns } from '../../records/turns';
 import type { Prepared } from '../../services/service';
 import { askAgain, fileRequest, joinRequest } from '../approvals/fileRequest';
@@ -17,13 +19,13 @@ import type { Known } from './gather';
 import type { Reserved } from './perform';
 import { reviewOf } from './read';
 import { refuse, replay, whyNotRun, type Reply } from './reply';
-import { destinationOf } from './routeRegistry';
+import { destinationOf, onlyReads } from './routeRegistry';
 
 /** Puts the attempt on disk, spending its approval and its share of the limits. */
 async function reserve(
 	tx: Transaction,
 	gateway: Gateway,
-	{ request, content, facts, turns }: Known,
+	{ request, content, facts, turns, claim }: Known,
 	{ approval, checked: { verdict, charges } }: Extract<Decision, { kind: 'run' }>,
 	prepared: Prepared,
 ): Promise<Reserved> {
@@ -32,7 +34,6 @@ async function reserve(
 	const wasHeld = approval && verdict.effect === 'allow' && approval.rule !== 'requires_approval';
 	const basis = {
 		fingerprint,
-		content_key: content.contentKey === fingerprint ? null : content.contentKey,
 		approval_id: approval?.id ?? null,
 		approval: approval ? JSON.stringify(receiptOf(approval)) : null,
 		rule: wasHeld ? approval.rule : verdict.rule,
@@ -42,6 +43,9 @@ async function reserve(
 	const ruling = { effect: verdict.effect, facts: facts as Facts };
 	const execution = won(await startExecution(tx, request.caller, content.action, basis, ruling));
 	if (approval) won(await spendApproval(tx, gateway, approval, execution));
+	const indexes = indexesOn(gateway, content.route).filter(({ kind }) => kind !== 'known');
+	if (indexes.length > 0 && !onlyReads(gateway, content.action, claim))
+		await storeKeys(tx, keyRowsOf(indexes, execution, content));
 	if (turns?.length) await takeTurns(tx, turns, execution.id);
 	await chargeLimits(tx, charges, execution.id);
 	return { execution, prepared, grant: runningLease(execution) };
@@ -86,7 +90,7 @@ export async function record(
 	const { caller, content, asks } = known.request;
 	if (decision.kind === 'replay') {
 		auditRequest(tx, 'action.replayed', caller, content.action, {}, decision.execution.id);
-		return replay(decision.execution, decision.isRepeat);
+		return replay(decision.execution, decision.isRepeat, caller.name);
 	}
 	if (decision.kind === 'run' && !(decision.checked.prepared instanceof HermesError))
 		return reserve(tx, gateway, known, decision, decision.checked.prepared);

@@ -31,8 +31,8 @@ export function refuse(subject: JsonObject, error: HermesError): Reply {
 	return { result: buildResult(subject, outcome, currentDate()), refusalCode: error.code };
 }
 
-/** Answers with an earlier execution. A repeat is a request under another key, or none. */
-export function replay(earlier: ExecutionRow, isRepeat: boolean): Reply {
+/** Answers with an earlier execution. A repeat is a request under another key, or none. Another requester's approval is not named. */
+export function replay(earlier: ExecutionRow, isRepeat: boolean, requester: string): Reply {
 	if (isOpen(earlier)) {
 		const message = 'This action is still running. Ask again shortly, with the same key.';
 		const details = { execution_id: earlier.id, retry_after: 1 };
@@ -44,7 +44,11 @@ export function replay(earlier: ExecutionRow, isRepeat: boolean): Reply {
 	const result = resultOf(earlier);
 	if (isRepeat) result.replayed = true;
 	if (isRepeat && isObject(result.result)) result.result.replayed = true;
-	return { result, isReplay: true, approvalId: earlier.approval_id };
+	return {
+		result,
+		isReplay: true,
+		approvalId: earlier.requester === requester ? earlier.approval_id : null,
+	};
 }
 
 /** What a request that only wants its action run is told, if the decision does not let it. */

@@ -11,6 +11,7 @@ import { firstRecords, lookUp, type LookedUp } from './lookUp';
 import { perform, type Reserved } from './perform';
 import type { ActionRequest } from './read';
 import { record } from './record';
+import { readPastFor } from './repeats';
 import { factsOutdated, reserved, type Reply } from './reply';
 import { onlyReads } from './routeRegistry';
 import { inLine, LONGEST_WAIT_MS } from './turns';
@@ -29,6 +30,7 @@ export async function withLookups<T>(
 	work: (lookedUp?: LookedUp) => Promise<T | typeof OVERTAKEN>,
 ): Promise<T> {
 	const { caller, content } = request;
+	await readPastFor(gateway, request);
 	const hasLookups = lookupsFor(gateway.config.policy, content.route).length > 0;
 	const known = hasLookups && (await gather(gateway.db, gateway, request));
 	if (!known || decideWithoutFacts(gateway, known)) return work() as Promise<T>;

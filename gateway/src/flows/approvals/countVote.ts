@@ -20,9 +20,10 @@ import { standingVoters } from '../../records/approvers';
 import { searchTextOf } from '../../platform/searchText';
 import { liveClaims, type Claim } from '../../records/subscriptions';
 import { decide, decideWithoutFacts, type Checked } from '../actions/decide';
-import { findRepeat, withNoRecords, withRoom, type Known } from '../actions/gather';
+import { withKnownValues, withNoRecords, withRoom, type Known } from '../actions/gather';
 import { factsIn, lookUp, type LookedUp } from '../actions/lookUp';
 import { readRequest, requestFor } from '../actions/read';
+import { findRepeat, readPastFor } from '../actions/repeats';
 import { destinationOf, onlyReads, unusedFields } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
 
@@ -51,7 +52,10 @@ function check(gateway: Gateway, known: Known): Checked & { unseen?: Hold } {
 async function withHistory(tx: Transaction, gateway: Gateway, known: Known): Promise<Known> {
 	const { request, content } = known;
 	const rules = onlyReads(gateway, content.action) ? [] : repeatRulesFor(gateway, content.action);
-	const repeat = rules.length > 0 ? await findRepeat(tx, request, content, rules) : undefined;
+	const repeat =
+		rules.length > 0
+			? await findRepeat(tx, gateway, request, content, rules, known.assumesYesTo)
+			: undefined;
 	return withRoom(tx, gateway, { ...known, repeat });
 }
 
@@ -68,14 +72,28 @@ async function asShown(
 		? {
 				...(await readRequest(reader, gateway, requesterOf(approval), source)).content.action,
 				tool: current.tool,
+				repeat_same: current.repeat_same,
 			}
 		: current;
-	const known = ifApproved(gateway, approval, action, await liveClaims(reader), factsOf(approval));
+	const known = await withKnownValues(
+		reader,
+		gateway,
+		ifApproved(gateway, approval, action, await liveClaims(reader), factsOf(approval)),
+	);
 	const isEdit = known.content.fingerprint !== fingerprintOf(current);
 	const isRefused = (): boolean => !(decide(gateway, known) as { checked?: Checked }).checked;
 	// A review needs fresh facts now: the workflow acts on this yes, and the gateway never checks again.
 	const needsFreshFacts = isEdit || approval.on_approval === 'report' || isRefused();
 	return { known, isEdit, needsFreshFacts };
+}
+
+/** The yes to a review is checked for repeats, so its rules must have read the past. */
+export async function readPastForVote(gateway: Gateway, approval: ApprovalRow): Promise<void> {
+	if (approval.counts_to_limits)
+		await readPastFor(
+			gateway,
+			ifApproved(gateway, approval, approvedAction(approval), [], {}).request,
+		);
 }
 
 /** The lookups that a yes needs. They come before its transaction, which may not wait for them. */
@@ -126,7 +144,10 @@ export async function countVote(
 	// Only the caller of a tool can renew its facts, which it does before the call runs.
 	const given = content.action.tool && factsOf(approval);
 	const known = needsFreshFacts
-		? { ...shown, facts: factsIn(gateway, content, lookedUp, given) }
+		? await withKnownValues(tx, gateway, {
+				...shown,
+				facts: factsIn(gateway, content, lookedUp, given),
+			})
 		: shown;
 	const isCounted = !!approval.counts_to_limits;
 	// An edit that does not fit a limit would only fail later, with its approval spent.

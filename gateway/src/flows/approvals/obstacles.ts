@@ -6,7 +6,7 @@ import type { ApprovalRow } from '../../records/approvals/row';
 import { readUsage } from '../../records/limitUsage';
 import { liveClaims } from '../../records/subscriptions';
 import { decide } from '../actions/decide';
-import { situationIn } from '../actions/gather';
+import { situationIn, withKnownValues } from '../actions/gather';
 import type { Gateway } from '../gateway';
 import { whyRevoked } from '../people/identify';
 import { ifApproved } from './countVote';
@@ -22,7 +22,11 @@ export async function obstaclesTo(
 		const runsHere = approval.on_approval !== 'report';
 		const facts = factsOf(approval);
 		const claims = await liveClaims(reader);
-		const known = ifApproved(gateway, approval, approvedAction(approval), claims, facts);
+		const known = await withKnownValues(
+			reader,
+			gateway,
+			ifApproved(gateway, approval, approvedAction(approval), claims, facts),
+		);
 		const charges =
 			runsHere || approval.counts_to_limits ? chargesFor(gateway, situationIn(known, facts)) : [];
 		const room =

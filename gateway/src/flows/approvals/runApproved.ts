@@ -46,7 +46,6 @@ async function giveUp(
 	const { id, fingerprint, rule } = approval;
 	const basis: Basis = {
 		fingerprint,
-		content_key: null,
 		approval_id: id,
 		approval: JSON.stringify(receiptOf(approval)),
 		rule,

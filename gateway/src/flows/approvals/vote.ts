@@ -22,7 +22,7 @@ import { checkShown } from './shown';
 import { expireAll, expireIfMoved } from './expire';
 import type { Gateway } from '../gateway';
 import type { LookedUp } from '../actions/lookUp';
-import { countVote, lookUpForVote } from './countVote';
+import { countVote, lookUpForVote, readPastForVote } from './countVote';
 import { askAgain } from './fileRequest';
 
 export type Vote = {
@@ -163,15 +163,17 @@ async function lookUpForAll(
 	{ decision, data }: Vote,
 ): Promise<Map<string, LookedUp | undefined>> {
 	const lookedUp = new Map<string, LookedUp | undefined>();
-	if (decision === 'reject' || gateway.config.policy.lookups.length === 0) return lookedUp;
+	if (decision === 'reject') return lookedUp;
 	try {
 		const requests = await decidedWith(gateway.db, await getApproval(gateway.db, approver, id));
 		checkMayDecide(gateway, approver, requests);
-		for (const request of requests)
+		for (const request of requests) {
+			await readPastForVote(gateway, request);
 			lookedUp.set(
 				request.id,
 				await lookUpForVote(gateway, request, request.id === id ? data : undefined),
 			);
+		}
 	} catch (error) {
 		if (!isRefusal(error)) throw error;
 	}

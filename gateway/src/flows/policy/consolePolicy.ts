@@ -4,13 +4,16 @@ import { canonicalJson, fieldsOf, type JsonObject } from '../../../../core/json'
 import { now } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
+import { indexesOfPolicy } from '../../policy/indexes';
 import {
-	limitSchema,
+	entriesOf,
+	ENTRY_SCHEMAS,
 	peopleIn,
-	ruleSchema,
+	type Entry,
 	type GatewayPolicy,
 	type Groups,
 	type Limit,
+	type Repeats,
 	type Rule,
 } from '../../policy/schema';
 import {
@@ -23,6 +26,7 @@ import {
 import { groupsOf, listPeople, type Person } from '../../records/people';
 import type { Config, Gateway } from '../gateway';
 import { countAroundChange, countPast } from './countPast';
+import { readPast } from './readPast';
 
 const MOST_IN_FORCE = 200;
 
@@ -31,14 +35,12 @@ type Written = Pick<ConsoleRule, 'id' | 'kind' | 'definition' | 'in_force'> & Pa
 /** `seen` is the version that its author started from. */
 export type PolicyChange = Written & { seen?: string };
 
-export function entryIn({ rules, limits }: GatewayPolicy, id: string): Rule | Limit | undefined {
-	return [...rules, ...limits].find(({ consoleId }) => consoleId === id);
+export function entryIn(policy: GatewayPolicy, id: string): Entry | undefined {
+	return entriesOf(policy).find(({ consoleId }) => consoleId === id);
 }
 
-function compiled({ id, kind, definition, account, changed_at }: Written): Rule | Limit {
-	const { data, error } = (kind === 'rule' ? ruleSchema : limitSchema).safeParse(
-		JSON.parse(definition),
-	);
+function compiled({ id, kind, definition, account, changed_at }: Written): Entry {
+	const { data, error } = ENTRY_SCHEMAS[kind].safeParse(JSON.parse(definition));
 	if (data) return { ...data, consoleId: id, account: account ?? id, changedAt: changed_at };
 	throw new HermesError(
 		'VALIDATION_ERROR',
@@ -62,7 +64,7 @@ function withConsoleRules(
 	people: Person[],
 ): GatewayPolicy {
 	const groups = groupsWith(policy.groups, people);
-	const inForce = (kind: ConsoleRule['kind']): Array<Rule | Limit> =>
+	const inForce = (kind: ConsoleRule['kind']): Entry[] =>
 		stored.filter((one) => one.in_force && one.kind === kind).map(compiled);
 	const rules = (inForce('rule') as Rule[]).map((rule) => ({
 		...rule,
@@ -74,6 +76,10 @@ function withConsoleRules(
 		limits: [
 			...policy.limits.filter(({ consoleId }) => !consoleId),
 			...(inForce('limit') as Limit[]),
+		],
+		repeats: [
+			...policy.repeats.filter(({ consoleId }) => !consoleId),
+			...(inForce('repeat') as Repeats[]),
 		],
 	};
 }
@@ -121,11 +127,11 @@ export async function policyAfter(
 	);
 	const others = stored.filter(({ id }) => id !== change.id);
 	const policy = withConsoleRules(config.policy, [...others, change], await listPeople(reader));
-	const all = [...policy.rules, ...policy.limits];
+	const all = entriesOf(policy);
 	const added = entryIn(policy, change.id) as Rule | undefined;
 	const refuse = (message: string): HermesError => new HermesError('VALIDATION_ERROR', message);
 	if (!added) return policy;
-	if (all.some((other) => other !== added && foldName(other.name) === foldName(added.name)))
+	if (all.some((other) => other !== added && foldName(other.name ?? '') === foldName(added.name)))
 		throw refuse(`There is a rule or limit named "${added.name}" already.`);
 	if (added.approvers && (added.quorum ?? 1) > added.approvers.length)
 		throw refuse('It asks for more approvals than it has approvers.');
@@ -145,7 +151,7 @@ function countedBy({ definition }: Written): string {
  */
 async function openAccount(gateway: Gateway, change: PolicyChange): Promise<string | null> {
 	const stored = await findConsoleRule(gateway.db, change.id);
-	if (change.kind === 'rule' || !change.in_force) return stored?.account ?? null;
+	if (change.kind !== 'limit' || !change.in_force) return stored?.account ?? null;
 	const countsSame = !stored || countedBy(stored) === countedBy(change);
 	const account = countsSame ? (stored?.account ?? null) : newId('rul');
 	const limit = compiled({ ...change, account }) as Limit;
@@ -161,8 +167,10 @@ export async function changePolicy(
 	change: PolicyChange,
 ): Promise<void> {
 	const { id, kind, definition, in_force } = change;
-	// First, so that nothing is counted for a limit that will be refused.
-	await policyAfter(gateway.db, gateway, change);
+	// First, so that the past is not read for a change that will be refused.
+	const policy = await policyAfter(gateway.db, gateway, change);
+	for (const index of indexesOfPolicy({ ...gateway.config, policy }))
+		await readPast(gateway, index);
 	const account = await openAccount(gateway, change);
 	await gateway.db.transaction(async (tx) => {
 		await tx.lock('console rules');

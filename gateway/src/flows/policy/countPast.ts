@@ -19,10 +19,10 @@ import {
 import { catchUp } from '../activity/activity';
 import type { Gateway } from '../gateway';
 
-/** For actions that were in flight as a limit was saved, and for clocks that differ. */
-const BEFORE_CHANGE_MS = 10_000;
+/** For actions that were in flight as a change was saved, and for clocks that differ. */
+export const BEFORE_CHANGE_MS = 10_000;
 /** A replica learns of a change within a second. One that cannot reach the database runs nothing either. */
-const AFTER_CHANGE_MS = 60_000;
+export const AFTER_CHANGE_MS = 60_000;
 
 async function chargeFor(gateway: Gateway, limit: Limit, use: Use): Promise<Charge | undefined> {
 	const { id, at, caller, action } = use;

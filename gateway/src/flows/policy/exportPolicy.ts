@@ -16,7 +16,7 @@ export async function exportPolicy({ db, config: { policy } }: Gateway): Promise
 				// The file does not know the page's groups.
 				approvers: policy.rules.find(({ consoleId }) => consoleId === id)?.approvers,
 			}));
-	const limits = written('limit');
+	const [limits, repeats] = [written('limit'), written('repeat')];
 	// In the file these would lift its default, which they cannot do from the page.
 	const wouldOpen = ({ effect }: JsonObject): boolean =>
 		effect === 'allow'
@@ -25,7 +25,7 @@ export async function exportPolicy({ db, config: { policy } }: Gateway): Promise
 	const whyLeftOut = (entry: JsonObject): string | undefined => {
 		if (/\$\{\w+\}/.test(JSON.stringify(entry)))
 			return 'the file would fill in its ${...} from the environment';
-		return entry.effect && wouldOpen(entry)
+		return rules.includes(entry) && wouldOpen(entry)
 			? `in the file it would lift default: ${policy.default}`
 			: undefined;
 	};
@@ -34,8 +34,8 @@ export async function exportPolicy({ db, config: { policy } }: Gateway): Promise
 		entries.filter((one) => !whyLeftOut(one));
 	const yaml = (value: unknown): string => stringify(value, { lineWidth: 0 });
 	return [
-		yaml({ policy: { rules: movable(rules), limits: movable(limits) } }),
-		...[...rules, ...limits]
+		yaml({ policy: { rules: movable(rules), limits: movable(limits), repeats: movable(repeats) } }),
+		...[...rules, ...limits, ...repeats]
 			.filter(whyLeftOut)
 			.map((entry) =>
 				commented(`Leave this on the Rules page, since ${whyLeftOut(entry)}:\n${yaml([entry])}`),

@@ -1,14 +1,23 @@
 // What past actions say about another policy.
 import { MAX_BYTES } from '../../../../core/limits';
 import { isExact } from '../../../../core/patterns';
-import { isoTime, now } from '../../platform/clock';
+import { isoTime, monotonic, now } from '../../platform/clock';
+import { knownIndexesFor } from '../../policy/indexes';
 import { covers } from '../../policy/proposal';
 import type { Effect, GatewayPolicy } from '../../policy/schema';
 import { activityInOrder, allActivity, type Activity } from '../../records/activity/read';
 import { liveClaims } from '../../records/subscriptions';
 import { catchUp } from '../activity/activity';
 import type { Gateway } from '../gateway';
-import { isKept, replayer, wasAskedAnyway, type Past, type Ruling } from './simulate';
+import { LONGEST_READING_MS, readPast } from './readPast';
+import {
+	isKept,
+	replayer,
+	replayerWithRepeats,
+	wasAskedAnyway,
+	type Past,
+	type Ruling,
+} from './simulate';
 
 export const MONTH_MS = 30 * 86_400_000;
 const MOST_REPLAYED = 20_000;
@@ -100,9 +109,11 @@ export async function replayMonth(
 		if ((report.isCut = (read += rows.length) >= MOST_REPLAYED || bytes > 32 * MAX_BYTES)) break;
 	}
 	report.judged = past.filter((row) => covers(routes, row.route)).length;
+	for (const index of knownIndexesFor(candidate))
+		await readPast(gateway, index, 0, monotonic() + LONGEST_READING_MS);
 	const claims = await liveClaims(gateway.db);
-	const before = replayer(gateway, claims);
-	const after = replayer(withPolicy(gateway, candidate), claims);
+	const before = replayerWithRepeats(gateway, claims);
+	const after = replayerWithRepeats(withPolicy(gateway, candidate), claims);
 	for (const one of past.reverse()) {
 		const rulings = [await before(one), await after(one)];
 		if (outcomeOf(rulings[0]) === outcomeOf(rulings[1])) continue;

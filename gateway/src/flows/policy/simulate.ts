@@ -4,18 +4,20 @@ import type { HermesAction } from '../../../../core/action';
 import { catalog } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
 import { shippedRouteSpec } from '../../../../core/routeSpec';
-import type { Caller } from '../../policy/caller';
+import { ownerOf, type Caller } from '../../policy/caller';
+import { contentOf } from '../../policy/content';
 import type { Facts } from '../../policy/facts';
 import type { ClaimTraits, Verdict } from '../../policy/judge';
 import { chargesFor, type Usage } from '../../policy/limits';
 import { reasonInStoredRule } from '../../policy/reason';
+import { repeatKeysOf, repeatRulesFor } from '../../policy/repeats';
 import type { Activity } from '../../records/activity/read';
 import type { Claim } from '../../records/subscriptions';
 import { decide, type Decision } from '../actions/decide';
-import { situationIn, withNoRecords, type Known } from '../actions/gather';
+import { situationIn, withKnownValues, withNoRecords, type Known } from '../actions/gather';
 import { requestFor, type FollowUp, type Intent } from '../actions/read';
-import { handlerAmong } from '../actions/routeRegistry';
-import type { Configured } from '../gateway';
+import { handlerAmong, onlyReads } from '../actions/routeRegistry';
+import { type Configured, type Gateway } from '../gateway';
 
 /** `demands` is left out where no verdict was reached. */
 export type Ruling = Pick<Verdict, 'effect' | 'rule'> & Partial<Pick<Verdict, 'demands'>>;
@@ -89,7 +91,7 @@ export type Past = Activity & Required<Pick<Activity, 'requested'>>;
 export const isKept = (row: Activity): row is Past => !!row.requested;
 
 /** Gives a function that decides past actions again, oldest first, and counts the limits as it goes. */
-export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => Promise<Ruling> {
+export function replayer(gateway: Gateway, claims: Claim[]): (past: Past) => Promise<Ruling> {
 	const accounts = new Map<string, Usage & { entries: Array<{ at: number; amount: number }> }>();
 	let count = 0;
 	return async (past) => {
@@ -98,7 +100,12 @@ export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => 
 		const { requester: name, environment, at, route, requested } = past;
 		const caller = { name, role: 'agent', environment } as const;
 		const facts = requested.facts ?? {};
-		const known = simulated(gateway, caller, requested, facts, new Date(at), pastIntent(past));
+		const known = await withKnownValues(
+			gateway.db,
+			gateway,
+			simulated(gateway, caller, requested, facts, new Date(at), pastIntent(past)),
+			at,
+		);
 		const review = pastReview(past);
 		const charges = review === 'always' ? [] : chargesFor(gateway, situationIn(known, facts));
 		const room = (charges instanceof HermesError ? [] : charges).map((charge) => {
@@ -121,5 +128,41 @@ export function replayer(gateway: Configured, claims: Claim[]): (past: Past) => 
 			Object.assign(used, { count: used.count + 1, total: used.total + amount });
 		}
 		return rulingOf(decision);
+	};
+}
+
+/** The same, with the policy's entries for repeats. One that would get the first result counts as blocked. */
+export function replayerWithRepeats(
+	gateway: Gateway,
+	claims: Claim[],
+): (past: Past) => Promise<Ruling> {
+	const replay = replayer(gateway, claims);
+	const done = new Map<string, Array<{ same: string; at: number }>>();
+	return async (past) => {
+		const { requester: name, environment, requested: action, at, status } = past;
+		const rules = repeatRulesFor(gateway, action).filter(({ pattern }) => pattern);
+		let ruling = await replay(past);
+		if (rules.length === 0 || onlyReads(gateway, action) || action.tool?.read_only) return ruling;
+		const [owner, content] = [ownerOf({ name, environment }), contentOf(gateway, action)];
+		const keysBy = rules.map(({ same }) => repeatKeysOf(owner, content, same));
+		for (const [index, keys] of keysBy.entries()) {
+			const { name: rule, effect, within } = rules[index];
+			const isLacking = typeof keys === 'string';
+			const earlier = (isLacking ? [] : keys.sought)
+				.flatMap((hash) => done.get(hash) ?? [])
+				.filter((one) => at - one.at < within);
+			const isSame = !isLacking && earlier.some(({ same }) => same === keys.same);
+			if (isSame && effect !== 'approve') ruling = { effect: 'block', rule };
+			else if ((isLacking || earlier.length > 0) && ruling.effect === 'allow')
+				ruling = { effect: 'approve', rule };
+		}
+		if (
+			ruling.effect !== 'block' &&
+			['completed', 'unknown', 'running', 'approved'].includes(status)
+		)
+			for (const { stored, same } of keysBy.filter((keys) => typeof keys !== 'string'))
+				for (const hash of stored)
+					done.set(hash, [...(done.get(hash)?.slice(-20) ?? []), { same, at }]);
+		return ruling;
 	};
 }

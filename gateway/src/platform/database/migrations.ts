@@ -6,6 +6,22 @@ import { separateEnvironments } from './separateEnvironments';
 const UNCHAINED = `at BIGINT NOT NULL, type TEXT NOT NULL, actor TEXT NOT NULL, requester TEXT, route TEXT,
 	correlation_id TEXT, record_id TEXT, facts TEXT NOT NULL, payload_hash TEXT, salt TEXT, payload TEXT`;
 
+const byMeaning = (layout: string): string => `DROP INDEX executions_by_repeat;
+	ALTER TABLE executions DROP COLUMN content_key;
+	CREATE TABLE field_indexes (id TEXT PRIMARY KEY, added_at BIGINT NOT NULL, read_back_to BIGINT NOT NULL);
+	CREATE TABLE repeat_keys (
+		hash TEXT NOT NULL, record_id TEXT NOT NULL, same TEXT NOT NULL, is_kept INTEGER NOT NULL, done_at BIGINT,
+		PRIMARY KEY (hash, record_id)
+	) ${layout};
+	CREATE INDEX repeat_keys_by_record ON repeat_keys (record_id);
+	CREATE TABLE known_values (
+		id TEXT PRIMARY KEY, owner_key TEXT NOT NULL, environment TEXT NOT NULL, route TEXT NOT NULL,
+		field TEXT NOT NULL, per TEXT, owner TEXT, value TEXT NOT NULL,
+		times INTEGER NOT NULL, since BIGINT NOT NULL, first_id TEXT NOT NULL
+	);
+	CREATE INDEX known_values_by_owner ON known_values (owner_key);
+	CREATE TABLE forgotten_values (id TEXT PRIMARY KEY, at BIGINT NOT NULL)`;
+
 /** `sql` is statements with semicolons between them. `run` is for what SQL cannot say, and comes after it. */
 export type Migration = {
 	name: string;
@@ -349,5 +365,13 @@ export const MIGRATIONS: Migration[] = [
 	{
 		name: 'actions that their caller performs',
 		sql: 'ALTER TABLE executions ADD COLUMN report_by BIGINT',
+	},
+	{
+		// The gateway reads the actions on record into these, since that takes the config.
+		name: 'repeats by meaning, and known values',
+		sql: {
+			sqlite: byMeaning('WITHOUT ROWID'),
+			postgres: byMeaning(''),
+		},
 	},
 ];

@@ -1,13 +1,14 @@
 import { routeOf } from '../../../../core/action';
 import type { EventType } from '../../../../core/events';
 import type { Transaction } from '../../platform/database/database';
+import { type WithIndexes } from '../../policy/indexes';
 import { emit, type Waker } from '../events';
 import { enqueueNotice, refreshSlackMessages } from '../notices';
 import { wakeWaiters } from '../waits';
 import { approvalResult, presentApproval, type Presenter } from './present';
 import { requestedAction, waitsToBeSpent, type ApprovalRow } from './row';
 
-export type Announcer = Presenter & Waker;
+export type Announcer = Presenter & Waker & WithIndexes;
 
 function emitAbout(
 	tx: Transaction,

@@ -108,21 +108,6 @@ export async function findApprovalFor(
 	);
 }
 
-/** When a review last let the requester's workflow do the same action. */
-export async function findLastReviewed(
-	reader: Reader,
-	caller: Caller,
-	contentKey: string,
-): Promise<number | undefined> {
-	const text = `SELECT max(decided_at) AS at FROM approvals WHERE id IN (SELECT id FROM (${having('(?)')}) same)
-		AND requester || '' = ? AND status || '' = 'approved' AND on_approval = 'report' AND ? IN (content_key, edited_content_key)`;
-	const keys = Array<string>(3).fill(contentKey);
-	return (
-		(await first<{ at: number | null }>(reader, text, ...keys, caller.name, contentKey))?.at ??
-		undefined
-	);
-}
-
 /** Whether it is a step of a plan, and the step before it has not completed. */
 export async function isOutOfTurn(reader: Reader, { after_id }: ApprovalRow): Promise<boolean> {
 	const text = `SELECT a.id FROM approvals a JOIN executions e ON e.id = a.execution_id

@@ -7,10 +7,12 @@ import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import type { Content } from '../../policy/content';
 import { withFacts, type Facts } from '../../policy/facts';
+import { indexesOn } from '../../policy/indexes';
 import type { Hold, Verdict } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
 import type { ExecutionRow } from '../executions/row';
 import { contextHashOf, storedKey } from '../idempotency';
+import { keyRowsOf, replaceKeysOfApproval, storeKeys } from '../repeatKeys';
 import { changeRow, insertRow } from '../rows';
 import { searchTextOf } from '../../platform/searchText';
 import { announce, announceChange, announceOutcome, type Announcer } from './announce';
@@ -85,9 +87,10 @@ export async function fileApproval(
 	tx: Transaction,
 	gateway: Announcer,
 	caller: Caller,
-	{ action, route, fingerprint, contentKey }: Content,
+	content: Content,
 	{ verdict, facts, hold, unusedFields, review, lastsMs, ...followUp }: Filing,
 ): Promise<ApprovalRow | undefined> {
+	const { action, route, fingerprint, contentKey } = content;
 	const created_at = now();
 	const isAllowed = !hold;
 	const { rule } = hold ?? verdict;
@@ -125,6 +128,7 @@ export async function fileApproval(
 		expires_at: created_at + lastsMs,
 	});
 	if (!row) return undefined;
+	await storeKeys(tx, keyRowsOf(indexesOn(gateway, route), row, content));
 	auditRequest(
 		tx,
 		isAllowed ? 'approval.allowed' : 'approval.requested',
@@ -164,7 +168,8 @@ export async function voteOnApproval(
 		}),
 	});
 	if (!voted) return undefined;
-	if (voted.edited_data !== approval.edited_data)
+	if (voted.edited_data !== approval.edited_data) {
+		await replaceKeysOfApproval(tx, gateway, voted);
 		auditApproval(
 			tx,
 			'approval.edited',
@@ -172,6 +177,7 @@ export async function voteOnApproval(
 			voted,
 			withFacts(approvedAction(voted), factsOf(voted)),
 		);
+	}
 	auditApproval(tx, isDeciding ? 'approval.approved' : 'approval.voted', voter, voted, { comment });
 	if (isDeciding && !voted.is_held) return announce(tx, gateway, 'approval.decided', voted);
 	await announceChange(tx, gateway, voted);

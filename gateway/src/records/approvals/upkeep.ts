@@ -3,6 +3,7 @@
 import { now } from '../../platform/clock';
 import type { Transaction } from '../../platform/database/database';
 import { forgetNotices } from '../notices';
+import { retireKeys } from '../repeatKeys';
 import { changeRow } from '../rows';
 import { forgetWaiters } from '../waits';
 import type { ApprovalRow } from './row';
@@ -65,6 +66,7 @@ export async function extendApprovals(tx: Transaction, pausedSince: number): Pro
 export async function removeApproval(tx: Transaction, id: string): Promise<void> {
 	await forgetWaiters(tx, id);
 	await forgetNotices(tx, id);
+	await retireKeys(tx, id);
 	await tx.run('DELETE FROM approvals WHERE id = ?', id);
 }
 

@@ -64,27 +64,6 @@ export async function findExecutionByKey(
 	});
 }
 
-/**
- * The latest execution that did or may have done the same, as it was asked for or as an approver edited it.
- * One without a known end comes first, since no window closes on it. The `|| ''` keeps the planner
- * from going through all of the requester's executions. The index holds only the start of each hash, which
- * keeps it small.
- */
-export function findRepeated(
-	reader: Reader,
-	caller: Caller,
-	contentKey: string,
-): Promise<ExecutionRow | undefined> {
-	const text = `SELECT * FROM executions WHERE id = (SELECT id FROM (
-			SELECT id, requester, status, finished_at FROM executions
-			WHERE substr(coalesce(content_key, fingerprint), 1, 12) = substr(?, 1, 12) AND coalesce(content_key, fingerprint) = ?
-			UNION ALL SELECT e.id, e.requester, e.status, e.finished_at FROM approvals a
-				JOIN executions e ON e.id = a.execution_id WHERE a.content_key = ?) same
-		WHERE requester || '' = ? AND status <> 'failed'
-		ORDER BY CASE WHEN status = 'completed' THEN 1 ELSE 0 END, finished_at DESC LIMIT 1)`;
-	return first<ExecutionRow>(reader, text, contentKey, contentKey, contentKey, caller.name);
-}
-
 export function listRunning(reader: Reader): Promise<RunningBeat[]> {
 	return reader.all<RunningBeat>(
 		`SELECT id, alive_at AS beat, report_by FROM executions

@@ -19,8 +19,6 @@ export type ExecutionRow = {
 	idempotency_key: string | null;
 	/** The request's fingerprint. After an approver's edit it is not that of `action`. */
 	fingerprint: string;
-	/** The content key of the action that ran. Null if it is the same as `fingerprint`. */
-	content_key: string | null;
 	route: string;
 	correlation_id: string | null;
 	action: string;
@@ -89,6 +87,11 @@ export function resultOf(execution: ExecutionRow): HermesResult {
 		outcome.result = { ...result, approval };
 	}
 	return buildResult(action, outcome, new Date(execution.finished_at ?? 0));
+}
+
+/** For the details of a refusal that an earlier run is the cause of. */
+export function firstResultOf(execution: ExecutionRow | undefined): JsonObject {
+	return execution?.status === 'completed' ? { first_result: resultOf(execution) } : {};
 }
 
 export function presentExecution(execution: ExecutionRow): JsonObject {

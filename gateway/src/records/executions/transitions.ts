@@ -13,7 +13,9 @@ import { findApproval } from '../approvals/read';
 import { audit, auditRequest } from '../audit/entries';
 import { emit } from '../events';
 import { storedKey } from '../idempotency';
+import { learnFrom } from '../knownValues';
 import { refundLimits } from '../limitUsage';
+import { retireKeys } from '../repeatKeys';
 import { changeRow, changeRowTogether, insertRowTogether } from '../rows';
 import { forgetTurns } from '../turns';
 import { findExecution, type RunningBeat } from './read';
@@ -22,7 +24,7 @@ import { nextTryBy, presentExecution, type ExecutionOutcome, type ExecutionRow }
 /** What an execution rests on. */
 export type Basis = Pick<
 	ExecutionRow,
-	'fingerprint' | 'content_key' | 'approval_id' | 'approval' | 'rule' | 'can_settle' | 'destination'
+	'fingerprint' | 'approval_id' | 'approval' | 'rule' | 'can_settle' | 'destination'
 >;
 
 const FIRST_SETTLE_MS = 1000;
@@ -122,6 +124,7 @@ async function conclude(
 			route,
 		);
 	const approval = approval_id && (await findApproval(tx, approval_id));
+	if (status === 'completed') await learnFrom(tx, gateway, finished, approval || undefined);
 	if (approval) await announceOutcome(tx, gateway, approval);
 	return finished;
 }
@@ -210,5 +213,6 @@ export async function failUnstarted(
 
 export async function removeExecution(tx: Transaction, id: string): Promise<void> {
 	await forgetTurns(tx, id);
+	await retireKeys(tx, id);
 	await tx.run('DELETE FROM executions WHERE id = ?', id);
 }
