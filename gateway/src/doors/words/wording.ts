@@ -21,7 +21,7 @@ export function reasonFor(rule: string): string {
 		requires_approval: 'The agent or its workflow asked for a person to check it.',
 		unlisted: 'Nobody has described this kind of action to Hermes.',
 		outside: 'None of the rules that allow such actions fits this one.',
-		repeat: 'It repeats an earlier action.',
+		repeat: 'It repeats an earlier action, or may do so.',
 		default: 'The policy asks for approval of whatever no rule allows.',
 		named_rule: 'The policy asks for approval.',
 	}[kind];

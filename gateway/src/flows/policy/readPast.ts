@@ -19,7 +19,7 @@ import { keyRowsOf, keyRowsOfApproval, storeKeys } from '../../records/repeatKey
 import type { Gateway } from '../gateway';
 import { AFTER_CHANGE_MS, BEFORE_CHANGE_MS } from './countPast';
 
-/** Long enough for some 50,000 actions, and well below the time that a client waits. */
+/** Long enough for some 25,000 actions, and well below the time that a client waits. */
 export const LONGEST_READING_MS = 5000;
 
 /** Learns of the indexes that any replica has added, and of how far each has been read. */

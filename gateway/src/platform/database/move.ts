@@ -24,17 +24,23 @@ async function tablesOf(sqlite: Reader): Promise<string[]> {
 }
 
 async function copyTable(sqlite: Reader, target: Sql, table: string): Promise<void> {
-	const described = await sqlite.all<Row>('SELECT name FROM pragma_table_info(?)', table);
+	const described = await sqlite.all<Row>('SELECT name, pk FROM pragma_table_info(?)', table);
 	const columns = described.map(({ name }) => String(name));
 	const places = `(${columns.map(() => '?').join()})`;
-	const read = `SELECT rowid AS _place, * FROM ${table} WHERE rowid > ? ORDER BY rowid LIMIT ${ROWS_AT_ONCE}`;
-	let rows = await sqlite.all<Row>(read, 0);
+	const hasNoRowid = await first(sqlite, 'SELECT 1 FROM pragma_table_list(?) WHERE wr', table);
+	const primary = described
+		.filter(({ pk }) => pk)
+		.sort((one, other) => Number(one.pk) - Number(other.pk));
+	const key = hasNoRowid ? primary.map(({ name }) => String(name)) : ['_place'];
+	const read = `SELECT ${hasNoRowid ? '' : 'rowid AS _place, '}* FROM ${table}
+		WHERE (${key.join()}) > (${key.map(() => '?').join()}) ORDER BY ${key.join()} LIMIT ${ROWS_AT_ONCE}`;
+	let rows = await sqlite.all<Row>(read, ...key.map(() => (hasNoRowid ? '' : 0)));
 	while (rows.length > 0) {
 		await target.run(
 			`INSERT INTO ${table} (${columns.join()}) VALUES ${rows.map(() => places).join()}`,
 			...rows.flatMap((row) => columns.map((column) => row[column])),
 		);
-		rows = await sqlite.all<Row>(read, rows[rows.length - 1]._place);
+		rows = await sqlite.all<Row>(read, ...key.map((column) => rows[rows.length - 1][column]));
 	}
 }
 
