@@ -10,6 +10,7 @@ export const ENDPOINTS = {
 
 export const BATCHES_ENDPOINT = '/v1/batches';
 export const RESERVATIONS_ENDPOINT = '/v1/reservations';
+export const WATCHED_CALLS_ENDPOINT = '/v1/watched-calls';
 export const KNOWN_VALUES_ENDPOINT = '/v1/known-values';
 export const MCP_ENDPOINT = '/mcp';
 /** Stands for a request for approval that has the API run the action. It is never sent as a path. */

@@ -44,8 +44,8 @@ export type Clearance = {
 	approvalRule?: string;
 	/** What that rule wants the agent and the approver to be told. */
 	message?: string;
-	/** One of the node's Allow rules passed it. */
-	isAllowed?: boolean;
+	/** The Allow rule of the node's that passed it. */
+	allowRule?: string;
 };
 
 /** Every name under which a list can tighten a decision on this action. */
@@ -153,7 +153,7 @@ function applyRules(action: HermesAction, policy: Policy): Clearance | HermesErr
 	const clearance = (approvalRule: string | undefined): Clearance =>
 		ruled
 			? { approvalRule: ruled, message }
-			: { approvalRule, ...(ruling && !approvalRule && { isAllowed: true }) };
+			: { approvalRule, ...(ruling && !approvalRule && { allowRule: match.rule.name }) };
 	switch (policy.approvalMode) {
 		case 'always_require_approval':
 			return clearance('approvalMode: always_require_approval');

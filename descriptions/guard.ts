@@ -87,11 +87,39 @@ const lookups: INodeProperties = {
 
 export const guardProperties: INodeProperties[] = [
 	{
+		displayName: 'Mode',
+		name: 'mode',
+		type: 'options',
+		noDataExpression: true,
+		options: [
+			{
+				name: 'Enforce',
+				value: 'enforce',
+				description: 'Check each call, and hold or block it as the rules say',
+			},
+			{
+				name: 'Watch',
+				value: 'watch',
+				description: 'Change nothing, and record what would have happened',
+			},
+		],
+		default: 'enforce',
+	},
+	{
 		displayName:
 			'Tools that only read run at once. Any other needs a person, unless a rule allows it. To ask one, choose a credential, or connect a Send and Wait tool to Ask.',
 		name: 'notice',
 		type: 'notice',
 		default: '',
+		displayOptions: { show: { mode: ['enforce'] } },
+	},
+	{
+		displayName:
+			'Every call runs as if there were no guard. With a credential, the gateway records what would have happened, and lists it under Rules > Tools seen.',
+		name: 'watchNotice',
+		type: 'notice',
+		default: '',
+		displayOptions: { show: { mode: ['watch'] } },
 	},
 	rulesFor(tool, true),
 	{ ...context, displayOptions: undefined },

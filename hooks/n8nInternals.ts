@@ -332,7 +332,8 @@ export function bypassedNode(n8n: GuardFunctions): string | undefined {
 	)?.node.name;
 }
 
-const copies = new WeakSet<INode>();
+/** By each copy that runs once, the node as it was built. */
+const originals = new WeakMap<INode, INode>();
 
 /**
  * 19. Has n8n run a copy of the node from now on: once, and with an error that is neither hidden nor
@@ -341,13 +342,23 @@ const copies = new WeakSet<INode>();
  */
 export function runOnce(n8n: GuardFunctions, name: string, changes?: INodeParameters): void {
 	const { nodes } = workflowOf(n8n);
-	if (!changes && copies.has(nodes[name])) return;
+	if (!changes && originals.has(nodes[name])) return;
+	const original = originals.get(nodes[name]) ?? nodes[name];
 	const parameters = deepCopy({ ...nodes[name].parameters, ...changes });
 	const { response } = fieldsOf(fieldsOf(parameters.options).response);
 	if (isObject(response)) delete response.neverError;
 	const once = { retryOnFail: false, onError: 'stopWorkflow', continueOnFail: true } as const;
 	nodes[name] = { ...nodes[name], ...once, alwaysOutputData: false, parameters };
-	copies.add(nodes[name]);
+	originals.set(nodes[name], original);
+	markAsTool(n8n, name);
+}
+
+/** 19. Undoes `runOnce`. With `handsBackErrors`, the engine still gives the node's error to whoever asked for the run. */
+export function runAsBuilt(n8n: GuardFunctions, name: string, handsBackErrors = false): void {
+	const { nodes } = workflowOf(n8n);
+	const node = originals.get(nodes[name]) ?? nodes[name];
+	const onError = node.onError ?? (node.continueOnFail ? undefined : 'stopWorkflow');
+	nodes[name] = handsBackErrors ? { ...node, onError, continueOnFail: true } : node;
 	markAsTool(n8n, name);
 }
 

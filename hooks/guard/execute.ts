@@ -7,14 +7,17 @@ import {
 	type IDataObject,
 	type IExecuteFunctions,
 	type INodeExecutionData,
+	type ITaskData,
 	type IWebhookFunctions,
 	type IWebhookResponseData,
 } from 'n8n-workflow';
+import { messageOf } from '../../core/error';
 import { fieldsOf, textOf, type JsonObject } from '../../core/json';
 import { callApi } from '../callApi';
 import {
-	protectWaitingAgents,
 	ownNode,
+	protectWaitingAgents,
+	runAsBuilt,
 	runOnce,
 	sleepAlone,
 	takeRequest,
@@ -29,11 +32,13 @@ import {
 	type Call,
 	type Step,
 } from './call';
+import { startCall } from './checks';
 import { approvalPath } from './gateway';
 import { callDirectly, isMcp, ranByEngine } from './ran';
 import { hiddenTools, readGuard, type Guard } from './settings';
-import { advance, resume, startCall } from './steps';
-import { loadTools, nodeNamed } from './tools';
+import { advance, resume } from './steps';
+import { isWatching, knownTools, loadTools, nodeNamed, type Attached } from './tools';
+import { nextWatched, passOn, recordWatched, startWatching, type Watched } from './watch';
 
 type Kept = { call: Call; awaited: Awaited };
 
@@ -46,7 +51,12 @@ function inputFor(n8n: IExecuteFunctions, awaited: Awaited): JsonObject {
 	if (!('tool' in awaited)) return { data: null };
 	const names = argumentNames(awaited.tool);
 	const query = fieldsOf(n8n.getInputData()[0].json.query);
-	const cleared = names.some((name) => name in query) ? [...names, 'query'] : names;
+	const isAsWritten = awaited.kind === 'result' && isWatching(n8n);
+	const cleared = isAsWritten
+		? []
+		: names.some((name) => name in query)
+			? [...names, 'query']
+			: names;
 	return {
 		...Object.fromEntries(cleared.map((name) => [name, undefined])),
 		...awaited.data,
@@ -62,8 +72,10 @@ function requestTo(n8n: IExecuteFunctions, kept: Kept): EngineRequest {
 			: awaited.kind === 'answer'
 				? awaited.nodeName
 				: awaited.tool.nodeName;
-	runOnce(n8n, ownNode(n8n).name);
-	runOnce(n8n, nodeName, awaited.kind === 'answer' ? awaited.parameters : undefined);
+	if (isWatching(n8n)) runAsBuilt(n8n, ownNode(n8n).name);
+	else runOnce(n8n, ownNode(n8n).name);
+	if (isWatching(n8n) && awaited.kind === 'result') runAsBuilt(n8n, nodeName, true);
+	else runOnce(n8n, nodeName, awaited.kind === 'answer' ? awaited.parameters : undefined);
 	protectWaitingAgents(n8n);
 	const input = inputFor(n8n, awaited);
 	const metadata = awaited.kind === 'approval' ? awaited : {};
@@ -95,6 +107,31 @@ async function pastOldMcp(guard: Guard, call: Call, step: Step): Promise<Step> {
 	return await pastOldMcp(guard, call, await resume(guard, call, step, ran));
 }
 
+async function runWatching(
+	n8n: IExecuteFunctions,
+	tool: Attached,
+	written: JsonObject,
+	kept: Kept | undefined,
+	task: ITaskData | undefined,
+): Promise<INodeExecutionData[][] | EngineRequest> {
+	const guard = await readGuard(n8n, true).catch((error: unknown) => {
+		if (!kept)
+			n8n.addExecutionHints({
+				type: 'warning',
+				message: `Nothing was recorded. ${messageOf(error)}`,
+			});
+		return undefined;
+	});
+	const call = (kept?.call as Watched | undefined) ?? startWatching(guard, tool, written);
+	if (kept?.awaited.kind !== 'result')
+		return requestTo(n8n, {
+			call,
+			awaited: nextWatched(guard, call, kept && [kept.awaited, ranByEngine(task)]),
+		});
+	recordWatched(guard, call, ranByEngine(task));
+	return passOn(n8n, task);
+}
+
 export async function runGuard(
 	n8n: IExecuteFunctions,
 	response?: EngineResponse,
@@ -107,6 +144,9 @@ export async function runGuard(
 	}
 	const { tool: name, ...written } = (request?.input ?? {}) as JsonObject;
 	const kept = response?.actionResponses.length ? (response.metadata as Kept) : undefined;
+	const task = response?.actionResponses[0]?.data;
+	const watched = isWatching(n8n) && knownTools(n8n).find((tool) => tool.name === name);
+	if (watched) return await runWatching(n8n, watched, written, kept, task);
 	let call = kept?.call;
 	const step = await (async (): Promise<Step> => {
 		const guard = { ...((call && panels.get(call)) ?? (await readGuard(n8n, true))), n8n };
@@ -116,9 +156,7 @@ export async function runGuard(
 			written,
 		);
 		panels.set(call, guard);
-		const next = kept
-			? resume(guard, call, kept.awaited, ranByEngine(response?.actionResponses[0].data))
-			: advance(guard, call);
+		const next = kept ? resume(guard, call, kept.awaited, ranByEngine(task)) : advance(guard, call);
 		return await pastOldMcp(guard, call, await next);
 	})().catch((error: unknown) => stepAfterFault(error, kept?.awaited.kind === 'result'));
 	if (step.kind !== 'tell') return requestTo(n8n, { call: call as Call, awaited: step });

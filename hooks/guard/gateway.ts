@@ -33,7 +33,7 @@ export async function reserve(
 	call: Call,
 	action: HermesAction,
 	facts: JsonObject,
-	{ approvalRule, message, isAllowed }: Clearance,
+	{ approvalRule, message, allowRule }: Clearance,
 ): Promise<Outcome> {
 	const { n8n, credential, title } = guard;
 	const onRepeat = onRepeatFor(guard, call.tool);
@@ -43,7 +43,7 @@ export async function reserve(
 		RESERVATIONS_ENDPOINT,
 		{
 			...action,
-			tool: { ...action.tool, allowed: isAllowed },
+			tool: { ...action.tool, allowed: allowRule ? true : undefined },
 			facts,
 			lookups: call.found.flatMap(({ read }) => read ?? []),
 			turns: call.turns,
@@ -75,19 +75,30 @@ export async function fetchApproval({ n8n, credential }: Guard, id: string): Pro
 	throw unreachable(refusal);
 }
 
-/** If it never arrives, the gateway puts the call under Unclear. */
-export async function report(
-	{ n8n, credential }: Guard,
-	id: string,
-	{ status, result: output, error }: Outcome,
-): Promise<void> {
+export function reportOf({ status, result: output, error }: Outcome): JsonObject {
 	const isUnfit = checkValue({ result: { output } }) ?? checkLength(JSON.stringify(output ?? null));
 	const message = textOf(error?.message).replace(` ${IN_DOUBT}`, '');
-	const body = { status, result: { output: isUnfit ? '(too long to keep)' : output }, message };
-	const path = `${RESERVATIONS_ENDPOINT}/${encodeURIComponent(id)}/outcome`;
+	return { status, result: { output: isUnfit ? '(too long to keep)' : output }, message };
+}
+
+/** Tries a few times, and then gives up in silence. */
+export async function deliver(
+	{ n8n, credential }: Guard,
+	path: string,
+	body: object,
+): Promise<void> {
 	for (const waitMs of [...REPORT_WAITS_MS, 0]) {
 		const reply = await callApi(n8n, 'POST', path, body, credential);
 		if (reply.statusCode !== 0 && !isRetryable(reply)) return;
 		await sleep(waitMs);
 	}
+}
+
+/** If it never arrives, the gateway puts the call under Unclear. */
+export async function report(guard: Guard, id: string, outcome: Outcome): Promise<void> {
+	await deliver(
+		guard,
+		`${RESERVATIONS_ENDPOINT}/${encodeURIComponent(id)}/outcome`,
+		reportOf(outcome),
+	);
 }

@@ -66,7 +66,15 @@ export async function callDirectly(
 	{ tool, data }: { tool: Attached; data: JsonObject },
 ): Promise<Ran> {
 	const own = loaded.find(({ name }) => name === tool.name) as AgentTool;
-	return await own.invoke(data).then(
+	return await ranBy(n8n, tool, own.invoke(data));
+}
+
+export async function ranBy(
+	n8n: GuardFunctions,
+	tool: Attached,
+	invoked: Promise<unknown>,
+): Promise<Ran> {
+	return await invoked.then(
 		// An MCP tool's answer is a list, and its error a text.
 		(answer) =>
 			isMcp(n8n, tool) && typeof parsed(answer as Json) === 'string'

@@ -5,6 +5,7 @@ import type { JsonObject } from '../../core/json';
 import {
 	attachedNodes,
 	memoryOf,
+	ownNode,
 	runOnce,
 	toolsIn,
 	type AgentTool,
@@ -16,6 +17,9 @@ export type Attached = { name: string; nodeName: string; schema: JsonObject; isI
 
 export const AI_NODES = '@n8n/n8n-nodes-langchain.';
 const ASK_INPUT = 1;
+
+export const isWatching = (n8n: GuardFunctions): boolean =>
+	ownNode(n8n).parameters.mode === 'watch';
 
 export function nodeNamed(n8n: GuardFunctions, name: string): INode | undefined {
 	return attachedNodes(n8n).find(({ node }) => node.name === name)?.node;
@@ -35,7 +39,7 @@ function schemaOf({ schema = {} }: AgentTool): JsonObject {
 /** Has each node supply its tools, and keeps what a later call must know of them. */
 export async function loadTools(n8n: GuardFunctions): Promise<AgentTool[]> {
 	const nodes = attachedNodes(n8n);
-	for (const { node } of nodes) runOnce(n8n, node.name);
+	if (!isWatching(n8n)) for (const { node } of nodes) runOnce(n8n, node.name);
 	const supplied = (await n8n.getInputConnectionData(NodeConnectionTypes.AiTool, 0)) as unknown[];
 	const found = nodes.flatMap(({ node, input }, index) => {
 		const { tools, isToolkit } = toolsIn(supplied[index]);

@@ -85,7 +85,7 @@ function ask(action: HermesAction, verdict: Clearance, grounds: Grounds): Ask | 
 	if (!features.on_approval)
 		return refused(new HermesError('UNSUPPORTED_FEATURE', CANNOT_ASK), { action });
 	if (run.isReview && !grounds.asking.resumeUrl) return refused(cannotWait(), { action });
-	const { approvalRule, message, isAllowed } = verdict;
+	const { approvalRule, message, allowRule } = verdict;
 	const fields = {
 		...asSent(action, ENDPOINTS.approvals, true),
 		...followUp(grounds),
@@ -94,7 +94,7 @@ function ask(action: HermesAction, verdict: Clearance, grounds: Grounds): Ask | 
 		...(run.isHumanReview &&
 			!!features.review && {
 				requires_approval: approvalRule !== undefined,
-				review: isAllowed ? 'if_held' : 'unless_allowed',
+				review: allowRule ? 'if_held' : 'unless_allowed',
 			}),
 	};
 	const path = ENDPOINTS.approvals;

@@ -1,5 +1,11 @@
 import type { IExecuteSingleFunctions, IHttpRequestMethods } from 'n8n-workflow';
-import { ASK_AND_RUN, ENDPOINTS, MCP_ENDPOINT, RESERVATIONS_ENDPOINT } from '../../core/api';
+import {
+	ASK_AND_RUN,
+	ENDPOINTS,
+	MCP_ENDPOINT,
+	RESERVATIONS_ENDPOINT,
+	WATCHED_CALLS_ENDPOINT,
+} from '../../core/api';
 import { CONTEXT_HEADER, contextHeader } from '../../core/context';
 import { tidyDraft } from '../../core/envelope';
 import { HermesError } from '../../core/error';
@@ -92,7 +98,8 @@ async function decideRaw(item: Item): Promise<Decided> {
 	// A model could report a call as not done, and so have it run again.
 	if (
 		method !== 'GET' &&
-		(isAt(RESERVATIONS_ENDPOINT) || /\/reservations\/[^/]+\/outcome$/.test(wholePath))
+		([RESERVATIONS_ENDPOINT, WATCHED_CALLS_ENDPOINT].some(isAt) ||
+			/\/reservations\/[^/]+\/outcome$/.test(wholePath))
 	)
 		return {
 			decisions: [

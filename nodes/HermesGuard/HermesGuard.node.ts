@@ -24,7 +24,7 @@ export class HermesGuard implements INodeType {
 		icon: { light: 'file:../Hermes/hermes.svg', dark: 'file:../Hermes/hermes.dark.svg' },
 		group: ['transform'],
 		version: 1,
-		subtitle: '',
+		subtitle: '={{ $parameter.mode === "watch" ? "Only watching" : "" }}',
 		description: 'Put rules and approvals between an agent and the tools that it already has',
 		defaults: { name: 'Hermes Guard' },
 		usableAsTool: undefined,

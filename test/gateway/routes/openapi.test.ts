@@ -51,6 +51,7 @@ test('the document needs no key and lists every route', () => {
 		'post /v1/reservations/{id}/outcome',
 		'post /v1/subscriptions',
 		'post /v1/subscriptions/{id}/release',
+		'post /v1/watched-calls',
 	]);
 });
 

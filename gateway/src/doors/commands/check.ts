@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { TOOL_SERVICE } from '../../../../core/action';
 import { splitRoute } from '../../../../core/catalog';
 import { findPattern } from '../../../../core/patterns';
 import { otherToolsets } from '../../flows/agentTasks/toolsets';
@@ -63,7 +64,9 @@ async function check({ configure }: Shell): Promise<void> {
 		...repeats,
 	];
 	for (const { name = 'repeats', route } of named) {
-		for (const pattern of route.filter((each) => !findPattern([each], [...handlers.keys()]))) {
+		for (const pattern of route.filter(
+			(each) => !each.startsWith(`${TOOL_SERVICE}.`) && !findPattern([each], [...handlers.keys()]),
+		)) {
 			console.log(`\n"${name}" names ${pattern}, which is misspelt unless a workflow performs it.`);
 		}
 	}

@@ -13,14 +13,20 @@ import {
 	pageOfActivity,
 	type Activity,
 } from '../../records/activity/read';
-import type { ActivityRow } from '../../records/activity/row';
+import { type ActivityRow, type Would } from '../../records/activity/row';
 import { findApproval } from '../../records/approvals/read';
 import { readApprovers } from '../../records/approvers';
 import { withEntries, type Entry } from '../../records/audit/entries';
 import { readKeys } from '../../records/keys';
 import { valuesIn } from '../../platform/searchText';
 import type { ById } from '../rest/schemas';
-import { authorityOf, presentActivity, ruleInWords, STATUS_WORDS } from '../words/activity';
+import {
+	authorityOf,
+	presentActivity,
+	ruleInWords,
+	STATUS_WORDS,
+	wouldInWords,
+} from '../words/activity';
 import { gistOfData } from '../words/gist';
 import { inPlainWords } from '../words/progress';
 import { titleOf } from '../words/wording';
@@ -47,6 +53,7 @@ const COLUMNS = [
 	'environment',
 	'status',
 	'rule',
+	'would',
 	'decided_by',
 	'edited',
 	'data',
@@ -103,7 +110,9 @@ function entryInWords({ type, actor, facts, payload }: Entry): string {
 		'decision.refused': `A decision by ${actor} was refused.${problem}`,
 		'execution.started': facts.approval_id
 			? 'It started.'
-			: `${actor} sent it, and it was allowed by ${why}.`,
+			: facts.would
+				? `${actor} ran it. ${wouldInWords(facts.would as Would, textOf(facts.rule))}.`
+				: `${actor} sent it, and it was allowed by ${why}.`,
 		'execution.finished': `${actor === 'gateway' ? '' : `${actor} looked. `}${ended}.${problem}${note}`,
 	};
 	return sentences[type] ?? `${actor}: ${type}`;

@@ -12,6 +12,7 @@ import { knownValuePages } from './knownValues';
 import { sendPage } from './page';
 import { ruleChangePages } from './ruleChanges';
 import { formOf } from './ruleForm';
+import { toolRows } from './toolsSeen';
 
 export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 	ruleChangePages(app, gateway);
@@ -47,6 +48,7 @@ export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 					formOf({ name: `Allow ${route}`, route, effect: 'allow', conditions }),
 				),
 			})),
+			tools: await toolRows(gateway),
 			least: LEAST_FOR_SUGGESTION,
 		});
 	});

@@ -1,12 +1,13 @@
 import type { FastifyInstance } from 'fastify';
-import { RESERVATIONS_ENDPOINT } from '../../../../core/api';
+import { RESERVATIONS_ENDPOINT, WATCHED_CALLS_ENDPOINT } from '../../../../core/api';
 import { fieldsOf, type Json } from '../../../../core/json';
 import { checkValue } from '../../../../core/limits';
 import { shippedSchema, validationError } from '../../../../core/schema';
 import { reportOutcome, reserve, type Reservation } from '../../flows/actions/reserve';
 import type { FollowUp } from '../../flows/actions/read';
+import { recordWatched, type OwnRuling } from '../../flows/actions/watch';
 import type { Gateway } from '../../flows/gateway';
-import { presentExecution } from '../../records/executions/row';
+import { presentExecution, resultOf, type ExecutionOutcome } from '../../records/executions/row';
 import { done, inDoubt, notDone } from '../../services/outcome';
 import { readHttpRequest } from './actions';
 import { deliver } from './deliver';
@@ -42,6 +43,32 @@ const reportSchema = {
 	properties: { status: { enum: ['completed', 'failed', 'unknown'] }, result: {}, message: text },
 };
 
+const { tool, facts } = fields;
+const ruling = {
+	...object,
+	description: "What the caller's own rules would have done",
+	required: ['would', 'rule'],
+	properties: { would: { enum: ['allow', 'ask', 'block'] }, rule: { ...text, maxLength: 1000 } },
+};
+const watchedFields = { tool, facts, ruling, outcome: reportSchema };
+const faultsInWatched = shippedSchema({
+	...object,
+	required: ['tool', 'outcome'],
+	properties: watchedFields,
+});
+
+function outcomeIn({
+	status,
+	result = {},
+	message = 'The tool failed.',
+}: Report): ExecutionOutcome {
+	return {
+		completed: done(result),
+		failed: notDone('SERVICE_ERROR', message),
+		unknown: inDoubt(message),
+	}[status];
+}
+
 export function reservationRoutes(app: FastifyInstance, gateway: Gateway): void {
 	app.post(
 		RESERVATIONS_ENDPOINT,
@@ -62,13 +89,24 @@ export function reservationRoutes(app: FastifyInstance, gateway: Gateway): void 
 			...recordRoute('Say what became of a reserved action', reportSchema),
 			config: { role: 'agent' },
 		},
-		async ({ caller, params, body: { status, result = {}, message = 'The tool failed.' } }) => {
-			const outcome = {
-				completed: done(result),
-				failed: notDone('SERVICE_ERROR', message),
-				unknown: inDoubt(message),
-			}[status];
-			return presentExecution(await reportOutcome(gateway, caller, params.id, outcome));
+		async ({ caller, params, body }) =>
+			presentExecution(await reportOutcome(gateway, caller, params.id, outcomeIn(body))),
+	);
+
+	app.post(
+		WATCHED_CALLS_ENDPOINT,
+		actionRoute(
+			'Record a call that has run unguarded, and what would have happened',
+			200,
+			watchedFields,
+		),
+		async (http) => {
+			const request = await readHttpRequest(gateway, http);
+			const fault =
+				checkValue(http.body) ?? validationError(faultsInWatched(fieldsOf(http.body), ''));
+			if (fault) throw fault;
+			const call = http.body as Reservation & { ruling?: OwnRuling; outcome: Report };
+			return resultOf(await recordWatched(gateway, request, call, outcomeIn(call.outcome)));
 		},
 	);
 }

@@ -3,7 +3,7 @@ import { isoTime } from '../../platform/clock';
 import type { Caller } from '../../policy/caller';
 import { reasonInStoredRule } from '../../policy/reason';
 import type { Activity } from '../../records/activity/read';
-import { peopleOf, type ActivityRow } from '../../records/activity/row';
+import { peopleOf, type ActivityRow, type Would } from '../../records/activity/row';
 import { gistOfData } from './gist';
 import type { Progress } from './progress';
 import { titleOf } from './wording';
@@ -36,8 +36,19 @@ export function ruleInWords(rule: string): string {
 	return grounds[kind];
 }
 
+export function wouldInWords(would: Would, rule: string): string {
+	const then = {
+		allow: 'let it run',
+		ask: 'asked a person',
+		block: 'blocked it',
+		replay: 'given the first result',
+	};
+	return `Only watched. Hermes would have ${then[would]} (${/^[A-Z_]+$/.test(rule) ? rule : ruleInWords(rule)})`;
+}
+
 /** Who or what allowed it, or did not. */
 export function authorityOf(row: ActivityRow): string {
+	if (row.would) return wouldInWords(row.would, row.rule ?? '');
 	const people = peopleOf(row).join(', ');
 	const why = row.rule ? ruleInWords(row.rule) : '';
 	if (row.waited_ms !== null)
@@ -78,6 +89,7 @@ export function presentActivity(row: Activity, viewer: Caller): JsonObject {
 			.filter(Boolean)
 			.join('. '),
 		rule,
+		would: row.would,
 		decided_by: row.waited_ms === null ? [] : peopleOf(row),
 		edited: row.is_edited === 1,
 		data: action?.data ?? null,

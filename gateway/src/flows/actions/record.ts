@@ -1,13 +1,15 @@
 import { HermesError } from '../../../../core/error';
-import { textOf } from '../../../../core/json';
+import { textOf, type JsonObject } from '../../../../core/json';
 import { won, type Transaction } from '../../platform/database/database';
 import { withFacts, type Facts } from '../../policy/facts';
 import { indexesOn } from '../../policy/indexes';
+import { type Charge } from '../../policy/limits';
 import { whyHeld } from '../../records/approvals/present';
 import { receiptOf } from '../../records/approvals/row';
 import { spendApproval } from '../../records/approvals/transitions';
 import { auditRequest } from '../../records/audit/entries';
-import { runningLease, startExecution } from '../../records/executions/transitions';
+import { type ExecutionRow } from '../../records/executions/row';
+import { runningLease, startExecution, type Basis } from '../../records/executions/transitions';
 import { chargeLimits } from '../../records/limitUsage';
 import { keyRowsOf, storeKeys } from '../../records/repeatKeys';
 import { takeTurns } from '../../records/turns';
@@ -21,33 +23,45 @@ import { reviewOf } from './read';
 import { refuse, replay, whyNotRun, type Reply } from './reply';
 import { destinationOf, onlyReads } from './routeRegistry';
 
-/** Puts the attempt on disk, spending its approval and its share of the limits. */
-async function reserve(
+/** Puts the attempt on disk, where it counts for repeats and limits. `ruling` is for the audit log. */
+export async function startRun(
 	tx: Transaction,
 	gateway: Gateway,
 	{ request, content, facts, turns, claim }: Known,
+	given: Omit<Basis, 'fingerprint'>,
+	charges: Charge[],
+	ruling: JsonObject,
+): Promise<ExecutionRow> {
+	const basis = { fingerprint: request.content.fingerprint, ...given };
+	const execution = won(
+		await startExecution(tx, request.caller, content.action, basis, facts as Facts, ruling),
+	);
+	const indexes = indexesOn(gateway, content.route).filter(({ kind }) => kind !== 'known');
+	if (indexes.length > 0 && !onlyReads(gateway, content.action, claim))
+		await storeKeys(tx, keyRowsOf(indexes, execution, content));
+	if (turns?.length) await takeTurns(tx, turns, execution.id);
+	await chargeLimits(tx, charges, execution.id);
+	return execution;
+}
+
+async function reserve(
+	tx: Transaction,
+	gateway: Gateway,
+	known: Known,
 	{ approval, checked: { verdict, charges } }: Extract<Decision, { kind: 'run' }>,
 	prepared: Prepared,
 ): Promise<Reserved> {
-	const { fingerprint } = request.content;
 	// A repeat can hold what the rules allow, and so can a limit that has room again by now.
 	const wasHeld = approval && verdict.effect === 'allow' && approval.rule !== 'requires_approval';
 	const basis = {
-		fingerprint,
 		approval_id: approval?.id ?? null,
 		approval: approval ? JSON.stringify(receiptOf(approval)) : null,
 		rule: wasHeld ? approval.rule : verdict.rule,
 		can_settle: prepared.settle ? 1 : 0,
 		destination: destinationOf(prepared),
 	} as const;
-	const ruling = { effect: verdict.effect, facts: facts as Facts };
-	const execution = won(await startExecution(tx, request.caller, content.action, basis, ruling));
+	const execution = await startRun(tx, gateway, known, basis, charges, { effect: verdict.effect });
 	if (approval) won(await spendApproval(tx, gateway, approval, execution));
-	const indexes = indexesOn(gateway, content.route).filter(({ kind }) => kind !== 'known');
-	if (indexes.length > 0 && !onlyReads(gateway, content.action, claim))
-		await storeKeys(tx, keyRowsOf(indexes, execution, content));
-	if (turns?.length) await takeTurns(tx, turns, execution.id);
-	await chargeLimits(tx, charges, execution.id);
 	return { execution, prepared, grant: runningLease(execution) };
 }
 

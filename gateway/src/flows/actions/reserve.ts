@@ -26,11 +26,11 @@ export type Reservation = {
 	turns?: Record<string, string>;
 };
 
-export async function reserve(
+export function toolRequest(
 	gateway: Gateway,
 	request: ActionRequest,
-	{ tool, facts, lookups = [], turns: seen = {} }: Reservation,
-): Promise<Reply> {
+	{ tool, facts }: Reservation,
+): ActionRequest {
 	const content = contentOf(gateway, { ...request.content.action, tool });
 	// Otherwise a key could put a call of any service on record as made.
 	if (content.action.target_service !== TOOL_SERVICE || content.action.dry_run)
@@ -40,6 +40,16 @@ export async function reserve(
 	} catch (error) {
 		throw invalidData(`tool.schema cannot be used: ${messageOf(error)}`);
 	}
+	return { ...request, asks: 'if_held', content, facts };
+}
+
+export async function reserve(
+	gateway: Gateway,
+	given: ActionRequest,
+	reservation: Reservation,
+): Promise<Reply> {
+	const request = toolRequest(gateway, given, reservation);
+	const { tool, lookups = [], turns: seen = {} } = reservation;
 	const records = tool.read_only
 		? []
 		: lookups.map(({ route, data }) => recordOf(foldName(route), data));
@@ -51,7 +61,7 @@ export async function reserve(
 		throw new HermesError(LOOKUP_FAILED, message, { retry_after: 1 });
 	}
 	const turns = records.map((record) => ({ record, after: seen[record] }));
-	return submit(gateway, { ...request, asks: 'if_held', content, facts, turns });
+	return submit(gateway, { ...request, turns });
 }
 
 /** The first clear word stands, be it the caller's or a person's. Gives the record as it now is. */

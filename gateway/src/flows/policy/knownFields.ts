@@ -6,7 +6,7 @@ import { foldText } from '../../../../core/rules/values';
 import { covers } from '../../policy/proposal';
 import { lookupsFor } from '../../policy/facts';
 import { contentOf } from '../../policy/content';
-import { pageOfActivity, type Activity } from '../../records/activity/read';
+import { latestToolRoutes, pageOfActivity, type Activity } from '../../records/activity/read';
 import { liveClaims } from '../../records/subscriptions';
 import { knownRoutes, offeredRoutes } from '../actions/routeRegistry';
 import { catchUp } from '../activity/activity';
@@ -54,7 +54,13 @@ async function seenOn({ db }: Gateway, patterns: string[]): Promise<Activity[]> 
 export async function routesForRules(gateway: Gateway): Promise<string[]> {
 	await catchUp(gateway);
 	const seen = (await seenOn(gateway, ['*'])).filter(({ status }) => status !== 'blocked');
-	return [...new Set([...(await knownRoutes(gateway)), ...seen.map(({ route }) => route)])].sort();
+	return [
+		...new Set([
+			...(await knownRoutes(gateway)),
+			...seen.map(({ route }) => route),
+			...(await latestToolRoutes(gateway.db)),
+		]),
+	].sort();
 }
 
 export async function knownFields(gateway: Gateway, patterns: string[]): Promise<string[]> {

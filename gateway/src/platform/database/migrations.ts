@@ -374,4 +374,5 @@ export const MIGRATIONS: Migration[] = [
 			postgres: byMeaning(''),
 		},
 	},
+	{ name: 'watched calls', sql: 'ALTER TABLE activity ADD COLUMN would TEXT' },
 ];

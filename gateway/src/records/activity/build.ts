@@ -67,7 +67,7 @@ async function earlierRows(tx: Transaction, entries: Entry[]): Promise<Map<strin
 
 function rowContinuedBy(entry: Entry, known: Map<string, ActivityRow>): ActivityRow | undefined {
 	const named = known.get(executionIdIn(entry) ?? '') ?? known.get(approvalIdIn(entry) ?? '');
-	if (named || !startsAction(entry)) return named;
+	if (named || entry.facts.would || !startsAction(entry)) return named;
 	const tried = known.get(requestKeyOf(entry) ?? '');
 	return tried?.status === 'approval_required' ? tried : undefined;
 }

@@ -14,7 +14,7 @@ export function countRow(tally: Tally, row: ActivityRow, step: 1 | -1): void {
 	const period = row.at - (row.at % PERIOD_MS);
 	for (const [kind, name] of [
 		['outcome', outcomeOf(row)],
-		['rule', row.rule],
+		['rule', row.would ? null : row.rule],
 	] as const) {
 		if (!name) continue;
 		const key = `${kind} ${period} ${name}`;

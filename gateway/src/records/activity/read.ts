@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { HermesAction } from '../../../../core/action';
+import { TOOL_SERVICE, type HermesAction } from '../../../../core/action';
 import { isObject } from '../../../../core/json';
 import type { Database, Reader } from '../../platform/database/database';
 import type { Facts } from '../../policy/facts';
@@ -167,4 +167,13 @@ export async function latestDecided(
 		limit,
 	};
 	return withActions(reader, (await readChunk<ActivityRow>(reader, ROWS, selection)).rows);
+}
+
+/** The tools of agents that were called among the latest actions. */
+export async function latestToolRoutes(reader: Reader): Promise<string[]> {
+	const text = `SELECT DISTINCT route FROM (SELECT route FROM activity ORDER BY seq DESC LIMIT 20000) latest
+		WHERE substr(route, 1, ${TOOL_SERVICE.length + 1}) = ? LIMIT 100`;
+	return (await reader.all<{ route: string }>(text, `${TOOL_SERVICE}.`)).map(({ route }) =>
+		readLabel(route),
+	);
 }

@@ -4,6 +4,8 @@ import { canonicalJson, fieldsOf, isObject, sha256, textOf } from '../../../../c
 import { ownerOf } from '../../policy/caller';
 import { storedLabel, type Entry } from '../audit/entries';
 
+export type Would = 'allow' | 'ask' | 'block' | 'replay';
+
 /** One action, from its request to its outcome. It is made from the audit log, and holds no payload of its own. */
 export type ActivityRow = {
 	/** Of its first audit entry. */
@@ -15,6 +17,8 @@ export type ActivityRow = {
 	status: (typeof ACTIVITY_STATUSES)[number];
 	/** What allowed, held or blocked it. */
 	rule: string | null;
+	/** Set if it was only watched: what that rule would have done. */
+	would: Would | null;
 	/** A JSON list of who has approved it, or of who rejected it. */
 	people: string;
 	is_edited: 0 | 1;
@@ -45,12 +49,14 @@ export type CountedOutcome = (typeof OUTCOMES)[number];
 
 export const peopleOf = ({ people }: ActivityRow): string[] => JSON.parse(people) as string[];
 
-/** Each action counts once. One that still waits, or that nobody answered, counts as none of them. */
+/** Each action counts once. One that still waits, that nobody answered or that was only watched counts as none of them. */
 export function outcomeOf({
 	status,
 	is_edited,
 	waited_ms,
+	would,
 }: ActivityRow): CountedOutcome | undefined {
+	if (would) return undefined;
 	if (status === 'unknown') return 'unclear';
 	if (status === 'failed' || status === 'blocked' || status === 'rejected') return status;
 	if (!['completed', 'approved', 'running'].includes(status)) return undefined;
@@ -128,6 +134,7 @@ export function rowStartedBy(entry: Entry): ActivityRow {
 		route: storedLabel(route ?? ''),
 		status: statusOfRefusal(entry),
 		rule: textOf(facts.rule) || null,
+		would: (facts.would as Would | undefined) ?? null,
 		people: '[]',
 		is_edited: 0,
 		asked_at: null,

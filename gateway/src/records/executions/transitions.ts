@@ -7,7 +7,6 @@ import { newId } from '../../platform/ids';
 import type { LeaseGrant } from '../../platform/lease';
 import type { Caller } from '../../policy/caller';
 import { withFacts, type Facts } from '../../policy/facts';
-import type { Effect } from '../../policy/schema';
 import { announceOutcome, type Announcer } from '../approvals/announce';
 import { findApproval } from '../approvals/read';
 import { audit, auditRequest } from '../audit/entries';
@@ -63,10 +62,11 @@ export async function startExecution(
 	caller: Caller,
 	action: HermesAction,
 	basis: Basis,
-	{ effect, facts: lookedUp }: { effect: Effect; facts: Facts },
+	lookedUp: Facts,
+	ruling: JsonObject,
 ): Promise<ExecutionRow | undefined> {
 	const execution = await insertRunning(tx, caller, action, basis);
-	const facts = { effect, rule: basis.rule, approval_id: basis.approval_id };
+	const facts = { rule: basis.rule, approval_id: basis.approval_id, ...ruling };
 	if (execution)
 		auditRequest(tx, 'execution.started', caller, withFacts(action, lookedUp), facts, execution.id);
 	return execution;
