@@ -31,6 +31,8 @@ export const ACTIVITY_STATUSES = [
 	'approved',
 	'running',
 	'approval_required',
+	'repeated',
+	'paused',
 ] as const;
 
 export const AGENT_TASKS_ENDPOINT = '/v1/agent-tasks';

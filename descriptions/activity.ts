@@ -60,7 +60,8 @@ export const activityProperties: INodeProperties[] = [
 				type: 'string',
 				default: '',
 				placeholder: 'e.g. 7781',
-				description: 'Whole words from the data, the context or an ID',
+				description:
+					'Starts of words or parts of IDs, from the data or the context. Quotes find an exact match.',
 			},
 			{
 				displayName: 'To',

@@ -38,8 +38,8 @@ describeInChromium('the inbox on a phone, with scripts off', () => {
 		await press('Approve');
 		expect(await shown('[role=status]')).toContain('approved by Finance lead');
 		await world.agent.post('/v1/actions/execute-approved', { ...action, approval_id: id });
-		await open('/history');
-		expect(await shown()).toMatch(/Approved\s+Done/);
+		await open('/activity');
+		expect(await shown()).toMatch(/Done[^]*Approved by Finance lead/);
 		await open(`/approvals/${await world.ask(action)}`);
 		expect(await shown()).toMatch(/Identical to an earlier request.*approved, done/);
 	});
@@ -116,7 +116,7 @@ describeInChromium('the inbox on a phone, with scripts off', () => {
 		for (const path of ['', `/approvals/${id}`, `/approvals/${id}/edit`])
 			await expectText(path, `${html}⟦U+200B⟧`, 'a⟦U+202E⟧b⟦U+E0041⟧', 'normally invisible');
 		await world.approver.decide(id, 'reject', { comment: html });
-		await expectText('/history', '<img src=x>');
+		await expectText('/activity', '<img src=x>');
 		await expectText(`/approvals/${id}`, `Reason${html}`);
 	});
 

@@ -98,19 +98,14 @@ describe('deciding', () => {
 		expect((await first.get(`/inbox/approvals/${id}/edit`)).html).not.toContain('Approve as');
 	});
 
-	test('both lists are paged', async () => {
+	test('the list is paged', async () => {
 		const ids = [];
 		while (ids.length < 21) ids.push(await world.ask(write()));
-		const expectPages = async (path) => {
-			const { html } = await first.get(path);
-			expect(ids.filter((id) => !html.includes(id))).toEqual([ids[0]]);
-			const older = await first.get(`${path}?cursor=${/([\w-]+)">Older/.exec(html)[1]}`);
-			expect(ids.filter((id) => older.html.includes(`/approvals/${id}`))).toEqual([ids[0]]);
-		};
-		await expectPages('/inbox');
-		await first.decide(ids[0], 'reject');
-		await first.decide(ids.slice(1), 'reject');
-		await expectPages('/inbox/history');
+		const { html } = await first.get('/inbox');
+		expect(ids.filter((id) => !html.includes(id))).toEqual([ids[0]]);
+		const older = await first.get(`/inbox?cursor=${/([\w-]+)">Older/.exec(html)[1]}`);
+		expect(ids.filter((id) => older.html.includes(`/approvals/${id}`))).toEqual([ids[0]]);
+		await first.decide(ids, 'reject');
 	});
 });
 
@@ -125,6 +120,6 @@ describe('after expiry', () => {
 		const reply = await person.decide(id, 'approve');
 		expect([reply.status, reply.html]).toEqual([409, expect.stringContaining('has expired')]);
 		expect((await person.get('/inbox')).html).not.toContain(id);
-		expect((await person.get('/inbox/history')).html).toMatch(/Expired[^]*Did not run/);
+		expect((await person.get('/inbox/activity')).html).toMatch(/badge plain">Expired/);
 	});
 });

@@ -106,9 +106,9 @@ describeInChromium('the inbox, used badly', () => {
 		});
 		await ana.open(`/approvals/${id}`);
 		await ana.push('Approve');
-		await ana.open('/history');
+		await ana.open('/activity');
 		expect(await ana.shown('.rows li >> nth=0')).toMatch(
-			/amount: 6000[^]*edited by bo, approved by bo, ana/,
+			/amount: 6000[^]*Approved with an edit by bo, ana/,
 		);
 	});
 
@@ -204,8 +204,8 @@ describeInChromium('the inbox, used badly', () => {
 		await ana.reload();
 		expect(await ana.shown()).toContain('It said: “already refunded”');
 		await world.approver.decide(second, 'reject');
-		await ana.open('/history');
-		expect(await inspect(ana, 'history')).toEqual([]);
+		await ana.open('/activity');
+		expect(await inspect(ana, 'activity-ended')).toEqual([]);
 	});
 
 	test.each([

@@ -27,7 +27,7 @@ describeInChromium('1,000 waiting requests', () => {
 
 	test.each([
 		['phone', 390, 'zoe MULLER', 7],
-		['desktop', 1280, '%_', 8],
+		['desktop', 1280, '100%_su', 8],
 	])('five are found and approved on a %s', async (_, width, words, first) => {
 		const page = await browserFor(browser, world.gateway, 'ana', {
 			viewport: { width, height: 800 },

@@ -39,7 +39,7 @@ test('pages keep the path prefix, allow no script and are not cached', async () 
 test('a visitor cannot tell a real request from a missing one, even with a key', async () => {
 	const id = await world.ask(write());
 	const headers = { authorization: `Bearer ${world.approver.key}` };
-	const paths = ['', '/history', `/approvals/${id}`, `/approvals/${id}/edit`, '/approvals/none'];
+	const paths = ['', '/activity', `/approvals/${id}`, `/approvals/${id}/edit`, '/approvals/none'];
 	const pages = await Promise.all(
 		paths.map((path) => visitor(world.gateway).get(`/inbox${path}`, { headers })),
 	);

@@ -72,6 +72,6 @@ test('so are a request for approval and a vote', async () => {
 test('the inbox does not say that such a vote was not recorded', async () => {
 	const [person, id] = [await signIn(world.gateway, 'ana'), await world.ask(write())];
 	doomedText = 'approval.approved';
-	expect((await person.decide(id, 'approve')).html).toContain('Look at History');
+	expect((await person.decide(id, 'approve')).html).toContain('Look at Activity');
 	expect((await stored(world, id)).status).toBe('approved');
 });

@@ -1,7 +1,7 @@
 import { HermesError, ruleError } from '../../../core/error';
 import { sha256 } from '../../../core/json';
 import { foldText, numberIn } from '../../../core/rules/values';
-import { covers } from './proposal';
+import { covers, type Proposal } from './proposal';
 import { plainData, proposalOf, type Hold, type Rulebook, type Situation } from './judge';
 import type { Limit } from './schema';
 
@@ -50,6 +50,15 @@ function accountFor(
 	return folded ? `${account}:${sha256(folded).slice(0, 32)}` : undefined;
 }
 
+function variablesOf(proposal: Proposal): Proposal['variables'] {
+	return { ...proposal.variables, data: plainData(proposal) };
+}
+
+/** The value by which the limit keeps this action's use, such as its customer. */
+export function valueKeptBy({ by }: Limit, situation: Situation): unknown {
+	return by?.evaluate(variablesOf(proposalOf(situation)));
+}
+
 /** Gives an error if a limit applies to the action and cannot count it. */
 export function chargesFor(
 	{ config: { policy } }: Rulebook,
@@ -58,7 +67,7 @@ export function chargesFor(
 	const charges: Charge[] = [];
 	if (policy.limits.length === 0) return charges;
 	const proposal = proposalOf(situation);
-	const variables = { ...proposal.variables, data: plainData(proposal) };
+	const variables = variablesOf(proposal);
 	for (const limit of policy.limits) {
 		if (!covers(limit.route, variables.route) || limit.test(proposal, true) === false) continue;
 		const value = limit.sum ? numberIn(limit.sum.of.evaluate(variables)) : 0;

@@ -211,22 +211,44 @@ export async function refundLimits(tx: Transaction, executionId: string): Promis
 	}
 }
 
-/** A limit's usage. With `by`, that of its fullest account, among the 20 with the highest stored totals. */
-export async function readBusiest(reader: Reader, limit: Limit, account: string): Promise<Usage> {
-	if (!limit.by) return readUsage(reader, { account, limit });
-	const fullness = limit.sum ? 'length(total) DESC, total DESC' : 'count DESC';
-	const text = `SELECT name FROM limit_totals WHERE substr(name, 1, length(?)) = ? AND length(name) = length(?) + 32 AND since > ?
-		ORDER BY ${fullness}, since DESC LIMIT 20`;
+type Busiest = { used: number; account: string };
+
+/** How much of one measure a limit has used. With `by`, that of its fullest account. */
+export async function readBusiest(
+	reader: Reader,
+	limit: Limit,
+	account: string,
+	measure: 'count' | 'total',
+): Promise<Busiest> {
+	if (!limit.by) return { used: (await readUsage(reader, { account, limit }))[measure], account };
+	const fullness = measure === 'total' ? 'length(total) DESC, total DESC' : 'count DESC';
+	const text = `SELECT * FROM limit_totals WHERE substr(name, 1, length(?)) = ? AND length(name) = length(?) + 32 AND since > ?
+		ORDER BY ${fullness}, since DESC LIMIT 200`;
 	const prefix = `${account}:`;
-	const accounts = await reader.all<Totals>(text, prefix, prefix, prefix, now() - 2 * limit.per);
-	const usage = await Promise.all(
-		accounts.map(({ name }) => readUsage(reader, { account: name, limit })),
-	);
-	return (
-		usage.sort((one, other) =>
-			limit.sum ? other.total - one.total : other.count - one.count,
-		)[0] ?? { count: 0, total: 0 }
-	);
+	let busiest = { used: 0, account };
+	for (const stored of await reader.all<Totals>(
+		text,
+		prefix,
+		prefix,
+		prefix,
+		now() - 2 * limit.per,
+	)) {
+		// Use only falls after it was stored, so none of the rest can be fuller.
+		if (usageOf(stored)[measure] <= busiest.used) break;
+		const used = (await readUsage(reader, { account: stored.name, limit }))[measure];
+		if (used > busiest.used) busiest = { used, account: stored.name };
+	}
+	return busiest;
+}
+
+/** The ids that an account's latest use has as an execution, and as a review. */
+export async function findLatestUse(
+	reader: Reader,
+	account: string,
+): Promise<[execution: string, review: string] | undefined> {
+	const text = 'SELECT execution_id AS id FROM limit_usage WHERE name = ? ORDER BY at DESC LIMIT 1';
+	const use = await first<{ id: string }>(reader, text, account);
+	return use && [use.id, use.id.replace('exe', 'apr')];
 }
 
 /** Gives the ids of the executions that were charged. */

@@ -118,7 +118,7 @@ test.each([
 	['q=edited', ['Edited']],
 	['q=customer+e', ['Edited']],
 	['q=secretfact', []],
-	['q=%22+OR+*+%27%3A', []],
+	['q=%22+NOT+*+%27%3A', []],
 	['q=*', []],
 	['status=rejected&route=Billing.Refund', ['R']],
 	['route=tasks.create', []],
@@ -185,7 +185,7 @@ test('the CSV keeps a formula as text', async () => {
 	const lines = (await reader.get('/inbox/activity.csv?q=csv')).html.trim().split('\r\n');
 	expect(lines).toEqual([
 		expect.stringMatching(/^at,summary,/),
-		expect.stringMatching(/,"'=HYPERLINK\(""x""\)"$/),
+		expect.stringMatching(/,"'=HYPERLINK\(""x""\)",/),
 	]);
 });
 

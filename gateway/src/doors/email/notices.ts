@@ -1,4 +1,5 @@
 import type { Courier } from '../../flows/events/deliverEvents';
+import { zoneOf } from '../../flows/activity/activity';
 import { invitationUrl } from '../../flows/people/people';
 import { sendMail } from '../../platform/smtp';
 import { plainName } from '../../policy/caller';
@@ -16,13 +17,13 @@ function withoutLinks(text: string): string {
 }
 
 /** The payload and the facts stay in the inbox, since mail is kept and passed on. */
-function summaryOf({ requests, batch, waiting }: Topic): string[] {
+function summaryOf({ requests, batch, waiting }: Topic, zone: string): string[] {
 	const [first] = requests;
 	return [
 		batch
 			? `${waiting} of its requests wait for a decision.`
 			: withoutLinks(withMarkers(gistOfData(approvedAction(first).data))),
-		`Asked by ${plainName(first.requester)}. It expires ${timeInWords(first.expires_at).exact}.`,
+		`Asked by ${plainName(first.requester)}. It expires ${timeInWords(first.expires_at, zone).exact}.`,
 	];
 }
 
@@ -39,7 +40,9 @@ export const mailNotice: Courier = async (gateway, address, { kind, id, approver
 	const link = invitationUrl(gateway, token) + (id && `?open=${id}`);
 	const heading = topic && withoutLinks(topic.heading);
 	const lines = [
-		...(topic ? [heading, ...summaryOf(topic), '', 'Open it to decide:'] : ['Sign in to Hermes:']),
+		...(topic
+			? [heading, ...summaryOf(topic, zoneOf(gateway)), '', 'Open it to decide:']
+			: ['Sign in to Hermes:']),
 		link,
 		'',
 		`This link can sign in as ${approver}, once and within 3 days. Do not pass it on.`,

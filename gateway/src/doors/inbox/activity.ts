@@ -1,35 +1,31 @@
 import type { FastifyInstance } from 'fastify';
 import { Readable } from 'node:stream';
 import { HermesError, type ErrorBody } from '../../../../core/error';
-import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../../../core/json';
+import { fieldsOf, isObject, textOf, type JsonObject } from '../../../../core/json';
 import { catchUp, filterFor, type ActivityQuery } from '../../flows/activity/activity';
 import type { Gateway } from '../../flows/gateway';
 import { knownRoutes } from '../../flows/actions/routeRegistry';
-import { csvOf } from '../../platform/csv';
 import { ENVIRONMENTS } from '../../policy/caller';
 import {
-	allActivity,
+	countBatch,
 	findActivity,
+	isFolded,
 	pageOfActivity,
 	type Activity,
 } from '../../records/activity/read';
-import { type ActivityRow, type Would } from '../../records/activity/row';
+import { isReplayedRepeat, type ActivityRow, type Would } from '../../records/activity/row';
 import { findApproval } from '../../records/approvals/read';
 import { readApprovers } from '../../records/approvers';
 import { withEntries, type Entry } from '../../records/audit/entries';
+import { findBatch } from '../../records/batches';
 import { readKeys } from '../../records/keys';
 import { valuesIn } from '../../platform/searchText';
 import type { ById } from '../rest/schemas';
-import {
-	authorityOf,
-	presentActivity,
-	ruleInWords,
-	STATUS_WORDS,
-	wouldInWords,
-} from '../words/activity';
+import { authorityOf, ruleInWords, STATUS_WORDS, wouldInWords } from '../words/activity';
 import { gistOfData } from '../words/gist';
 import { inPlainWords } from '../words/progress';
 import { titleOf } from '../words/wording';
+import { activityFile } from './activityFile';
 import { MOST_VALUES } from './card';
 import { changeBetween, countValues, shownFields, type Field } from './fields';
 import { lineIn, seqIn, type Query } from './form';
@@ -45,23 +41,6 @@ const FILTERS = [
 	'status',
 	'environment',
 ] as const;
-const COLUMNS = [
-	'at',
-	'summary',
-	'route',
-	'requester',
-	'environment',
-	'status',
-	'rule',
-	'would',
-	'decided_by',
-	'edited',
-	'data',
-	'context',
-	'approval_id',
-	'execution_id',
-	'correlation_id',
-];
 
 function typedIn(query: JsonObject): ActivityQuery {
 	return Object.fromEntries(
@@ -76,12 +55,32 @@ function rowInWords(row: Activity): object {
 		title: route ? titleOf(route) : 'An unreadable request',
 		gist: action ? gistOfData(action.data) : 'Its content is not kept',
 		forWhom: gistOfData(action?.context ?? {}),
-		badge: STATUS_WORDS[status],
+		path: `/activity/${row.seq}`,
+		badges: [STATUS_WORDS[status]],
 		authority: authorityOf(row),
 	};
 }
 
+/** Once retention has removed a batch, its actions are still here. */
+async function batchInWords({ db }: Gateway, row: Activity, id: string): Promise<object> {
+	const [batch, counts] = await Promise.all([findBatch(db, id), countBatch(db, id)]);
+	const total = counts.reduce((sum, { count }) => sum + count, 0).toLocaleString('en');
+	return {
+		...row,
+		path: batch ? `/batches/${id}` : `/activity?q=${id}`,
+		title: `A ${batch?.kind ?? 'batch'} of ${total}: ${batch?.title ?? titleOf(row.route)}`,
+		badges: counts.map(({ status, count }) => {
+			const [tone, text] = STATUS_WORDS[status];
+			return [tone, `${text}: ${count.toLocaleString('en')}`];
+		}),
+	};
+}
+
 function entryInWords({ type, actor, facts, payload }: Entry): string {
+	if (isReplayedRepeat({ type, facts }))
+		return `${actor} sent what had been sent before, and got the result from then. Nothing ran again.`;
+	if (type === 'action.refused' && facts.code === 'GATEWAY_PAUSED')
+		return `${actor} sent it while Hermes was paused, so it did not run then.`;
 	const { comment, error, result, message } = fieldsOf(payload);
 	const said = comment ? `: ${textOf(comment)}` : '.';
 	const why = facts.rule ? ruleInWords(textOf(facts.rule)) : textOf(facts.code);
@@ -128,14 +127,23 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 
 	app.get<Query>('/activity', async ({ caller, query }, reply) => {
 		const typed = typedIn(query);
-		const filter = filterFor(gateway, caller, { ...typed, cursor: textOf(query.cursor) });
+		const filter = {
+			...filterFor(gateway, caller, { ...typed, cursor: textOf(query.cursor) }),
+			foldsBatches: true,
+		};
 		const isCurrent = await catchUp(gateway);
 		const page = await pageOfActivity(db, filter, PAGE_SIZE);
 		const keys = (await readKeys(db)).filter(({ role }) => role === 'agent');
 		return sendPage(reply, 'activity', {
 			typed,
 			query: String(new URLSearchParams(typed)),
-			rows: page.data.map(rowInWords),
+			rows: await Promise.all(
+				page.data.map((row) =>
+					row.batch_id && isFolded(filter)
+						? batchInWords(gateway, row, row.batch_id)
+						: rowInWords(row),
+				),
+			),
 			next: page.next_cursor,
 			cursor: filter.cursor,
 			isCurrent,
@@ -154,26 +162,10 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 				'BAD_REQUEST',
 				'The latest actions are still being indexed, so the file would lack them. Try again shortly.',
 			);
-		const cell = (value: Json | undefined): string =>
-			Array.isArray(value)
-				? value.join(', ')
-				: isObject(value)
-					? JSON.stringify(value)
-					: String(value ?? '');
-		async function* lines(): AsyncGenerator<string> {
-			// The mark tells a spreadsheet that this is UTF-8.
-			yield `\ufeff${csvOf([COLUMNS])}`;
-			for await (const rows of allActivity(db, filter))
-				yield csvOf(
-					rows
-						.map((row) => presentActivity(row, caller))
-						.map((record) => COLUMNS.map((column) => cell(record[column]))),
-				);
-		}
 		return reply
 			.type('text/csv; charset=utf-8')
 			.header('Content-Disposition', 'attachment; filename="activity.csv"')
-			.send(Readable.from(lines()));
+			.send(Readable.from(activityFile(gateway, caller, filter)));
 	});
 
 	app.get<ById>('/activity/:id', async ({ params }, reply) => {
@@ -186,7 +178,12 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 			seq,
 		]))
 			for (const entry of entries)
-				steps.push({ seq: entry.seq, at: entry.at, text: entryInWords(entry) });
+				steps.push({
+					seq: entry.seq,
+					at: entry.at,
+					text: entryInWords(entry),
+					repeats: isReplayedRepeat(entry) && entry.record_id,
+				});
 		const isComparable =
 			row.is_edited &&
 			requested &&

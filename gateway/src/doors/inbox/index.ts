@@ -8,6 +8,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { HermesError } from '../../../../core/error';
 import { isObject, textOf } from '../../../../core/json';
+import { zoneOf } from '../../flows/activity/activity';
 import type { Gateway } from '../../flows/gateway';
 import { isOutage, logFailure } from '../../platform/log';
 import { publicUrlOf } from '../../platform/settings';
@@ -44,8 +45,8 @@ const PROBLEMS: Record<number, string> = {
 	404: 'There is no such page or request.',
 	413: 'That is too much text. Go back and shorten it.',
 	429: 'There were too many attempts to sign in. Wait a minute and try again.',
-	500: 'The gateway failed, and its log has the cause. Look at History before you try again.',
-	503: 'The database is unreachable or full. Look at History before you try again.',
+	500: 'The gateway failed, and its log has the cause. Look at Activity before you try again.',
+	503: 'The database is unreachable or full. Look at Activity before you try again.',
 };
 
 function statusFor(error: FastifyError): number {
@@ -90,6 +91,7 @@ export async function inbox(
 	{ gateway }: { gateway: Gateway },
 ): Promise<void> {
 	app.decorate('inboxPath', new URL(publicUrlOf(gateway.settings) + app.prefix).pathname);
+	app.decorate('timeZone', () => zoneOf(gateway));
 	app.decorateRequest('caller');
 	app.decorateRequest('counts');
 	app.decorateRequest('isAdmin', false);

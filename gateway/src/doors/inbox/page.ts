@@ -10,6 +10,7 @@ declare module 'fastify' {
 	interface FastifyInstance {
 		/** The inbox's path as a browser sees it, with the prefix of the public URL. */
 		inboxPath: string;
+		timeZone: () => string;
 	}
 	interface FastifyRequest {
 		/** For the tabs. */
@@ -27,6 +28,7 @@ const eta = new Eta({ views: VIEWS, cache: true, escapeFunction: visibleText });
 
 export function sendPage(reply: FastifyReply, view: string, data: object = {}): FastifyReply {
 	const { caller, counts, isAdmin } = reply.request;
+	const zone = reply.server.timeZone();
 	const shared = {
 		base: reply.server.inboxPath,
 		viewer: caller?.name,
@@ -35,7 +37,8 @@ export function sendPage(reply: FastifyReply, view: string, data: object = {}): 
 		csrf: caller && reply.generateCsrf(),
 		highlighted: highlightedText,
 		plainName,
-		time: timeInWords,
+		zone,
+		time: (time: number) => timeInWords(time, zone),
 	};
 	return reply.type('text/html; charset=utf-8').send(eta.render(view, { ...shared, ...data }));
 }

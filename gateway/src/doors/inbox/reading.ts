@@ -1,32 +1,21 @@
 import type { FastifyInstance } from 'fastify';
-import { textOf } from '../../../../core/json';
-import { expireApprovals } from '../../flows/approvals/expire';
 import type { Gateway } from '../../flows/gateway';
-import { pageOfPastApprovals, requestsUnder } from '../../records/approvals/lists';
+import { requestsUnder } from '../../records/approvals/lists';
 import { getApproval } from '../../records/approvals/read';
 import { getBatch } from '../../records/batches';
 import type { ById } from '../rest/schemas';
 import { headingOf } from '../words/chat';
 import { tallyOf } from '../words/progress';
-import { cardOf, summariesOf } from './card';
+import { cardOf } from './card';
 import { editorOf } from './editing';
 import type { Query } from './form';
-import { PAGE_SIZE, sendPage } from './page';
+import { redirectTo, sendPage } from './page';
 import { tableOf } from './table';
 
 export function readingRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const { db } = gateway;
 
-	app.get<Query>('/history', async ({ caller, query }, reply) => {
-		await expireApprovals(gateway);
-		const cursor = textOf(query.cursor);
-		const page = await pageOfPastApprovals(db, cursor, PAGE_SIZE);
-		return sendPage(reply, 'history', {
-			past: await summariesOf(gateway, caller, page.data),
-			cursor,
-			next: page.next_cursor,
-		});
-	});
+	app.get('/history', (_request, reply) => redirectTo(reply, '/activity'));
 
 	app.get<ById>('/approvals/:id', async ({ caller, params }, reply) => {
 		const approval = await getApproval(db, caller, params.id);

@@ -11,7 +11,7 @@ const text = (description: string): object => ({ type: 'string', maxLength: 500,
 
 export function activityRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const options = listRoute('List actions, each with its outcome', ACTIVITY_STATUSES, {
-		q: text('Whole words from the data, the context or an id'),
+		q: text('Starts of words or parts of ids. Quotes find an exact match'),
 		from: text('A date or a time'),
 		to: text('A date, which is included, or a time'),
 		route: text('One route'),

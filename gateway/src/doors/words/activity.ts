@@ -19,6 +19,8 @@ export const STATUS_WORDS: Record<ActivityRow['status'], [tone: Progress['tone']
 	approved: ['good', 'Approved'],
 	running: ['plain', 'Running'],
 	approval_required: ['plain', 'Held, nobody asked'],
+	repeated: ['plain', 'Repeat, not run again'],
+	paused: ['plain', 'Not run, paused'],
 };
 
 export function ruleInWords(rule: string): string {
@@ -53,6 +55,7 @@ export function authorityOf(row: ActivityRow): string {
 	const why = row.rule ? ruleInWords(row.rule) : '';
 	if (row.waited_ms !== null)
 		return `${row.status === 'rejected' ? 'Rejected' : row.is_edited ? 'Approved with an edit' : 'Approved'} by ${people}`;
+	if (row.status === 'repeated' || row.status === 'paused') return '';
 	if (row.status === 'blocked') return why ? `Blocked by ${why}` : 'Blocked';
 	if (row.execution_id || row.status === 'approved') return why ? `Allowed by ${why}` : '';
 	return row.status === 'failed' ? 'Refused before it ran' : why && `Held: ${why}`;

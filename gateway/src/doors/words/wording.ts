@@ -28,17 +28,26 @@ export function reasonFor(rule: string): string {
 }
 
 const relative = new Intl.RelativeTimeFormat('en');
-const exact = new Intl.DateTimeFormat('en-GB', {
-	day: 'numeric',
-	month: 'short',
-	year: 'numeric',
-	hour: '2-digit',
-	minute: '2-digit',
-	timeZoneName: 'short',
-});
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+function formatIn(timeZone: string): Intl.DateTimeFormat {
+	const format =
+		formats.get(timeZone) ??
+		new Intl.DateTimeFormat('en-GB', {
+			day: 'numeric',
+			month: 'short',
+			year: 'numeric',
+			hour: '2-digit',
+			minute: '2-digit',
+			timeZoneName: 'short',
+			timeZone,
+		});
+	formats.set(timeZone, format);
+	return format;
+}
 
 /** A page without scripts cannot know the reader's time zone, so the distance comes first. */
-export function timeInWords(time: number): { relative: string; exact: string } {
+export function timeInWords(time: number, zone: string): { relative: string; exact: string } {
 	const minutes = (time - now()) / 60_000;
 	const size = Math.abs(minutes);
 	const [unit, length] =
@@ -50,6 +59,6 @@ export function timeInWords(time: number): { relative: string; exact: string } {
 	const soon = minutes > 0 ? 'in under a minute' : 'just now';
 	return {
 		relative: size < 1 ? soon : relative.format(Math.round(minutes / length), unit),
-		exact: exact.format(time),
+		exact: formatIn(zone).format(time),
 	};
 }

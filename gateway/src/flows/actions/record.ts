@@ -103,7 +103,8 @@ export async function record(
 			: { ...judged, facts: gateway.redact(judged.facts) };
 	const { caller, content, asks } = known.request;
 	if (decision.kind === 'replay') {
-		auditRequest(tx, 'action.replayed', caller, content.action, {}, decision.execution.id);
+		const facts = { repeat: decision.isRepeat || undefined };
+		auditRequest(tx, 'action.replayed', caller, content.action, facts, decision.execution.id);
 		return replay(decision.execution, decision.isRepeat, caller.name);
 	}
 	if (decision.kind === 'run' && !(decision.checked.prepared instanceof HermesError))

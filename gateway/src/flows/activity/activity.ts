@@ -12,6 +12,7 @@ import type { Gateway } from '../gateway';
 /** While actions keep the gateway busy, indexing gets one part in this many of its time. */
 const SHARE_WHEN_BUSY = 25;
 const CATCH_UP_MS = 120;
+const SYSTEM_ZONE = DateTime.local().zoneName;
 
 async function entriesBehind({ db }: Gateway): Promise<number> {
 	return (await readHead(db)).seq - (await readProgress(db));
@@ -47,8 +48,9 @@ export async function catchUp(gateway: Gateway): Promise<boolean> {
 	return true;
 }
 
-export function zoneOf({ config }: Gateway): string {
-	return config.time_zone ?? 'system';
+/** The zone of every time and day that people are shown. */
+export function zoneOf({ config }: Pick<Gateway, 'config'>): string {
+	return config.time_zone ?? SYSTEM_ZONE;
 }
 
 /** A day, or a time with no offset, is in the gateway's zone. A day as `to` is included whole. */
@@ -67,7 +69,9 @@ function timeIn(
 	return time.plus({ days: Number(name === 'to' && text.trim().length === 10) }).toMillis();
 }
 
-export type ActivityQuery = Partial<Record<keyof ActivityFilter, string>>;
+export type ActivityQuery = Partial<
+	Record<Exclude<keyof ActivityFilter, 'withFacts' | 'foldsBatches'>, string>
+>;
 
 /** An agent's key is kept to its own actions, and an approver's to the environment that it names. */
 export function filterFor(
@@ -82,6 +86,7 @@ export function filterFor(
 	return {
 		...given,
 		...own,
+		withFacts: viewer.role === 'approver',
 		from: timeIn(gateway, 'from', from),
 		to: timeIn(gateway, 'to', to),
 		cursor: /^\d{1,15}$/.test(cursor ?? '') ? Number(cursor) : undefined,

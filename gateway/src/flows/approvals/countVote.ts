@@ -17,7 +17,6 @@ import {
 } from '../../records/approvals/row';
 import type { CountedVote } from '../../records/approvals/transitions';
 import { standingVoters } from '../../records/approvers';
-import { searchTextOf } from '../../platform/searchText';
 import { liveClaims, type Claim } from '../../records/subscriptions';
 import { decide, decideWithoutFacts, type Checked } from '../actions/decide';
 import { withKnownValues, withNoRecords, withRoom, type Known } from '../actions/gather';
@@ -175,7 +174,6 @@ export async function countVote(
 		voter: name,
 		voters,
 		...edit,
-		search_text: searchTextOf(content.action, approval.title),
 		destination: destinationOf(prepared) ?? approval.destination,
 		unusedFields: unusedFields(prepared),
 		rule: demands.length > 0 ? rule : approval.rule,

@@ -2,7 +2,12 @@ import { setImmediate } from 'node:timers/promises';
 import { includesName } from '../../../../core/action';
 import { plainName, type Caller } from '../../policy/caller';
 import { mayDecide } from '../../policy/quorum';
-import { inParts, listWaiting, type WaitingEntry } from '../../records/approvals/lists';
+import {
+	inParts,
+	listWaiting,
+	searchWaiting,
+	type WaitingEntry,
+} from '../../records/approvals/lists';
 import { demandsOn, votersOf } from '../../records/approvals/row';
 import { expireApprovals } from './expire';
 import type { Gateway } from '../gateway';
@@ -38,9 +43,11 @@ export async function findWaiting(
 	filter: WaitingFilter,
 ): Promise<Waiting> {
 	await expireApprovals(gateway);
-	const all = await listWaiting(gateway.db, '');
-	const found = (filter.q ? await listWaiting(gateway.db, filter.q) : all).filter(
-		({ route, requester }) =>
+	const all = await listWaiting(gateway.db);
+	const searched = filter.q ? await searchWaiting(gateway.db, filter.q) : undefined;
+	const found = all.filter(
+		({ id, route, requester }) =>
+			(searched?.has(id) ?? true) &&
 			(!filter.route || route === filter.route) &&
 			(!filter.requester || plainName(requester) === filter.requester),
 	);

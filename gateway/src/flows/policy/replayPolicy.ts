@@ -85,9 +85,9 @@ function withSharedLimits(routes: string[], { limits }: GatewayPolicy): string[]
 	];
 }
 
-/** It was refused for a reason that no rule changes, such as faulty data. */
+/** It was refused for a reason that no rule changes, such as faulty data or a pause, or it never was an action of its own. */
 const wasFaulty = ({ status, execution_id, approval_id }: Activity): boolean =>
-	status === 'failed' && !execution_id && !approval_id;
+	['failed', 'paused', 'repeated'].includes(status) && !execution_id && !approval_id;
 
 /** Decides the last 30 days' actions on the routes under today's policy and under another. */
 export async function replayMonth(

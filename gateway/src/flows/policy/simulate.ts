@@ -74,7 +74,11 @@ function pastIntent(past: Activity): Intent {
 /** Whether the action would have run, and so have used its limits. */
 function wouldRun({ kind }: Decision, { status }: Activity): boolean {
 	const gotNoYes = ['rejected', 'expired', 'pending', 'approval_required'].includes(status);
-	return kind !== 'refuse' && status !== 'failed' && !(kind === 'ask' && gotNoYes);
+	return (
+		kind !== 'refuse' &&
+		!['failed', 'paused', 'repeated'].includes(status) &&
+		!(kind === 'ask' && gotNoYes)
+	);
 }
 
 /** For a claim that is gone, what it said at the time is read from the rule that decided. */

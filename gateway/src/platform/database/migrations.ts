@@ -29,6 +29,13 @@ export type Migration = {
 	run?(tx: Transaction): Promise<void>;
 };
 
+const ONE_SEARCH = `DELETE FROM activity_counts;
+	DELETE FROM activity_progress;
+	ALTER TABLE activity ADD COLUMN batch_id TEXT;
+	CREATE INDEX activity_by_batch ON activity (batch_id, seq) WHERE batch_id IS NOT NULL;
+	DROP INDEX approvals_by_end;
+	ALTER TABLE approvals DROP COLUMN search_text`;
+
 /**
  * A database records each migration by its place in this list, from 1. A released one never changes
  * or moves; add another. Times are milliseconds since 1970, and JSON is kept as text.
@@ -375,4 +382,13 @@ export const MIGRATIONS: Migration[] = [
 		},
 	},
 	{ name: 'watched calls', sql: 'ALTER TABLE activity ADD COLUMN would TEXT' },
+	{
+		// Activity is made from the audit log again, with more words, and with pauses that are no failures.
+		name: 'one search, and batches in Activity',
+		sql: {
+			sqlite: `INSERT INTO activity_words (activity_words) VALUES ('delete-all');
+				DELETE FROM activity; ${ONE_SEARCH}`,
+			postgres: `TRUNCATE activity_words, activity; ${ONE_SEARCH}`,
+		},
+	},
 ];

@@ -7,6 +7,7 @@ import {
 	applyEntry,
 	approvalIdIn,
 	executionIdIn,
+	isReplayedRepeat,
 	rowStartedBy,
 	startsAction,
 	requestKeyOf,
@@ -28,6 +29,7 @@ const UPSERT = `ON CONFLICT (seq) DO UPDATE SET ${[
 	'waited_ms',
 	'approval_id',
 	'execution_id',
+	'batch_id',
 	'request_key',
 	'payload_seq',
 	'seqs',
@@ -69,7 +71,18 @@ function rowContinuedBy(entry: Entry, known: Map<string, ActivityRow>): Activity
 	const named = known.get(executionIdIn(entry) ?? '') ?? known.get(approvalIdIn(entry) ?? '');
 	if (named || entry.facts.would || !startsAction(entry)) return named;
 	const tried = known.get(requestKeyOf(entry) ?? '');
-	return tried?.status === 'approval_required' ? tried : undefined;
+	return tried?.status === 'approval_required' || tried?.status === 'paused' ? tried : undefined;
+}
+
+/** The log does not say which batch a request is in. */
+async function addBatches(tx: Transaction, rows: ActivityRow[]): Promise<void> {
+	const asked = rows.filter(({ approval_id, batch_id }) => approval_id && !batch_id);
+	if (asked.length === 0) return;
+	const [places, values] = listOfValues(asked.map(({ approval_id }) => approval_id));
+	const text = `SELECT id, batch_id FROM approvals WHERE id IN ${places}`;
+	const found = await tx.all<{ id: string; batch_id: string | null }>(text, ...values);
+	const batches = new Map(found.map(({ id, batch_id }) => [id, batch_id]));
+	for (const row of asked) row.batch_id = batches.get(row.approval_id ?? '') ?? null;
 }
 
 async function index(tx: Transaction, rows: ActivityRow[], atHand: Entry[]): Promise<void> {
@@ -98,8 +111,9 @@ export async function extendActivity(tx: Transaction): Promise<boolean> {
 	const changed = new Set<ActivityRow>();
 	const tally: Tally = new Map();
 	for (const entry of entries) {
-		const earlier = rowContinuedBy(entry, known);
-		const row = earlier ?? (startsAction(entry) ? rowStartedBy(entry) : undefined);
+		const isRepeat = isReplayedRepeat(entry);
+		const earlier = isRepeat ? undefined : rowContinuedBy(entry, known);
+		const row = earlier ?? (isRepeat || startsAction(entry) ? rowStartedBy(entry) : undefined);
 		if (!row) continue;
 		if (earlier && !changed.has(row)) countRow(tally, row, -1);
 		applyEntry(row, entry);
@@ -108,6 +122,7 @@ export async function extendActivity(tx: Transaction): Promise<boolean> {
 	}
 	const rows = [...changed].sort((one, other) => one.seq - other.seq);
 	for (const row of rows) countRow(tally, row, 1);
+	await addBatches(tx, rows);
 	await insertRows(tx, 'activity', rows, UPSERT);
 	await index(tx, rows, entries);
 	await storeTally(tx, tally);

@@ -2,11 +2,13 @@ import { setImmediate } from 'node:timers/promises';
 import { TOOL_SERVICE, type HermesAction } from '../../../../core/action';
 import { isObject } from '../../../../core/json';
 import type { Database, Reader } from '../../platform/database/database';
+import { hasPhrases, readSearch, type Search } from '../../platform/searchText';
 import type { Facts } from '../../policy/facts';
 import { findEntries, readLabel, storedLabel, type Entry } from '../audit/entries';
 import { bytesOf, listOfValues, readChunk, type Page, type Table } from '../pages';
 import type { ActivityRow } from './row';
-import { filterWord, findByWords, wordsOf } from './words';
+import { filterWord, findByWords, linesOf, soughtBy } from './words';
+
 export type ActivityFilter = {
 	q?: string;
 	route?: string;
@@ -19,6 +21,10 @@ export type ActivityFilter = {
 	to?: number;
 	/** Only rows before this one. */
 	cursor?: number;
+	/** Whether `q` is also sought in the facts, which an agent may not see. */
+	withFacts?: boolean;
+	/** Whether a batch's last row stands for all of it, unless rows are picked by more than their time. */
+	foldsBatches?: boolean;
 };
 
 /** With the action as it was first asked for, and as it last stood. Each is missing once it has been purged. */
@@ -82,27 +88,33 @@ async function withActions(reader: Reader, rows: ActivityRow[]): Promise<Activit
 	}));
 }
 
-/** Newest first. */
-export async function pageOfActivity(
+const KINDS = ['route', 'requester', 'person', 'status', 'environment'] as const;
+
+export const isFolded = (filter: ActivityFilter): boolean =>
+	!!filter.foldsBatches && !filter.q?.trim() && !KINDS.some((kind) => filter[kind]);
+
+const STANDS_FOR_BATCH =
+	'(batch_id IS NULL OR seq = (SELECT max(seq) FROM activity other WHERE other.batch_id = activity.batch_id))';
+
+async function pageByWords(
 	db: Database,
 	filter: ActivityFilter,
+	search: Search | undefined,
 	limit: number,
 ): Promise<Page<Activity>> {
-	const kinds = ['route', 'requester', 'person', 'status', 'environment'] as const;
-	const labelled = (kind: (typeof kinds)[number], value: string): string =>
+	const labelled = (kind: (typeof KINDS)[number], value: string): string =>
 		filterWord(kind, kind === 'person' ? value : storedLabel(value));
-	const typed = wordsOf(filter.q ?? '').slice(0, 30);
-	if (filter.q?.trim() && typed.length === 0) return { data: [], next_cursor: null };
-	const words = [
-		...typed,
-		...kinds.flatMap((kind) => (filter[kind] ? labelled(kind, filter[kind]) : [])),
-	];
+	const filters = KINDS.flatMap((kind) => (filter[kind] ? labelled(kind, filter[kind]) : []));
+	const sought = soughtBy(filters, search, filter.withFacts);
 	const range = await rangeOf(db, filter);
-	const found = words.length > 0 ? await findByWords(db, words, range, limit + 1) : undefined;
+	const found = sought.length > 0 ? await findByWords(db, sought, range, limit + 1) : undefined;
 	const [places, values] = listOfValues(found ?? []);
 	const selection = found
 		? { where: `seq IN ${places}`, values }
-		: { where: 'seq >= ? AND seq <= ?', values: range };
+		: {
+				where: `seq >= ? AND seq <= ?${isFolded(filter) ? ` AND ${STANDS_FOR_BATCH}` : ''}`,
+				values: range,
+			};
 	const { rows, hasMore } = await readChunk<ActivityRow>(db, ROWS, {
 		...selection,
 		order: 'seq DESC',
@@ -117,6 +129,53 @@ export async function pageOfActivity(
 		data: await withActions(db, own),
 		next_cursor: hasMore ? String(rows[rows.length - 1].seq) : null,
 	};
+}
+
+/** How many pages are looked through for a quotation, before the reader is asked to go on. */
+const MOST_ROUNDS = 5;
+
+/** Newest first. */
+export async function pageOfActivity(
+	db: Database,
+	filter: ActivityFilter,
+	limit: number,
+): Promise<Page<Activity>> {
+	const search = readSearch(filter.q ?? '');
+	if (filter.q?.trim() && !search) return { data: [], next_cursor: null };
+	if (!search?.phrases.length) return pageByWords(db, filter, search, limit);
+	// The index has the words of a quotation, but not their order.
+	for (let round = 1, { cursor } = filter; ; round++) {
+		const { data, next_cursor } = await pageByWords(db, { ...filter, cursor }, search, 200);
+		const found = data.filter((row) => {
+			const { written, facts } = linesOf(row, [row.requested, row.action]);
+			return hasPhrases(search, filter.withFacts ? [...written, ...facts] : written);
+		});
+		if (found.length > limit)
+			return { data: found.slice(0, limit), next_cursor: String(found[limit - 1].seq) };
+		if (found.length > 0 || !next_cursor || round === MOST_ROUNDS)
+			return { data: found, next_cursor };
+		cursor = Number(next_cursor);
+	}
+}
+
+/** How many of a batch's actions have each status. */
+export function countBatch(
+	reader: Reader,
+	batchId: string,
+): Promise<Array<{ status: ActivityRow['status']; count: number }>> {
+	const text =
+		'SELECT status, count(*) AS count FROM activity WHERE batch_id = ? GROUP BY status ORDER BY status';
+	return reader.all(text, batchId);
+}
+
+/** The action of an execution or of a review. */
+export async function findActivityOf(
+	reader: Reader,
+	executionId: string,
+	approvalId: string,
+): Promise<Activity | undefined> {
+	const text = 'SELECT * FROM activity WHERE execution_id = ? OR approval_id = ?';
+	return (await withActions(reader, await reader.all(text, executionId, approvalId)))[0];
 }
 
 /** All that match, a page at a time. */

@@ -27,6 +27,7 @@ export type ActivityRow = {
 	waited_ms: number | null;
 	approval_id: string | null;
 	execution_id: string | null;
+	batch_id: string | null;
 	correlation_id: string | null;
 	/** Set while the request has only been refused, so that a later try of it continues this row. */
 	request_key: string | null;
@@ -87,6 +88,9 @@ function statusOfRefusal({ facts: { code } }: Entry): ActivityRow['status'] {
 		APPROVAL_EXPIRED: 'expired',
 		BLOCKED_ACTION: 'blocked',
 		LIMIT_EXCEEDED: 'blocked',
+		GATEWAY_PAUSED: 'paused',
+		ALREADY_DONE: 'repeated',
+		ALREADY_WAITING: 'repeated',
 	};
 	return known[textOf(code)] ?? 'failed';
 }
@@ -114,6 +118,15 @@ export function executionIdIn({ record_id }: Entry): string | undefined {
 	return record_id?.startsWith('exe_') ? record_id : undefined;
 }
 
+/** It was answered with an earlier action's result. Another try under the same key is no repeat. */
+export function isReplayedRepeat({ type, facts }: Pick<Entry, 'type' | 'facts'>): boolean {
+	return type === 'action.replayed' && facts.repeat === true;
+}
+
+/** A pause decides nothing about an action. */
+const ruleIn = ({ facts }: Entry): string | null =>
+	(facts.code !== 'GATEWAY_PAUSED' && textOf(facts.rule)) || null;
+
 export function startsAction({ type }: Entry): boolean {
 	return [
 		'action.refused',
@@ -132,8 +145,8 @@ export function rowStartedBy(entry: Entry): ActivityRow {
 		requester: storedLabel(requester ?? ''),
 		environment: textOf(facts.environment) || 'production',
 		route: storedLabel(route ?? ''),
-		status: statusOfRefusal(entry),
-		rule: textOf(facts.rule) || null,
+		status: isReplayedRepeat(entry) ? 'repeated' : statusOfRefusal(entry),
+		rule: ruleIn(entry),
 		would: (facts.would as Would | undefined) ?? null,
 		people: '[]',
 		is_edited: 0,
@@ -141,6 +154,7 @@ export function rowStartedBy(entry: Entry): ActivityRow {
 		waited_ms: null,
 		approval_id: null,
 		execution_id: null,
+		batch_id: null,
 		correlation_id: correlation_id && storedLabel(correlation_id),
 		request_key: entry.type === 'action.refused' ? (requestKeyOf(entry) ?? null) : null,
 		payload_seq: seq,
@@ -157,6 +171,8 @@ export function applyEntry(row: ActivityRow, entry: Entry): void {
 	const status = statusAfter(entry);
 	const seqs = JSON.parse(row.seqs) as number[];
 	if (status || seqs.length < LONGEST_STORY) row.seqs = JSON.stringify([...seqs, seq]);
+	if (row.status === 'paused' && startsAction(entry))
+		Object.assign(row, { status: statusOfRefusal(entry), rule: ruleIn(entry) });
 	if (status) Object.assign(row, { status, request_key: null });
 	if (type === 'approval.requested' || type === 'approval.allowed')
 		Object.assign(row, {

@@ -1,49 +1,68 @@
 import { foldName } from '../../../../core/action';
 import { isObject, sha256, type Json } from '../../../../core/json';
 import type { Database, SqlValue, Transaction } from '../../platform/database/database';
-import { foldForSearch, valuesIn } from '../../platform/searchText';
+import { endingsOf, linesIn, wordsOf, type Search } from '../../platform/searchText';
 import { peopleOf, type ActivityRow } from './row';
 
 // The text index. It is given finished words, so that both stores find the same.
 
-const WORD =
-	/\d{1,64}\.\d+(?![\p{L}\p{N}])|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}\p{Mc}])+/gu;
-const LONGEST_WORD = 64;
 /** PostgreSQL takes a megabyte for one row. */
 const MOST_WORDS = 3500;
+const MOST_FACT_WORDS = 1500;
 
-export function wordsOf(text: string): string[] {
-	return (foldForSearch(text).match(WORD) ?? []).map((word) =>
-		word.slice(0, LONGEST_WORD).toWellFormed(),
-	);
-}
+// No word of a text has an underscore, so nothing that is typed can pass for one of these.
+const asFact = (word: string): string => `__${word}`;
+/** It is found by its start, and never as a whole word. */
+const asEnding = (word: string): string => `${word}_`;
 
 /** A filter is a word too, of a form that no text can give, so that one index answers any mix of them. */
 export function filterWord(
-	kind: 'route' | 'requester' | 'status' | 'person' | 'environment',
+	kind: 'route' | 'requester' | 'status' | 'person' | 'environment' | 'id',
 	value: string,
 ): string {
 	return `_${sha256(`${kind} ${kind === 'requester' ? value : foldName(value)}`).slice(0, 12)}`;
 }
 
-/** Not the facts, since an agent could search for what it may not see. */
+/** The facts are kept apart, since an agent could search for what it may not see. */
+export function linesOf(
+	row: ActivityRow,
+	payloads: Array<Json | undefined>,
+): { written: string[]; facts: string[] } {
+	const actions = payloads.filter(isObject);
+	const values = actions.map(({ data, context, idempotency_key }) => [
+		context,
+		idempotency_key,
+		data,
+	]);
+	return {
+		written: linesIn([row.correlation_id, row.route, values]),
+		facts: linesIn(actions.map(({ facts }) => facts)),
+	};
+}
+
 export function wordsFor(row: ActivityRow, payloads: Array<Json | undefined>): string {
-	const values = payloads
-		.filter(isObject)
-		.map(({ data, context, idempotency_key }) => [context, idempotency_key, data]);
-	const written = wordsOf(
-		valuesIn([row.approval_id, row.execution_id, row.correlation_id, row.route, values]).join(' '),
-	);
-	// So that 7781 finds the order A7781.
-	const numbers = written.flatMap((word) => /^\p{L}{1,8}(\d{3,})$/u.exec(word)?.[1] ?? []);
+	const lines = linesOf(row, payloads);
+	const [written, facts] = [lines.written, lines.facts].map((own) => [
+		...new Set(wordsOf(own.join(' '))),
+	]);
+	const withEndings = (words: string[], most: number): string[] =>
+		[...words, ...words.slice(0, most).flatMap(endingsOf).map(asEnding)].slice(0, most);
 	const filters = [
 		filterWord('route', row.route),
 		filterWord('requester', row.requester),
 		filterWord('status', row.status),
 		filterWord('environment', row.environment),
 		...peopleOf(row).map((name) => filterWord('person', name)),
+		...[row.approval_id, row.execution_id, row.batch_id].flatMap((id) =>
+			id ? filterWord('id', id) : [],
+		),
 	];
-	return [...new Set([...filters, ...written, ...numbers])].slice(0, MOST_WORDS).join(' ');
+	const words = [
+		...filters,
+		...withEndings(written, MOST_WORDS),
+		...withEndings(facts, MOST_FACT_WORDS).map(asFact),
+	];
+	return [...new Set(words)].join(' ');
 }
 
 export async function storeWords(
@@ -70,22 +89,43 @@ export async function storeWords(
 /** How many entries back PostgreSQL looks row by row, before it asks the index for all matches. */
 const RECENT = 20_000;
 
-/** The newest rows in the range that have every word. */
+/** A row must have one of these words, or unless `isWhole` a word that starts so. */
+type Sought = { words: string[]; isWhole: boolean };
+
+export function soughtBy(filters: string[], search?: Search, withFacts = false): Sought[] {
+	const ids = search?.ids.map((id) => filterWord('id', id)) ?? [];
+	return [
+		...[...filters, ...ids].map((word) => ({ words: [word], isWhole: true })),
+		...(search?.terms ?? []).map(({ word, isWhole }) => ({
+			words: withFacts ? [word, asFact(word)] : [word],
+			isWhole,
+		})),
+	];
+}
+
+/** The newest rows in the range that have all that is sought. */
 export async function findByWords(
 	db: Database,
-	words: string[],
+	sought: Sought[],
 	[first, last]: [number, number],
 	limit: number,
 ): Promise<number[]> {
 	const find = async (text: string, ...values: SqlValue[]): Promise<number[]> =>
 		(await db.all<{ seq: number }>(text, ...values, limit)).map(({ seq }) => seq);
+	const queryIn = (quote: string, start: string, or: string, and: string): string =>
+		sought
+			.map(({ words, isWhole }) =>
+				words.map((word) => quote + word + quote + (isWhole ? '' : start)),
+			)
+			.map((choices) => `(${choices.join(or)})`)
+			.join(and);
 	if (db.dialect === 'sqlite') {
 		const text = `SELECT rowid AS seq FROM activity_words WHERE activity_words MATCH ?
 			AND rowid >= CAST(? AS INTEGER) AND rowid <= CAST(? AS INTEGER) ORDER BY rowid DESC LIMIT ?`;
-		return find(text, words.map((word) => `"${word}"`).join(' '), first, last);
+		return find(text, queryIn('"', '*', ' OR ', ' AND '), first, last);
 	}
 	// A common word is found soonest in order, and a rare one by the index. The planner cannot tell which it is.
-	const query = words.map((word) => `'${word}'`).join(' & ');
+	const query = queryIn("'", ':*', ' | ', ' & ');
 	const inOrder = `SELECT seq FROM (SELECT * FROM activity_words WHERE seq >= ? AND seq <= ? ORDER BY seq DESC OFFSET 0) recent
 		WHERE words @@ ?::tsquery LIMIT ?`;
 	const recent = await find(inOrder, Math.max(first, last - RECENT), last, query);

@@ -1,9 +1,11 @@
+import { setImmediate } from 'node:timers/promises';
+import type { HermesAction } from '../../../../core/action';
 import type { Reader } from '../../platform/database/database';
 import { environmentOfOwner } from '../../policy/caller';
 import { isBatchId } from '../batches';
 import type { ExecutionRow } from '../executions/row';
 import { bytesOf, listOfValues, readChunk, readPage, type Page } from '../pages';
-import { foldForSearch } from '../../platform/searchText';
+import { isFound, linesIn, readSearch } from '../../platform/searchText';
 import { APPROVALS } from './read';
 import type { ApprovalRow } from './row';
 
@@ -19,12 +21,40 @@ export type RepeatedRequest = Pick<
 	execution_status: ExecutionRow['status'] | null;
 };
 
-/** Newest first. Every word must be part of some value, or be the request's id. */
-export function listWaiting(reader: Reader, search: string): Promise<WaitingEntry[]> {
-	const words = foldForSearch(search).split(' ').filter(Boolean).slice(0, 10);
-	const conditions = words.map(() => " AND (search_text LIKE ? ESCAPE '!' OR id = ?)");
-	const text = `SELECT id, requester, route, batch_id FROM approvals WHERE status = 'pending'${conditions.join('')} ORDER BY id DESC`;
-	return reader.all(text, ...words.flatMap((word) => [`%${word.replace(/[!%_]/g, '!$&')}%`, word]));
+/** Newest first. */
+export function listWaiting(reader: Reader): Promise<WaitingEntry[]> {
+	return reader.all(
+		"SELECT id, requester, route, batch_id FROM approvals WHERE status = 'pending' ORDER BY id DESC",
+	);
+}
+
+const SEARCHED = ['title', 'action', 'edited_data', 'facts', 'edited_facts'] as const;
+type Searched = Pick<ApprovalRow, 'id' | 'batch_id' | 'route' | (typeof SEARCHED)[number]>;
+
+function linesOf({ route, title, action, edited_data, facts, edited_facts }: Searched): string[] {
+	const { data, context, correlation_id, idempotency_key } = JSON.parse(action) as HermesAction;
+	return linesIn([
+		[route, title, context, correlation_id, idempotency_key],
+		edited_data ? JSON.parse(edited_data) : data,
+		JSON.parse(edited_facts ?? facts ?? 'null'),
+	]);
+}
+
+/** The ids of the waiting requests that a person's search finds. It does not wait for Activity's index. */
+export async function searchWaiting(reader: Reader, typed: string): Promise<Set<string>> {
+	const search = readSearch(typed);
+	const found = new Set<string>();
+	const columns = `id, batch_id, route, ${SEARCHED.join()}`;
+	const table = { name: 'approvals', columns, bytes: bytesOf(...SEARCHED) };
+	for (let after = '', hasMore = true; search && hasMore; await setImmediate()) {
+		const where = "status = 'pending' AND id > ?";
+		const selection = { where, values: [after], order: 'id', limit: 256 };
+		const chunk = await readChunk<Searched>(reader, table, selection);
+		for (const row of chunk.rows)
+			if (isFound(search, [row.id, row.batch_id], linesOf(row))) found.add(row.id);
+		[after, hasMore] = [chunk.rows.at(-1)?.id ?? '', chunk.hasMore];
+	}
+	return found;
 }
 
 /** A part at a time, since the payloads together may not fit in memory. */
@@ -65,27 +95,6 @@ export async function measureBatch(
 export async function requestsUnder(reader: Reader, id: string): Promise<ApprovalRow[]> {
 	const where = isBatchId(id) ? 'batch_id = ? ORDER BY batch_position, id' : 'id = ?';
 	return reader.all(`SELECT ${APPROVALS.columns} FROM approvals WHERE ${where}`, id);
-}
-
-/** Those that no longer wait, the latest to end first. A cursor is a time and an id. */
-export async function pageOfPastApprovals(
-	reader: Reader,
-	cursor: string,
-	limit: number,
-): Promise<Page<ApprovalRow>> {
-	const [, time = '9007199254740991', id = ''] = /^(\d{1,15})-(\w+)$/.exec(cursor) ?? [];
-	const ended = 'coalesce(decided_at, expires_at)';
-	const { rows, hasMore } = await readChunk<ApprovalRow>(reader, APPROVALS, {
-		where: `status <> 'pending' AND ${ended} <= ? AND (${ended} < ? OR id < ?)`,
-		values: [Number(time), Number(time), id],
-		order: `${ended} DESC, id DESC`,
-		limit,
-	});
-	const last = rows[rows.length - 1];
-	return {
-		data: rows,
-		next_cursor: hasMore ? `${last.decided_at ?? last.expires_at}-${last.id}` : null,
-	};
 }
 
 /** Those that are approved, and that nothing has acted on yet. */

@@ -22,7 +22,6 @@ export type ApprovalRow = {
 	edited_by: string | null;
 	/** The inbox filters waiting requests by these two. */
 	route: string;
-	search_text: string | null;
 	batch_id: string | null;
 	batch_position: number | null;
 	/** The step of its plan that must complete first. */

@@ -14,7 +14,6 @@ import type { ExecutionRow } from '../executions/row';
 import { contextHashOf, storedKey } from '../idempotency';
 import { keyRowsOf, replaceKeysOfApproval, storeKeys } from '../repeatKeys';
 import { changeRow, insertRow } from '../rows';
-import { searchTextOf } from '../../platform/searchText';
 import { announce, announceChange, announceOutcome, type Announcer } from './announce';
 import { findApproval, findPartlyApproved } from './read';
 import {
@@ -53,7 +52,6 @@ export type CountedVote = Pick<
 	| 'edited_facts'
 	| 'edited_content_key'
 	| 'edited_by'
-	| 'search_text'
 	| 'rule'
 	| 'message'
 	| 'destination'
@@ -104,7 +102,6 @@ export async function fileApproval(
 		edited_data: null,
 		edited_by: null,
 		route,
-		search_text: isAllowed ? null : searchTextOf(action, followUp.title),
 		after_id: null,
 		context_hash: contextHashOf(action),
 		edited_content_key: null,
@@ -164,7 +161,6 @@ export async function voteOnApproval(
 			is_held: approval.on_approval === 'report' && approval.paused_since !== null ? 1 : null,
 			decided_by: voters.join(', '),
 			decided_at: now(),
-			search_text: null,
 		}),
 	});
 	if (!voted) return undefined;
@@ -196,7 +192,6 @@ export async function rejectApproval(
 		decided_by,
 		comment,
 		decided_at: now(),
-		search_text: null,
 	} as const;
 	const rejected = await changeRow(tx, 'approvals', approval, undecided(approval), changes);
 	if (!rejected) return undefined;
@@ -229,7 +224,6 @@ export async function reopenApproval(
 			retry_at: null,
 			not_taken: null,
 			expires_at: now() + lastsMs,
-			search_text: searchTextOf(approvedAction(approval), approval.title),
 		},
 	);
 	if (!reopened) return undefined;
@@ -261,7 +255,6 @@ export async function expireApproval(
 	const changes = {
 		status: 'expired',
 		expires_at: Math.min(expires_at, now()),
-		search_text: null,
 	} as const;
 	const expired = await changeRow(tx, 'approvals', approval, unchanged, changes);
 	if (!expired) return undefined;
