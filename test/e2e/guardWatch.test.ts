@@ -1,9 +1,13 @@
-import { startGateway } from '../support/gateway';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { GatewayProcess } from '../../scripts/lib/gateway';
+import { clientFor } from '../support/gateway';
 import { launchChromium } from '../support/chromium';
 import { rule, rules } from '../support/panel';
 import { startServer } from '../support/server';
 import { until } from '../support/until';
-import { browserFor, inspect, invite } from '../inbox/support';
+import { browserFor, inspect } from '../inbox/support';
 import { agentNodes } from './support/agent';
 import { ai, fromAi, isN8n1, refundOf, startGuarded } from './support/guard';
 import { deploy, hermesCredentials, n8n } from './support/n8n';
@@ -11,6 +15,12 @@ import { deploy, hermesCredentials, n8n } from './support/n8n';
 let world;
 beforeEach(async () => (world = await startGuarded(n8n)));
 afterEach(() => world.close());
+const started = [];
+afterAll(() =>
+	Promise.all(
+		started.map((one) => one.stop('SIGKILL').then(() => rmSync(one.folder, { recursive: true }))),
+	),
+);
 
 const activity = async () =>
 	(await world.desk.gateway.approver.get('/v1/activity?limit=200')).body.data.reverse();
@@ -92,28 +102,36 @@ test.each([3, 2.2])(
 	},
 );
 
-test('an admin watches 200 calls, makes two rules from them, enforces, and moves the rules', async () => {
-	const { gateway } = world.desk;
+/** A new gateway, its first admin signed in by the printed link, and the key that the first page leads to. */
+async function firstStart(browser) {
+	const gateway = new GatewayProcess(mkdtempSync(join(tmpdir(), 'hermes-test-')), {}, {});
+	started.push(gateway);
+	await gateway.start();
+	const [link] = await until(() => /http\S+invitations\S+/.exec(gateway.log));
+	const page = await browserFor(browser, gateway, '', { link });
+	await page.push('Make a key for n8n');
+	return { gateway, page, agent: clientFor(gateway, await page.shown('.secret')) };
+}
+
+test('from a first start, an admin watches 200 calls, makes two rules, enforces, and moves the rules', async () => {
+	const browser = await launchChromium();
+	const { gateway, page, agent } = await firstStart(browser);
+	const credentials = await hermesCredentials(gateway.url, { apiKey: agent.key });
+	const listed = async (path) => (await agent.get(path)).body.data.length;
 	const tools = () => [
 		world.refund(),
 		world.refund({}, { name: 'Ship' }, { amount: '1', speed: fromAi('speed') }),
 	];
-	const watching = await world.deploy(world.guard({ mode: 'watch' }), tools());
+	const watching = await world.deploy(world.guard({ mode: 'watch' }, { credentials }), tools());
 	const call = (n) =>
 		n % 2
 			? refundOf(`R${n}`, n % 20 === 1 ? 400 : 10 + (n % 40))
 			: { tool: 'Ship', args: { order: `S${n}`, speed: n % 8 ? 'normal' : 'express' } };
 	for (let start = 0; start < 200; start += 50)
 		await world.ended(await watching.play([Array.from({ length: 50 }, (_, n) => call(start + n))]));
-	await until(async () => (await activity()).length === 200);
+	await until(async () => (await listed('/v1/activity?limit=200')) === 200);
 
-	const [browser, second] = [await launchChromium(), await startGateway()];
-	const adminOf = async (one, link) =>
-		browserFor(browser, one, 'ana', {
-			link: link ?? one.url + (await invite(one, 'ana', '--admin')),
-		});
 	try {
-		const page = await adminOf(gateway);
 		await page.open('/rules');
 		expect(await page.shown('#tools')).toMatch(
 			/100 calls, 0 repeats, 0 failures. Hermes would have asked 100 times, blocked 0/,
@@ -133,10 +151,13 @@ test('an admin watches 200 calls, makes two rules from them, enforces, and moves
 			await page.push('Save it');
 		}
 
-		const enforcing = await world.deploy(world.guard({ mode: 'enforce' }), tools());
+		const enforcing = await world.deploy(
+			world.guard({ mode: 'enforce' }, { credentials }),
+			tools(),
+		);
 		world.effects.length = 0;
 		await enforcing.play([refundOf('New', 20), refundOf('Big', 400)]);
-		await world.desk.pending(1);
+		await until(() => listed('/v1/approvals?status=pending'));
 		await page.open('');
 		expect(await page.shown()).toMatch(/Refund[^]*Big[^]*400/);
 		expect(world.effects).toEqual([{ order: 'New', amount: 20 }]);
@@ -146,7 +167,7 @@ test('an admin watches 200 calls, makes two rules from them, enforces, and moves
 			page.waitForEvent('download'),
 			page.getByRole('link', { name: 'Download', exact: true }).click(),
 		]);
-		const there = await adminOf(second);
+		const { gateway: second, page: there } = await firstStart(browser);
 		await there.open('/rules');
 		await there.getByRole('link', { name: 'Upload', exact: true }).click();
 		await there.field('File').setInputFiles(await download.path());
@@ -155,6 +176,6 @@ test('an admin watches 200 calls, makes two rules from them, enforces, and moves
 		expect(await there.shown()).toMatch(/Allow n8n_tool.refund when amount is at most 49/);
 		expect(await second.cli('policy', 'export')).toBe(await gateway.cli('policy', 'export'));
 	} finally {
-		await Promise.all([browser.close(), second.close()]);
+		await browser.close();
 	}
 });

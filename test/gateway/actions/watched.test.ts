@@ -20,13 +20,13 @@ test('a watched call is recorded once, and counts for repeats and limits', async
 	await bank.usePolicy({ limits });
 	const idempotency_key = randomUUID();
 	await Promise.all([1, 2, 3].map(() => watch({}, { idempotency_key })));
-	expect((await reserve()).result.rule).toBe('repeat: on_repeat');
+	expect((await reserve()).result.rule).toBe('repeat: no key');
 	await watch({ invoice: '2' });
 	await watch({ invoice: '3' });
 	expect((await rows()).map(({ status, would, rule }) => [status, would, rule])).toEqual([
 		['completed', 'block', 'two'],
 		['completed', 'allow', 'default'],
-		['pending', null, 'repeat: on_repeat'],
+		['pending', null, 'repeat: no key'],
 		['completed', 'allow', 'default'],
 	]);
 });
