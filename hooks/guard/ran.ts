@@ -13,6 +13,9 @@ export type Ran = { output: Json } | { failure: string; code: string };
 
 /** Some tools give their errors as text. */
 const ERROR_TEXT = /^(?:HTTP (\d+) )?(?:There was an error|Error(?: during node execution)?):/;
+/** Under an older agent, n8n 1 keeps only its own words for a 404. */
+const NOT_FOUND =
+	/^(?:Error during node execution: )?The resource you are requesting could not be found/;
 const LONGEST_MESSAGE = 1000;
 
 function parsed(value: Json | undefined): Json {
@@ -40,7 +43,10 @@ function failureIn(thrown: unknown): Ran {
 	const { message, description, httpCode, cause, errorResponse } = fieldsOf(thrown);
 	const code = httpCode ?? fieldsOf(cause).httpCode ?? fieldsOf(errorResponse).httpCode;
 	const failure = [...new Set([message, description])].map(textOf).join(' ').trim();
-	return { failure: failure.slice(0, LONGEST_MESSAGE).toWellFormed(), code: String(code ?? '') };
+	return {
+		failure: failure.slice(0, LONGEST_MESSAGE).toWellFormed(),
+		code: String(code ?? (NOT_FOUND.test(textOf(message)) ? 404 : '')),
+	};
 }
 
 function outputIn(given: Json): Ran {

@@ -204,6 +204,13 @@ async function executeStep(words) {
 		await world.ended(execution);
 		await world.close();
 		expect(world.effects).toEqual([{ order: 'A', amount: 20 }]);
+
+		await builder.open('Hermes Guard');
+		await builder.choose('mode', 'Watch');
+		await builder.screenshots('guard-watching-panel');
+		await builder.close();
+		await builder.node('Hermes Guard').getByText('Only watching').waitFor();
+		await builder.screenshots('guard-watching');
 	});
 
 	test('a workflow is published as a route, and an agent calls it, waits, and gets the edited amount', async () => {
