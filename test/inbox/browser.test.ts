@@ -80,11 +80,11 @@ describeInChromium('the inbox on a phone, with scripts off', () => {
 		await field('urgent').selectOption('yes');
 		await field('note').fill('a\nc');
 		await field('ref').fill('8\n');
-		await field('amount').fill('12,5');
+		await field('amount').fill('1.250');
 		await press('Approve as edited');
-		expect(await shown('[role=alert]')).toContain('"amount" must be a number');
-		expect(await field('amount').inputValue()).toBe('12,5');
-		await field('amount').fill('12.5');
+		expect(await shown('[role=alert]')).toContain('does 1.250 mean 1250 or 1.25?');
+		expect(await field('amount').inputValue()).toBe('1.250');
+		await field('amount').fill('12,50');
 		await field('amount').press('Enter');
 		expect((await stored(world, id)).status).toBe('pending');
 		await press('Approve as edited');

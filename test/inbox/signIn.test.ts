@@ -31,7 +31,7 @@ test('pages keep the path prefix, allow no script and are not cached', async () 
 	);
 	expect(new Set(targets)).toEqual(new Set(['/hermes/inbox']));
 	expect(headers.get('content-security-policy')).toBe(
-		"default-src 'none';style-src 'self';form-action 'self';base-uri 'none';frame-ancestors 'none'",
+		"default-src 'none';style-src 'self';frame-src 'self';form-action 'self';base-uri 'none';frame-ancestors 'none'",
 	);
 	expect(headers.get('cache-control')).toBe('no-store');
 });

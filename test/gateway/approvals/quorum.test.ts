@@ -76,3 +76,24 @@ test('the inbox names the rule, and takes no approval of a page that an edit has
 	);
 	expect((await finance.get(`/v1/approvals/${id}`)).body.approved_by).toEqual(['finance-lead']);
 });
+
+test('a vote can be taken back while the request waits, and only by its voter', async () => {
+	const id = await world.ask(refundOf(6000));
+	const takeBack = async (person) => (await person.post(`/v1/approvals/${id}/take-back`, {})).body;
+	await approve(finance, id);
+	expect((await takeBack(world.gateway.agent)).error.code).toBe('FORBIDDEN');
+	expect((await takeBack(support)).still_needs[0].approvals).toBe(1);
+	expect((await takeBack(finance)).still_needs[0].approvals).toBe(2);
+
+	const person = await signIn(world.gateway, 'Controller', '--again');
+	await person.decide(id, 'approve');
+	expect((await person.get(`/inbox/approvals/${id}`)).html).toContain('Take back my approval');
+	for (const _tap of [1, 2])
+		expect((await person.post('/inbox/take-back', { id })).status).toBe(303);
+	await approve(support, id);
+	await world.gateway.cli('approvals', 'take-back', id, '--as', 'Support-Lead');
+	expect((await person.get('/inbox/audit?q=' + id)).html).toContain('vote_withdrawn');
+
+	expect([await approve(support, id), await approve(finance, id)]).toEqual(['pending', 'approved']);
+	expect((await takeBack(finance)).error.message).toMatch(/too late.*still withdraw/);
+});

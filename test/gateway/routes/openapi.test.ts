@@ -42,6 +42,7 @@ test('the document needs no key and lists every route', () => {
 		'post /v1/agent-tasks/{id}/resume',
 		'post /v1/approvals',
 		'post /v1/approvals/{id}/decision',
+		'post /v1/approvals/{id}/take-back',
 		'post /v1/approvals/{id}/withdraw',
 		'post /v1/batches/{id}/close',
 		'post /v1/claims',

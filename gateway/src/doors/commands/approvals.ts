@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { APPROVAL_STATUSES } from '../../../../core/api';
 import { castVote } from '../../flows/approvals/vote';
 import { listApprovals } from '../../flows/approvals/expire';
-import { withdraw } from '../../flows/approvals/withdraw';
+import { takeBackVote, withdraw } from '../../flows/approvals/withdraw';
 import { presentApproval } from '../../records/approvals/present';
 import type { PageQuery } from '../../records/pages';
 import { parseName, printJson, systemUser, type Shell } from './shell';
@@ -21,6 +21,19 @@ export function approvalCommands(program: Command, { withGateway }: Shell): void
 				const page = await listApprovals(gateway, { name: '', role: 'approver' }, query);
 				printJson(page.data);
 				if (page.next_cursor) console.error(`There are more. Add: --cursor ${page.next_cursor}`);
+			}),
+		);
+
+	approvals
+		.command('take-back')
+		.description('take back your own vote on a request that still waits')
+		.argument('<id>')
+		.option('--as <name>', 'who voted; your system user by default', parseName)
+		.action((id: string, { as }: { as?: string }) =>
+			withGateway(async (gateway) => {
+				const approver = { name: as ?? systemUser(), role: 'approver' } as const;
+				const waiting = await takeBackVote(gateway, approver, id);
+				printJson(await presentApproval(gateway.db, gateway, waiting, approver));
 			}),
 		);
 

@@ -103,6 +103,7 @@ function entryInWords({ type, actor, facts, payload }: Entry): string {
 		'approval.reopened':
 			`It went back to waiting, for something that its approvers had not been shown. ${textOf(message)}`.trim(),
 		'approval.returned': 'Its approval was kept for another try.',
+		'approval.vote_withdrawn': `${actor} took back an approval that had counted.`,
 		'approval.withdrawn': `${actor} withdrew the approval${said}`,
 		'approval.expired': 'It expired.',
 		'approval.escalated': `It was escalated to ${valuesIn(facts.to).join(', ')}.`,

@@ -53,8 +53,22 @@ export type Summary = ApprovalRow & {
 	outcome?: Progress;
 	/** Why the viewer gets no buttons, if it waits and they get none. */
 	notYours?: string;
+	hasVoted: boolean;
+	isUnderWay: boolean;
 	seen: string;
 };
+
+/** Whether it runs, or the gateway is about to run it. */
+function isUnderWay(approval: ApprovalRow, execution: ExecutionRow | undefined): boolean {
+	if (execution) return execution.status === 'running';
+	const { on_approval, paused_since } = approval;
+	return (
+		statusOf(approval) === 'approved' &&
+		!!on_approval &&
+		on_approval !== 'report' &&
+		paused_since === null
+	);
+}
 
 async function summaryWith(
 	gateway: Gateway,
@@ -84,6 +98,8 @@ async function summaryWith(
 			: mayDecide(demands, viewer.name)
 				? undefined
 				: 'This is for others to decide.',
+		hasVoted,
+		isUnderWay: isUnderWay(approval, execution),
 		seen: stampOf(approval),
 	};
 }
@@ -167,7 +183,7 @@ export async function cardOf(
 	viewer: Caller,
 	approval: ApprovalRow,
 	place: 'list' | 'page',
-): Promise<object> {
+): Promise<Pick<Summary, 'isUnderWay'> & Record<string, unknown>> {
 	const [summary] = await summariesOf(gateway, viewer, [approval]);
 	const requested = requestedAction(approval);
 	const { data } = approvedAction(approval);

@@ -8,12 +8,12 @@ import { findApprovals } from '../../records/approvals/lists';
 import type { ApprovalRow } from '../../records/approvals/row';
 import { reopenedBy } from '../words/progress';
 import { summariesOf } from './card';
-import { backIn, commentIn, listOf, refusalOf, type Form } from './form';
+import { backIn, commentIn, idsIn, listOf, refusalOf, type Form } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
 import { tableOf } from './table';
 
 /** A wrong id stops the form before anything in it is decided. */
-async function selectedIn({ db }: Gateway, ids: string[]): Promise<ApprovalRow[]> {
+export async function selectedIn({ db }: Gateway, ids: string[]): Promise<ApprovalRow[]> {
 	if (ids.length === 0 || ids.length > MAX_ACTIONS)
 		throw new HermesError('BAD_REQUEST', `Select 1 to ${MAX_ACTIONS} requests first.`);
 	const requests = await findApprovals(db, ids);
@@ -34,10 +34,13 @@ export async function sendSelection(
 		await selectedIn(gateway, ids.toSorted()),
 		false,
 	);
+	const back = backIn(form) ?? '?';
 	return sendPage(reply, 'selection', {
 		table,
 		count: ids.length,
-		back: backIn(form) ?? '?',
+		back,
+		// The list's search and page, for going back to it with the ticks.
+		place: back.startsWith('?') ? [...new URLSearchParams(back.split('#')[0])] : [],
 		comment: commentIn(form),
 	});
 }
@@ -56,6 +59,7 @@ export async function sendReceipts(
 	ids: string[],
 	refusals: Array<string | undefined>,
 	back: string,
+	heading?: string,
 ): Promise<FastifyReply> {
 	const requests = await findApprovals(gateway.db, ids);
 	const summaries = await summariesOf(gateway, reply.request.caller, requests);
@@ -63,13 +67,14 @@ export async function sendReceipts(
 	return sendPage(reply.code(refusals.some(Boolean) ? 409 : 200), 'receipts', {
 		receipts: receipts.sort((one, other) => Number(!one.refused) - Number(!other.refused)),
 		back,
+		heading,
 	});
 }
 
 export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
 	app.post<Form>('/decisions', async ({ caller, body = {} }, reply) => {
 		const { decision } = body;
-		const ids = listOf(body.id);
+		const ids = idsIn(body);
 		if (decision !== 'approve' && decision !== 'reject')
 			throw new HermesError('BAD_REQUEST', 'Choose Approve or Reject.');
 		if (decision === 'approve' && body.unread) return sendSelection(gateway, reply, ids, body);

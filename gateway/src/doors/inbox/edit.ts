@@ -1,10 +1,11 @@
 import { HermesError } from '../../../../core/error';
-import { parseJson } from '../../../../core/extract/parse';
 import { canonicalJson, isObject, type Json, type JsonObject } from '../../../../core/json';
 import { checkLength } from '../../../../core/limits';
+import { numberIn } from '../../../../core/rules/values';
 import { lineBreakOf, withoutMarkers } from '../words/visible';
 import { shownFields, type Field } from './fields';
 import { typedText } from './form';
+import { typedNumber, withDecimalPoint } from './typedNumber';
 
 /** What the field's control holds: what was typed, else what the agent wrote. */
 export function textIn(form: JsonObject, { name, text }: Field): string {
@@ -24,15 +25,14 @@ function editedValue(form: JsonObject, field: Field): Json {
 	if (text === field.text) return value;
 	if (typeof value === 'string' && value.includes('\n'))
 		return text.replaceAll('\n', lineBreakOf(value));
+	if (typeof value === 'number') return typedNumber(text.trim(), `"${label}"`);
+	// Many APIs take an amount as text, such as "12.50".
+	if (typeof value === 'string' && value.includes('.') && numberIn(value) !== undefined)
+		return withDecimalPoint(text.trim(), `"${label}"`);
 	// Enter at the end of an address or a subject is a habit, not a wish for a second line.
-	if (typeof value === 'string' || value === null) return text.replace(/(?<!\n)\n+$/, '');
-	const parsed = parseJson(text, label);
-	if (!(parsed instanceof HermesError) && typeof parsed === typeof value) return parsed;
-	const wanted =
-		typeof value === 'number'
-			? 'a number such as 1250 or 12.5, of at most 15 digits, with no commas or units'
-			: 'yes or no';
-	throw new HermesError('VALIDATION_ERROR', `"${label}" must be ${wanted}.`);
+	if (typeof value !== 'boolean') return text.replace(/(?<!\n)\n+$/, '');
+	if (text === 'true' || text === 'false') return text === 'true';
+	throw new HermesError('VALIDATION_ERROR', `"${label}" must be yes or no.`);
 }
 
 function editedObject(form: JsonObject, fields: Field[]): JsonObject {

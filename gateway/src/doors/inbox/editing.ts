@@ -1,4 +1,4 @@
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { fingerprintOf } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
@@ -15,7 +15,7 @@ import { cardOf, MOST_VALUES } from './card';
 import { sendReceipts } from './deciding';
 import { editedData, isRemoved, textIn, withMyChanges } from './edit';
 import { changeBetween, countValues, shownFields, type Field } from './fields';
-import { backIn, commentIn, refusalOf, typedText, type Form } from './form';
+import { backIn, commentIn, packed, refusalOf, typedText, type Form } from './form';
 import { redirectTo, sendPage } from './page';
 
 /** Markers and percent-encoding make a form many times the size of its payload. */
@@ -23,9 +23,6 @@ const LARGEST_EDIT = 20 * MAX_BYTES;
 
 /** The form's controls are numbered along `draft`. `shown` is the stored version from which that began. */
 type Editing = { shown: JsonObject; draft: JsonObject; form: JsonObject };
-
-const packed = (data: JsonObject): string =>
-	Buffer.from(JSON.stringify(data)).toString('base64url');
 
 function unpacked(text: Json | undefined, otherwise: JsonObject): JsonObject {
 	const data = text
@@ -63,6 +60,29 @@ export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
 			...more,
 		});
 
+	/** A form from an earlier sign-in decides nothing. Its values are shown again, to be approved anew. */
+	async function showAgain(
+		error: FastifyError,
+		{ caller, params, body = {} }: FastifyRequest<ById & Form>,
+		reply: FastifyReply,
+	): Promise<FastifyReply> {
+		if (error.code !== 'FST_CSRF_INVALID_TOKEN') throw error;
+		const approval = await getApproval(gateway.db, caller, params.id);
+		const form = unpacked(body.kept, body);
+		const shown = unpacked(form.shown, approvedAction(approval).data);
+		return sendEditor(
+			reply.code(403),
+			approval,
+			{ shown, draft: unpacked(form.draft, shown), form },
+			{
+				refusal:
+					'It was sent from an earlier sign-in, so nothing was decided. Check the values below.',
+				back: backIn(form),
+				comment: typedText(form.comment),
+			},
+		);
+	}
+
 	app.get<ById>('/approvals/:id/edit', async ({ caller, params }, reply) => {
 		const approval = await getApproval(gateway.db, caller, params.id);
 		if (statusOf(approval) === 'pending' && approval.editable) return sendEditor(reply, approval);
@@ -71,7 +91,7 @@ export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
 
 	app.post<ById & Form>(
 		'/approvals/:id/edit',
-		{ bodyLimit: LARGEST_EDIT },
+		{ bodyLimit: LARGEST_EDIT, config: { keepsForm: true }, errorHandler: showAgain },
 		async ({ caller, params, body: form = {} }, reply) => {
 			const stored = await getApproval(gateway.db, caller, params.id);
 			const { id } = stored;

@@ -47,3 +47,14 @@ export async function refusalOf(work: () => Promise<unknown>): Promise<string | 
 export function seqIn(value: unknown): number | undefined {
 	return /^[1-9]\d{0,14}$/.test(textOf(value)) ? Number(value) : undefined;
 }
+
+/** Values as one hidden field, which a browser sends back to the byte. */
+export function packed(data: JsonObject): string {
+	return Buffer.from(JSON.stringify(data)).toString('base64url');
+}
+
+/** The requests that a form names. A tick has a name of its own: see `_tick.eta`. */
+export function idsIn(form: JsonObject): string[] {
+	const ticks = Object.keys(form).filter((name) => name.startsWith('tick-'));
+	return listOf(['id', ...ticks].flatMap((name) => form[name]));
+}

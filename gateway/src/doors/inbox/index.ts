@@ -16,6 +16,7 @@ import { activityPages } from './activity';
 import { auditRoutes } from './audit';
 import { decidingRoutes } from './deciding';
 import { editingRoutes } from './editing';
+import { outcomeRoutes } from './outcome';
 import { overviewPage } from './overview';
 import { sendPage, VIEWS } from './page';
 import { peoplePages } from './people';
@@ -31,6 +32,7 @@ const SIGNED_IN_ROUTES = [
 	readingRoutes,
 	decidingRoutes,
 	editingRoutes,
+	outcomeRoutes,
 	withdrawingRoutes,
 	unknownRoutes,
 	auditRoutes,
@@ -62,6 +64,7 @@ async function protect(app: FastifyInstance, gateway: Gateway): Promise<void> {
 			directives: {
 				defaultSrc: ["'none'"],
 				styleSrc: ["'self'"],
+				frameSrc: ["'self'"],
 				formAction: ["'self'"],
 				baseUri: ["'none'"],
 				frameAncestors: ["'none'"],

@@ -15,8 +15,18 @@ import {
 } from '../../records/approverTokens';
 import { countOpenRecords } from '../../records/health';
 import { rateLimitKey } from '../rest/auth';
-import type { Form } from './form';
+import { packed, type Form } from './form';
 import { redirectTo, sendPage } from './page';
+
+declare module 'fastify' {
+	interface FastifyContextConfig {
+		/** If the sign-in has lapsed, the form is handed back as `kept`, to be sent again. */
+		keepsForm?: boolean;
+	}
+}
+
+/** The most that is read from someone who is not signed in. */
+const LARGEST_KEPT = 1024 * 1024;
 
 export const SESSION_COOKIE = 'hermes_session';
 
@@ -96,15 +106,32 @@ export function signInRoutes(app: FastifyInstance, gateway: Gateway): void {
 	});
 }
 
+/** Never another site's form, which would then pass for the person's own. */
+function canBeKept({ routeOptions, headers }: FastifyRequest): boolean {
+	return (
+		!!routeOptions.config.keepsForm &&
+		(headers['sec-fetch-site'] ?? 'same-origin') === 'same-origin' &&
+		Number(headers['content-length']) <= LARGEST_KEPT
+	);
+}
+
 /** Every route of `app` is then for approvers only, and has `request.caller`. */
 export function requireSession(app: FastifyInstance, gateway: Gateway): void {
 	app.addHook('onRequest', async (request, reply) => {
 		const token = request.cookies[SESSION_COOKIE] ?? '';
 		const person = await personWithSession(gateway, token);
-		if (!person) return sendSignedOut(gateway, reply.code(401));
+		if (!person)
+			return canBeKept(request)
+				? undefined
+				: sendSignedOut(gateway, reply.code(401), { wasSent: request.method === 'POST' });
 		Object.assign(request, person);
 		request.counts = await countOpenRecords(gateway.db);
 		return undefined;
+	});
+	app.addHook<Form>('preValidation', async ({ caller, body = {} }, reply) => {
+		if (caller) return undefined;
+		const kept = textOf(body.kept) || packed(body);
+		return sendSignedOut(gateway, reply.code(401), { wasSent: true, kept });
 	});
 
 	app.post('/sign-out', async ({ cookies }, reply) => {

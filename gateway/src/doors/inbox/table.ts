@@ -35,6 +35,7 @@ type Row = Summary &
 	};
 export type Table = {
 	sections: Array<{ title: string; columns?: Column[]; rows: Row[] }>;
+	rows: Row[];
 	open: Row[];
 	warned: number;
 	message?: string;
@@ -134,13 +135,15 @@ export async function tableOf(
 			notes: notesOn(gateway, summary, message),
 		});
 	}
-	const open = sections.flatMap(({ rows }) => rows).filter(({ isOpen }) => isOpen);
+	const rows = sections.flatMap((section) => section.rows);
+	const open = rows.filter(({ isOpen }) => isOpen);
 	return {
 		sections: sections.map(({ columns, ...section }) => ({
 			...section,
 			labels: columns,
 			columns: columns.size <= MOST_COLUMNS ? [...columns.values()] : undefined,
 		})),
+		rows,
 		open,
 		warned: open.filter(({ hasWarning }) => hasWarning).length,
 		message,

@@ -1,17 +1,17 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { HermesError } from '../../../../core/error';
 import { textOf } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
-import { resolveUnknown } from '../../flows/unclear/resolveUnknown';
-import { findExecution, getExecution, listExecutions } from '../../records/executions/read';
+import { resolveUnknown, type Resolution } from '../../flows/unclear/resolveUnknown';
+import type { Caller } from '../../policy/caller';
+import { findExecutions, getExecution, listExecutions } from '../../records/executions/read';
 import { executedAction, settlementOf, type ExecutionRow } from '../../records/executions/row';
-import type { ById } from '../rest/schemas';
 import { gistOfData } from '../words/gist';
 import { progressOfExecution } from '../words/progress';
 import { titleOf } from '../words/wording';
 import { MOST_VALUES } from './card';
 import { countValues, shownFields } from './fields';
-import { commentIn, refusalOf, type Form, type Query } from './form';
+import { commentIn, idsIn, listOf, refusalOf, type Form, type Query } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
 
 function caseOf(execution: ExecutionRow): object {
@@ -25,37 +25,73 @@ function caseOf(execution: ExecutionRow): object {
 	};
 }
 
-export function unknownRoutes(app: FastifyInstance, gateway: Gateway): void {
-	app.get<Query>('/unknown', async ({ caller, query }, reply) => {
-		const cursor = textOf(query.cursor);
-		const filter = { status: 'unknown', limit: String(PAGE_SIZE), cursor };
-		const page = await listExecutions(gateway.db, caller, filter);
-		const settled = await findExecution(gateway.db, textOf(query.settled));
-		return sendPage(reply, 'unknown', {
-			settled: settled && caseOf(settled),
-			cases: page.data.map(caseOf),
-			cursor,
-			next: page.next_cursor,
-		});
+async function sendUnknown(
+	{ db }: Gateway,
+	reply: FastifyReply,
+	cursor: string,
+	answered: string[],
+	refusals: Array<string | undefined> = [],
+): Promise<FastifyReply> {
+	const filter = { status: 'unknown', limit: String(PAGE_SIZE) };
+	const { caller } = reply.request;
+	const asked = await listExecutions(db, caller, { ...filter, cursor });
+	// The last page may have been answered away.
+	const isGone = asked.data.length === 0;
+	const page = isGone ? await listExecutions(db, caller, filter) : asked;
+	const executions = await findExecutions(db, answered);
+	return sendPage(reply, 'unknown', {
+		settled: answered.flatMap((id, index) => {
+			const execution = executions.get(id);
+			return execution ? { ...caseOf(execution), refused: refusals[index] } : [];
+		}),
+		cases: page.data.map(caseOf),
+		cursor: isGone ? '' : cursor,
+		next: page.next_cursor,
 	});
+}
 
-	app.post<ById & Form>('/unknown/:id', async ({ caller, params, body = {} }, reply) => {
-		const { outcome } = body;
-		if (outcome !== 'done' && outcome !== 'not_done')
-			throw new HermesError('BAD_REQUEST', 'Choose Done or Not done.');
-		const comment = commentIn(body);
-		const refusal = await refusalOf(() =>
-			resolveUnknown(gateway, caller, params.id, { outcome, comment }),
-		);
-		const execution = await getExecution(gateway.db, caller, params.id);
-		const isSecondTap =
-			settlementOf(execution)?.marked_by === caller.name &&
-			(execution.status === 'completed') === (outcome === 'done');
-		if (!refusal || isSecondTap) return redirectTo(reply, `/unknown?settled=${execution.id}`);
-		const { text, detail = '' } = progressOfExecution(execution);
-		throw new HermesError(
-			'BAD_REQUEST',
-			execution.status === 'unknown' ? refusal : `This is no longer unclear. ${text}. ${detail}`,
-		);
-	});
+/** Gives the reason if the answer was not taken. */
+async function answer(
+	gateway: Gateway,
+	caller: Caller,
+	id: string,
+	resolution: Resolution,
+): Promise<string | undefined> {
+	const refusal = await refusalOf(() => resolveUnknown(gateway, caller, id, resolution));
+	const execution = await getExecution(gateway.db, caller, id);
+	const isSecondTap =
+		settlementOf(execution)?.marked_by === caller.name &&
+		(execution.status === 'completed') === (resolution.outcome === 'done');
+	if (!refusal || isSecondTap) return undefined;
+	return execution.status === 'unknown' ? refusal : 'This is no longer unclear.';
+}
+
+export function unknownRoutes(app: FastifyInstance, gateway: Gateway): void {
+	app.get<Query>('/unknown', ({ query }, reply) =>
+		sendUnknown(gateway, reply, textOf(query.cursor), listOf(query.settled).slice(0, PAGE_SIZE)),
+	);
+
+	// A card's own form names it in the path, and the bar names those that are ticked.
+	app.post<{ Params: { id?: string } } & Form>(
+		'/unknown/:id?',
+		async ({ caller, params, body = {} }, reply) => {
+			const { outcome } = body;
+			if (outcome !== 'done' && outcome !== 'not_done')
+				throw new HermesError('BAD_REQUEST', 'Choose Done or Not done.');
+			const ids = params.id ? [params.id] : idsIn(body);
+			if (ids.length === 0 || ids.length > PAGE_SIZE)
+				throw new HermesError('BAD_REQUEST', `Select 1 to ${PAGE_SIZE} actions first.`);
+			// A wrong id stops the form before anything in it is answered.
+			for (const id of ids) await getExecution(gateway.db, caller, id);
+			const resolution = { outcome, comment: commentIn(body) } as const;
+			const refusals = await Promise.all(ids.map((id) => answer(gateway, caller, id, resolution)));
+			const cursor = textOf(body.cursor);
+			if (refusals.some(Boolean))
+				return sendUnknown(gateway, reply.code(409), cursor, ids, refusals);
+			const query = new URLSearchParams({ cursor });
+			for (const id of ids) query.append('settled', id);
+			const anchor = /^\w+$/.test(textOf(body.next)) ? `#${textOf(body.next)}` : '';
+			return redirectTo(reply, `/unknown?${query}${anchor}`);
+		},
+	);
 }

@@ -9,7 +9,7 @@ import { hasActiveKey } from '../../records/keys';
 import { titleOf } from '../words/wording';
 import { cardOf, summariesOf } from './card';
 import { sendSelection } from './deciding';
-import { lineIn, listOf, type Form, type Query } from './form';
+import { idsIn, lineIn, listOf, type Form, type Query } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
 
 /** Up to this many are shown whole. More become rows that open. */
@@ -116,7 +116,7 @@ export function waitingRoutes(app: FastifyInstance, gateway: Gateway): void {
 			const ids = entries.filter(({ batch }) => !batch).map(({ id }) => id);
 			return sendSelection(gateway, reply, ids.slice(-MAX_ACTIONS), { back: queryOf(filter) });
 		}
-		const [cursor, ticked] = [textOf(body.cursor), listOf(body.id).slice(0, MAX_ACTIONS)];
+		const [cursor, ticked] = [textOf(body.cursor), idsIn(body).slice(0, MAX_ACTIONS)];
 		return ticked.length > 0
 			? sendWaiting(gateway, reply, body, cursor, ticked)
 			: redirectTo(reply, queryOf(filter, cursor));

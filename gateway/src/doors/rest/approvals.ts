@@ -3,7 +3,7 @@ import { APPROVAL_STATUSES, BATCHES_ENDPOINT } from '../../../../core/api';
 import { closeBatch } from '../../flows/approvals/batches';
 import { castVote, type Vote } from '../../flows/approvals/vote';
 import { listApprovals } from '../../flows/approvals/expire';
-import { withdraw } from '../../flows/approvals/withdraw';
+import { takeBackVote, withdraw } from '../../flows/approvals/withdraw';
 import type { Gateway } from '../../flows/gateway';
 import { presentApproval } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
@@ -57,6 +57,16 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 				await castVote(gateway, caller, params.id, body),
 				caller,
 			),
+	);
+
+	app.post<ById>(
+		'/v1/approvals/:id/take-back',
+		{
+			...recordRoute('Take back your own vote on a request that still waits'),
+			config: { role: 'approver' },
+		},
+		async ({ caller, params }) =>
+			presentApproval(gateway.db, gateway, await takeBackVote(gateway, caller, params.id), caller),
 	);
 
 	const withdrawing = recordRoute('Withdraw an approved request that has not run', {

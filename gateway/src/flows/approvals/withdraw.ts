@@ -1,12 +1,19 @@
-import { foldName } from '../../../../core/action';
+import { foldName, includesName } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
-import { won, type Reader } from '../../platform/database/database';
+import { won, type Reader, type Transaction } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { mayDecide } from '../../policy/quorum';
 import { withdrawApproval } from '../../records/approvals/afterApproval';
 import { requestsUnder } from '../../records/approvals/lists';
-import { getApproval } from '../../records/approvals/read';
-import { canBeWithdrawn, demandsOn, statusOf, type ApprovalRow } from '../../records/approvals/row';
+import { findApproval, findPartlyApproved, getApproval } from '../../records/approvals/read';
+import {
+	canBeWithdrawn,
+	demandsOn,
+	statusOf,
+	votersOf,
+	type ApprovalRow,
+} from '../../records/approvals/row';
+import { withdrawVote } from '../../records/approvals/transitions';
 import { findBatch } from '../../records/batches';
 import { listRemovedApprovers } from '../../records/removedApprovers';
 import type { Gateway } from '../gateway';
@@ -58,4 +65,42 @@ export async function withdraw(
 	});
 	gateway.wake();
 	return withdrawn;
+}
+
+/** Takes back a person's own yes while the request waits for others. In a plan, that is from every step. */
+export async function takeBackVote(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+): Promise<ApprovalRow> {
+	const { name } = approver;
+	const waiting = await gateway.db.transaction(async (tx) => {
+		const approval = await getApproval(tx, approver, id);
+		const status = statusOf(approval);
+		if (status !== 'pending')
+			throw new HermesError(
+				'ALREADY_DECIDED',
+				`It is too late to take your approval back: this request is ${status}.${canBeWithdrawn(approval) ? ' It has not run, so you can still withdraw it.' : ''}`,
+			);
+		for (const step of await withdrawnWith(tx, approval))
+			if (statusOf(step) === 'pending' && includesName(votersOf(step), name))
+				won(await withdrawVote(tx, gateway, step, name, name));
+		return getApproval(tx, approver, id);
+	});
+	gateway.wake();
+	return waiting;
+}
+
+/** Takes a removed person's votes off all that still waits. */
+export async function withdrawVotesOf(
+	tx: Transaction,
+	gateway: Gateway,
+	name: string,
+	actor: string,
+): Promise<void> {
+	for (const { id } of await findPartlyApproved(tx)) {
+		const approval = won(await findApproval(tx, id));
+		if (includesName(votersOf(approval), name))
+			won(await withdrawVote(tx, gateway, approval, name, actor));
+	}
 }

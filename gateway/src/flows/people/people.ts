@@ -5,7 +5,7 @@ import { publicUrlOf } from '../../platform/settings';
 import type { Caller } from '../../policy/caller';
 import { findPartlyApproved } from '../../records/approvals/read';
 import { votersOf } from '../../records/approvals/row';
-import { withdrawVotes } from '../../records/approvals/transitions';
+import { withdrawVotesOf } from '../approvals/withdraw';
 import { invite, issueLink, listLiveTokens, revokeTokensOf } from '../../records/approverTokens';
 import { linkedApprovers, readApprovers } from '../../records/approvers';
 import { COMMAND_LINE } from '../../records/audit/entries';
@@ -121,7 +121,7 @@ export function removeApprover(gateway: Gateway, name: string, admin?: string): 
 			if (foldName(key.name) === person) await revokeKeys(tx, key.id, actor);
 		await forgetPerson(tx, name);
 		await markApproverRemoved(tx, name, actor);
-		await withdrawVotes(tx, name, actor);
+		await withdrawVotesOf(tx, gateway, name, actor);
 		return true;
 	});
 }

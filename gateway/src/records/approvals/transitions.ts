@@ -2,7 +2,7 @@ import { foldName, routeOf } from '../../../../core/action';
 import type { ErrorBody } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
-import { won, type Transaction } from '../../platform/database/database';
+import { type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import type { Content } from '../../policy/content';
@@ -15,7 +15,6 @@ import { contextHashOf, storedKey } from '../idempotency';
 import { keyRowsOf, replaceKeysOfApproval, storeKeys } from '../repeatKeys';
 import { changeRow, insertRow } from '../rows';
 import { announce, announceChange, announceOutcome, type Announcer } from './announce';
-import { findApproval, findPartlyApproved } from './read';
 import {
 	approvedAction,
 	factsOf,
@@ -232,16 +231,21 @@ export async function reopenApproval(
 	return announce(tx, gateway, 'approval.requested', reopened);
 }
 
-/** Takes a person's votes off the requests that still wait. */
-export async function withdrawVotes(tx: Transaction, name: string, actor: string): Promise<void> {
-	for (const { id } of await findPartlyApproved(tx)) {
-		const approval = won(await findApproval(tx, id));
-		const others = votersOf(approval).filter((voter) => foldName(voter) !== foldName(name));
-		const votes = JSON.stringify(others);
-		if (votes === approval.votes) continue;
-		won(await changeRow(tx, 'approvals', approval, undecided(approval), { votes, comment: null }));
-		auditApproval(tx, 'approval.vote_withdrawn', actor, approval, { voter: name });
-	}
+/** Takes a person's vote off a request that still waits. */
+export async function withdrawVote(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+	voter: string,
+	actor: string,
+): Promise<ApprovalRow | undefined> {
+	const others = votersOf(approval).filter((name) => foldName(name) !== foldName(voter));
+	const changes = { votes: JSON.stringify(others), comment: null };
+	const changed = await changeRow(tx, 'approvals', approval, undecided(approval), changes);
+	if (!changed) return undefined;
+	auditApproval(tx, 'approval.vote_withdrawn', actor, changed, { voter });
+	await announceChange(tx, gateway, changed);
+	return changed;
 }
 
 /** Can be called early. `expires_at` then moves to now, so that the same action can be asked for again. */
