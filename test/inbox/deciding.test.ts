@@ -23,11 +23,13 @@ describeInChromium('deciding in the inbox', () => {
 			const action = write({ body: { customer: 'Zoë Müller-Lüdenscheidt', amount: 100.5 } });
 			const { body } = await world.agent.post('/v1/approvals', {
 				...action,
+				on_approval: 'execute',
 				batch: { key, kind: 'batch', position },
 			});
 			ids.push(body.result.approval_id);
 		}
 		await page.open(`/batches/${(await world.agent.post(`/v1/batches/${key}/close`, {})).body.id}`);
+		expect(await page.shown()).toContain('3 waiting');
 		const { x, width } = await page.getByText('100.5').first().boundingBox();
 		expect(x + width).toBeLessThan(378);
 		await follow('Edit', page.locator(`#${ids[0]}`));
