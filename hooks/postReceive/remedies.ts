@@ -77,7 +77,7 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 		],
 		CALLBACK_NOT_ALLOWED: [
 			'the API may not call this n8n',
-			"Add n8n's host to callbacks.allowed_hosts in the gateway's config.",
+			"Have an admin allow n8n's host on the gateway's People page, or add it to callbacks.allowed_hosts in its config.",
 		],
 		LIMIT_EXCEEDED: [
 			'a limit is used up',

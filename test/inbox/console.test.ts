@@ -39,6 +39,9 @@ describe('the console', () => {
 		const changes = [
 			['/rules', rule],
 			['/rules/try', rule],
+			['/rules/upload', { text: 'policy: {}' }],
+			['/rules/upload/save', {}],
+			['/hosts', { host: 'n8n.invalid:5678' }],
 			['/pause', {}],
 			['/people', { name: 'Friend', admin: 'on' }],
 			['/people/change', { name: 'Plain', admin: 'on' }],
@@ -207,8 +210,8 @@ describe('the console', () => {
 		const deputy = await signIn(world.gateway, 'Deputy', '--admin');
 		await until(() => rowsOf(world.gateway, 'people').find(({ id }) => id === 'deputy').seen_at);
 		await Promise.all([
-			admin.post('/inbox/people/change', { name: 'Deputy', remove: '1' }),
-			deputy.post('/inbox/people/change', { name: 'Boss', remove: '1' }),
+			admin.post('/inbox/people/change', { name: 'Deputy', remove: '1', sure: '1' }),
+			deputy.post('/inbox/people/change', { name: 'Boss', remove: '1', sure: '1' }),
 		]);
 		expect(rowsOf(world.gateway, 'people').filter(({ is_admin }) => is_admin)).toHaveLength(1);
 	});

@@ -114,6 +114,7 @@ export async function reloadConfig(gateway: Gateway): Promise<void> {
 		configured.config.policy.rules.push(...rules.filter(({ consoleId }) => consoleId));
 		configured.config.policy.limits.push(...limits.filter(({ consoleId }) => consoleId));
 		configured.config.policy.repeats.push(...repeats.filter(({ consoleId }) => consoleId));
+		configured.config.pageHosts = gateway.config.pageHosts;
 		Object.assign(gateway, configured);
 		gateway.log.info('The config was reloaded');
 	} catch (error) {

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { redactor } from '../../../core/redact';
+import type { WithPageHosts } from '../platform/callbacks';
 import type { GatewaySections } from '../platform/config/sections';
 import type { Database } from '../platform/database/database';
 import type { Settings } from '../platform/settings';
@@ -8,7 +9,8 @@ import type { GatewayPolicy } from '../policy/schema';
 import type { Waker } from '../records/events';
 import type { Handler } from '../services/service';
 
-export type Config = GatewaySections & { policy: GatewayPolicy; services: Record<string, unknown> };
+export type Config = GatewaySections &
+	WithPageHosts & { policy: GatewayPolicy; services: Record<string, unknown> };
 
 /** All that follows from the config file. A reload replaces it as a whole. */
 export type Configured = {

@@ -61,17 +61,21 @@ export function afterWaiting(gateway: Noticing, demands: Rule[], waitedMs: numbe
 	});
 }
 
-/** Names each channel that is asked for and not set up, since nobody would be told. */
-export function missingChannels({
-	config,
-}: Noticing & { config: Partial<Record<keyof Notify, unknown>> }): string[] {
+type Channels = Partial<Record<keyof Notify, unknown>>;
+
+export function channelsNotSetUp(config: Channels, askers: NoticeSettings[]): string[] {
 	const asked = together(
-		[config.approvals, ...config.policy.rules].flatMap(({ notify, escalate }) =>
-			[notify ?? [], escalate?.notify ?? []].flat(),
-		),
+		askers.flatMap(({ notify, escalate }) => [notify ?? [], escalate?.notify ?? []].flat()),
 	);
 	const channels = { slack: asked.slack.length > 0, email: asked.email, telegram: asked.telegram };
-	return (['slack', 'email', 'telegram'] as const)
-		.filter((name) => channels[name] && !config[name])
-		.map((name) => `notify asks for ${name}, but the config has no "${name}" section.`);
+	return (['slack', 'email', 'telegram'] as const).filter(
+		(name) => channels[name] && !config[name],
+	);
+}
+
+/** Names each channel that is asked for and not set up, since nobody would be told. */
+export function missingChannels({ config }: Noticing & { config: Channels }): string[] {
+	return channelsNotSetUp(config, [config.approvals, ...config.policy.rules]).map(
+		(name) => `notify asks for ${name}, but the config has no "${name}" section.`,
+	);
 }

@@ -160,7 +160,7 @@ export const ruleSchema = z
 		...withTest(rule),
 	}));
 
-const groups = z
+export const groupsSchema = z
 	.preprocess(
 		(value) => value ?? {},
 		z.record(z.string(), z.array(personOrGroup).min(1, 'must name someone')),
@@ -236,7 +236,7 @@ const lookups = z
 
 export const policySchema = section({
 	lookups,
-	groups,
+	groups: groupsSchema,
 	repeats: listOf<z.ZodType<Repeats>>(repeatSchema),
 	default: effect.default('allow'),
 	rules: listOf<z.ZodType<Rule>>(ruleSchema),

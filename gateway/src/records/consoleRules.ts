@@ -29,6 +29,13 @@ export function findConsoleRule(reader: Reader, id: string): Promise<ConsoleRule
 /** By this a page says which definition its reader saw. */
 export const versionOf = (definition: string): string => sha256(definition).slice(0, 16);
 
+export const versionOfAll = (stored: ConsoleRule[]): string =>
+	versionOf(
+		JSON.stringify(
+			stored.filter(({ in_force }) => in_force).map(({ id, definition }) => [id, definition]),
+		),
+	);
+
 const UPSERT = `ON CONFLICT (id) DO UPDATE SET ${[
 	'definition',
 	'previous',

@@ -6,6 +6,7 @@ import { textOf, type JsonObject } from '../../../../core/json';
 import { parseList } from '../../../../core/patterns';
 import { followConsole } from '../../flows/policy/consolePolicy';
 import type { Gateway } from '../../flows/gateway';
+import { strandedWithout } from '../../flows/people/leaving';
 import {
 	changeProfile,
 	invitePerson,
@@ -35,6 +36,8 @@ import { createKey, readKeys, revokeKeys } from '../../records/keys';
 import { groupsOf, listPeople } from '../../records/people';
 import { liveClaims } from '../../records/subscriptions';
 import type { ById } from '../rest/schemas';
+import { gistOfData } from '../words/gist';
+import { callbackHostRoutes, hostsInWords } from './callbackHosts';
 import { lineIn, type Form } from './form';
 import { redirectTo, sendPage } from './page';
 import { adminOnly } from './session';
@@ -110,8 +113,11 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 			baseUrl: publicUrlOf(gateway.settings),
 		});
 
-	app.get('/people', async (_request, reply) =>
+	callbackHostRoutes(app, gateway);
+
+	app.get('/people', async ({ isAdmin }, reply) =>
 		sendPage(reply, 'people', {
+			...(isAdmin && (await hostsInWords(gateway))),
 			people: await peopleInWords(gateway),
 			keys: (await readKeys(db)).filter(({ revoked_at }) => !revoked_at),
 			services: servicesInWords(gateway),
@@ -133,7 +139,13 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 
 	app.post<Form>('/people/change', { preHandler }, async ({ caller, body = {} }, reply) => {
 		const name = lineIn(body, 'name');
-		if (await isKnownPerson(gateway, name))
+		const isKnown = await isKnownPerson(gateway, name);
+		if (isKnown && body.remove && !body.sure) {
+			const stranded = await strandedWithout(gateway, caller.name, name);
+			const isSelf = foldName(name) === foldName(caller.name);
+			return sendPage(reply, 'remove-person', { name, isSelf, gistOfData, ...stranded });
+		}
+		if (isKnown)
 			await (body.remove
 				? removeApprover(gateway, name, caller.name)
 				: changeProfile(gateway, caller.name, name, profileIn(gateway, body)));

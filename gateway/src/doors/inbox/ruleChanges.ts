@@ -13,6 +13,7 @@ import {
 } from '../../flows/policy/consolePolicy';
 import { knownFields, routesForRules } from '../../flows/policy/knownFields';
 import { replayMonth } from '../../flows/policy/replayPolicy';
+import type { Notify } from '../../platform/config/notices';
 import { asRefusal } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Effect } from '../../policy/schema';
@@ -22,10 +23,10 @@ import { policyEntryInWords } from '../words/policy';
 import { listOf, type Form, type Query } from './form';
 import { redirectTo, sendPage } from './page';
 import { cautionsOn, doubtsOn, ON_EVERY_ROUTE, routesIn, type Doubt } from './ruleDoubts';
-import { definitionIn, formOf, kindIn, LABELS, rowsIn, typedIn } from './ruleForm';
+import { definitionIn, fitsForm, formOf, kindIn, LABELS, rowsIn, typedIn } from './ruleForm';
 import { adminOnly } from './session';
 
-const OUTCOME_WORDS: Record<Effect, string> = {
+export const OUTCOME_WORDS: Record<Effect, string> = {
 	allow: 'run alone',
 	approve: 'wait for a person',
 	block: 'be blocked',
@@ -83,6 +84,7 @@ async function sendForm(
 		ruleId: idIn(form),
 		kept: listOf(form.keep),
 		labels: LABELS,
+		isSetUp: (channel: keyof Notify) => !!gateway.config[channel],
 		rows,
 		operators: Object.entries(OPERATORS),
 		routes: await routesForRules(gateway),
@@ -115,7 +117,7 @@ async function sendPreview(
 ): Promise<FastifyReply> {
 	await followConsole(gateway);
 	const change = await changeIn(gateway, form);
-	const policy = await policyAfter(gateway.db, gateway, change);
+	const policy = await policyAfter(gateway.db, gateway, [change]);
 	const doubts = isTyped(form) ? await doubtsOn(gateway, form) : [];
 	const open = doubts.filter(({ name, likely }) => likely && !listOf(form.keep).includes(name));
 	if (open.length > 0) return sendForm(gateway, reply.code(422), form, { doubts: open });
@@ -152,7 +154,13 @@ export function ruleChangePages(app: FastifyInstance, gateway: Gateway): void {
 
 	app.get<Query>('/rules/edit', { preHandler }, async ({ query }, reply) => {
 		const { id, kind, definition } = await storedFor(gateway, query);
-		const form = formOf(JSON.parse(definition) as JsonObject);
+		const written = JSON.parse(definition) as JsonObject;
+		if (!fitsForm(kind, written))
+			throw new HermesError(
+				'BAD_REQUEST',
+				'This says more than the form can show. To change it, press Download on the Rules page, edit the file, and upload it.',
+			);
+		const form = formOf(written);
 		return sendForm(gateway, reply, { ...form, id, kind, seen: versionOf(definition) });
 	});
 
@@ -167,7 +175,7 @@ export function ruleChangePages(app: FastifyInstance, gateway: Gateway): void {
 	app.post<Form>('/rules', { preHandler }, async ({ caller, body: form = {} }, reply) => {
 		try {
 			const change = await changeIn(gateway, form);
-			await changePolicy(gateway, caller.name, change);
+			await changePolicy(gateway, caller.name, [change]);
 			return redirectTo(reply, `/rules?changed=${change.id}`);
 		} catch (error) {
 			return sendRefusal(gateway, reply, form, asRefusal(error));

@@ -10,6 +10,7 @@ import {
 	type Operator,
 } from '../../../../core/rules/condition';
 import { foldText } from '../../../../core/rules/values';
+import { meaningOf } from '../../policy/meaning';
 import { ENTRY_SCHEMAS } from '../../policy/schema';
 import type { ConsoleRule } from '../../records/consoleRules';
 import { withoutMarkers } from '../words/visible';
@@ -23,6 +24,10 @@ export const LABELS: Record<string, string> = {
 	effect: 'Then',
 	approvers: 'Who may decide',
 	quorum: 'Approvals needed',
+	slack: 'Slack channels',
+	remind_after: 'Remind after',
+	after: 'Escalate after',
+	to: 'Escalate to',
 	per: 'In any period of',
 	count: 'At most this many',
 	of: 'Or a total of the field',
@@ -116,6 +121,23 @@ function fieldIn(cel: string): string {
 	return celOf(short) === cel ? short : path;
 }
 
+function noticesIn(form: JsonObject): JsonObject {
+	const [slack, after, to] = ['slack', 'after', 'to'].map((name) => typedIn(form, name));
+	const notify = {
+		...(slack && { slack: splitList(slack) }),
+		...(form.email ? { email: true } : {}),
+		...(form.telegram ? { telegram: true } : {}),
+	};
+	const hasChannel = Object.keys(notify).length > 0;
+	if (hasChannel && form.nobody) throw fault('Untick “Tell nobody”, or name no channel.');
+	if (!after !== !to) throw fault(`Fill in both “${LABELS.after}” and “${LABELS.to}”, or neither.`);
+	return {
+		notify: hasChannel || form.nobody ? notify : undefined,
+		remind_after: typedIn(form, 'remind_after') || undefined,
+		escalate: after ? { after, to: parseList(to) } : undefined,
+	};
+}
+
 function ownPartIn(form: JsonObject): JsonObject {
 	const typed = (name: string): string | undefined => typedIn(form, name) || undefined;
 	const number = (name: string): number | undefined => {
@@ -138,7 +160,12 @@ function ownPartIn(form: JsonObject): JsonObject {
 			throw fault(
 				`Leave “${LABELS.approvers}” and “${LABELS.quorum}” empty, or choose “Ask a person”.`,
 			);
-		return { effect, approvers, quorum };
+		const notices = noticesIn(form);
+		if (Object.values(notices).some(Boolean) && (effect === 'allow' || effect === 'block'))
+			throw fault(
+				'Leave everything under “Where its notice goes” empty, or choose “Ask a person”.',
+			);
+		return { effect, approvers, quorum, ...notices };
 	}
 	const [count, max, of, by] = [number('count'), number('max'), typed('of'), typed('by')];
 	if ((max === undefined) !== !of)
@@ -179,10 +206,25 @@ export function definitionIn(form: JsonObject): JsonObject {
 }
 
 /** The form, filled in so that it gives the definition again. */
-export function formOf({ conditions = [], sum, by, ...rest }: JsonObject): Record<string, string> {
+export function formOf({
+	conditions = [],
+	sum,
+	by,
+	notify,
+	escalate,
+	...rest
+}: JsonObject): Record<string, string> {
 	const { of, max } = fieldsOf(sum);
+	const [{ slack, email, telegram }, { after, to }] = [fieldsOf(notify), fieldsOf(escalate)];
+	const isSilent = notify && !email && !telegram && !typedValue(slack);
 	const texts = Object.entries({
 		...rest,
+		slack,
+		email: email || undefined,
+		telegram: telegram || undefined,
+		nobody: isSilent || undefined,
+		after,
+		to,
 		max,
 		of: of && fieldIn(textOf(of)),
 		by: by && fieldIn(textOf(by)),
@@ -197,4 +239,19 @@ export function formOf({ conditions = [], sum, by, ...rest }: JsonObject): Recor
 		],
 	);
 	return Object.fromEntries([...texts, ...rows]);
+}
+
+/** An uploaded entry can say more than the form can, such as a total of `data.price * data.count`. */
+export function fitsForm(kind: ConsoleRule['kind'], definition: JsonObject): boolean {
+	// A browser drops the line breaks from an input.
+	const inputs = Object.entries(formOf(definition)).map(([name, text]) => [
+		name,
+		text.replaceAll('\n', ''),
+	]);
+	try {
+		const again = definitionIn({ ...Object.fromEntries(inputs), kind });
+		return meaningOf(kind, again) === meaningOf(kind, definition);
+	} catch {
+		return false;
+	}
 }

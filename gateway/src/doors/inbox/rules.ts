@@ -11,11 +11,13 @@ import type { Query } from './form';
 import { knownValuePages } from './knownValues';
 import { sendPage } from './page';
 import { ruleChangePages } from './ruleChanges';
+import { ruleFilePages } from './ruleFiles';
 import { formOf } from './ruleForm';
 import { toolRows } from './toolsSeen';
 
 export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 	ruleChangePages(app, gateway);
+	ruleFilePages(app, gateway);
 	knownValuePages(app, gateway);
 
 	app.get<Query>('/rules', async ({ query }, reply) => {
@@ -35,6 +37,7 @@ export function rulesPages(app: FastifyInstance, gateway: Gateway): void {
 				stored: stored.find(({ id }) => id === entry.consoleId),
 			})),
 			groundRules: groundRulesInWords(policy),
+			isUploaded: !!query.uploaded,
 			changed: stored.find(({ id }) => id === query.changed),
 			removed: stored
 				.filter(({ in_force }) => !in_force)

@@ -4,6 +4,7 @@ import { foldName } from '../../../../core/action';
 import { textOf, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { personWithSession } from '../../flows/people/identify';
+import { isOnlyWayIn } from '../../flows/people/leaving';
 import { mailSignInLink } from '../../flows/approvals/notify';
 import { logFailure } from '../../platform/log';
 import { pathInInbox } from '../../records/approvals/row';
@@ -134,7 +135,9 @@ export function requireSession(app: FastifyInstance, gateway: Gateway): void {
 		return sendSignedOut(gateway, reply.code(401), { wasSent: true, kept });
 	});
 
-	app.post('/sign-out', async ({ cookies }, reply) => {
+	app.post<Form>('/sign-out', async ({ cookies, caller, isAdmin, body }, reply) => {
+		if (isAdmin && !body?.sure && (await isOnlyWayIn(gateway, caller.name)))
+			return sendPage(reply, 'only-admin');
 		await gateway.db.transaction((tx) => revokeToken(tx, cookies[SESSION_COOKIE] ?? ''));
 		return redirectTo(reply.clearCookie(SESSION_COOKIE, cookieOptions(app, gateway)), '');
 	});

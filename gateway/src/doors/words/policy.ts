@@ -1,6 +1,7 @@
 import ms from 'ms';
 import { needsValue, OPERATORS, type Condition } from '../../../../core/rules/condition';
 import { numberIn } from '../../../../core/rules/values';
+import type { Notify } from '../../platform/config/notices';
 import type { Expression } from '../../policy/celExpression';
 import {
 	type Entry,
@@ -54,6 +55,19 @@ function repeatsInWords({ route, same, within, effect }: Repeats): string {
 	return `A repeat of ${routesInWords(route)}${fields}${time} ${then[effect]}.`;
 }
 
+function noticesInWords({ notify, remind_after, escalate }: Rule): string[] {
+	const where = ({ slack, email, telegram }: Notify): string =>
+		[...slack.map((channel) => `Slack ${channel}`), email && 'email', telegram && 'Telegram']
+			.filter(Boolean)
+			.join(', ') || 'nobody';
+	return [
+		notify && ` Its notice goes to ${where(notify)}.`,
+		remind_after && ` Remind after ${durationInWords(remind_after)}.`,
+		escalate &&
+			` After ${durationInWords(escalate.after)}, escalate to ${escalate.to.join(', ')}${escalate.notify ? ` (${where(escalate.notify)})` : ''}.`,
+	].flatMap((words) => words || []);
+}
+
 export function policyEntryInWords(entry: Entry): Sentence {
 	if ('within' in entry) return [repeatsInWords(entry)];
 	if ('effect' in entry) {
@@ -68,7 +82,7 @@ export function policyEntryInWords(entry: Entry): Sentence {
 			block: 'Block',
 			ask: `Ask ${approvers?.length === 1 ? approvers[0] : whom} about`,
 		}[effect];
-		return [`${verb} `, ...scopeInWords(entry), '.'];
+		return [`${verb} `, ...scopeInWords(entry), '.', ...noticesInWords(entry)];
 	}
 	const { count, sum, by, per, when_exceeded } = entry;
 	const actions = `${count} ${count === 1 ? 'action' : 'actions'}${sum ? ' and ' : ''}`;

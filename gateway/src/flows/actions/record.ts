@@ -8,6 +8,7 @@ import { whyHeld } from '../../records/approvals/present';
 import { receiptOf } from '../../records/approvals/row';
 import { spendApproval } from '../../records/approvals/transitions';
 import { auditRequest } from '../../records/audit/entries';
+import { noteRefusedHost } from '../../records/callbackHosts';
 import { type ExecutionRow } from '../../records/executions/row';
 import { runningLease, startExecution, type Basis } from '../../records/executions/transitions';
 import { chargeLimits } from '../../records/limitUsage';
@@ -109,6 +110,12 @@ export async function record(
 	}
 	if (decision.kind === 'run' && !(decision.checked.prepared instanceof HermesError))
 		return reserve(tx, gateway, known, decision, decision.checked.prepared);
+	if (
+		decision.kind === 'refuse' &&
+		decision.error.code === 'CALLBACK_NOT_ALLOWED' &&
+		decision.error.details.host
+	)
+		await noteRefusedHost(tx, caller, known.request.followUp.callback_url ?? '');
 	const reopened =
 		decision.kind === 'ask' &&
 		decision.again &&

@@ -5,7 +5,6 @@ import { canonicalJson, type Json } from '../../../../core/json';
 import { checkValue } from '../../../../core/limits';
 import { findPattern } from '../../../../core/patterns';
 import { compileSchema } from '../../../../core/schema';
-import { checkCallbackUrl } from '../../platform/callbacks';
 import { now } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
@@ -14,6 +13,7 @@ import { findTaskByKey } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import { addTask, lockTasks } from '../../records/agentTasks/transitions';
 import { addWaiter, wakeWaiters } from '../../records/waits';
+import { checkCallbackUrl } from '../events/checkCallback';
 import type { Gateway } from '../gateway';
 import { offeredTools } from '../actions/routeRegistry';
 import { storable } from './note';
@@ -108,7 +108,7 @@ export async function createTask(
 		throw new HermesError('SERVICE_NOT_CONFIGURED', message);
 	}
 	const { callback_url } = request;
-	if (callback_url) checkCallbackUrl(gateway, callback_url, caller);
+	if (callback_url) await checkCallbackUrl(gateway, callback_url, caller);
 	const fresh = newTask(caller, request);
 	if (request.routes) await checkRoutes(gateway, caller, request.routes);
 	return gateway.db.transaction(async (tx) => {

@@ -1,13 +1,13 @@
 import { HermesError } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { matchesPattern } from '../../../../core/patterns';
-import { checkCallbackUrl } from '../../platform/callbacks';
 import { environmentOf, environmentOfOwner, plainName, type Caller } from '../../policy/caller';
 import { freeRoute, holdRoute, listHeldRoutes, lockHeldRoutes } from '../../records/heldRoutes';
 import { addSubscription, type Subscription } from '../../records/subscriptions';
 import { overlaps } from '../../services/workflows/claims';
 import { isOfferedIn } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
+import { checkCallbackUrl } from './checkCallback';
 
 /** Each claim is compared with all that is held, so that list must not grow without end. */
 const MOST_FOR_ONE_OWNER = 1000;
@@ -28,14 +28,14 @@ function checkNotConfigured({ handlers }: Gateway, caller: Caller, pattern: stri
 }
 
 /** Has the address perform the routes. Throws if one of them is somebody else's. */
-export function claimFor(
+export async function claimFor(
 	gateway: Gateway,
 	caller: Caller,
 	address: string,
 	patterns: string[],
 	details: JsonObject,
 ): Promise<Subscription> {
-	checkCallbackUrl(gateway, address, caller);
+	await checkCallbackUrl(gateway, address, caller);
 	return gateway.db.transaction(async (tx) => {
 		await lockHeldRoutes(tx);
 		const held = await listHeldRoutes(tx);

@@ -1,5 +1,4 @@
 import type { JsonObject } from '../../../../core/json';
-import { checkCallbackUrl } from '../../platform/callbacks';
 import { now } from '../../platform/clock';
 import type { Caller } from '../../policy/caller';
 import {
@@ -13,17 +12,18 @@ import {
 	type Subscription,
 } from '../../records/subscriptions';
 import type { Gateway } from '../gateway';
+import { checkCallbackUrl } from './checkCallback';
 
 const KEPT_FOR_MS = 10 * 60_000;
 
-export function subscribe(
+export async function subscribe(
 	gateway: Gateway,
 	caller: Caller,
 	address: string,
 	types: string[],
 	details: JsonObject,
 ): Promise<Subscription> {
-	checkCallbackUrl(gateway, address, caller);
+	await checkCallbackUrl(gateway, address, caller);
 	return gateway.db.transaction((tx) =>
 		addSubscription(tx, caller, new URL(address).href, types, details),
 	);

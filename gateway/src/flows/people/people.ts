@@ -77,7 +77,7 @@ export async function inviteFirstAdmin(gateway: Gateway): Promise<string | undef
 	return invitationUrl(gateway, token);
 }
 
-async function checkOtherAdmin(tx: Transaction, actor: string, name: string): Promise<void> {
+export async function checkOtherAdmin(tx: Transaction, actor: string, name: string): Promise<void> {
 	await tx.lock('admins');
 	const admins = (await listPeople(tx)).filter(({ is_admin }) => is_admin);
 	// One who has never signed in may never have got the link.

@@ -5,6 +5,7 @@ import { now } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import { indexesOfPolicy } from '../../policy/indexes';
+import { channelsNotSetUp } from '../../policy/notices';
 import {
 	entriesOf,
 	ENTRY_SCHEMAS,
@@ -16,11 +17,13 @@ import {
 	type Repeats,
 	type Rule,
 } from '../../policy/schema';
+import { listPageHosts } from '../../records/callbackHosts';
 import {
 	findConsoleRule,
 	listConsoleRules,
 	storeConsoleRule,
 	versionOf,
+	versionOfAll,
 	type ConsoleRule,
 } from '../../records/consoleRules';
 import { groupsOf, listPeople, type Person } from '../../records/people';
@@ -28,7 +31,7 @@ import type { Config, Gateway } from '../gateway';
 import { countAroundChange, countPast } from './countPast';
 import { readPast } from './readPast';
 
-const MOST_IN_FORCE = 200;
+export const MOST_IN_FORCE = 200;
 
 type Written = Pick<ConsoleRule, 'id' | 'kind' | 'definition' | 'in_force'> & Partial<ConsoleRule>;
 
@@ -49,7 +52,7 @@ function compiled({ id, kind, definition, account, changed_at }: Written): Entry
 }
 
 /** A group in the file is as the file says. The page's groups count only for the page's rules. */
-function groupsWith(file: Groups, people: Person[]): Groups {
+export function groupsWith(file: Groups, people: Person[]): Groups {
 	const added = new Map<string, string[]>();
 	for (const person of people)
 		for (const group of groupsOf(person))
@@ -69,6 +72,7 @@ function withConsoleRules(
 	const rules = (inForce('rule') as Rule[]).map((rule) => ({
 		...rule,
 		approvers: rule.approvers && peopleIn(rule.approvers, groups),
+		escalate: rule.escalate && { ...rule.escalate, to: peopleIn(rule.escalate.to, groups) },
 	}));
 	return {
 		...policy,
@@ -89,10 +93,16 @@ const followed = new WeakMap<Config, string>();
 /** Puts what has been changed on the Rules and People pages in force, whichever replica served them. */
 export async function followConsole(gateway: Gateway): Promise<void> {
 	const [stored, people] = [await listConsoleRules(gateway.db), await listPeople(gateway.db)];
-	const version = JSON.stringify([stored, people.map(({ id, group_names }) => [id, group_names])]);
+	const pageHosts = (await listPageHosts(gateway.db)).map(({ host }) => host);
+	const version = JSON.stringify([
+		stored,
+		pageHosts,
+		people.map(({ id, group_names }) => [id, group_names]),
+	]);
 	if (followed.get(gateway.config) === version) return;
 	gateway.config = {
 		...gateway.config,
+		pageHosts,
 		policy: withConsoleRules(gateway.config.policy, stored, people),
 	};
 	followed.set(gateway.config, version);
@@ -114,29 +124,40 @@ function checkSeen(change: PolicyChange, stored?: ConsoleRule): void {
 	);
 }
 
-/** The policy as it would be after the change. Throws if that cannot be. */
+/** The policy as it would be after the changes. Throws if that cannot be. */
 export async function policyAfter(
 	reader: Reader,
 	{ config }: Gateway,
-	change: PolicyChange,
+	changes: PolicyChange[],
 ): Promise<GatewayPolicy> {
 	const stored = await listConsoleRules(reader);
-	checkSeen(
-		change,
-		stored.find(({ id }) => id === change.id),
-	);
-	const others = stored.filter(({ id }) => id !== change.id);
-	const policy = withConsoleRules(config.policy, [...others, change], await listPeople(reader));
+	for (const change of changes)
+		checkSeen(
+			change,
+			stored.find(({ id }) => id === change.id),
+		);
+	const others = stored.filter(({ id }) => !changes.some((change) => change.id === id));
+	const policy = withConsoleRules(config.policy, [...others, ...changes], await listPeople(reader));
 	const all = entriesOf(policy);
-	const added = entryIn(policy, change.id) as Rule | undefined;
 	const refuse = (message: string): HermesError => new HermesError('VALIDATION_ERROR', message);
-	if (!added) return policy;
-	if (all.some((other) => other !== added && foldName(other.name ?? '') === foldName(added.name)))
-		throw refuse(`There is a rule or limit named "${added.name}" already.`);
-	if (added.approvers && (added.quorum ?? 1) > added.approvers.length)
-		throw refuse('It asks for more approvals than it has approvers.');
-	if (all.filter(({ consoleId }) => consoleId).length > MOST_IN_FORCE)
-		throw refuse(`The console holds at most ${MOST_IN_FORCE} rules and limits.`);
+	for (const added of changes.flatMap(({ id }) => entryIn(policy, id) ?? []) as Rule[]) {
+		const namesake = all.find(
+			(other) => other !== added && foldName(other.name ?? '') === foldName(added.name),
+		);
+		if (namesake)
+			throw refuse(
+				`There is a rule or limit named "${added.name}" already${namesake.consoleId ? '' : ', in the config file'}.`,
+			);
+		if (added.approvers && (added.quorum ?? 1) > added.approvers.length)
+			throw refuse(`"${added.name}" asks for more approvals than it has approvers.`);
+		const [channel] = channelsNotSetUp(config, [added]);
+		if (channel)
+			throw refuse(
+				`"${added.name}" sends its notice by ${channel}, which is not set up on this gateway, so nobody would be told.`,
+			);
+		if (all.filter(({ consoleId }) => consoleId).length > MOST_IN_FORCE)
+			throw refuse(`The console holds at most ${MOST_IN_FORCE} rules and limits.`);
+	}
 	return policy;
 }
 
@@ -160,28 +181,39 @@ async function openAccount(gateway: Gateway, change: PolicyChange): Promise<stri
 	return account;
 }
 
-/** A change that has been made already is made no second time. */
+/**
+ * Makes all of the changes or none. One that has been made already is made no second time. `seenAll`
+ * is the version of the whole page, for changes that were worked out from all of it.
+ */
 export async function changePolicy(
 	gateway: Gateway,
 	author: string,
-	change: PolicyChange,
+	changes: PolicyChange[],
+	seenAll?: string,
 ): Promise<void> {
-	const { id, kind, definition, in_force } = change;
 	// First, so that the past is not read for a change that will be refused.
-	const policy = await policyAfter(gateway.db, gateway, change);
+	const policy = await policyAfter(gateway.db, gateway, changes);
 	for (const index of indexesOfPolicy({ ...gateway.config, policy }))
 		await readPast(gateway, index);
-	const account = await openAccount(gateway, change);
+	const accounts = new Map<string, string | null>();
+	for (const change of changes) accounts.set(change.id, await openAccount(gateway, change));
 	await gateway.db.transaction(async (tx) => {
 		await tx.lock('console rules');
-		const stored = await findConsoleRule(tx, id);
-		if (isMade(change, stored)) return;
-		await policyAfter(tx, gateway, change);
-		const previous = stored && stored.definition !== definition ? stored.definition : null;
-		const rule = { id, kind, definition, previous, account, in_force };
-		await storeConsoleRule(tx, { ...rule, changed_by: author, changed_at: now() });
+		const all = await listConsoleRules(tx);
+		const storedAs = (id: string): ConsoleRule | undefined => all.find((one) => one.id === id);
+		const open = changes.filter((change) => !isMade(change, storedAs(change.id)));
+		if (open.length === 0) return;
+		if (seenAll && seenAll !== versionOfAll(all))
+			throw new HermesError('CONFLICT', 'The rules were changed in the meantime.');
+		await policyAfter(tx, gateway, open);
+		for (const { id, kind, definition, in_force } of open) {
+			const stored = storedAs(id);
+			const previous = stored && stored.definition !== definition ? stored.definition : null;
+			const rule = { id, kind, definition, previous, account: accounts.get(id) ?? null, in_force };
+			await storeConsoleRule(tx, { ...rule, changed_by: author, changed_at: now() });
+		}
 	});
 	await followConsole(gateway);
-	const entry = entryIn(gateway.config.policy, id);
-	if (entry && 'per' in entry) await countAroundChange(gateway, entry);
+	const entries = changes.flatMap(({ id }) => entryIn(gateway.config.policy, id) ?? []);
+	await Promise.all(entries.map((entry) => 'per' in entry && countAroundChange(gateway, entry)));
 }

@@ -18,8 +18,11 @@ const host = z
 
 export const hostList = z.array(host, 'must be a list of hosts, such as [n8n.example.com]');
 
+export const portOf = (url: URL): number =>
+	Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+
 /** For an http or https address. */
 export function isHostAllowed(hosts: AllowedHost[], url: URL): boolean {
-	const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+	const port = portOf(url);
 	return hosts.some((host) => host.hostname === url.hostname && (host.port ?? port) === port);
 }

@@ -33,8 +33,6 @@ function interpolate(document: Document, problems: Problem[]): string[] {
 	visit(document, {
 		Scalar(position, node, ancestors) {
 			const names = ancestors.filter(isPair).map((pair) => String(pair.key));
-			// As a number, a rule's +15550100123, 007 or long id would no longer be what was written.
-			if (typeof node.value === 'number' && names.at(-2) === 'conditions') node.value = node.source;
 			if (position === 'key' || typeof node.value !== 'string') return;
 			const value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
 				const found = process.env[name];
@@ -54,6 +52,16 @@ function interpolate(document: Document, problems: Problem[]): string[] {
 	return secrets;
 }
 
+/** As a number, a rule's +15550100123, 007 or long id would no longer be what was written. */
+function keepDigits(document: Document): void {
+	visit(document, {
+		Scalar(_position, node, ancestors) {
+			const isInCondition = String(ancestors.filter(isPair).at(-2)?.key) === 'conditions';
+			if (typeof node.value === 'number' && isInCondition) node.value = node.source;
+		},
+	});
+}
+
 /** Where the deepest part of `path` that exists is written. */
 function offsetOf(node: unknown, [step, ...rest]: PropertyKey[], offset = 0): number {
 	const pair = isMap(node) && node.items.find(({ key }) => isScalar(key) && String(key) === step);
@@ -65,16 +73,26 @@ function offsetOf(node: unknown, [step, ...rest]: PropertyKey[], offset = 0): nu
 	return isNode(marker) ? offsetOf(child, rest, marker.range?.[0]) : offset;
 }
 
+type Loaded<Value> = { value: Value; secrets: string[]; isEmpty: boolean };
+
 /** Throws an error that gives the line of every problem, and none of the file's values. */
-export function loadYaml<Value>(
-	path: string | undefined,
-	schema: z.ZodType<Value>,
-): { value: Value; secrets: string[]; isEmpty: boolean } {
-	const lineCounter = new LineCounter();
+export function loadYaml<Value>(path: string | undefined, schema: z.ZodType<Value>): Loaded<Value> {
 	const text = path ? new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path)) : '';
+	return readYaml(text, `${path} line`, schema, interpolate);
+}
+
+/** Without `fillIn`, the environment is not read. Each line of the error starts with `place` and a line's number. */
+export function readYaml<Value>(
+	text: string,
+	place: string,
+	schema: z.ZodType<Value>,
+	fillIn?: typeof interpolate,
+): Loaded<Value> {
+	const lineCounter = new LineCounter();
 	const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
 	const problems = syntaxProblems(document, text);
-	const secrets = interpolate(document, problems);
+	keepDigits(document);
+	const secrets = fillIn?.(document, problems) ?? [];
 	const written: unknown = problems.length === 0 ? document.toJS() : undefined;
 	const parsed = problems.length === 0 ? schema.safeParse(written) : undefined;
 	if (parsed?.success) return { value: parsed.data, secrets, isEmpty: written === null };
@@ -89,7 +107,7 @@ export function loadYaml<Value>(
 		}
 	}
 	const lines = problems.map(
-		({ offset, message }) => `${path} line ${lineCounter.linePos(offset).line}: ${message}`,
+		({ offset, message }) => `${place} ${lineCounter.linePos(offset).line}: ${message}`,
 	);
 	throw new Error(lines.join('\n'));
 }

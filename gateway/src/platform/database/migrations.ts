@@ -391,4 +391,9 @@ export const MIGRATIONS: Migration[] = [
 			postgres: `TRUNCATE activity_words, activity; ${ONE_SEARCH}`,
 		},
 	},
+	{
+		name: 'callback hosts that were refused, and those that an admin allowed',
+		sql: `CREATE TABLE refused_hosts (requester TEXT NOT NULL, host TEXT NOT NULL, refused_at BIGINT NOT NULL, PRIMARY KEY (requester, host));
+		CREATE TABLE allowed_hosts (host TEXT PRIMARY KEY, allowed_by TEXT NOT NULL, allowed_at BIGINT NOT NULL)`,
+	},
 ];
