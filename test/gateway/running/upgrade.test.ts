@@ -131,14 +131,11 @@ test('the rules and limits of the Rules page decide as they did, and Activity ha
 		const reply = await agent.get('/v1/activity?route=shop.refund');
 		return !reply.headers.get('x-hermes-indexing') && reply;
 	});
-	// This one was held before the upgrade, and its request for approval is indexed after it.
+	// This one was held before the upgrade, and its request for approval was not indexed yet. They are one row.
 	const isSplit = ({ correlation_id }) => correlation_id === 'asked-across';
 	const whole = (rows) => rows.filter((row) => !isSplit(row));
 	expect(whole(body.data)).toMatchObject(whole(activity));
-	expect(body.data.filter(isSplit).map(({ status }) => status)).toEqual([
-		'pending',
-		'approval_required',
-	]);
+	expect(body.data.filter(isSplit).map(({ status }) => status)).toEqual(['pending']);
 	const expected = structuredClone(dryRuns);
 	for (const [pages, values, verdict] of CHANGED_VERDICTS)
 		for (const page of pages)
