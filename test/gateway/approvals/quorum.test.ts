@@ -88,8 +88,8 @@ test('a vote can be taken back while the request waits, and only by its voter', 
 	const person = await signIn(world.gateway, 'Controller', '--again');
 	await person.decide(id, 'approve');
 	expect((await person.get(`/inbox/approvals/${id}`)).html).toContain('Take back my approval');
-	for (const _tap of [1, 2])
-		expect((await person.post('/inbox/take-back', { id })).status).toBe(303);
+	const tap = async () => (await person.post('/inbox/take-back', { id })).status;
+	expect(await Promise.all([tap(), tap()])).toEqual([303, 303]);
 	await approve(support, id);
 	await world.gateway.cli('approvals', 'take-back', id, '--as', 'Support-Lead');
 	expect((await person.get('/inbox/audit?q=' + id)).html).toContain('vote_withdrawn');
