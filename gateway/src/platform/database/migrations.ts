@@ -387,6 +387,7 @@ export const MIGRATIONS: Migration[] = [
 		name: 'one search, and batches in Activity',
 		sql: {
 			sqlite: `INSERT INTO activity_words (activity_words) VALUES ('delete-all');
+				CREATE VIRTUAL TABLE activity_words_listed USING fts5vocab(activity_words, instance);
 				DELETE FROM activity; ${ONE_SEARCH}`,
 			postgres: `TRUNCATE activity_words, activity; ${ONE_SEARCH}`,
 		},

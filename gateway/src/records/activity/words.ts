@@ -103,6 +103,23 @@ export function soughtBy(filters: string[], search?: Search, withFacts = false):
 	];
 }
 
+const MOST_COMPLETIONS = 32;
+
+/** SQLite reads every row for the start of a word, and only those that it needs for whole words. */
+async function completed(db: Database, sought: Sought): Promise<Sought> {
+	if (sought.isWhole) return sought;
+	const text = 'SELECT term FROM activity_words_listed WHERE term >= ? LIMIT 1';
+	const words = new Set(sought.words);
+	for (const start of sought.words)
+		for (let from = start; ; ) {
+			const [next] = await db.all<{ term: string }>(text, from);
+			if (!next?.term.startsWith(start)) break;
+			if (words.add(next.term).size > MOST_COMPLETIONS) return sought;
+			from = `${next.term} `;
+		}
+	return { words: [...words], isWhole: true };
+}
+
 /** The newest rows in the range that have all that is sought. */
 export async function findByWords(
 	db: Database,
@@ -112,8 +129,10 @@ export async function findByWords(
 ): Promise<number[]> {
 	const find = async (text: string, ...values: SqlValue[]): Promise<number[]> =>
 		(await db.all<{ seq: number }>(text, ...values, limit)).map(({ seq }) => seq);
+	const terms =
+		db.dialect === 'sqlite' ? await Promise.all(sought.map((one) => completed(db, one))) : sought;
 	const queryIn = (quote: string, start: string, or: string, and: string): string =>
-		sought
+		terms
 			.map(({ words, isWhole }) =>
 				words.map((word) => quote + word + quote + (isWhole ? '' : start)),
 			)
