@@ -38,7 +38,7 @@ export async function startAgent({ generation = '0.18' } = {}) {
 	async function play(run) {
 		await connecting;
 		const ending = await (async () =>
-			hasTools ? agent.script(run) : 'I have no tool for that.')().then(
+			hasTools ? agent.script(run) : agent.withoutTools(run))().then(
 			(output = '') => ({ status: 'completed', output }),
 			(error) => ({ status: 'failed', error: error.message }),
 		);
@@ -116,6 +116,12 @@ export async function startAgent({ generation = '0.18' } = {}) {
 		/** Answers 500 in plain text. */
 		isBroken: false,
 		script: (run) => run.untilStopped(),
+		/** What the model replies while the agent has none of the gateway's tools. */
+		withoutTools: () => 'I have no tool for that.',
+		/** As after 20 seconds with no link. The gateway sees nothing of it. */
+		loseTools: () => void (hasTools = false),
+		/** Sent every 180 seconds, for as long as it has the tools. */
+		ping: async () => hasTools && request('ping'),
 		/** A start: tools are listed once, and a server that is away then has none. */
 		connect(url, key) {
 			mcp = { url, key };

@@ -12,6 +12,8 @@ export type RunRow = {
 	token_hash: string | null;
 	/** Null until the agent has accepted it. */
 	run_id: string | null;
+	/** The agent had shown that it has the gateway's tools before this run began. */
+	has_tools: 0 | 1 | null;
 	due_at: number;
 	expires_at: number;
 };

@@ -62,9 +62,9 @@ describe.each(['0.18', 'newer'])('with agent %s', (generation) => {
 	test('a final text is read, and the turns are bounded', async () => {
 		world.agent.script = async ({ text }) =>
 			text.includes('Good') ? '<think>{"city":"Rome"}</think> Here: {"city":"Oslo"}' : 'Oslo!';
-		const [good, bad] = [await world.start({ prompt: 'Good' }), await world.start()];
-		expect((await world.reaches(good, 'completed')).answer).toEqual({ city: 'Oslo' });
-		expect(await world.reaches(bad, 'failed')).toMatchObject({
+		const good = await world.start({ prompt: 'Good' });
+		expect((await world.outwaits(good, 'completed')).answer).toEqual({ city: 'Oslo' });
+		expect(await world.outwaits(await world.start(), 'failed')).toMatchObject({
 			turns: 3,
 			outcome: { success: false, error: { code: 'TASK_FAILED' } },
 		});
@@ -82,10 +82,10 @@ describe('requests', () => {
 			'{"name":"mcp__gateway__ask_user","arguments":{"question":"Where?"}}',
 		];
 		world.agent.script = async ({ text }) => texts[/Text (\d)/.exec(text)[1]];
-		const ids = await Promise.all(
-			texts.map((_, n) => world.start({ prompt: `Text ${n}`, schema: {} })),
-		);
-		for (const id of ids) expect((await world.reaches(id, 'failed')).answer).toBeNull();
+		for (const n of texts.keys()) {
+			const id = await world.start({ prompt: `Text ${n}`, schema: {} });
+			expect(await world.outwaits(id, 'failed')).toMatchObject({ status: 'failed', answer: null });
+		}
 	});
 
 	test('an empty question leaves the turn open, and one in the last turn fails the task', async () => {

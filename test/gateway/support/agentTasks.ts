@@ -21,6 +21,19 @@ export function useAgent(generation, settings = {}) {
 		read: async (id) => (await world.client.get(`${PATH}/${id}`)).body,
 		reaches: (id, status) =>
 			until(() => world.read(id).then((task) => task.status === status && task)),
+		/** Skips the wait after each run that came to nothing. The agent pings meanwhile, if it can. */
+		async outwaits(id, status) {
+			let skipped = 0;
+			return until(async () => {
+				const runs = world.agent.runs.length;
+				const task = await world.read(id);
+				if (task.status === status || task.finished_at) return task;
+				if (task.status !== 'queued' || !task.problem || runs === skipped) return undefined;
+				skipped = runs;
+				world.gateway.clock.advance(61_000);
+				await world.agent.ping();
+			});
+		},
 		reply: (id, text, question_id) =>
 			world.client.post(`${PATH}/${id}/reply`, { text, question_id }),
 		run: (index) => until(() => world.agent.runs[index]),
@@ -28,8 +41,9 @@ export function useAgent(generation, settings = {}) {
 	beforeAll(async () => {
 		const agent = await startAgent({ generation });
 		const gateway = await startGateway({ agent: { ...agent.config, ...settings } });
-		agent.connect(gateway.url, gateway.agent.key);
-		Object.assign(world, { agent, gateway, client: gateway.agent });
+		const key = await gateway.createKey('hermes-agent', 'agent');
+		await agent.connect(gateway.url, key);
+		Object.assign(world, { agent, gateway, key, client: gateway.agent });
 	});
 	beforeEach(() => {
 		Object.assign(world.agent, { runs: [], script: (run) => run.untilStopped() });

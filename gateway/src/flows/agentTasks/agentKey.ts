@@ -2,6 +2,7 @@ import { sha256, textOf, type Json } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { Reader } from '../../platform/database/database';
 import { plainName, type Caller } from '../../policy/caller';
+import { historyOf, type TaskRow } from '../../records/agentTasks/row';
 import { AGENT } from '../../records/agentTasks/transitions';
 import { readKeys } from '../../records/keys';
 import { listMcpCallers, noteMcpCaller } from '../../records/mcpCallers';
@@ -32,12 +33,31 @@ export function noteContact(gateway: Gateway, { name }: Caller): void {
 		noteUse(gateway, `mcp ${name}`, (tx) => noteMcpCaller(tx, plainName(name), false));
 }
 
-/** An agent that found the gateway away drops its tools, and does not say so. */
-export async function isAgentConnected(reader: Reader): Promise<boolean> {
+/**
+ * An agent that found the gateway away drops its tools, and does not say so. Contact from before the
+ * task's runs fell silent therefore proves nothing, and nor does that of another MCP caller.
+ */
+export async function hasShownTools(reader: Reader, { silent_since }: TaskRow): Promise<boolean> {
+	if (silent_since === null) return false;
 	const names = await agentKeyNames(reader);
-	const since = Math.max(STARTED_AT, now() - HEARD_FOR_MS - NOTED_EVERY_MS);
+	const since = Math.max(silent_since, STARTED_AT, now() - HEARD_FOR_MS - NOTED_EVERY_MS);
 	return (await listMcpCallers(reader)).some(
-		({ name, heard_at }) => heard_at >= since && (names.length === 0 || names.includes(name)),
+		({ name, heard_at }) => names.includes(name) && heard_at > since && heard_at <= now(),
+	);
+}
+
+/** Whether the agent's own key has taken an action for the task since then. */
+export async function hasActedSince(
+	reader: Reader,
+	task: TaskRow,
+	since: number,
+): Promise<boolean> {
+	const names = await agentKeyNames(reader);
+	return historyOf(task).some(
+		(entry) =>
+			entry.type === 'action' &&
+			names.includes(plainName(entry.requester)) &&
+			Date.parse(entry.at ?? '') >= since,
 	);
 }
 

@@ -8,10 +8,7 @@ import { compileSchema, validationError } from '../../../../core/schema';
 import type { TaskRow } from '../../records/agentTasks/row';
 
 /** How a turn ended. */
-export type Ending =
-	| { answer: Json }
-	| { question: string }
-	| { fault: string; result?: Json; isProse?: boolean };
+export type Ending = { answer: Json } | { question: string } | { fault: string; result?: Json };
 
 function check(task: TaskRow, result: Json): Ending {
 	const unfit = checkValue(result);
@@ -55,6 +52,5 @@ export function readResult(task: TaskRow, result: Json | undefined): Ending {
 export function readFinalText(task: TaskRow, text: string): Ending {
 	const found = findValue(text);
 	if ('value' in found) return readResult(task, found.value);
-	const fault = `The run called no tool, and its reply is no result: ${found.cause}.`;
-	return { fault, isProse: !text.includes('{') };
+	return { fault: `The run called no tool, and its reply is no result: ${found.cause}.` };
 }

@@ -92,6 +92,8 @@ export function briefingFor(
 		events,
 		`# JSON Schema of the result\n${task.answer_schema}`,
 		history && `# Earlier turns, oldest first\n${history}`,
+		task.silent_since !== null &&
+			'# Your last reply\nIt was not taken, because you called no tool to end your turn. Do not write a call or a result as text.',
 		`# Now\n${ending} with the token ${token}`,
 	];
 	return {

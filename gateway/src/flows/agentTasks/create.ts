@@ -50,6 +50,7 @@ function newTask(caller: Caller, request: TaskRequest): TaskRow {
 		routes: request.routes ? JSON.stringify(request.routes.map(foldName)) : null,
 		role: storable(request.role ?? '').trim() || null,
 		outage_since: null,
+		silent_since: null,
 		waiting_actions: null,
 		requester: caller.name,
 		environment: caller.environment ?? null,

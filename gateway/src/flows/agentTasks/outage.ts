@@ -1,8 +1,9 @@
+import { textOf, type JsonObject } from '../../../../core/json';
 import { backoffMs, type Pace } from '../../../../core/retry';
 import { now } from '../../platform/clock';
 import type { AgentSettings } from '../../platform/config/agentTasks';
 import type { Transaction } from '../../platform/database/database';
-import { historyOf, type TaskRow } from '../../records/agentTasks/row';
+import type { TaskRow } from '../../records/agentTasks/row';
 import { AGENT, moveTask } from '../../records/agentTasks/transitions';
 import type { Gateway } from '../gateway';
 import { note } from './note';
@@ -10,25 +11,19 @@ import { note } from './note';
 const PACE: Pace = { shortestMs: 1000, share: 1, longestMs: 60_000 };
 
 export const NO_TOOLS =
-	"The agent answers without calling a tool, as it does when it has lost the gateway's tools. That happens if it starts before the gateway, or finds it away. Restart the agent, then resume the task.";
+	"The agent answers without calling a tool, as it does when it has lost the gateway's tools. That happens if it starts before the gateway, or finds it away. Restart the agent, then resume the task. If that does not help, check that its model can call tools.";
 
-export function modelTrouble(error: string): string {
-	return note(
-		`The agent's run failed: ${error || 'it gave no cause'}. Check its model server, then resume the task.`,
-	);
-}
+/** What the agent gives as a run's reply when the model sent it nothing, or only reasoning. */
+const EMPTY_REPLY =
+	/^(?:$|\(empty\)|⚠\uFE0F? (?:No reply:|The model produced only internal reasoning))/;
 
-/** When the next try is due. The wait grows with the trouble. */
-export function nextTry({ outage_since }: TaskRow): Pick<TaskRow, 'outage_since' | 'due_at'> {
-	const since = outage_since ?? now();
-	return { outage_since: since, due_at: now() + backoffMs(PACE, now() - since) };
-}
-
-export function hasLastedTooLong(
-	{ outage_since }: TaskRow,
-	{ stall_after }: AgentSettings,
-): boolean {
-	return outage_since !== null && now() - outage_since >= stall_after;
+/** Says so if a run came to nothing because of the agent's model server. */
+export function modelTrouble({ status, output, error }: JsonObject): string | undefined {
+	const remedy = 'Check its model server, then resume the task.';
+	if (status === 'failed')
+		return note(`The agent's run failed: ${textOf(error) || 'it gave no cause'}. ${remedy}`);
+	const isEmpty = status === 'completed' && EMPTY_REPLY.test(textOf(output).trim());
+	return isEmpty ? `The agent's model gave an empty reply. ${remedy}` : undefined;
 }
 
 export async function stall(
@@ -47,25 +42,22 @@ export async function stall(
 	gateway.log.warn({ task_id: task.id, problem: move.problem }, 'An agent task stalled');
 }
 
-/**
- * Queues the task again, or stalls it. An outage costs no turn, so the latest turns that ended in
- * prose are given back: they were probably its first signs.
- */
+/** Queues the task again, after a wait that grows with the outage, or stalls it. It costs no turn. */
 export async function waitOutOutage(
 	tx: Transaction,
 	gateway: Gateway,
-	agent: AgentSettings,
+	{ stall_after }: AgentSettings,
 	task: TaskRow,
 	problem: string,
 ): Promise<void> {
-	const all = historyOf(task);
-	const last = all.findLastIndex((entry) => entry.type !== 'failed_turn' || !entry.is_prose);
-	const history = all.slice(0, last + 1);
-	const refund = {
-		history: JSON.stringify(history),
-		turns: task.turns - (all.length - history.length),
+	const at = now();
+	const outage_since = task.outage_since ?? at;
+	if (at - outage_since >= stall_after) return stall(tx, gateway, task, { problem });
+	await moveTask(tx, gateway, task, {
+		status: 'queued',
 		problem,
-	};
-	if (hasLastedTooLong(task, agent)) return stall(tx, gateway, task, refund);
-	await moveTask(tx, gateway, task, { status: 'queued', ...refund, ...nextTry(task) });
+		outage_since,
+		silent_since: problem === NO_TOOLS ? (task.silent_since ?? at) : null,
+		due_at: at + backoffMs(PACE, at - outage_since),
+	});
 }

@@ -22,6 +22,7 @@ import { eventsBriefing, type EventsBriefing } from '../eventforge/briefing';
 import type { Gateway } from '../gateway';
 import { offeredTools } from '../actions/routeRegistry';
 import { refreshActions } from './actions';
+import { hasShownTools } from './agentKey';
 import { briefingFor } from './briefing';
 import { CALL_TIMEOUT_MS, callAgent } from './callAgent';
 import { mayUse } from './confine';
@@ -60,11 +61,13 @@ async function openTurn(
 	await closeTurns(tx, task.id);
 	// Short, because a small model has to copy it.
 	const token = `turn_${randomBytes(12).toString('hex')}`;
-	const run = {
+	const run: RunRow = {
 		id: newId('ses'),
 		task_id: task.id,
 		token_hash: sha256(token),
 		run_id: null,
+		// Judged now, since tools that come back during a run are not given to it.
+		has_tools: (await hasShownTools(tx, task)) ? 1 : 0,
 		due_at: now() + UNCONFIRMED_MS,
 		expires_at: now() + agent.turn_timeout,
 	};

@@ -8,7 +8,6 @@ import { noteMcpCaller } from '../../records/mcpCallers';
 import type { Gateway } from '../gateway';
 import type { Ending } from './answer';
 import { note, storable } from './note';
-import { nextTry } from './outage';
 
 function moveFor(task: TaskRow, ending: Ending, isLast: boolean): Move {
 	if ('answer' in ending) {
@@ -24,15 +23,9 @@ function moveFor(task: TaskRow, ending: Ending, isLast: boolean): Move {
 	}
 	const text = note(ending.fault);
 	const result = ending.result === undefined ? undefined : note(JSON.stringify(ending.result));
-	const history = historyWith(task, {
-		type: 'failed_turn',
-		text,
-		result,
-		is_prose: ending.isProse || undefined,
-	});
+	const history = historyWith(task, { type: 'failed_turn', text, result });
 	if (isLast) return { status: 'failed', history, problem: `${spent} ${text}` };
-	// An agent that has just lost its tools writes prose too, and would use up every turn in seconds.
-	return { status: 'queued', history, ...(ending.isProse && nextTry(task)) };
+	return { status: 'queued', history };
 }
 
 /** Stores what the agent did in the task's open turn. */

@@ -8,10 +8,10 @@ import { taskOfTurn } from '../../records/agentTasks/read';
 import type { TaskRow } from '../../records/agentTasks/row';
 import { AGENT, lockTasks, moveTask } from '../../records/agentTasks/transitions';
 import type { Gateway } from '../gateway';
-import { isAgentConnected } from './agentKey';
+import { hasActedSince } from './agentKey';
 import { readFinalText, type Ending } from './answer';
 import { callAgent } from './callAgent';
-import { hasLastedTooLong, modelTrouble, NO_TOOLS, waitOutOutage } from './outage';
+import { modelTrouble, NO_TOOLS, waitOutOutage } from './outage';
 import { endTurn } from './turn';
 
 const POLL_MS = 1000;
@@ -35,16 +35,21 @@ async function endRun(
 	tx: Transaction,
 	gateway: Gateway,
 	agent: AgentSettings,
+	run: RunRow,
 	task: TaskRow,
 	answer: HttpAnswer,
 ): Promise<unknown> {
-	const { status, error } = gateway.redact(fieldsOf(answer.body));
+	const state = gateway.redact(fieldsOf(answer.body));
 	// An outage is not the model's failure, so it uses up no turn.
 	if (!answer.status) return moveTask(tx, gateway, task, { status: 'queued' });
-	if (status === 'failed')
-		return waitOutOutage(tx, gateway, agent, task, modelTrouble(textOf(error)));
 	const ending = endingOf(gateway, task, answer);
-	if ('fault' in ending && task.waiting_actions)
+	// With no tools, a model still replies, and may claim to have done the task.
+	const isTrusted =
+		state.status !== 'completed' ||
+		run.has_tools ||
+		('answer' in ending && (await hasActedSince(tx, task, run.expires_at - agent.turn_timeout)));
+	const outage = modelTrouble(state) ?? (isTrusted ? undefined : NO_TOOLS);
+	if (task.waiting_actions && state.status !== 'failed' && (outage || 'fault' in ending))
 		return moveTask(
 			tx,
 			gateway,
@@ -52,9 +57,7 @@ async function endRun(
 			{ status: 'waiting_for_approval' },
 			{ what: 'waiting', actor: AGENT },
 		);
-	const isProse = 'fault' in ending && ending.isProse;
-	if (isProse && (hasLastedTooLong(task, agent) || !(await isAgentConnected(tx))))
-		return waitOutOutage(tx, gateway, agent, task, NO_TOOLS);
+	if (outage) return waitOutOutage(tx, gateway, agent, task, outage);
 	return endTurn(tx, gateway, task, ending);
 }
 
@@ -65,7 +68,7 @@ async function poll(gateway: Gateway, agent: AgentSettings, run: RunRow): Promis
 	await gateway.db.transaction(async (tx) => {
 		await lockTasks(tx);
 		const task = await taskOfTurn(tx, run.token_hash);
-		if (task) await endRun(tx, gateway, agent, task, answer);
+		if (task) await endRun(tx, gateway, agent, run, task, answer);
 	});
 }
 

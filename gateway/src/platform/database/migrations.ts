@@ -397,4 +397,9 @@ export const MIGRATIONS: Migration[] = [
 		sql: `CREATE TABLE refused_hosts (requester TEXT NOT NULL, host TEXT NOT NULL, refused_at BIGINT NOT NULL, PRIMARY KEY (requester, host));
 		CREATE TABLE allowed_hosts (host TEXT PRIMARY KEY, allowed_by TEXT NOT NULL, allowed_at BIGINT NOT NULL)`,
 	},
+	{
+		name: 'whether the agent had its tools',
+		sql: `ALTER TABLE agent_tasks ADD COLUMN silent_since BIGINT;
+		ALTER TABLE agent_runs ADD COLUMN has_tools INTEGER`,
+	},
 ];

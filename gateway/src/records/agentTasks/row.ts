@@ -27,6 +27,8 @@ export type TaskRow = {
 	unreachable_since: number | null;
 	/** Since when its runs have been accepted and have come to nothing. */
 	outage_since: number | null;
+	/** Since when its runs have only replied in text, with no sign that the agent has its tools. */
+	silent_since: number | null;
 	/** The patterns of the routes that it may use, as JSON. Null allows all. */
 	routes: string | null;
 	role: string | null;
@@ -64,7 +66,7 @@ export type HistoryEntry =
 	| ActionEntry
 	| { type: 'question'; text: string }
 	| { type: 'reply'; text: string; by: string }
-	| { type: 'failed_turn'; text: string; result?: string; is_prose?: boolean }
+	| { type: 'failed_turn'; text: string; result?: string }
 	| { type: 'result' };
 
 export function historyOf(task: TaskRow): HistoryEntry[] {

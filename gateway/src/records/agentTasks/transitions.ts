@@ -61,6 +61,7 @@ export async function moveTask(
 			problem: null,
 			unreachable_since: null,
 			outage_since: null,
+			silent_since: null,
 			due_at: 0,
 			finished_at: hasEnded ? now() : null,
 			...move,
