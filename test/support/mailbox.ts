@@ -7,7 +7,12 @@ import { SMTPServer } from 'smtp-server';
  * with, 'hang' to never answer, or 'drop' to cut the connection.
  */
 export async function startMailbox() {
-	const mailbox = { mails: [], onRecipient: () => undefined, onMessage: () => undefined };
+	const mailbox = {
+		mails: [],
+		logins: [],
+		onRecipient: () => undefined,
+		onMessage: () => undefined,
+	};
 	function answer(verdict, done) {
 		if (verdict === 'drop')
 			for (const connection of server.connections) connection._socket.destroy();
@@ -19,8 +24,10 @@ export async function startMailbox() {
 		disabledCommands: ['STARTTLS'],
 		disableReverseLookup: true,
 		closeTimeout: 1,
-		onAuth: ({ username, password }, _, done) =>
-			password === 'mail-password' ? done(null, { user: username }) : done(new Error('No')),
+		onAuth({ username, password }, { hostNameAppearsAs }, done) {
+			mailbox.logins.push({ password, greeting: hostNameAppearsAs });
+			done(password === 'mail-password' ? null : new Error('No'), { user: username });
+		},
 		onRcptTo: ({ address }, _, done) => answer(mailbox.onRecipient(address), done),
 		async onData(stream, { envelope }, done) {
 			const chunks = await stream.toArray().catch(() => undefined);

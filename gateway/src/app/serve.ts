@@ -2,11 +2,13 @@ import type { Command } from 'commander';
 import type { AddressInfo } from 'node:net';
 import { pauseIfRestored } from '../flows/audit/restored';
 import { writeLastCheckpoint } from '../flows/audit/sign';
+import type { Gateway } from '../flows/gateway';
 import { inviteFirstAdmin } from '../flows/people/people';
 import { listHeld, takeAway } from '../flows/unclear/recover';
 import { logFailure } from '../platform/log';
 import { publicUrlOf } from '../platform/settings';
 import { hasActiveKey } from '../records/keys';
+import { retryMessagesNow } from '../records/outbox';
 import { startEventForge } from './eventforge';
 import { openGateway, reloadConfig } from './gateway';
 
@@ -18,6 +20,16 @@ function guideFirstStart(link: string | undefined): void {
 			? `\nThe gateway is running, and nobody is in it yet. Open this link to sign in as its admin.\nIt works once, and leads you to a key for n8n.\n\n  ${link}\n`
 			: `\nThe gateway is running, but nothing has a key to it. Make one on the People page of the inbox, or with:\n\n  ${command} keys create --name n8n --role agent\n`,
 	);
+}
+
+/** The new config may have put right what kept notices from going out. */
+async function reload(gateway: Gateway): Promise<void> {
+	const { config } = gateway;
+	await reloadConfig(gateway);
+	if (gateway.config === config) return;
+	await gateway.db
+		.transaction(retryMessagesNow)
+		.catch((error: unknown) => logFailure(gateway, error, {}, 'Notices were not brought forward'));
 }
 
 async function serve(): Promise<void> {
@@ -48,7 +60,7 @@ async function serve(): Promise<void> {
 	for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop);
 	// One after the other, so that the file as it was last saved is the one in force.
 	let reloaded = Promise.resolve();
-	process.on('SIGHUP', () => (reloaded = reloaded.then(() => reloadConfig(gateway))));
+	process.on('SIGHUP', () => (reloaded = reloaded.then(() => reload(gateway))));
 	process.once('beforeExit', () => gateway.db.close());
 	log.info(`Hermes gateway listening at ${publicUrlOf({ ...settings, publicUrl: undefined })}`);
 	if (!hasKey) guideFirstStart(await inviteFirstAdmin(gateway).catch(() => undefined));

@@ -1,13 +1,19 @@
+import { hostname } from 'node:os';
 import { Readable } from 'node:stream';
 import type { SendMailOptions } from 'nodemailer';
 import { isLoopback } from '../../../core/url';
+import { monotonic } from './clock';
 import type { SmtpSettings } from './config/notices';
+import { publicUrlOf, type Settings } from './settings';
 
 type MailFailure = {
 	/** Only codes: a server's words can quote the message or the login. */
 	cause: string;
 	/** The server said no for good. */
 	isRefused: boolean;
+	isLoginRefused: boolean;
+	/** It failed before a recipient was named, so any other message would fail too. */
+	isAboutServer: boolean;
 	/** The server was away, or said to come back later. */
 	mayPass: boolean;
 	/** The whole message had been handed over, and no answer came. */
@@ -16,6 +22,36 @@ type MailFailure = {
 };
 
 type SmtpError = { code?: string; responseCode?: number; command?: string };
+
+type Login = { fault: Promise<SmtpError | null>; sharedUntil: number };
+
+/** Long enough for the refusal to be stored, where every later message finds it. */
+const REFUSAL_SHARED_MS = 5000;
+const logins = new WeakMap<SmtpSettings, Login>();
+
+/** Messages that start together wait for one login and share its failure, or they would lock the account. */
+async function afterFirstLogin(
+	settings: SmtpSettings,
+	logIn: () => Promise<SmtpError | null>,
+): Promise<SmtpError | null> {
+	const first = logins.get(settings);
+	if (first && monotonic() < first.sharedUntil) return (await first.fault) ?? logIn();
+	const login = { fault: logIn(), sharedUntil: Infinity };
+	logins.set(settings, login);
+	const fault = await login.fault;
+	login.sharedUntil = fault?.code === 'EAUTH' ? monotonic() + REFUSAL_SHARED_MS : 0;
+	return fault;
+}
+
+export function domainOf(from: string): string | undefined {
+	return /@([\w.-]+)>?$/.exec(from)?.[1];
+}
+
+/** In a container the library would greet as [127.0.0.1], which Google's relay refuses. */
+function greetingName(gateway: Settings, from: string): string | undefined {
+	const names = [URL.parse(publicUrlOf(gateway))?.hostname, hostname(), domainOf(from)];
+	return names.find((name) => /\.[a-z]/i.test(name ?? ''));
+}
 
 /** The message as it is sent. Only Gmail wants the Bcc header, from which it takes those recipients. */
 export async function composeMail(
@@ -37,6 +73,7 @@ export async function composeMail(
  * `confirm` is the last chance to stop it.
  */
 export async function sendMail(
+	gateway: Settings,
 	settings: SmtpSettings,
 	message: SendMailOptions,
 	confirm?: () => Promise<void>,
@@ -49,6 +86,7 @@ export async function sendMail(
 	const connection = new SMTPConnection({
 		host,
 		port,
+		name: greetingName(gateway, from),
 		secure: security === 'tls',
 		requireTLS: security === 'starttls',
 		ignoreTLS: security === 'none',
@@ -60,28 +98,43 @@ export async function sendMail(
 	const replies: typeof envelope & { rejected?: string[]; rejectedErrors?: SmtpError[] } = envelope;
 	let isHandedOver = false;
 
-	const error = await new Promise<SmtpError | null>((end) => {
-		/** It is read only once the server has asked for the message. */
-		async function* content(): AsyncGenerator<Buffer> {
-			const refusal =
-				replies.rejectedErrors?.[0] ?? (await confirm?.().catch(() => ({ code: 'ESTOPPED' })));
-			if (refusal) return new Promise(() => end(refusal));
-			isHandedOver = true;
-			yield bytes;
-		}
-		const send = (): void => connection.send(envelope, Readable.from(content()), end);
+	const broken = new Promise<SmtpError>((end) => {
 		connection.on('error', end).on('end', () => setImmediate(end, { code: 'ECONNECTION' }));
-		connection.connect((fault) => {
-			if (fault) end(fault);
-			else if (user) connection.login({ user, pass: password }, (no) => (no ? end(no) : send()));
-			else send();
-		});
 	});
+	const step = (
+		start: (end: (fault: SmtpError | null) => void) => void,
+	): Promise<SmtpError | null> => Promise.race([new Promise(start), broken]);
+
+	const loginFault = await afterFirstLogin(settings, () =>
+		step((end) =>
+			connection.connect((fault) => {
+				if (fault || !user) end(fault ?? null);
+				else connection.login({ user, pass: password }, (no) => end(no ?? null));
+			}),
+		),
+	);
+	const error =
+		loginFault ??
+		(await step((end) => {
+			/** It is read only once the server has asked for the message. */
+			async function* content(): AsyncGenerator<Buffer> {
+				const refusal =
+					replies.rejectedErrors?.[0] ?? (await confirm?.().catch(() => ({ code: 'ESTOPPED' })));
+				if (refusal) return new Promise(() => end(refusal));
+				isHandedOver = true;
+				yield bytes;
+			}
+			connection.send(envelope, Readable.from(content()), end);
+		}));
 	if (!error) return void connection.quit();
 	const { code, responseCode = 0, command } = error;
+	// 530 asks for a login, and some servers say it only when a recipient is named.
+	const isAboutServer = !!loginFault || command === 'MAIL FROM' || responseCode === 530;
 	const failure = {
 		cause: `${code} ${responseCode || ''}`.trim(),
-		isRefused: responseCode >= 500 && (command === 'RCPT TO' || command === 'DATA'),
+		isRefused: responseCode >= 500 && !isAboutServer,
+		isLoginRefused: code === 'EAUTH',
+		isAboutServer,
 		mayPass: responseCode
 			? responseCode < 500
 			: /^E(?:CONNECTION|SOCKET|TIMEDOUT|DNS)$/.test(code ?? ''),

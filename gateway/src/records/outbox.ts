@@ -2,6 +2,7 @@ import { now } from '../platform/clock';
 import { first, type Reader, type Transaction } from '../platform/database/database';
 import { newId } from '../platform/ids';
 import { notLeased } from './leases';
+import { endRests, NOT_RESTING } from './rests';
 import { changeRow, insertRows } from './rows';
 
 export type OutboxMessage = {
@@ -59,13 +60,13 @@ export async function enqueueUnlessWaiting(
 /** The URLs that have a message due, and that nobody is delivering to. */
 export async function findDueUrls(reader: Reader): Promise<string[]> {
 	const text = `SELECT url FROM outbox WHERE due_at <= ? AND ${notLeased('delivery', 'outbox.url')}
-		ORDER BY due_at LIMIT 50`;
-	return [...new Set((await reader.all<OutboxMessage>(text, now())).map(({ url }) => url))];
+		AND ${NOT_RESTING} ORDER BY due_at LIMIT 50`;
+	return [...new Set((await reader.all<OutboxMessage>(text, now(), now())).map(({ url }) => url))];
 }
 
 export function findDueMessage(reader: Reader, url: string): Promise<OutboxMessage | undefined> {
-	const text = 'SELECT * FROM outbox WHERE due_at <= ? AND url = ? ORDER BY due_at LIMIT 1';
-	return first<OutboxMessage>(reader, text, now(), url);
+	const text = `SELECT * FROM outbox WHERE due_at <= ? AND url = ? AND ${NOT_RESTING} ORDER BY due_at LIMIT 1`;
+	return first<OutboxMessage>(reader, text, now(), url, now());
 }
 
 export async function postponeMessage(
@@ -77,17 +78,8 @@ export async function postponeMessage(
 	await changeRow(tx, 'outbox', message, {}, { first_tried_at, due_at: now() + waitMs });
 }
 
-/** A receiver that is down, or asks for a rest, is spared all of its queues. */
-export async function postponeUrl(tx: Transaction, url: string, waitMs: number): Promise<void> {
-	await tx.run(
-		'UPDATE outbox SET due_at = ? WHERE due_at < ? AND url = ?',
-		now() + waitMs,
-		now() + waitMs,
-		url,
-	);
-}
-
 export async function retryMessagesNow(tx: Transaction): Promise<void> {
+	await endRests(tx);
 	await tx.run('UPDATE outbox SET due_at = ? WHERE due_at > ?', now(), now());
 }
 

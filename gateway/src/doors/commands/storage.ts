@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { HermesError } from '../../../../core/error';
-import { backUp } from '../../platform/database/backup';
 import { moveDatabase } from '../../platform/database/move';
 import { isPostgresUrl, openDatabase } from '../../platform/database/open';
 import { readSettings } from '../../platform/settings';
@@ -42,9 +41,11 @@ async function migrate({ to }: { to: string }): Promise<void> {
 	);
 }
 
-function backup(file: string): void {
+async function backup(file: string): Promise<void> {
 	const keep = `Also keep the audit key, ${resolve(readSettings().auditKeyFile)}, and your config.`;
-	backUp(sqliteFile(`Back up PostgreSQL with pg_dump. ${keep}`), resolve(file));
+	const path = sqliteFile(`Back up PostgreSQL with pg_dump. ${keep}`);
+	// Loaded here, since it brings in the SQLite driver.
+	(await import('../../platform/database/backup')).backUp(path, resolve(file));
 	console.log(`Wrote ${file}. ${keep}`);
 }
 

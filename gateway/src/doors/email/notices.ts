@@ -34,7 +34,7 @@ export const mailNotice: Courier = async (gateway, address, { kind, id, approver
 		(one) => one.address === address && one.approver === approver,
 	);
 	const topic = kind === 'sign_in' ? undefined : await topicOf(db, id);
-	if (!config.email || !isApprover || (kind !== 'sign_in' && !topic?.waiting)) return undefined;
+	if (!config.email || !isApprover || (kind !== 'sign_in' && !topic?.waiting)) return 'needless';
 
 	const token = await lease.whileHeld((tx) => issueLink(tx, approver));
 	const link = invitationUrl(gateway, token) + (id && `?open=${id}`);
@@ -47,14 +47,17 @@ export const mailNotice: Courier = async (gateway, address, { kind, id, approver
 		'',
 		`This link can sign in as ${approver}, once and within 3 days. Do not pass it on.`,
 	];
-	const failure = await sendMail(config.email, {
+	const failure = await sendMail(gateway.settings, config.email, {
 		to: address,
 		subject: heading ? `${LEAD_IN[kind]}: ${heading}` : LEAD_IN[kind],
 		text: lines.join('\n'),
 		headers: { 'Auto-Submitted': 'auto-generated' },
 	});
-	if (!failure) return undefined;
+	if (!failure) return 'sent';
 
-	if (!failure.mayHaveGone) await db.transaction((tx) => revokeToken(tx, token));
-	return { cause: failure.cause, isFinal: failure.isRefused, restMs: 0 };
+	const { cause, isRefused, isLoginRefused, isAboutServer, mayPass, mayHaveGone } = failure;
+	if (mayHaveGone) return { cause, mayHaveArrived: true };
+	await db.transaction((tx) => revokeToken(tx, token));
+	if (isAboutServer) return { cause, holds: 'channel', isLasting: isLoginRefused || !mayPass };
+	return isRefused ? { cause, isFinal: true } : { cause, holds: 'address' };
 };

@@ -4,7 +4,9 @@ import type { Gateway } from '../../flows/gateway';
 import { overviewOf } from '../../flows/activity/overview';
 import type { CountedOutcome } from '../../records/activity/row';
 import { pause, resume } from '../../records/pauses';
+import { listLastingFaults } from '../../records/rests';
 import { ruleInWords } from '../words/activity';
+import { faultInWords } from '../words/faults';
 import { durationInWords } from '../words/policy';
 import type { Form } from './form';
 import { redirectTo, sendPage } from './page';
@@ -26,6 +28,7 @@ export function overviewPage(app: FastifyInstance, gateway: Gateway): void {
 		return sendPage(reply, 'overview', {
 			...(await overviewOf(gateway)),
 			isCurrent,
+			faults: (await listLastingFaults(gateway.db)).map(faultInWords),
 			labels: Object.entries(LABELS),
 			ruleInWords,
 			durationInWords,

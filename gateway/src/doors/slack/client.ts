@@ -31,6 +31,10 @@ export async function openSlack(settings: SlackSettings): Promise<WebClient> {
 	return new WebClient(settings.bot_token, { ...clientOptions(settings), logger: silentLogger });
 }
 
+/** Slack's codes for a token or a workspace that takes no calls. */
+export const BAD_TOKEN =
+	/^(invalid_auth|not_authed|account_inactive|token_revoked|token_expired|not_allowed_token_type|missing_scope|accesslimited|team_access_not_granted)$/;
+
 /** Gives only Slack's code for the error, since the error itself holds the request. */
 export function slackCause(error: unknown): string {
 	const { data, code } = (error ?? {}) as { data?: { error?: string }; code?: string };

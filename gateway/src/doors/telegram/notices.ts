@@ -1,3 +1,4 @@
+import type { GrammyError } from 'grammy';
 import { messageOf } from '../../../../core/error';
 import { isForTelegram } from '../../flows/approvals/notify';
 import type { Courier } from '../../flows/events/deliverEvents';
@@ -25,32 +26,39 @@ async function show(
 	chat_id: number,
 	{ kind, id }: Notice,
 	lease: Lease,
-): Promise<void> {
+): Promise<'sent' | 'needless'> {
 	const topic = await topicOf(gateway.db, id);
-	if (!topic?.waiting) return;
+	if (!topic?.waiting) return 'needless';
 	if (topic.batch || kind === 'reminder' || kind === 'escalation') {
 		const text = `${LEAD_IN[kind]}: ${topic.heading.slice(0, 2000).toWellFormed()}\nInbox: ${inboxUrlOf(gateway, id)}`;
 		await lease.confirm();
-		return void (await bot.api.sendMessage(chat_id, text, NO_PREVIEWS));
+		await bot.api.sendMessage(chat_id, text, NO_PREVIEWS);
+		return 'sent';
 	}
 	const message = await requestMessage(gateway, topic.requests[0], chat_id);
 	const shown = await subjectsShown(gateway.db, { bot: bot.id, chat_id }, id);
 	// An update is only for a chat whose message now shows other data, or another reason, than the request has.
-	if (shown.includes(message.subject) || (kind === 'update' && shown.length === 0)) return;
-	if (bot.settings.users.some(({ approver }) => approver)) await send(lease, bot, message);
+	if (shown.includes(message.subject) || (kind === 'update' && shown.length === 0))
+		return 'needless';
+	if (!bot.settings.users.some(({ approver }) => approver)) return 'needless';
+	await send(lease, bot, message);
+	return 'sent';
 }
 
 /** A request goes whole, with buttons. A batch, a reminder or an escalation is a line with a link. */
 export const tellTelegram: Courier = async (gateway, chat, notice, lease) => {
 	const { telegram } = gateway.config;
-	if (!telegram?.chats.includes(Number(chat))) return undefined;
+	if (!telegram?.chats.includes(Number(chat))) return 'needless';
 	try {
-		await show(gateway, await openBot(telegram), Number(chat), notice, lease);
-		return undefined;
+		return await show(gateway, await openBot(telegram), Number(chat), notice, lease);
 	} catch (error) {
 		logTelegramFailure(gateway, error);
 		const cause = gateway.redact(messageOf(error));
-		return { cause, restMs: retryAfterMs(error), pace: RETRY_PACE };
+		const { error_code: code, description = '' } = error as Partial<GrammyError>;
+		// Telegram answers 404 to a token of the wrong shape.
+		if (code === 401 || code === 404) return { cause, holds: 'channel', isLasting: true };
+		const isLasting = code === 403 || /chat not found|upgraded|rights/.test(description);
+		return { cause, holds: 'address', isLasting, askedMs: retryAfterMs(error), pace: RETRY_PACE };
 	}
 };
 

@@ -2,6 +2,7 @@ import type { Json } from '../../../../core/json';
 import { backoffMs, type Pace } from '../../../../core/retry';
 import { callbackRefusal } from '../../platform/callbacks';
 import { now } from '../../platform/clock';
+import type { Transaction } from '../../platform/database/database';
 import { callHttp, isOk, N8N_STARTING } from '../../platform/http';
 import { keepLease, type Lease } from '../../platform/lease';
 import { logFailure } from '../../platform/log';
@@ -14,25 +15,32 @@ import {
 	findDueUrls,
 	isNudge,
 	postponeMessage,
-	postponeUrl,
 	type OutboxMessage,
 } from '../../records/outbox';
+import { forgetFault, LOGIN_PACE, startRest, type Fault } from '../../records/rests';
 import { findLiveSubscription } from '../../records/subscriptions';
 import type { Gateway } from '../gateway';
 
 export const DELIVERY_PACE: Pace = { shortestMs: 250, share: 1 / 10, longestMs: 10 * 60_000 };
+/** Nothing tells the gateway when a bot has been invited, so it looks again soon. */
+const ADDRESS_PACE: Pace = { shortestMs: 5000, share: 1 / 2, longestMs: 10 * 60_000 };
+/** Each further try may show the notice once more. */
+const IN_DOUBT_PACE: Pace = { shortestMs: 15_000, share: 3, longestMs: 6 * 3_600_000 };
 const GIVE_UP_AFTER_MS = 7 * 24 * 3_600_000;
 const SEND_TIMEOUT_MS = 15_000;
 
 /** Why a message did not arrive. `cause` is safe to log. */
-type Undelivered = {
-	cause: string;
+export type Undelivered = Fault & {
 	/** Trying again cannot help. */
 	isFinal?: boolean;
-	/** The receiver is down or asks for a rest, so nothing goes there for at least this long. */
-	restMs?: number;
+	mayHaveArrived?: boolean;
+	/** What else the fault holds back, new notices included. */
+	holds?: 'address' | 'channel';
 	pace?: Pace;
 };
+
+/** `needless` says nothing of whether the channel works. */
+type Delivery = 'sent' | 'needless' | Undelivered;
 
 /** Takes a notice to one address of its channel. */
 export type Courier = (
@@ -40,7 +48,7 @@ export type Courier = (
 	address: string,
 	notice: Notice,
 	lease: Lease,
-) => Promise<Undelivered | undefined>;
+) => Promise<Delivery>;
 type Couriers = Record<Channel, Courier>;
 
 async function post(
@@ -70,7 +78,7 @@ async function send(
 	couriers: Couriers,
 	message: OutboxMessage,
 	lease: Lease,
-): Promise<Undelivered | undefined> {
+): Promise<Delivery> {
 	const [, channel, address] = /^(\w+):(.*)$/s.exec(message.url) ?? [];
 	if (Object.hasOwn(couriers, channel))
 		return couriers[channel as Channel](
@@ -80,7 +88,18 @@ async function send(
 			lease,
 		);
 	const cause = await post(gateway, message, lease);
-	return cause ? { cause } : undefined;
+	return cause ? { cause } : 'sent';
+}
+
+/** Starts or ends the rests of a notice's address and channel. */
+async function noteHealth(tx: Transaction, url: string, delivery: Delivery): Promise<void> {
+	const subjects = { channel: url.split(':')[0], address: url };
+	if (delivery === 'sent')
+		for (const subject of Object.values(subjects)) await forgetFault(tx, subject);
+	if (typeof delivery === 'string' || !delivery.holds) return;
+	const { holds, isLasting, pace = DELIVERY_PACE } = delivery;
+	const lastingPace = holds === 'channel' ? LOGIN_PACE : ADDRESS_PACE;
+	await startRest(tx, subjects[holds], isLasting ? lastingPace : pace, delivery);
 }
 
 /** Delivers one message. The URL is leased, so that no other attempt goes there meanwhile. */
@@ -90,21 +109,22 @@ async function deliverTo(
 	url: string,
 	grant: TakenLease,
 ): Promise<void> {
-	const { db, log } = gateway;
+	const { db, log, config } = gateway;
 	// Read under the lease, since its last holder may have just delivered it.
 	const message = await findDueMessage(db, url);
 	if (!message) return void (await db.transaction(grant.release));
 	const firstTriedAt = Math.min(message.first_tried_at ?? Infinity, now());
 	const lease = keepLease(db, grant);
-	const failure = await send(gateway, couriers, message, lease).finally(lease.end);
+	const delivery = await send(gateway, couriers, message, lease).finally(lease.end);
+	const failure = typeof delivery === 'string' ? undefined : delivery;
 	const willRetry = failure && !failure.isFinal && now() - message.created_at < GIVE_UP_AFTER_MS;
 	await db.transaction(async (tx) => {
 		if (!(await grant.release(tx))) return;
-		const waitMs = Math.max(
-			backoffMs(failure?.pace ?? DELIVERY_PACE, now() - firstTriedAt),
-			failure?.restMs ?? 0,
-		);
-		if (failure?.restMs !== undefined) await postponeUrl(tx, url, waitMs);
+		const pace = failure?.mayHaveArrived ? IN_DOUBT_PACE : (failure?.pace ?? DELIVERY_PACE);
+		const waitMs = backoffMs(pace, now() - firstTriedAt);
+		// A fault of the config before a reload says nothing of the one after it.
+		if (Object.hasOwn(couriers, url.split(':')[0]) && gateway.config === config)
+			await noteHealth(tx, url, delivery);
 		await (willRetry ? postponeMessage(tx, message, firstTriedAt, waitMs) : dequeue(tx, message));
 	});
 	gateway.wake();

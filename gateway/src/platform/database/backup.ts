@@ -2,6 +2,7 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { FLUSH_TO_DISK } from './sqlite';
 
 /** Writes one moment of a SQLite database to a new file, without holding up its writers. */
 export function backUp(path: string, file: string): void {
@@ -13,7 +14,7 @@ export function backUp(path: string, file: string): void {
 	const connection = new DatabaseSync(path, { timeout: 10_000 });
 	try {
 		writeFileSync(draft, '', { mode: 0o600 });
-		connection.exec('PRAGMA synchronous = FULL');
+		connection.exec(FLUSH_TO_DISK);
 		connection.prepare('VACUUM INTO ?').run(draft);
 		renameSync(draft, file);
 	} finally {

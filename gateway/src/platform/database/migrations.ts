@@ -402,4 +402,9 @@ export const MIGRATIONS: Migration[] = [
 		sql: `ALTER TABLE agent_tasks ADD COLUMN silent_since BIGINT;
 		ALTER TABLE agent_runs ADD COLUMN has_tools INTEGER`,
 	},
+	{
+		name: 'rests after a fault',
+		sql: `CREATE TABLE rests (subject TEXT PRIMARY KEY, cause TEXT NOT NULL, failing_since BIGINT NOT NULL,
+			ends_at BIGINT NOT NULL, is_lasting INTEGER NOT NULL)`,
+	},
 ];

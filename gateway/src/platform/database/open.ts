@@ -2,7 +2,6 @@ import { HermesError, messageOf } from '../../../../core/error';
 import { first, LostRace, type Database, type Transaction } from './database';
 import { MIGRATIONS, type Migration } from './migrations';
 import { checkNotMoved } from './move';
-import { openSqlite } from './sqlite';
 
 async function apply(tx: Transaction, { name, sql, run }: Migration): Promise<void> {
 	const text = typeof sql === 'object' ? sql[tx.dialect] : sql;
@@ -49,7 +48,10 @@ export async function connectDatabase(url: string): Promise<Database> {
 			'HERMES_DATABASE_URL must be the path of a SQLite file, or a postgres:// address.',
 		);
 	}
-	return isPostgres ? (await import('./postgres')).openPostgres(url) : openSqlite(url);
+	// The SQLite driver is native code, which not every machine can load.
+	return isPostgres
+		? (await import('./postgres')).openPostgres(url)
+		: (await import('./sqlite')).openSqlite(url);
 }
 
 export async function openDatabase(url: string): Promise<Database> {

@@ -17,9 +17,12 @@ const BUSY_TIMEOUT_MS = 10_000;
 const codeOf = (error: unknown): string =>
 	(error as { sqliteCodeName?: string }).sqliteCodeName ?? '';
 
-// Under WAL, less than FULL can lose the last commits in a power cut. A checkpoint writes each busy
-// page once, however often it changed, so fewer are cheaper. A long statement would keep its undo log in a file.
-const SET_UP = `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 10000;
+/** Under WAL, less than FULL can lose the last commits in a power cut. So can macOS without `fullfsync`. */
+export const FLUSH_TO_DISK = 'PRAGMA fullfsync = ON; PRAGMA synchronous = FULL';
+
+// A checkpoint writes each busy page once, however often it changed, so fewer are cheaper.
+// A long statement would keep its undo log in a file.
+const SET_UP = `${FLUSH_TO_DISK}; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 10000;
 	PRAGMA temp_store = MEMORY`;
 
 /** SQLite's own waiting for another process would stop this one from doing anything else. */

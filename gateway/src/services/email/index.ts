@@ -1,28 +1,54 @@
 import type { z } from 'zod';
 import { plainMessage } from '../../../../core/forms/email';
 import type { JsonObject } from '../../../../core/json';
+import { now } from '../../platform/clock';
 import { smtpSettings, type SmtpSettings } from '../../platform/config/notices';
 import { section } from '../../platform/config/values';
-import { sendMail } from '../../platform/smtp';
+import { domainOf, sendMail } from '../../platform/smtp';
 import type { ExecutionOutcome } from '../../records/executions/row';
+import { findRest, forgetFault, LOGIN_PACE, startRest } from '../../records/rests';
 import { done, forNow, inDoubt, notDone } from '../outcome';
 import type { Attempt, Prepared, Service } from '../service';
 import { mailOf, readMessageToSend, type Message } from './message';
 
 const settings = section(smtpSettings);
+const SUBJECT = 'services.email';
 
 async function send(
 	smtp: SmtpSettings,
 	message: Message,
-	{ lease, executionId }: Attempt,
+	{ db, settings: gateway, lease, executionId }: Attempt,
 ): Promise<ExecutionOutcome> {
+	const rest = await findRest(db, SUBJECT);
+	if (rest && rest.ends_at > now()) {
+		const { cause, is_lasting } = rest;
+		const refusal = notDone(
+			'SERVICE_ERROR',
+			`The email was sent to nobody. The mail server refused the last login (${cause}). Check the user and password under ${SUBJECT}.`,
+			{ cause, refused_recipients: [] },
+		);
+		return is_lasting ? refusal : forNow(refusal);
+	}
 	// Lets a person find it in the server's log when the outcome is unknown.
-	const message_id = `<${executionId}@${/@([\w.-]+)>?$/.exec(smtp.from)?.[1] ?? 'hermes.invalid'}>`;
+	const message_id = `<${executionId}@${domainOf(smtp.from) ?? 'hermes.invalid'}>`;
 	const failure = await sendMail(
+		gateway,
 		smtp,
 		{ ...mailOf(message), messageId: message_id },
 		lease.confirm,
 	);
+	// What became of the email is known, whether or not this can be stored.
+	if (failure ? failure.isLoginRefused : rest)
+		await lease
+			.whileHeld((tx) =>
+				failure
+					? startRest(tx, SUBJECT, LOGIN_PACE, {
+							cause: failure.cause,
+							isLasting: !failure.mayPass,
+						})
+					: forgetFault(tx, SUBJECT),
+			)
+			.catch(() => undefined);
 	if (!failure) return done({ status: 'accepted', message_id });
 	const { cause, mayHaveGone, mayPass, refusedRecipients } = failure;
 	if (mayHaveGone)
