@@ -1,6 +1,7 @@
 import { routeOf, type HermesAction } from './action';
 import type { ApiRoutes } from './capabilities';
 import { catalog, splitRoute } from './catalog';
+import { shortPurpose } from './forModel';
 import { isObject, textOf, type JsonObject } from './json';
 import { findPattern } from './patterns';
 import { checkLists, dataRulesFor, type Policy } from './policy';
@@ -37,7 +38,7 @@ export function offersUnder(policy: Policy): Offer[] {
 export function describeOffers(offers: Offer[]): JsonObject[] {
 	return offers.map(({ action, schemas }) => ({
 		route: routeOf(action),
-		description: descriptionIn(schemas),
+		description: shortPurpose(descriptionIn(schemas)),
 		data: portableSchema(schemas),
 	}));
 }

@@ -1,8 +1,9 @@
 import type { HermesAction } from './action';
+import { shortPurpose, sizeOf } from './forModel';
 import { canonicalJson, isObject, textOf, type Json, type JsonObject } from './json';
-import { offersUnder, type Offer } from './offers';
+import { descriptionIn, offersUnder, type Offer } from './offers';
 import type { Policy } from './policy';
-import { choiceOf, portableSchema } from './schema/portable';
+import { choiceOf, MOST_IN_SCHEMA, portableSchema } from './schema/portable';
 import { escapeRegExp } from './text';
 
 const RULES = `To act, reply with one JSON object and nothing else:
@@ -14,7 +15,11 @@ If no action fits, or a required value is unknown, do not invent one: say so in 
 function describe({ action: { action, target_service, operation }, schemas }: Offer): string {
 	const withoutNotes = (key: string, value: unknown): unknown =>
 		/^(x-label|x-sensitive|\$schema)$/.test(key) ? undefined : value;
-	const rules = schemas.map((schema) => `\n  data: ${JSON.stringify(schema, withoutNotes)}`);
+	const shown =
+		sizeOf(schemas) <= MOST_IN_SCHEMA
+			? schemas
+			: [{ description: shortPurpose(descriptionIn(schemas)), ...portableSchema(schemas) }];
+	const rules = shown.map((schema) => `\n  data: ${JSON.stringify(schema, withoutNotes)}`);
 	return `- ${JSON.stringify({ action, target_service, operation })}${rules.join('')}`;
 }
 

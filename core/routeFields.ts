@@ -2,7 +2,7 @@ import { foldName } from './action';
 import { HermesError } from './error';
 import { parseJson } from './extract/parse';
 import { textOf, type Json, type JsonObject } from './json';
-import { portableSchema } from './schema/portable';
+import { topFields } from './schema/portable';
 
 /** A field of a route's `data`, as a form or a model is shown it. */
 export type RouteField = {
@@ -14,8 +14,9 @@ export type RouteField = {
 	choices?: string[];
 };
 
-export function fieldsOfRoute(schemas: JsonObject[]): RouteField[] {
-	const { properties = {}, required = [] } = portableSchema(schemas) as {
+/** Within `room` bytes, descriptions and choices give way. No field does. */
+export function fieldsOfRoute(schemas: JsonObject[], room = Infinity): RouteField[] {
+	const { properties = {}, required = [] } = topFields(schemas, room) as {
 		properties?: Record<string, JsonObject>;
 		required?: string[];
 	};

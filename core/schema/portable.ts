@@ -1,10 +1,18 @@
 // What a model is shown of a schema. Gemini, OpenAI and Claude each refuse some keywords, and n8n's
 // converters follow no $ref and fill in defaults. The whole schema still does the checking.
+import { shortened, sizeOf } from '../forModel';
 import { isObject, stepsOfPointer, textOf, type Json, type JsonObject } from '../json';
 
 /** The schemas that describe one value, each with the document that its references point into. */
 type Parts = Array<{ schema: JsonObject; root: JsonObject; isAlternative: boolean }>;
 
+/** An object that is shown, whose own fields are added if there is room. */
+type Unopened = { shown: JsonObject; parts: Parts; depth: number };
+
+/** In bytes. With its name, its purpose and what each door adds, a tool stays within 20 kB. */
+export const MOST_IN_SCHEMA = 16_000;
+/** What a field's description, or its choices, may take. Each is tried until the fields fit. */
+const WORDINGS = [Infinity, 1000, 300, 100, 0];
 const DEEPEST = 6;
 const MOST_STEPS = 8;
 const BOUNDS: Record<string, string[]> = {
@@ -119,7 +127,8 @@ function below(parts: Parts, pick: (schema: JsonObject) => Json | undefined): Pa
 	);
 }
 
-function fieldsOf(parts: Parts, depth: number): JsonObject {
+/** One level of fields. The objects among them are added to `found`. */
+function fieldsOf({ parts, depth }: Unopened, wording: number, found: Unopened[]): JsonObject {
 	const sure = parts.filter(({ isAlternative }) => !isAlternative);
 	const required = [...new Set(sure.flatMap(({ schema }) => listOf(schema.required).map(textOf)))];
 	const rules = parts.flatMap(({ schema }) => Object.entries(schema.properties ?? {}));
@@ -133,6 +142,8 @@ function fieldsOf(parts: Parts, depth: number): JsonObject {
 		plain(
 			below(parts, ({ properties }) => (isObject(properties) ? properties[name] : undefined)),
 			depth + 1,
+			wording,
+			found,
 		);
 	return {
 		required,
@@ -140,7 +151,7 @@ function fieldsOf(parts: Parts, depth: number): JsonObject {
 	};
 }
 
-function plain(all: Parts, depth: number): JsonObject {
+function plain(all: Parts, depth: number, wording: number, found: Unopened[]): JsonObject {
 	const type =
 		all.map(({ schema }) => namedType(schema)).find(Boolean) ??
 		all.map(({ schema }) => impliedType(schema)).find(Boolean) ??
@@ -172,18 +183,54 @@ function plain(all: Parts, depth: number): JsonObject {
 				? { anyOf: [...listOf(prefixItems), ...listOf(items)] }
 				: items,
 		);
-	return {
+	const words = shortened(description, wording);
+	const shown = {
 		type,
-		...(description && { description }),
-		...(choices && { enum: choices }),
+		...(words && { description: words }),
+		...(choices && sizeOf(choices) <= wording && { enum: choices }),
 		...Object.fromEntries(bounds.map((keyword) => [keyword, sure[keyword]])),
-		...(type === 'array' && { items: plain(depth < DEEPEST ? entries() : [], depth + 1) }),
-		...(type === 'object' && fieldsOf(parts, depth)),
+		...(type === 'array' && {
+			items: plain(depth < DEEPEST ? entries() : [], depth + 1, wording, found),
+		}),
 	};
+	if (type === 'object') found.push({ shown, parts, depth });
+	return shown;
 }
 
-/** One schema for `data` that must pass them all. Every field has one plain type, the first that it allows. */
-export function portableSchema(schemas: JsonObject[]): JsonObject {
+/** All of an object's fields, in as many words as fit, or in none. */
+function opened(object: Unopened, room: number): { fields: JsonObject; found: Unopened[] } {
+	for (let step = 0; ; step++) {
+		const found: Unopened[] = [];
+		const fields = fieldsOf(object, WORDINGS[step], found);
+		if (sizeOf(fields) <= room || step === WORDINGS.length - 1) return { fields, found };
+	}
+}
+
+function topOf(schemas: JsonObject[]): Unopened {
 	const parts = schemas.flatMap((schema) => partsOf(schema, schema));
-	return { type: 'object', ...fieldsOf(parts, 0) };
+	return { shown: { type: 'object' }, parts, depth: 0 };
+}
+
+/** The `properties` and `required` of `data`, without what lies below them. */
+export function topFields(schemas: JsonObject[], room: number): JsonObject {
+	return opened(topOf(schemas), room).fields;
+}
+
+/**
+ * One schema for `data` that must pass them all. Every field has one plain type, the first that it
+ * allows. Objects get their fields level by level, and all or none, since n8n drops the others.
+ */
+export function portableSchema(schemas: JsonObject[]): JsonObject {
+	const queue = [topOf(schemas)];
+	let room = MOST_IN_SCHEMA;
+	for (const object of queue) {
+		const { fields, found } = opened(object, room);
+		const size = sizeOf(fields);
+		if (size <= room) {
+			Object.assign(object.shown, fields);
+			queue.push(...found);
+			room -= size;
+		} else if (room < MOST_IN_SCHEMA / 10) break;
+	}
+	return queue[0].shown;
 }

@@ -2,6 +2,7 @@
 import type { INodeParameters } from 'n8n-workflow';
 import { TOOL_SERVICE } from '../../core/action';
 import { HermesError, messageOf } from '../../core/error';
+import { cutForModel } from '../../core/forModel';
 import { fieldsOf, type Json, type JsonObject } from '../../core/json';
 import { repeatNote } from '../../core/repeats';
 import { buildResult, inDoubt, refusalOutcome, type Outcome } from '../../core/result';
@@ -63,8 +64,8 @@ export function resultFor(
 	const note = [...notes, ...(outcome.replayed ? [repeatNote(whole)] : [])].join(' ');
 	const { success, status, result, error } = whole;
 	// The other fields would only repeat the call, at some 50 tokens in every later turn.
-	if (status === 'completed' && !note) return { success, status, result, error };
-	return { ...whole, ...(note && { note }) };
+	if (status === 'completed' && !note) return cutForModel({ success, status, result, error });
+	return cutForModel({ ...whole, ...(note && { note }) });
 }
 
 export const argumentNames = ({ schema }: Attached): string[] =>

@@ -113,6 +113,12 @@ export function noteLookup(
 			'LOOKUP_FAILED',
 			`The lookup "${name}" failed${ran.code && ` (${ran.code})`}, so nothing was done. Try again shortly.`,
 		);
+	// A Hermes tool cuts its answer for a model, and a rule must not go by a part of a record.
+	if ('output' in ran && fieldsOf(ran.output).is_cut === true)
+		throw new HermesError(
+			'LOOKUP_FAILED',
+			`The lookup "${name}" gave too long an answer, so nothing was done.`,
+		);
 	const fact = 'output' in ran && JSON.stringify(ran.output) !== '[]' ? ran.output : undefined;
 	call.found.push({ name, read: { route: routeOfTool(tool), data }, fact });
 }

@@ -8,6 +8,7 @@ import type {
 import type { JsonObject } from '../../core/json';
 import { descriptionIn } from '../../core/offers';
 import { fieldsOfRoute, type RouteField } from '../../core/routeFields';
+import { MOST_IN_SCHEMA } from '../../core/schema/portable';
 import { WHOLE_DATA } from '../preSend/readPickedRoute';
 import { schemasOfPicked } from './routes';
 
@@ -101,8 +102,8 @@ function modelFields(fields: RouteField[], purpose: string): ResourceMapperField
 	});
 }
 
-const fieldsIn = (schemas: JsonObject[]): RouteField[] =>
-	fieldsOfRoute(schemas).filter(({ name }) => isPlain(name));
+const fieldsIn = (schemas: JsonObject[], room?: number): RouteField[] =>
+	fieldsOfRoute(schemas, room).filter(({ name }) => isPlain(name));
 
 export async function getRouteFields(this: ILoadOptionsFunctions): Promise<ResourceMapperFields> {
 	const { route, schemas } = await schemasOfPicked(this);
@@ -128,7 +129,9 @@ export async function getRouteFields(this: ILoadOptionsFunctions): Promise<Resou
 				.filter(({ name }) => fixed.includes(name))
 				.map((field) => ({ ...formField(field), removed: false })),
 			...modelFields(
-				isOpen ? [whole] : fields.filter(({ name }) => !fixed.includes(name)),
+				isOpen
+					? [whole]
+					: fieldsIn(schemas, MOST_IN_SCHEMA).filter(({ name }) => !fixed.includes(name)),
 				purpose,
 			),
 		],

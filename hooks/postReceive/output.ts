@@ -1,7 +1,8 @@
 import { NodeOperationError, type INodeExecutionData } from 'n8n-workflow';
 import { mayCarryOut } from '../../core/api';
 import { NOT_DONE } from '../../core/events';
-import { isObject } from '../../core/json';
+import { cutForModel } from '../../core/forModel';
+import { isObject, type JsonObject } from '../../core/json';
 import { repeatNote } from '../../core/repeats';
 import type { Outcome, ResultStatus } from '../../core/result';
 import type { Ending, Job } from '../job';
@@ -71,7 +72,7 @@ function toItem({ item: { n8n, run, options } }: Job, finished: Finished): INode
 	const { result, rawResponse, input, warnings } = finished;
 	const note = run.isTool && result.replayed ? repeatNote(result) : undefined;
 	const chatInput = result.error?.message ?? note;
-	const json = run.redact({
+	const whole = run.redact({
 		...result,
 		...(note && { note }),
 		// The workflow acts on each yes, so a decision that two items share is a yes only for the first.
@@ -82,9 +83,12 @@ function toItem({ item: { n8n, run, options } }: Job, finished: Finished): INode
 		...(options.includeRawResponse && { raw_response: rawResponse ?? null }),
 		...(input && { input }),
 	});
+	// The list of routes stands in for a list of tools, and a model needs all of it.
+	const isForModel = run.isTool && result.error?.code !== 'NO_ACTION_FOUND';
+	const json = isForModel ? cutForModel(whole as JsonObject) : whole;
 	const hasErrorOutput = run.node.onError === 'continueErrorOutput' && !run.isTool;
 	return hasErrorOutput && !result.success && !isReport(run, result)
-		? errorOutputItem(n8n, json)
+		? errorOutputItem(n8n, whole)
 		: { json, pairedItem: { item: n8n.getItemIndex() } };
 }
 

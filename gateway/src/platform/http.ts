@@ -1,11 +1,9 @@
-import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import type { Dispatcher } from 'undici';
-import { HermesError } from '../../../core/error';
-import { parseJson } from '../../../core/extract/parse';
-import { textOf, type Json } from '../../../core/json';
-import { checkValue, MAX_BYTES } from '../../../core/limits';
+import type { Json } from '../../../core/json';
+import { MAX_BYTES } from '../../../core/limits';
 import { startsAsJson } from '../../../core/refusal';
 import { neverArrived } from '../../../core/retry';
+import { isJson, readBody, type Head } from './httpBody';
 import { USER_AGENT, viaProxyUnlessLoopback } from './network';
 
 export type HttpCall = {
@@ -30,6 +28,10 @@ export type HttpAnswer = {
 	/** It claims to be JSON, and is broken, cut off or not fit to be stored. */
 	isUnreadable?: boolean;
 	retryAfter?: string;
+	/** Those of `TOLD_HEADERS` that it has, if any. */
+	headers?: Record<string, string>;
+	/** The server says that this is its stored answer to the first call with this idempotency key. */
+	isReplay?: boolean;
 	/** It was turned away for coming too fast. Some providers do not say that with a 429. */
 	isThrottled?: boolean;
 	/** An earlier try of the same call may have been carried out. */
@@ -39,29 +41,24 @@ export type HttpAnswer = {
 // Until its database is ready, n8n answers every request with this text and HTTP 200.
 export const N8N_STARTING = 'n8n is starting up. Please wait';
 
-const UNPACK = new Map([
-	['gzip', unzipSync],
-	['x-gzip', unzipSync],
-	['deflate', unzipSync],
-	['br', brotliDecompressSync],
-]);
-const utf8 = new TextDecoder();
+/** They name a new record, its version or the next page. Any other could be a cookie or a token. */
+const TOLD_HEADERS = [
+	'location',
+	'operation-location',
+	'etag',
+	'link',
+	'content-range',
+	'x-next-page',
+	'x-total-count',
+];
 
-type Head = Record<string, unknown>;
-
-const isJson = (head: Head): boolean => /json/i.test(String(head['content-type']));
-
-/** JSON that could not be stored as it is, such as very deep JSON, is kept as text. */
-function readBody(
-	bytes: Buffer,
-	head: Head,
-	maxOutputLength: number,
-): Pick<HttpAnswer, 'body' | 'isUnreadable'> {
-	const unpack = bytes.length > 0 && UNPACK.get(textOf(head['content-encoding']).toLowerCase());
-	const text = utf8.decode(unpack ? unpack(bytes, { maxOutputLength }) : bytes);
-	const parsed = parseJson(text, 'The reply');
-	if (!(parsed instanceof HermesError || checkValue(parsed))) return { body: parsed };
-	return { body: text, isUnreadable: startsAsJson(text) || (isJson(head) && text.trim() !== '') };
+function readHead(head: Head): Pick<HttpAnswer, 'retryAfter' | 'headers' | 'isReplay'> {
+	const told = TOLD_HEADERS.filter((name) => head[name]).map((name) => [name, String(head[name])]);
+	return {
+		retryAfter: head['retry-after']?.toString(),
+		headers: told.length > 0 ? Object.fromEntries(told) : undefined,
+		isReplay: /^true$/i.test(String(head['idempotent-replayed'])) || undefined,
+	};
 }
 
 /** Gives only the error's code: its message can quote the address or a header, and so a secret. */
@@ -103,6 +100,7 @@ export function callHttp(
 			clearTimeout(timer);
 			resolve({
 				status,
+				...readHead(head),
 				body: null,
 				cause,
 				isUnreadable: isJson(head) || startsAsJson(chunks[0]?.toString() ?? ''),
@@ -127,7 +125,7 @@ export function callHttp(
 				try {
 					const read = readBody(Buffer.concat(chunks), head, mostBytes);
 					clearTimeout(timer);
-					resolve({ status, retryAfter: head['retry-after']?.toString(), ...read });
+					resolve({ status, ...readHead(head), ...read });
 				} catch (error) {
 					exchange = undefined;
 					fail(causeOf(error));

@@ -5,7 +5,7 @@ import { isObject, textOf, type JsonObject } from '../../../core/json';
 import { carriesRefusal, deniesSuccess, namesError } from '../../../core/refusal';
 import type { HttpAnswer } from '../platform/http';
 import type { ExecutionOutcome } from '../records/executions/row';
-import { inDoubt, notDone } from './outcome';
+import { detailsOf, inDoubt, notDone } from './outcome';
 
 const WEB_PAGE =
 	/^\s*<(?:!doctype html|!--|(?:html|head|body|meta|script|title|form|div|h1|p)[\s>])|<html[\s>]/i;
@@ -37,8 +37,9 @@ function doubtAboutText(text: string): string | undefined {
 /** Why an answer with a 2xx status is still no success, if it is not. */
 export function doubtAbout(
 	isRead: boolean,
-	{ body, isUnreadable }: HttpAnswer,
+	{ body, cause, isUnreadable }: HttpAnswer,
 ): string | undefined {
+	if (cause === 'ERR_ENCODING_NOT_SUPPORTED') return 'text in a charset that is not known';
 	if (WEB_PAGE.test(textOf(body).slice(0, 1000))) return 'a web page, such as a sign-in page';
 	if (isUnreadable) return isRead ? doubtAboutText(textOf(body)) : UNREADABLE;
 	// Some servers encode their JSON twice.
@@ -52,10 +53,10 @@ export function doubtAbout(
 export function noSuccess(
 	service: string,
 	isRead: boolean,
-	{ status, body }: HttpAnswer,
+	answer: HttpAnswer,
 	what: string,
 ): ExecutionOutcome {
-	const message = `${service} answered HTTP ${status} with ${what}.`;
-	const details = { service_status: status, service_body: body };
+	const message = `${service} answered HTTP ${answer.status} with ${what}.`;
+	const details = detailsOf(answer);
 	return isRead ? notDone('SERVICE_ERROR', message, details) : inDoubt(message, details);
 }

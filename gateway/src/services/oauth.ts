@@ -68,5 +68,5 @@ export async function callSigned(
 	const answer = await callService(lease, { ...call, headers }, rules);
 	if (answer.status !== 401 || refused) return redactor([token, refused ?? ''])(answer);
 	const again = await callSigned(getToken, lease, call, rules, token);
-	return { ...again, wasInDoubt: answer.wasInDoubt || again.wasInDoubt };
+	return { ...again, wasInDoubt: (answer.wasInDoubt && !again.isReplay) || again.wasInDoubt };
 }

@@ -34,15 +34,18 @@ export function forNowIf(
 	return mayPass ? forNow(outcome, retryAfter) : outcome;
 }
 
+/** What an error shows of the answer that caused it. */
+export function detailsOf({ status, body, isReplay }: HttpAnswer): JsonObject {
+	return { service_status: status, service_body: body, service_replayed: isReplay };
+}
+
 /** The outcome for an answer that is no success. A read changes nothing, whatever became of it. */
 export function failureOf(service: string, isRead: boolean, answer: HttpAnswer): ExecutionOutcome {
 	const { status, cause = '' } = answer;
 	const what = status
 		? `${service} answered HTTP ${status}.`
 		: `${service} gave no answer (${cause}).`;
-	const details = status
-		? { service_status: status, service_body: answer.body, retry_after: answer.retryAfter }
-		: { cause };
+	const details = status ? { ...detailsOf(answer), retry_after: answer.retryAfter } : { cause };
 	const didNothing = isRead || !mayHaveActed(answer);
 	return didNothing
 		? forNowIf(answer, notDone('SERVICE_ERROR', what, details))

@@ -37,11 +37,11 @@ export async function callService(
 		const sentAt = monotonic();
 		const answer = await callHttp(call, viaProxy);
 		const isInDoubt = mayHaveActed(answer);
-		answer.wasInDoubt = wasInDoubt;
+		answer.wasInDoubt = wasInDoubt && !answer.isReplay;
 		answer.isThrottled = answer.status === 429 || isThrottled?.(answer);
 		if (answer.isThrottled) slowDown(server, sentAt, askedWaitMs(answer.retryAfter ?? '', now()));
 		else if (isOk(answer)) speedUp(server, sentAt);
-		if (isOk(answer) || attempt > RETRY_POINTS.length) return answer;
+		if (isOk(answer) || answer.isReplay || attempt > RETRY_POINTS.length) return answer;
 
 		const wasTurnedAway = answer.isThrottled || answer.wasNeverSent;
 		const shortest = retryDelayMs(attempt, answer.retryAfter ?? '', now(), Math.random());

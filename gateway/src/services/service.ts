@@ -84,12 +84,20 @@ export type Service<Section = unknown> = {
 	handlers(settings: Section | undefined, timeZone: string | undefined): Record<string, Handler>;
 };
 
-/** Settles a deduplicated call. A refusal of the repeat says nothing about the first call. */
+/**
+ * Settles a deduplicated call. A refusal of the repeat says nothing about the first call, unless
+ * the service says that it replays the first call's answer.
+ */
 export function byRepeating(perform: Step): Step {
 	return async (attempt) => {
+		if (attempt.notes.is_replayed) return inDoubt('A repeat would get the same answer.');
 		await attempt.checkMayResend();
 		const outcome = await perform(attempt);
-		return outcome.status === 'completed' ? outcome : inDoubt('A repeat was not accepted.');
+		const { status, error } = outcome;
+		if (status === 'completed') return outcome;
+		if (!error?.details.service_replayed) return inDoubt('A repeat was not accepted.');
+		if (status === 'unknown') await attempt.saveNotes({ ...attempt.notes, is_replayed: true });
+		return { status, error };
 	};
 }
 

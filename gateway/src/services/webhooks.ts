@@ -71,7 +71,13 @@ function prepare(
 			);
 		const doubt = doubtAbout(false, answer);
 		if (doubt) return noSuccess(host, false, answer, doubt);
-		return done({ webhook_id: executionId, status, body: answer.body, body_error: answer.cause });
+		return done({
+			webhook_id: executionId,
+			status,
+			headers: answer.headers,
+			body: answer.body,
+			body_error: answer.cause,
+		});
 	}
 	return { request, destination: `${verb} ${href}`, unused: Object.keys(rest), perform };
 }

@@ -2,13 +2,14 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { TOOL_SERVICE } from '../../../../core/action';
 import { splitRoute } from '../../../../core/catalog';
+import { toolListWarnings } from '../../../../core/mcp/listSize';
 import { findPattern } from '../../../../core/patterns';
 import { otherToolsets } from '../../flows/agentTasks/toolsets';
 import type { Configured } from '../../flows/gateway';
 import { connectDatabase } from '../../platform/database/open';
 import { readSettings } from '../../platform/settings';
 import { missingFacts } from '../../policy/facts';
-import { isLookupOnly } from '../../policy/judge';
+import { isLookupOnly, specsOf } from '../../policy/judge';
 import { missingApprovers } from '../../policy/quorum';
 import { linkedApprovers, readApprovers } from '../../records/approvers';
 import { withMarkers } from '../words/visible';
@@ -71,7 +72,11 @@ async function check({ configure }: Shell): Promise<void> {
 		}
 	}
 	const askable = [...handlers.keys()].filter((route) => !isLookupOnly(configured, route));
+	const tools = askable
+		.filter((route) => !handlers.get(route)?.missingSetting)
+		.map((route) => specsOf(configured, route).map(({ schema }) => schema));
 	for (const warning of [
+		...toolListWarnings(tools),
 		...missingFacts(config.policy, askable),
 		...(await approverWarnings(configured)),
 		...(await agentWarnings(configured)),

@@ -1,6 +1,7 @@
 import type { HermesAction } from '../../../../core/action';
 import { splitRoute } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
+import { shortPurpose } from '../../../../core/forModel';
 import { fieldsOf, isObject, textOf, type JsonObject } from '../../../../core/json';
 import { argumentsOf } from '../../../../core/mcp/arguments';
 import { CUSTOM_API_ROUTE, isReadOnly, type RouteSpec } from '../../../../core/routeSpec';
@@ -21,7 +22,7 @@ const ONCE = `An identical call is not carried out again until ${REPEAT_MINUTES}
 
 function descriptionOf(route: string, specs: RouteSpec[], isSaidOnce: boolean): string {
 	const own = specs.map(({ schema }) => textOf(schema.description).trim()).filter(Boolean);
-	const purpose = (own.pop() ?? `Perform ${route}`).replace(/(?<![.!?])$/, '.');
+	const purpose = shortPurpose(own.pop() ?? `Perform ${route}`).replace(/(?<![.!?…])$/, '.');
 	const except = route === CUSTOM_API_ROUTE && 'A GET always gives fresh data.';
 	return [purpose, isSaidOnce && ONCE, except].filter(Boolean).join(' ');
 }

@@ -10,6 +10,7 @@ import type { FastifyRequest } from 'fastify';
 import { CONTEXT_HEADER, readContext } from '../../../../core/context';
 import { HermesError } from '../../../../core/error';
 import { parseJson } from '../../../../core/extract/parse';
+import { cutForModel } from '../../../../core/forModel';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { noteContact } from '../../flows/agentTasks/agentKey';
 import type { Gateway } from '../../flows/gateway';
@@ -47,7 +48,7 @@ function serverFor(gateway: Gateway, caller: Caller, context: JsonObject | undef
 			params?.arguments,
 			context,
 		);
-		return { content: [{ type: 'text', text: JSON.stringify(answer) }] };
+		return { content: [{ type: 'text', text: JSON.stringify(cutForModel(answer)) }] };
 	};
 	return server;
 }

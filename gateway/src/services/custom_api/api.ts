@@ -11,7 +11,7 @@ import { compiledBy } from '../../policy/schema';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import { doubtAbout, noSuccess } from '../answer';
 import { callSigned, signInFailure, type SignedAnswer, type TokenSource } from '../oauth';
-import { done, failureOf, forNowIf, notDone } from '../outcome';
+import { detailsOf, done, failureOf, forNowIf, notDone } from '../outcome';
 import { callService } from '../retry';
 import { byRepeating, type Attempt, type Prepared } from '../service';
 import { formOf } from './form';
@@ -83,7 +83,7 @@ export function formHeaderFault({ name, headers, body }: Api): string | undefine
 }
 
 function apiOutcome(api: Api, isRead: boolean, answer: SignedAnswer): ExecutionOutcome {
-	const { status, body, cause, signInError } = answer;
+	const { status, headers, body, cause, signInError } = answer;
 	if (signInError && !answer.wasInDoubt) return signInFailure(signInError);
 	const says = (condition: Expression | undefined): boolean =>
 		status > 0 && !cause && condition?.evaluate({ status: BigInt(status), body }) === true;
@@ -95,14 +95,11 @@ function apiOutcome(api: Api, isRead: boolean, answer: SignedAnswer): ExecutionO
 			answer,
 			'a reply that meets both succeeds_when and fails_when',
 		);
-	if (succeeds) return done({ status, body });
+	if (succeeds) return done({ status, headers, body });
 	// A refusal of a repeat says nothing about the first call.
 	if (fails && !answer.wasInDoubt) {
 		const message = `${api.name} answered HTTP ${status} with a reply that meets fails_when.`;
-		return forNowIf(
-			answer,
-			notDone('SERVICE_ERROR', message, { service_status: status, service_body: body }),
-		);
+		return forNowIf(answer, notDone('SERVICE_ERROR', message, detailsOf(answer)));
 	}
 	if (!isOk(answer)) return failureOf(api.name, isRead, answer);
 	if (cause && isRead)
@@ -114,7 +111,7 @@ function apiOutcome(api: Api, isRead: boolean, answer: SignedAnswer): ExecutionO
 			: doubtAbout(isRead, answer);
 	return doubt
 		? noSuccess(api.name, isRead, answer, doubt)
-		: done({ status, body, body_error: cause });
+		: done({ status, headers, body, body_error: cause });
 }
 
 export function prepareCall(
