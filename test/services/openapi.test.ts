@@ -57,7 +57,7 @@ test('only the chosen operations are offered, and a read goes to base_url unaske
 	);
 	const round = await run('custom_api.request', { api: 'shop', method: 'GET', path: '/customers' });
 	expect(round.error.code).toBe('BLOCKED_ACTION');
-	expect(shop.calls.map(({ url }) => url)).toEqual(['/v1/orders/7?expand=a%2Cb']);
+	expect(shop.calls.map(({ url }) => url)).toEqual(['/v1/orders/7?expand=a,b']);
 });
 
 test('a write is checked against its schema, waits for a person, and goes as a nested form', async () => {

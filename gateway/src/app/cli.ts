@@ -12,7 +12,7 @@ import { openapiCommands } from '../doors/commands/openapi';
 import { pauseCommands } from '../doors/commands/pause';
 import { policyCommands } from '../doors/commands/policy';
 import { storageCommands } from '../doors/commands/storage';
-import { configure, withGateway } from './gateway';
+import { configure, readConfig, withGateway } from './gateway';
 import { serveCommand } from './serve';
 import { version } from '../../package.json';
 
@@ -33,7 +33,7 @@ for (const addCommands of [
 	agentConfigCommand,
 	eventforgeCommands,
 ])
-	addCommands(program, { configure, withGateway });
+	addCommands(program, { configure, readConfig, withGateway });
 
 try {
 	await program.parseAsync();

@@ -45,6 +45,9 @@ const configSchema = section({
 	services: section(Object.fromEntries(serviceSections)),
 });
 
+export const readConfig = (): Configured['config'] =>
+	loadYaml(readSettings().configFile, configSchema).value;
+
 /** Throws an error that gives the line of every fault. */
 export async function configure(
 	file = readSettings().configFile,

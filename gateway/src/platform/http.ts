@@ -11,8 +11,10 @@ export type HttpCall = {
 	url: string;
 	headers?: Record<string, string>;
 	body?: Json;
-	/** Sent in place of a JSON body. */
-	form?: Record<string, string>;
+	/** The body as JSON text, which can hold a longer number than `body` can. */
+	json?: string;
+	/** Sent in place of a JSON body. A list repeats its name. */
+	form?: Record<string, string | string[]>;
 	timeoutMs?: number;
 	/** Allows a reply of 32 MiB, for a list with no paging. Above 1 MiB it is kept as text. */
 	isLong?: boolean;
@@ -68,9 +70,12 @@ function causeOf(error: unknown): string {
 }
 
 function requestOf(call: HttpCall, { origin, pathname, search }: URL): Dispatcher.DispatchOptions {
+	const fields = Object.entries(call.form ?? {}).flatMap(([name, texts]) =>
+		[texts].flat().map((text): [string, string] => [name, text]),
+	);
 	const [type, body] = call.form
-		? ['application/x-www-form-urlencoded', String(new URLSearchParams(call.form))]
-		: ['application/json', JSON.stringify(call.body) as string | undefined];
+		? ['application/x-www-form-urlencoded', String(new URLSearchParams(fields))]
+		: ['application/json', call.json ?? (JSON.stringify(call.body) as string | undefined)];
 	const headers = {
 		accept: 'application/json',
 		'user-agent': USER_AGENT,

@@ -26,7 +26,9 @@ paths:
       requestBody:
         required: true
         content:
-          application/x-www-form-urlencoded: { schema: { $ref: '#/components/schemas/Refund' } }
+          application/x-www-form-urlencoded:
+            schema: { $ref: '#/components/schemas/Refund' }
+            encoding: { lines: { style: deepObject, explode: true } }
   /refunds/{id}:
     patch:
       operationId: change-refund

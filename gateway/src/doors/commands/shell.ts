@@ -8,6 +8,8 @@ import { isUsableName, NAME_RULE } from '../../policy/caller';
 export type Shell = {
 	/** Reads a config, by default HERMES_CONFIG. Throws an error that gives the line of every fault. */
 	configure(file?: string): Promise<Configured>;
+	/** The config as it is written, without the files that it names. Throws as `configure` does. */
+	readConfig(): Configured['config'];
 	/** Opens the database for the work, and closes it afterwards. */
 	withGateway(work: (gateway: Gateway) => Promise<void>): Promise<void>;
 };

@@ -15,9 +15,18 @@ import { cutShortHint, syntaxProblems, type Problem } from './syntax';
 
 const SECRET_NAME = /auth(?!ors?$)|key$|token$|secret|cookie|password|signature/i;
 
-/** `client_auth` names a way to sign in. Rules and routes have the user's own field names, and no secrets. */
+/** Whether a header or a field, by its name, holds something that signs in. */
+export function namesSignIn(name: string): boolean {
+	return /auth(?!or(?!i[sz]))|token|secret|passw|cookie|session|signature|credential|[cx]srf|jwt|bearer|login|(?:api|app|access|private|subscription|consumer)[_-]?key|^(?:x-(?:.*-)?)?(?:key|otp)$/i.test(
+		name,
+	);
+}
+
+/** `client_auth` names a way to sign in. Rules and routes have the user's own field names, and no secret but a fixed value. */
 function holdsSecret(names: string[]): boolean {
 	const name = names.at(-1) ?? '';
+	if (names[2] === 'routes' && names[4] === 'fields' && name === 'value')
+		return namesSignIn(names[5]);
 	if (
 		names[0] === 'policy' ||
 		names[2] === 'routes' ||

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { HermesError } from '../../../../core/error';
-import type { Json, JsonObject } from '../../../../core/json';
+import { canonicalJson, type JsonObject } from '../../../../core/json';
+import { checkAddress } from '../../../../core/limits';
 import { addQuery, joinUrl, pathBelow } from '../../../../core/url';
 import { baseUrl, duration } from '../../platform/config/values';
 import { isOk } from '../../platform/http';
@@ -15,6 +16,7 @@ import { detailsOf, done, failureOf, forNowIf, notDone } from '../outcome';
 import { callService } from '../retry';
 import { byRepeating, type Attempt, type Prepared } from '../service';
 import { formOf } from './form';
+import type { Parts } from './layout';
 import { oauth2Settings } from './signIn';
 
 export const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
@@ -48,7 +50,7 @@ export const apiSettings = z.strictObject({
 	...answerKeys,
 });
 export type Api = z.output<typeof apiSettings> & { name: string; getToken?: TokenSource };
-type ApiCall = {
+type ApiCall = Partial<Pick<Parts, 'lists' | 'headers' | 'body' | 'json' | 'form'>> & {
 	method: string;
 	/** It changes nothing, which the method alone does not tell. */
 	isRead: boolean;
@@ -56,10 +58,10 @@ type ApiCall = {
 	keyHeaders?: string[];
 	path: string;
 	query: JsonObject;
-	body?: Json;
 	contentType?: string;
-	/** The fields that the API's own description names. */
-	ownNames?: string[];
+	accept?: string;
+	/** The fields whose values come from the config or the API's file. */
+	filledIn?: JsonObject;
 };
 
 const KEY_HEADER =
@@ -116,16 +118,19 @@ function apiOutcome(api: Api, isRead: boolean, answer: SignedAnswer): ExecutionO
 
 export function prepareCall(
 	api: Api,
-	{ method, isRead, keyHeaders = [], query, body, contentType, ownNames, ...call }: ApiCall,
+	{ method, isRead, keyHeaders = [], query, body, json, contentType, accept, ...call }: ApiCall,
 	unused: string[],
 ): Prepared {
 	const path = pathBelow(call.path);
 	if (path instanceof HermesError) throw path;
-	const address = addQuery(path, query);
+	const { lists = [], filledIn = {} } = call;
+	const start = lists.length > 0 ? path + (path.includes('?') ? '&' : '?') + lists.join('&') : path;
+	const address = checkAddress(start) ?? addQuery(start, query);
 	if (address instanceof HermesError) throw address;
 	const url = joinUrl(api.base_url, address);
-	const form = api.body === 'form' && body !== undefined ? formOf(body, ownNames) : undefined;
-	const request = form ? { method, url, form } : { method, url, body };
+	const form = api.body === 'form' && body !== undefined ? (call.form ?? formOf(body)) : undefined;
+	const own = Object.keys(call.headers ?? {}).length > 0 && { headers: call.headers };
+	const request = { method, url, ...own, ...(form ? { form } : { body }) };
 	const type = form ? 'application/x-www-form-urlencoded' : body !== undefined && contentType;
 	const formFault = body !== undefined && formHeaderFault(api);
 	if (formFault) throw new HermesError('SERVICE_NOT_CONFIGURED', formFault);
@@ -139,21 +144,25 @@ export function prepareCall(
 	}: Attempt): Promise<ExecutionOutcome> {
 		// Not the caller's own key, which another caller may be using too.
 		const headers = {
+			...(accept && { accept }),
+			...call.headers,
 			...api.headers,
 			...(type && { 'content-type': type }),
 			...Object.fromEntries(keyed.map((name) => [name, executionId])),
 			'x-correlation-id': correlationId,
 		};
-		const sent = { ...request, headers, timeoutMs: api.timeout };
+		const sent = { ...request, json, headers, timeoutMs: api.timeout };
 		const rules = { isDeduplicated, retryWithinMs };
 		const answer = await (api.getToken
 			? callSigned(api.getToken, lease, sent, rules)
 			: callService(lease, sent, rules));
 		return apiOutcome(api, isRead, answer);
 	}
+	// An approval must not outlive a change to what is filled in.
+	const filled = Object.keys(filledIn).length > 0 ? ` ${canonicalJson(filledIn)}` : '';
 	return {
 		request,
-		destination: `${method} ${joinUrl(api.base_url, path)}`,
+		destination: `${method} ${joinUrl(api.base_url, path)}${filled}`,
 		environment: api.environment,
 		isApiCall: true,
 		unused,

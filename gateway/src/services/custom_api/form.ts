@@ -10,19 +10,16 @@ export function nestedFields(name: string, value: Json | undefined): Array<[stri
 }
 
 /** The server would read brackets as nesting, which the rules and the approver did not see. */
-function plainName(name: string): string {
+export function plainName(name: string): string {
 	if (!/^$|[[\]]/.test(name)) return name;
 	throw invalidData(
 		`The field name "${name.slice(0, 100)}" cannot go into a form. Write a nested field as an object, with no square brackets.`,
 	);
 }
 
-/** `ownNames` are those that the API itself spells with brackets. */
-export function formOf(body: Json, ownNames: string[] = []): Record<string, string> {
+export function formOf(body: Json): Record<string, string> {
 	if (!isObject(body)) throw invalidData('The body of a form must be an object of fields.');
 	return Object.fromEntries(
-		Object.entries(body).flatMap(([name, value]) =>
-			nestedFields(ownNames.includes(name) ? name : plainName(name), value),
-		),
+		Object.entries(body).flatMap(([name, value]) => nestedFields(plainName(name), value)),
 	);
 }

@@ -4,13 +4,16 @@ import { HermesError, invalidData } from '../../../../core/error';
 import { plainRequest } from '../../../../core/forms/request';
 import { fieldsOf, textOf, type JsonObject } from '../../../../core/json';
 import { CUSTOM_API_ROUTE } from '../../../../core/routeSpec';
+import { schemaIn } from '../../../../core/schema/pasted';
 import { section } from '../../platform/config/values';
 import { checkNotMisplaced } from '../misplaced';
 import type { Prepared, Service } from '../service';
 import { apiSettings, formHeaderFault, isKeyHeader, METHODS, prepareCall, type Api } from './api';
+import { retyped } from './fields';
 import { namedRoute, routeName, routeSettings, type Route, type WrittenRoute } from './namedRoute';
 import { adjusted, chosenRoutes } from './openapi/offer';
 import { clientTokens } from './signIn';
+import { unfitFields } from './unfit';
 
 const settings = section({
 	apis: z.preprocess((value) => value ?? {}, z.record(z.string(), apiSettings)),
@@ -57,7 +60,9 @@ async function load(given: Settings, folder: string): Promise<Settings> {
 	const chosen = await Promise.all(apisIn(given).map((api) => chosenRoutes(api, folder)));
 	const routes: Record<string, WrittenRoute> = Object.fromEntries(chosen.flat());
 	for (const [name, written] of Object.entries(given.routes)) {
-		routes[name] = Object.hasOwn(routes, name) ? adjusted(routes[name] as Route, written) : written;
+		routes[name] = Object.hasOwn(routes, name)
+			? adjusted(name, routes[name] as Route, written)
+			: { ...written, schema: retyped(schemaIn(written.schema ?? {}), written.fields) };
 		const missing = missingFrom(routes[name]);
 		if (missing.length > 0)
 			throw new Error(
@@ -73,6 +78,15 @@ function faultsOf(api: Api): string[] {
 		api.operations.length === 0 &&
 		`services.custom_api.apis.${api.name}.operations names nothing, so no route of ${api.openapi} is offered.`;
 	return [unchosen, formHeaderFault(api)].filter((fault): fault is string => !!fault);
+}
+
+function unfitIn([name, { schema = {}, fields = {} }]: [string, WrittenRoute]): string[] {
+	return unfitFields(schema)
+		.filter((field) => fields[field.split('.')[0]]?.value === undefined)
+		.map(
+			(field) =>
+				`No value can fit the field ${field} of ${name}, because what its schemas say does not agree. To replace what an OpenAPI file says of a field, describe it under services.custom_api.routes.${name}.fields.`,
+		);
 }
 
 function prepare(
@@ -105,7 +119,10 @@ function prepare(
 export const customApi: Service<Settings> = {
 	settings,
 	load,
-	faults: (given) => apisIn(given).flatMap(faultsOf),
+	faults: (given) => [
+		...apisIn(given).flatMap(faultsOf),
+		...Object.entries(given.routes).flatMap(unfitIn),
+	],
 	handlers(given) {
 		const apis = new Map(apisIn(given).map((api) => [api.name, api]));
 		const named = Object.entries((given?.routes ?? {}) as Record<string, Route>).map(

@@ -5,9 +5,12 @@ import { textOf, type JsonObject } from '../../../../core/json';
 import { compileRouteSpec, isReadOnly } from '../../../../core/routeSpec';
 import { schemaIn } from '../../../../core/schema/pasted';
 import { pathBelow } from '../../../../core/url';
+import { namesSignIn } from '../../platform/config/load';
 import type { Handler } from '../service';
 import { answerKeys, bodyFormat, METHODS, prepareCall, type Api } from './api';
-import { layOut, PLACEHOLDER, plainLayout, sentData, type Layout } from './layout';
+import { corrected, fieldSettings, withoutFields } from './fields';
+import { filledIn, layOut, PLACEHOLDER, plainLayout, sentData, type Layout } from './layout';
+import { jsonWriter, judgingDigits } from './longIntegers';
 import { reaches } from './reaches';
 
 const jsonSchema: z.ZodType<JsonObject> = z.record(z.string(), z.json());
@@ -32,6 +35,7 @@ export const routeSettings = z
 			.union([z.boolean(), jsonSchema], 'must be true, false or a JSON Schema')
 			.optional(),
 		schema: jsonSchema.optional(),
+		fields: fieldSettings.optional(),
 		read_only: z.boolean().optional(),
 		lookup_only: z.boolean().optional(),
 		...answerKeys,
@@ -51,6 +55,7 @@ export type Route = WrittenRoute & {
 	path: string;
 	layout?: Layout;
 	contentType?: string;
+	accept?: string;
 	keyHeaders?: string[];
 };
 
@@ -81,10 +86,16 @@ export function namedRoute(
 	shared: Api,
 	apis: Map<string, Api>,
 ): Handler {
-	const { method, path, succeeds_when, fails_when, contentType, keyHeaders } = route;
-	const spec = compileRouteSpec(name, wholeSchema(route));
+	const { method, path, succeeds_when, fails_when, contentType, accept, keyHeaders } = route;
+	const schema = wholeSchema(route);
+	const layout = {
+		...corrected(route.layout ?? plainLayout(method, path), schema, route.fields),
+		isForm: (route.body ?? shared.body) === 'form',
+	};
+	const fixed = Object.keys(layout.fixed ?? {});
+	const writeJson = jsonWriter(schema);
+	const spec = judgingDigits(compileRouteSpec(name, withoutFields(schema, fixed)), writeJson);
 	const isRead = isReadOnly([spec.schema, (catalog.get(name) ?? spec).schema]);
-	const layout = route.layout ?? plainLayout(method, path);
 	const api = {
 		...shared,
 		body: route.body ?? shared.body,
@@ -92,7 +103,10 @@ export function namedRoute(
 		...(fails_when && { fails_when }),
 	};
 	const fixedNames = new URLSearchParams(path.split('?')[1]);
-	const ownNames = [...layout.places.values()].map((place) => place.name);
+	// What rules and approvers are given is also stored and shown.
+	const secrets = fixed.filter(namesSignIn);
+	const shown = (data: JsonObject): JsonObject =>
+		Object.fromEntries(Object.entries(data).filter(([field]) => !secrets.includes(field)));
 	return {
 		spec,
 		environment: api.environment,
@@ -105,16 +119,16 @@ export function namedRoute(
 				orBelow,
 			),
 		plainForm:
-			layout.others === 'body' && !route.layout
+			layout.others === 'body' && !route.layout && !route.fields
 				? undefined
-				: (data) => ({ data: sentData(layout, data) }),
+				: (data) => ({ data: shown(sentData(layout, data)) }),
 		prepare(data) {
-			const { inPath, query, body, unused } = layOut(layout, data);
-			const clash = Object.keys(query).find((field) => fixedNames.has(field));
+			const { inPath, unused, ...parts } = layOut(layout, data, writeJson);
+			const clash = Object.keys(parts.query).find((field) => fixedNames.has(field));
 			if (clash) throw invalidData(`data.${clash} is set by the route itself.`);
 			const filled = path.replace(PLACEHOLDER, (_, field: string) => inPath.get(field) ?? '');
-			const call = { method, path: filled, query, body, contentType };
-			return prepareCall(api, { ...call, isRead, keyHeaders, ownNames }, unused);
+			const call = { ...parts, method, path: filled, contentType, accept, isRead, keyHeaders };
+			return prepareCall(api, { ...call, filledIn: shown(filledIn(layout, data)) }, unused);
 		},
 	};
 }

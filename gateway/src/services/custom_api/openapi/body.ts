@@ -1,22 +1,27 @@
 import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../../core/json';
+import type { Style } from '../styles';
 import { followed, NotOffered, type ApiDocument } from './document';
-import { writableFields, type SchemaWriter } from './schemas';
+import { JSON_TYPE, styleOf, styleOfEncoding } from './parameters';
+import { readOnlyIn, writableFields, type SchemaWriter } from './schemas';
 
 export type Body = {
 	format: 'json' | 'form';
 	contentType?: string;
 	schema?: Json;
 	isRequired: boolean;
+	/** How a form's field is written. */
+	styleOf(name: string): Style | undefined;
 };
 type Fields = {
 	properties: JsonObject;
 	required: string[];
 	choices: JsonObject[];
 	others?: Json;
+	/** Each field with its schema, as the file has it. */
+	given?: Array<[string, Json | undefined]>;
 };
 
 const FORM = /^application\/x-www-form-urlencoded/i;
-const JSON_TYPE = /^(?:[\w.-]+\/(?:[\w.*-]+\+)?json|(?:\*|application)\/\*)\s*(?:;|$)/i;
 const DEEPEST = 8;
 
 /** Swagger 2 has its body among the parameters. */
@@ -61,11 +66,17 @@ export function bodyOf(
 	const type = prefers === 'form' ? (form ?? json) : (json ?? form);
 	if (!type)
 		throw new NotOffered(`its body is ${types.join(' or ')}, and only JSON and forms can be sent`);
+	const { schema, encoding } = fieldsOf(fieldsOf(content)[type]);
 	return {
 		format: type === form ? 'form' : 'json',
 		contentType: type === form || type.includes('*') ? undefined : type,
-		schema: fieldsOf(fieldsOf(content)[type]).schema,
+		schema,
 		isRequired: required === true,
+		styleOf(name) {
+			if (type !== form) return undefined;
+			const parameter = parameters.find((one) => one.in === 'formData' && one.name === name);
+			return parameter ? styleOf(parameter) : styleOfEncoding(fieldsOf(encoding)[name]);
+		},
 	};
 }
 
@@ -79,23 +90,28 @@ export function fieldsOfBody(
 	given: Json | undefined,
 	fieldFor: (name: string) => string,
 	depth = 0,
+	inherited: string[] = [],
 ): Fields | undefined {
 	const schema = depth > DEEPEST ? {} : followed(document, given);
 	if (![schema.type ?? (schema.items ? 'array' : 'object')].flat().includes('object'))
 		return undefined;
+	const readOnly = [...inherited, ...readOnlyIn(document, schema)];
 	const below = (parts: Json | undefined): Array<Fields | undefined> =>
-		[parts ?? []].flat().map((part) => fieldsOfBody(document, writer, part, fieldFor, depth + 1));
+		[parts ?? []]
+			.flat()
+			.map((part) => fieldsOfBody(document, writer, part, fieldFor, depth + 1, readOnly));
 	const [parts, options] = [below(schema.allOf), below(schema.oneOf ?? schema.anyOf)];
 	const objects = options.filter((option) => option !== undefined);
 	if (parts.includes(undefined) || (options.length > 0 && objects.length === 0)) return undefined;
 
-	const own = writableFields(document, schema);
+	const own = writableFields(schema, readOnly);
 	const all: Fields[] = [
 		...parts.filter((part) => part !== undefined),
 		{
 			properties: Object.fromEntries(
 				own.fields.map(([name, field]) => [fieldFor(name), writer.write(field)]),
 			),
+			given: own.fields.map(([name, field]) => [fieldFor(name), field]),
 			required: own.required.map(fieldFor),
 			choices: objects.length > 0 ? [{ anyOf: objects.map(schemaOfFields) }] : [],
 		},
@@ -112,6 +128,7 @@ export function fieldsOfBody(
 		properties: Object.fromEntries(properties),
 		required: [...new Set(all.flatMap((part) => part.required))],
 		choices,
+		given: all.flatMap((part) => part.given ?? []),
 		others:
 			namesAll && 'additionalProperties' in schema
 				? writer.write(schema.additionalProperties)

@@ -30,13 +30,16 @@ export async function readDocument(file: string): Promise<ApiDocument> {
 	}
 	if (!isObject(root) || !(/^3\./.test(String(root.openapi)) || /^2/.test(String(root.swagger))))
 		throw new Error(`${file} is no OpenAPI 3 or Swagger 2 file: it has no such version number.`);
+	const resolved = new Map<string, JsonObject>();
 	return {
 		root,
 		resolve(reference) {
 			if (!reference.startsWith('#'))
 				throw new NotOffered(`it refers to ${reference}, and only local files are read`);
 			try {
-				return fieldsOf(parser.$refs.get(reference, LOCAL_ONLY));
+				const part = resolved.get(reference) ?? fieldsOf(parser.$refs.get(reference, LOCAL_ONLY));
+				resolved.set(reference, part);
+				return part;
 			} catch {
 				throw new NotOffered(`it refers to ${reference}, which is not in the file`);
 			}

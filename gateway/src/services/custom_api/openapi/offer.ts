@@ -5,6 +5,7 @@ import { matchesPattern } from '../../../../../core/patterns';
 import { schemaIn } from '../../../../../core/schema/pasted';
 import { nearest } from '../../../../../core/text';
 import type { Api } from '../api';
+import { retyped } from '../fields';
 import { placeholdersIn } from '../layout';
 import { routeName, type Route, type WrittenRoute } from '../namedRoute';
 import { readDocument } from './document';
@@ -48,15 +49,30 @@ export async function chosenRoutes(api: Api, folder: string): Promise<Array<[str
 	});
 }
 
+/** A misspelt name would leave the field that was meant to the agent. */
+function checkFields(name: string, { layout }: Route, { fields = {} }: WrittenRoute): void {
+	const names = [...(layout?.places ?? [])]
+		.filter(([, place]) => place.in !== 'nowhere')
+		.map(([field]) => field);
+	const unknown = Object.keys(fields).find((field) => !names.includes(field));
+	if (unknown === undefined) return;
+	const meant = nearest(unknown, names);
+	throw new Error(
+		`services.custom_api.routes.${name}.fields: the file gives this route no field "${unknown}".${meant ? ` Did you mean ${meant}?` : ''}`,
+	);
+}
+
 /** What is written by hand replaces the file's word, but its schema is checked as well as the file's. */
-export function adjusted(route: Route, written: WrittenRoute): Route {
+export function adjusted(name: string, route: Route, written: WrittenRoute): Route {
+	checkFields(name, route, written);
+	const described = retyped(route.schema ?? {}, written.fields);
 	const own = schemaIn(written.schema ?? {});
 	const isHoisted = (keyword: string): boolean => /^(?:x-.*|definitions|\$defs)$/.test(keyword);
 	const part = (wanted: boolean): JsonObject =>
 		Object.fromEntries(Object.entries(own).filter(([keyword]) => isHoisted(keyword) === wanted));
-	const { allOf = [], $defs } = route.schema ?? {};
+	const { allOf = [], $defs } = described;
 	const schema = written.schema && {
-		...route.schema,
+		...described,
 		...part(true),
 		$defs: { ...fieldsOf($defs), ...fieldsOf(own.$defs) },
 		allOf: [part(false), ...[allOf].flat()],
@@ -66,7 +82,7 @@ export function adjusted(route: Route, written: WrittenRoute): Route {
 	return {
 		...route,
 		...written,
-		schema: schema ?? route.schema,
+		schema: schema ?? described,
 		contentType: written.body === 'form' ? undefined : route.contentType,
 		// The file's word on where each field goes holds only for the request that it describes.
 		layout:
