@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { GatewayProcess } from '../../scripts/lib/gateway';
 import { actionOn } from '../support/actions';
 import { startGateway } from '../support/gateway';
+import { reload } from '../support/reload';
 import { startServer } from '../support/server';
 import { COLOURS, STYLE_TABLE, SWAGGER, VENDOR } from './fakes/vendor';
 import { runApproved } from './support/google';
@@ -201,6 +202,18 @@ test('the config retypes a field, fixes a value and says how a list is sent', as
 	expect(approval.body.sent_as).toEqual({ channel: 'C1' });
 	const dry = await corrected.agent.post('/v1/actions/dry-run', action('v.update', { ts: '3' }));
 	expect(JSON.stringify(dry.body)).toContain('"token":"[redacted]"');
+});
+
+test('an approval does not outlive a change to a fixed value', async () => {
+	const fixing = (value) =>
+		configWith({ 'v.update': { fields: { channel: { value }, token: { value: 'xoxb-1' } } } });
+	await reload(gateway, fixing('C1'));
+	const update = action('v.update', { ts: 1 });
+	const { approval_id } = (await gateway.agent.post('/v1/approvals', update)).body.result;
+	await gateway.approver.decide(approval_id, 'approve');
+	await reload(gateway, fixing('C2'));
+	const { error } = (await gateway.agent.execute({ ...update, approval_id })).body;
+	expect([error.code, api.requests]).toEqual([expect.stringContaining('APPROVAL'), []]);
 });
 
 test.each([
