@@ -63,8 +63,16 @@ export function tighten(draft: JsonObject, other: JsonObject): JsonObject {
 	return tightened;
 }
 
-/** A rule would read `amount`, and a service that ignores case might take `Amount`. */
-function checkFieldNames(value: Json | undefined, path: string): HermesError | undefined {
+/** Our own reader keeps a long id as text, so one that is a number has been through n8n or another parser. */
+const mayBeRounded = (value: unknown): boolean =>
+	typeof value === 'number' && Math.abs(value) > 2 ** 53 && Math.abs(value) < 2 ** 64;
+
+/** A rule would read `amount`, and a service that ignores case might take `Amount`. A rounded id names another record. */
+function checkFields(value: Json | undefined, path: string): HermesError | undefined {
+	if (mayBeRounded(value))
+		return invalidData(
+			`${path} has too many digits for a number, and may have been rounded. Write it as text, in quotes.`,
+		);
 	if (typeof value !== 'object' || value === null) return undefined;
 	const names = Array.isArray(value) ? undefined : new Map<string, string>();
 	for (const [name, entry] of Object.entries(value)) {
@@ -74,7 +82,7 @@ function checkFieldNames(value: Json | undefined, path: string): HermesError | u
 				`${path} gives one field twice, as "${other}" and as "${name}". Keep one.`,
 			);
 		names?.set(foldText(name), name);
-		const fault = checkFieldNames(entry, `${path}.${name}`);
+		const fault = checkFields(entry, `${path}.${name}`);
 		if (fault) return fault;
 	}
 	return undefined;
@@ -104,5 +112,5 @@ export function readAction(source: unknown): HermesAction | HermesError {
 	const code = faults.some((fault) => fault.keyword === 'required')
 		? 'MISSING_REQUIRED_FIELD'
 		: 'VALIDATION_ERROR';
-	return validationError(faults, {}, code) ?? checkFieldNames(action.data, 'data') ?? action;
+	return validationError(faults, {}, code) ?? checkFields(action.data, 'data') ?? action;
 }

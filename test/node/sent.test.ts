@@ -1,4 +1,4 @@
-import { actionOn } from '../support/actions';
+import { actionOn, createTask } from '../support/actions';
 import { outputOf, runInEngine, useApi } from '../support/node';
 import { rule, rules } from '../support/panel';
 
@@ -74,4 +74,13 @@ test.each([
 
 test('two fields that differ only in case are refused', async () => {
 	expect(await outcome([], 'tasks.create', { title: 'a', Title: 'b' })).toBe('VALIDATION_ERROR');
+});
+
+test('an id that n8n has rounded is refused, and the same as text is sent', async () => {
+	const id = '9007199254740993123';
+	const withId = (value) => ({ ...createTask('Long'), data: { title: 'Long', id: value } });
+	expect((await api.result({}, withId(Number(id)))).error.message).toMatch(
+		/data\.id .* Write it as text/,
+	);
+	expect((await api.result({}, withId(id))).status).toBe('completed');
 });
