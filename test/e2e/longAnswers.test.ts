@@ -8,6 +8,9 @@ beforeAll(async () => {
 	world = await startGuarded(n8n);
 	const rows = Array.from({ length: 9000 }, (_, id) => ({ id, text: 'x'.repeat(80) }));
 	world.answers.LONG = { body: { rows } };
+	// n8n is busy with a long answer for seconds, in which the model would drop an idle connection.
+	const { respond } = world.model;
+	world.model.respond = (request) => ({ ...respond(request), headers: { connection: 'close' } });
 });
 afterAll(() => world.close());
 const ALL = rules(rule('*', 'allow'));
@@ -15,7 +18,8 @@ const ALL = rules(rule('*', 'allow'));
 test.each([3, 2.2])('under Agent %s, the guard cuts unless it only watches', async (version) => {
 	const toldBy = async (parameters, amount) => {
 		const agent = await world.deploy(world.guard(parameters), [world.refund()], version);
-		await agent.play([refundOf('LONG', amount)]);
+		const { status, error } = await agent.play([refundOf('LONG', amount)]);
+		expect([status, error]).toEqual(['success', undefined]);
 		return world.model.toolReplies().at(-1);
 	};
 	const told = await toldBy(ALL, version);
