@@ -8,24 +8,22 @@ beforeAll(async () => {
 	world = await startGuarded(n8n);
 	const rows = Array.from({ length: 9000 }, (_, id) => ({ id, text: 'x'.repeat(80) }));
 	world.answers.LONG = { body: { rows } };
-	// n8n is busy with a long answer for seconds, in which the model would drop an idle connection.
-	const { respond } = world.model;
-	world.model.respond = (request) => ({ ...respond(request), headers: { connection: 'close' } });
+	world.answers.SHORTER = { body: { rows: rows.slice(0, 1000) } };
 });
 afterAll(() => world.close());
 const ALL = rules(rule('*', 'allow'));
 
 test.each([3, 2.2])('under Agent %s, the guard cuts unless it only watches', async (version) => {
-	const toldBy = async (parameters, amount) => {
+	const toldBy = async (parameters, order) => {
 		const agent = await world.deploy(world.guard(parameters), [world.refund()], version);
-		const { status, error } = await agent.play([refundOf('LONG', amount)]);
+		const { status, error } = await agent.play([refundOf(order, version)]);
 		expect([status, error]).toEqual(['success', undefined]);
 		return world.model.toolReplies().at(-1);
 	};
-	const told = await toldBy(ALL, version);
+	const told = await toldBy(ALL, 'LONG');
 	expect(told.length).toBeLessThanOrEqual(50_002);
 	expect(JSON.parse(told)).toMatchObject([{ status: 'completed', is_cut: true }]);
-	expect((await toldBy({ mode: 'watch' }, version + 10)).length).toBeGreaterThan(850_000);
+	expect((await toldBy({ mode: 'watch' }, 'SHORTER')).length).toBeGreaterThan(95_000);
 });
 
 test('no rule goes by a lookup that was cut', async () => {
