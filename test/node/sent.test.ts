@@ -2,7 +2,7 @@ import { actionOn, createTask } from '../support/actions';
 import { outputOf, runInEngine, useApi } from '../support/node';
 import { rule, rules } from '../support/panel';
 
-useApi();
+const api = useApi();
 
 async function outcome(given, route, data, options = {}) {
 	const parameters = {
