@@ -2,8 +2,7 @@ import { now } from '../platform/clock';
 import { remember, type Reader, type Transaction } from '../platform/database/database';
 import { extendApprovals } from './approvals/upkeep';
 import type { Head } from './audit/chain';
-import { audit } from './audit/entries';
-import { searchEntries } from './audit/search';
+import { audit, hasRestoreEntry } from './audit/entries';
 
 export async function isPaused(reader: Reader): Promise<boolean> {
 	return (await remember(reader, 'pause', () => reader.all('SELECT since FROM pauses'))).length > 0;
@@ -20,8 +19,7 @@ export async function pause(tx: Transaction, actor: string): Promise<void> {
 /** Once for each checkpoint, so that a person's Resume lasts through the next start. */
 export async function pauseAfterRestore(tx: Transaction, { seq, hash }: Head): Promise<void> {
 	const correlation_id = `restore-${hash}`;
-	const search = { correlation_id, route: '', person: '' };
-	if ((await searchEntries(tx, search, Number.MAX_SAFE_INTEGER, 1)).length > 0) return;
+	if (await hasRestoreEntry(tx, correlation_id)) return;
 	await pause(tx, 'gateway');
 	await tx.run("UPDATE pauses SET reason = 'restore'");
 	audit(tx, {

@@ -92,7 +92,7 @@ test('a vote can be taken back while the request waits, and only by its voter', 
 	expect(await Promise.all([tap(), tap()])).toEqual([303, 303]);
 	await approve(support, id);
 	await world.gateway.cli('approvals', 'take-back', id, '--as', 'Support-Lead');
-	expect((await person.get('/inbox/audit?q=' + id)).html).toContain('vote_withdrawn');
+	expect((await person.get('/inbox/audit')).html).toContain('vote_withdrawn');
 
 	expect([await approve(support, id), await approve(finance, id)]).toEqual(['pending', 'approved']);
 	expect((await takeBack(finance)).error.message).toMatch(/too late.*still withdraw/);

@@ -6,10 +6,6 @@ import { useGateway } from '../support/fixture';
 const world = useGateway();
 const ODD = '<b>\0\u202e\ud800"';
 let person;
-const found = async (search) => {
-	const { html } = await person.get(`/inbox/audit?${new URLSearchParams(search)}`);
-	return [...html.matchAll(/<strong>(.*?)</g)].map(([, type]) => type);
-};
 
 beforeAll(async () => {
 	await append(world.gateway, [
@@ -25,22 +21,13 @@ test('only an approver who is signed in sees the log', async () => {
 		expect((await visitor(world.gateway).get(path)).status).toBe(401);
 });
 
-test.each([
-	[{ correlation_id: ' order-0 ' }, ['approval.approved', 'execution.started']],
-	[{ route: 'a.b' }, ['action.refused']],
-	[{ person: 'Finance lead' }, ['approval.approved']],
-	[{ person: 'Reader', cursor: 'x' }, ['approver.signed_in', 'approver.invited']],
-	[{ person: 'bot', correlation_id: 'order-0' }, ['approval.approved', 'execution.started']],
-	[{ person: 'Finance lead', route: 'a.b' }, []],
-	[{ person: "' OR 1=1 --\0" }, []],
-	[{ correlation_id: '<b>⟦U+0000⟧⟦U+202E⟧⟦U+D800⟧"' }, ['action.refused']],
-])('searching for %j', async (search, types) => {
-	expect(await found(search)).toEqual(types);
-});
-
 test('what an agent wrote stays text', async () => {
-	const list = (await person.get('/inbox/audit?route=a.b')).html;
-	const entry = (await person.get(/\/inbox\/audit\/\d+/.exec(list)[0])).html;
+	const list = (await person.get('/inbox/audit')).html;
+	const entry = (
+		await person.get(
+			/(\/inbox\/audit\/\d+)">\s*<span class="headline"><strong>action.refused/.exec(list)[1],
+		)
+	).html;
 	for (const html of [list, entry]) {
 		expect(html).toContain('⟦U+0000⟧⟦U+202E⟧');
 		expect(html).not.toContain('<b>');
@@ -55,23 +42,20 @@ describeInChromium('on a small phone', () => {
 	let browser;
 	afterAll(() => browser?.close());
 
-	test('the tabs fit, and a search pages and opens an entry', async () => {
+	test('the tabs fit, and the list pages and opens an entry', async () => {
 		browser = await launchChromium();
 		const page = await browser.newPage({ viewport: { width: 320, height: 700 } });
 		const follow = (name) => page.getByRole('link', { name }).first().click();
 		await page.goto(world.gateway.url + (await invite(world.gateway, 'Phone')));
 		await page.getByRole('button').click();
 		await follow('Audit');
-		await page.getByLabel('Route').fill('billing.refund');
-		await page.getByRole('button', { name: 'Search' }).click();
-		await page.waitForURL(/route=billing/);
 		const tabs = await Promise.all((await page.locator('nav a').all()).map((a) => a.boundingBox()));
 		expect(new Set(tabs.map(({ y }) => y)).size).toBeLessThanOrEqual(2);
 		expect(tabs[3].x + tabs[3].width).toBeLessThanOrEqual(320);
 		expect(await page.locator('.rows li').count()).toBe(20);
 		await follow('Older');
 		await page.waitForURL(/cursor/);
-		expect(await page.locator('.rows li').count()).toBe(6);
+		expect(await page.locator('.rows li').count()).toBeLessThan(20);
 		await follow('Newest');
 		await follow('approval.approved');
 		expect(await page.locator('article').innerText()).toMatch(/Finance lead[^]*big[^]*amount\s+40/);

@@ -1,12 +1,10 @@
 import type { FastifyInstance } from 'fastify';
 import { HermesError } from '../../../../core/error';
-import { isObject, textOf, type JsonObject } from '../../../../core/json';
+import { isObject, type JsonObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { chainEntries } from '../../records/audit/append';
-import { entryOf, readRows } from '../../records/audit/entries';
-import { searchEntries } from '../../records/audit/search';
+import { entryOf, listEntries, readRows } from '../../records/audit/entries';
 import type { ById } from '../rest/schemas';
-import { withoutMarkers } from '../words/visible';
 import { MOST_VALUES } from './card';
 import { countValues, shownFields } from './fields';
 import { seqIn } from './form';
@@ -14,18 +12,10 @@ import { PAGE_SIZE, sendPage } from './page';
 
 export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
 	app.get<{ Querystring: JsonObject }>('/audit', async ({ query }, reply) => {
-		const typed = (name: string): string => withoutMarkers(textOf(query[name]).trim());
-		const search = {
-			correlation_id: typed('correlation_id'),
-			route: typed('route'),
-			person: typed('person'),
-		};
 		const cursor = seqIn(query.cursor);
 		await chainEntries({ db });
-		const found = await searchEntries(db, search, cursor ?? Number.MAX_SAFE_INTEGER, PAGE_SIZE + 1);
+		const found = await listEntries(db, cursor ?? Number.MAX_SAFE_INTEGER, PAGE_SIZE + 1);
 		return sendPage(reply, 'audit', {
-			search,
-			query: new URLSearchParams(search).toString(),
 			entries: found.slice(0, PAGE_SIZE),
 			cursor,
 			next: found.length > PAGE_SIZE && found[PAGE_SIZE - 1].seq,

@@ -407,4 +407,10 @@ export const MIGRATIONS: Migration[] = [
 		sql: `CREATE TABLE rests (subject TEXT PRIMARY KEY, cause TEXT NOT NULL, failing_since BIGINT NOT NULL,
 			ends_at BIGINT NOT NULL, is_lasting INTEGER NOT NULL)`,
 	},
+	{
+		name: "no search of the audit log beside Activity's",
+		sql: `DROP INDEX audit_by_actor; DROP INDEX audit_by_requester;
+		DROP INDEX audit_by_route; DROP INDEX audit_by_correlation;
+		CREATE INDEX audit_of_restores ON audit_entries (correlation_id) WHERE type = 'gateway.restored'`,
+	},
 ];

@@ -160,3 +160,20 @@ export async function* withEntries<Item>(
 		[start, total] = [index + 1, 0];
 	}
 }
+
+/** Newest first, and without the payloads, of which each may be a megabyte. */
+export async function listEntries(
+	reader: Reader,
+	beforeSeq: number,
+	limit: number,
+): Promise<Entry[]> {
+	const text = `SELECT seq, at, type, actor, requester, route, correlation_id, record_id, facts, NULL AS payload
+		FROM audit_entries WHERE seq > 0 AND seq < ? ORDER BY seq DESC LIMIT ?`;
+	return (await reader.all<EntryRow>(text, beforeSeq, limit)).map(entryOf);
+}
+
+export async function hasRestoreEntry(reader: Reader, correlationId: string): Promise<boolean> {
+	const text =
+		"SELECT seq FROM audit_entries WHERE type = 'gateway.restored' AND correlation_id = ?";
+	return (await reader.all(text, storedLabel(correlationId))).length > 0;
+}
