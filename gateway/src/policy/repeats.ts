@@ -92,7 +92,7 @@ const STATES: Record<Match['status'], string> = {
 export const stateInWords = ({ status, at }: Pick<Match, 'status' | 'at'>): string =>
 	`${STATES[status]} ${dayInWords(at)}`;
 
-/** What the agent and the approver are told. Only the time stays as the earlier action goes on, so that is the gist. */
+/** What the agent and the approver are told. The gist is the part that stays as the earlier action goes on. */
 export function repeatInWords(rule: RepeatRule, found: Match | string): Hold {
 	const hold = (gist: string, sentence = gist): Hold => ({
 		rule: rule.name,
@@ -101,15 +101,13 @@ export function repeatInWords(rule: RepeatRule, found: Match | string): Hold {
 	});
 	if (typeof found === 'string')
 		return hold(`Hermes cannot tell if this is a repeat, since ${found}.`);
-	const time = `${isoTime(found.at)?.slice(0, 16).replace('T', ' ')} UTC`;
-	const kind = found.status === 'waiting' ? 'asked for ' : found.is_same ? '' : 'done ';
-	const gist = `(${kind}${time})`;
 	const named = rule.same.length > 0 && rule.same.join(' and ').replaceAll('context.', '');
-	const subject = found.is_same
-		? named
-			? `An action with the same ${named}`
-			: 'The same action'
-		: `An action with nearly the same ${named || 'data'}`;
+	// The other may be a step of the same plan, so a yes must still hold once that has run.
+	const near = `An action with nearly the same ${named || 'data'}`;
+	if (!found.is_same) return hold(near, `${near} ${stateInWords(found)}.`);
+	const time = `${isoTime(found.at)?.slice(0, 16).replace('T', ' ')} UTC`;
+	const gist = `(${found.status === 'waiting' ? 'asked for ' : ''}${time})`;
+	const subject = named ? `An action with the same ${named}` : 'The same action';
 	return hold(gist, `${subject} ${stateInWords(found)} ${gist}.`);
 }
 

@@ -182,6 +182,21 @@ describe('with no fields named', () => {
 		expect(codeOf(await bank.pay({ amount: undefined, note: 'two' }))).toBe('completed');
 	});
 
+	test('a plan whose steps differ only in a remark runs whole, on one yes to that warning', async () => {
+		const steps = [];
+		for (const [position, description] of ['Chair', 'Table', 'Lamp'].entries()) {
+			const batch = { key: bank.supplier, kind: 'plan', position };
+			const step = { ...bank.action({ description }), on_approval: 'execute', batch };
+			steps.push((await bank.agent.post('/v1/approvals', step)).body.result);
+		}
+		expect(steps[1].message).toContain('nearly the same data is already waiting');
+		await bank.agent.post(`/v1/batches/${bank.supplier}/close`, {
+			steps: 3,
+		});
+		expect((await bank.approve(steps[2].approval_id)).status).toBe('completed');
+		expect(bank.paid()).toHaveLength(3);
+	});
+
 	test('spellings that wait share one approval', async () => {
 		const ids = await Promise.all(['a', 'A', ' a', 'A '].map((reason) => bank.ask({ reason })));
 		expect(new Set(ids).size).toBe(1);
