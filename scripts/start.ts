@@ -12,7 +12,7 @@ import { runtimeOfRunningNode } from './lib/n8n/releases';
 import { root } from './lib/paths';
 import { saveCredential } from './lib/start/credential';
 import { askAboutOrder, loadTutorial } from './lib/start/example';
-import { askForRefund, gatewayIn, startSamples } from './lib/start/gateway';
+import { gatewayIn, startSamples } from './lib/start/gateway';
 import { remember } from './lib/start/remember';
 import { rebuildOnChange } from './lib/start/watch';
 
@@ -37,13 +37,12 @@ async function main(): Promise<void> {
 
 	mkdirSync(folder, { recursive: true });
 	const samples = await startSamples(folder);
-	const gateway = await gatewayIn(folder, samples);
+	const gateway = await gatewayIn(folder);
 	children.push(gateway);
 	await gateway.start();
 	const apiKey = await remember(join(folder, 'agent-key.json'), () =>
 		gateway.createKey('n8n', 'agent'),
 	);
-	const isWaiting = await askForRefund(gateway, apiKey);
 	const invitation = await gateway.cli(
 		'approvers',
 		'invite',
@@ -53,7 +52,7 @@ async function main(): Promise<void> {
 		'--json',
 	);
 	console.log(`
-The gateway is running${isWaiting ? ', and a refund is waiting for your decision' : ''}.
+The gateway is running.
 
 Inbox     ${(JSON.parse(invitation) as { url: string }).url}
 Shop      ${samples}
@@ -89,7 +88,7 @@ Tutorial  ${join(root, 'docs', 'tutorial.md')}
 			apiKey: 'unused',
 		}),
 	};
-	const { own, finished } = await loadTutorial(client, credentials, n8n.folder);
+	const { own, finished } = await loadTutorial(client, credentials, samples, n8n.folder);
 	await askAboutOrder(client, finished).catch((error: Error) => {
 		if (flags.once) throw error;
 		// The cause may be the user's own config or rules.

@@ -179,17 +179,7 @@ async function executeStep(words) {
 		await builder.node('Invite').waitFor();
 		await page.keyboard.press('1');
 		await page.waitForTimeout(1000);
-		const handle = (name, side) =>
-			page
-				.locator(
-					`[data-test-id="canvas-node-${side}-handle"][data-node-name="${name}"][data-connection-type="ai_tool"]`,
-				)
-				.first();
-		for (const { name } of tools)
-			await handle(name, 'output').dragTo(handle('Hermes Guard', 'input'), {
-				force: true,
-				steps: 5,
-			});
+		for (const { name } of tools) await builder.attach(name, 'Hermes Guard');
 		await builder.screenshots('guard-canvas');
 		// Three fields were typed in, each of which takes a click.
 		expect((await page.evaluate(() => window.presses)) + 3).toBeLessThan(20);

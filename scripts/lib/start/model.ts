@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { fieldsOf, type JsonObject } from '../../../core/json';
+import { fieldsOf } from '../../../core/json';
 import type { HermesResult } from '../../../core/result';
 import { completion, type Turn } from '../completion';
 
@@ -18,11 +18,12 @@ function toolWith({ tools = [] }: Chat, fields: string): string | undefined {
 	)?.function.name;
 }
 
+/** A guard that enforces gives a result. Without one, the shop's own answer comes. */
 function resultIn(text: string): Partial<HermesResult> {
-	return text.startsWith('[') ? (JSON.parse(text) as HermesResult[])[0] : {};
+	const answer = fieldsOf(text.startsWith('[') ? (JSON.parse(text) as unknown[])[0] : {});
+	if ('status' in answer) return answer as Partial<HermesResult>;
+	return 'id' in answer || 'order_id' in answer ? { status: 'completed', result: answer } : {};
 }
-
-const bodyOf = ({ result }: Partial<HermesResult>): JsonObject => fieldsOf(fieldsOf(result).body);
 
 function whyNot({ error }: Partial<HermesResult>): string {
 	if (error?.code === 'APPROVAL_REJECTED')
@@ -31,7 +32,7 @@ function whyNot({ error }: Partial<HermesResult>): string {
 }
 
 function aboutRefund(refund: Partial<HermesResult>, order: string): string {
-	const { amount } = bodyOf(refund);
+	const { amount } = fieldsOf(refund.result);
 	if (refund.status === 'unknown')
 		return 'I cannot tell whether the refund was made. A colleague will check.';
 	if (refund.status !== 'completed') return `Nothing has been refunded. ${whyNot(refund)}`;
@@ -58,7 +59,7 @@ function nextTurn(chat: Chat): Turn {
 		return `I cannot help with order ${order_id}. ${whyNot(lookup)}`;
 	if (refund) return aboutRefund(refund, order_id);
 	if (!/refund/i.test(asked)) {
-		const { item, total, refunded } = bodyOf(lookup);
+		const { item, total, refunded } = fieldsOf(lookup.result);
 		return `Order ${order_id} (${item}) is on its way. You paid ${total}, and ${refunded} has been refunded.`;
 	}
 	if (!amount) return HELP;

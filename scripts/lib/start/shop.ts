@@ -4,6 +4,8 @@ import type { FastifyInstance } from 'fastify';
 type Order = { id: string; customer: string; item: string; total: number; refunded: number };
 type ForOrder = { Params: { id: string }; Body: { amount: number } };
 
+export const SHOP_PORT = 7701;
+
 const ORDERS: Order[] = [
 	{ id: '1001', customer: 'ana@example.com', item: 'Teapot', total: 45, refunded: 0 },
 	{ id: '1002', customer: 'ana@example.com', item: 'Espresso machine', total: 240, refunded: 0 },

@@ -82,6 +82,15 @@ export function builderAt(page) {
 			await page.waitForTimeout(400);
 		},
 		openTools,
+		attach(tool, guard) {
+			const handle = (name, side) =>
+				page
+					.locator(
+						`[data-test-id="canvas-node-${side}-handle"][data-node-name="${name}"][data-connection-type="ai_tool"]`,
+					)
+					.first();
+			return handle(tool, 'output').dragTo(handle(guard, 'input'), { force: true, steps: 5 });
+		},
 		async addTool(agent, name) {
 			await openTools(agent);
 			await search(name);
