@@ -16,7 +16,9 @@ export function titleOf(route: string): string {
 export function reasonFor(rule: string): string {
 	const { kind, detail } = reasonInStoredRule(rule);
 	return {
-		catalog: 'An action like this always needs a person’s approval.',
+		catalog: detail.startsWith(`${TOOL_SERVICE}.`)
+			? 'This tool can change things, and no rule allows this call.'
+			: 'An action like this always needs a person’s approval.',
 		safety_level: `Its risk was marked as ${detail}.`,
 		requires_approval: 'The agent or its workflow asked for a person to check it.',
 		unlisted: 'Nobody has described this kind of action to Hermes.',
