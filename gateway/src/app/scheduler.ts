@@ -107,6 +107,8 @@ function schedule(gateway: Gateway, job: Job, stopped: AbortSignal): () => void 
 export function startScheduler(gateway: Gateway, stopped: AbortSignal): void {
 	const jobs = listJobs().map((job) => schedule(gateway, job, stopped));
 	gateway.wake = () => jobs.forEach((want) => want());
+	// The first job ends the waits from before the start. A tick later it would end new ones too.
+	jobs[0]();
 	const timer = setInterval(gateway.wake, TICK_MS);
 	stopped.addEventListener('abort', () => clearInterval(timer));
 }
