@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
+import { RESERVATIONS_ENDPOINT } from '../../core/api';
 
 export const CONNECTIONS = 64;
 
 export type Answer = {
 	status?: string;
-	result?: { approval_id?: string } | null;
+	result?: { approval_id?: string; reservation_id?: string } | null;
 	error?: { code: string } | null;
 };
 
@@ -40,7 +41,9 @@ export class Client {
 				})
 				.then(async (got) => ({ code: got.statusCode, body: (await got.body.json()) as Answer }))
 				.catch(() => undefined);
-			if (answer?.body.error?.code === 'REQUEST_IN_PROGRESS') await sleep(2000);
+			// The guard does not wait for a reservation that is open, since its holder may never report.
+			if (answer?.body.error?.code === 'REQUEST_IN_PROGRESS' && path !== RESERVATIONS_ENDPOINT)
+				await sleep(2000);
 			else if (
 				!answer ||
 				answer.code >= 500 ||

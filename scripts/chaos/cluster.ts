@@ -21,6 +21,12 @@ export type Cluster = {
 	keys: Keys;
 };
 
+/** Loaded into each gateway, so that SIGUSR2 makes every open reservation overdue. */
+const SKIP_FIVE_MINUTES = `process.once('SIGUSR2', () => {
+	const { now } = Date;
+	Date.now = () => now() + 300_000;
+});`;
+
 function configFor(url: string): object {
 	const route = { method: 'POST', path: '/write', sensitive: false };
 	const apis = {
@@ -74,7 +80,10 @@ export async function startCluster({ store, outside, defer }: Trial): Promise<Cl
 	const postgres = store === 'postgres' ? new PostgresProcess() : undefined;
 	if (postgres) defer(() => postgres.remove());
 	await postgres?.start();
-	const env = postgres && { HERMES_DATABASE_URL: await postgres.createDatabase() };
+	const env = {
+		NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(SKIP_FIVE_MINUTES)}`,
+		...(postgres && { HERMES_DATABASE_URL: await postgres.createDatabase() }),
+	};
 	// One folder, because replicas share the audit key.
 	const [first, second] = [0, 1].map(() => new GatewayProcess(folder, configFor(outside.url), env));
 	for (const replica of [first, second]) defer(() => replica.stop('SIGKILL'));

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { TOOL_SERVICE } from '../../core/action';
 import { startCluster, type Cluster } from './cluster';
 import { checkAlive, inflictFaults } from './faults';
 import { freezeReplica, type Freeze } from './freeze';
+import { callGuarded } from './guarded';
 import {
 	countLapses,
 	isClean,
@@ -57,17 +59,36 @@ function countRecords({ executions, approvals }: Records, outside: Outside): Rep
 	};
 }
 
+function countGuarded(told: Told[], { executions }: Records): Report['figures'] {
+	const calls = told.filter(({ api }) => api === 'guarded');
+	const reported = new Set(calls.flatMap((call) => Object.keys(call.reported ?? {})));
+	const reserved = executions.filter(({ route }) => route.startsWith(TOOL_SERVICE));
+	return {
+		'guarded calls': calls.length,
+		'guarded, and held': calls.filter(({ approvalId }) => approvalId).length,
+		'guarded, and edited': calls.filter(({ editedAmount }) => editedAmount).length,
+		'guarded, and sent twice': calls.filter(({ isRepeated }) => isRepeated).length,
+		'reserved, and never reported': reserved.filter(({ id }) => !reported.has(id)).length,
+	};
+}
+
 export async function tryGateway(trial: Trial): Promise<Report> {
 	const { seed, outside } = trial;
 	const cluster = await startCluster(trial);
 	const { replicas, postgres, client, keys } = cluster;
-	const load = new Load((n) => carryOut(client, keys, planAction(seed, n)));
+	const load = new Load((n) => {
+		const planned = planAction(seed, n);
+		return planned.api === 'guarded'
+			? callGuarded(client, keys, outside.url, planned)
+			: carryOut(client, keys, planned);
+	});
 	const freezes: Freeze[] = [];
 	const faults = inflictFaults(trial, load, replicas, postgres, async (number) => {
 		freezes.push(await freezeReplica(trial, cluster, number));
 	});
 	const told = await load.run(faults);
 	console.error(`${told.length} actions answered. Waiting for leases and events.`);
+	for (const { child } of replicas) child?.kill('SIGUSR2');
 	const records = await recover(cluster, outside, told);
 	replicas.forEach(checkAlive);
 	await Promise.all(replicas.map((replica) => replica.stop()));
@@ -84,6 +105,7 @@ export async function tryGateway(trial: Trial): Promise<Report> {
 			'leases that lapsed in a freeze': lapsed.reduce((sum, count) => sum + count, 0),
 			'database restarts': await faults,
 			actions: told.length,
+			...countGuarded(told, records),
 			'refused by a limit': told.filter(({ status }) => status === 'over the limit').length,
 			'client retries': client.retries,
 			...countRecords(records, outside),

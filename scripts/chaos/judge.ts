@@ -26,6 +26,7 @@ function repeats<T>(items: T[], keyOf: (item: T) => unknown): T[] {
 /** Compares what clients were told with what happened. It needs no records. */
 export function judgeAnswers(told: Told[], effects: Effect[]): Findings {
 	const done = new Set(effects.map(({ n }) => n));
+	const amounts = new Map(told.map(({ n, editedAmount = 1 }) => [n, editedAmount]));
 	const used = new Map<number | undefined, number>();
 	const isOverLimit = ({ n, customer }: Told): boolean =>
 		customer !== undefined &&
@@ -33,6 +34,9 @@ export function judgeAnswers(told: Told[], effects: Effect[]): Findings {
 		(used.set(customer, (used.get(customer) ?? 0) + 1).get(customer) ?? 0) > EACH_CUSTOMER;
 	return {
 		'duplicate effects': repeats(effects, ({ n }) => n),
+		'effects other than asked or approved': effects.filter(
+			({ n, amount }) => amount !== amounts.get(n),
+		),
 		'effects past a limit': told.filter(isOverLimit),
 		'refused by a limit, with an effect': told.filter(
 			({ n, status }) => status === 'over the limit' && done.has(n),
@@ -55,7 +59,7 @@ export function judgeRecords(told: Told[], effects: Effect[], records: Records):
 	const done = new Set(effects.map(({ n, key }) => `${key} ${n}`));
 	const nameOf = ({ id, action }: Execution): string => `${id} ${action.data.n}`;
 	const recorded = new Set(executions.map(nameOf));
-	const statuses = new Map(approvals.map(({ id, status }) => [id, status]));
+	const statuses = new Map([...approvals, ...executions].map(({ id, status }) => [id, status]));
 	return {
 		'recorded completed, without an effect': executions.filter(
 			(execution) => execution.status === 'completed' && !done.has(nameOf(execution)),
@@ -68,6 +72,9 @@ export function judgeRecords(told: Told[], effects: Effect[], records: Records):
 			({ approvalId, decision }) =>
 				approvalId &&
 				statuses.get(approvalId) !== (decision === 'approve' ? 'approved' : 'rejected'),
+		),
+		'lost reports': told.filter(({ reported = {} }) =>
+			Object.entries(reported).some(([id, status]) => statuses.get(id) !== status),
 		),
 		'duplicate approvals': repeats(approvals, ({ action }) => action.data.n),
 	};

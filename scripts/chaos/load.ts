@@ -8,7 +8,44 @@ const MOST_OPEN = 3 * CONNECTIONS;
 export type Keys = { agents: string[]; approver: string };
 
 /** What a client was told about one action. */
-export type Told = Planned & { approvalId?: string; status?: string; unexpected?: Answer };
+export type Told = Planned & {
+	approvalId?: string;
+	status?: string;
+	unexpected?: Answer;
+	/** The outcomes that it reported, by reservation. */
+	reported?: Record<string, string>;
+};
+
+export function dataOf({ n, customer }: Planned): object {
+	return { n, customer, invoice: `INV-${n}`, amount: 1, reason: 'broken' };
+}
+
+export function toldBy(planned: Planned, answer: Answer, approvalId?: string): Told {
+	const { status = '' } = answer;
+	const isRejected = approvalId && planned.decision === 'reject';
+	const expected = isRejected ? ['rejected'] : ['completed', 'failed', 'unknown'];
+	const isOverLimit = planned.customer !== undefined && answer.error?.code === 'LIMIT_EXCEEDED';
+	if (isOverLimit) return { ...planned, status: 'over the limit' };
+	const unexpected = expected.includes(status) ? undefined : answer;
+	return { ...planned, approvalId, status, unexpected };
+}
+
+/** Votes on the request that `asked` should have filed. `data` is an edit. */
+export async function decide(
+	client: Client,
+	keys: Keys,
+	planned: Planned,
+	asked: Answer,
+	data?: object,
+): Promise<Told> {
+	const approvalId = asked.result?.approval_id;
+	if (!approvalId) return { ...planned, unexpected: asked };
+	const path = `${ENDPOINTS.approvals}/${approvalId}/decision`;
+	const decided = await client.send(keys.approver, path, { decision: planned.decision, data });
+	// A repeat hears that the first try, whose answer was lost, went through.
+	const isRefused = decided.error && decided.error.code !== 'ALREADY_DECIDED';
+	return { ...planned, approvalId, unexpected: isRefused ? decided : undefined };
+}
 
 /** As it was, the same in another spelling, and a near match. */
 function respellings({ n, api }: Planned): object[] {
@@ -18,26 +55,19 @@ function respellings({ n, api }: Planned): object[] {
 }
 
 export async function carryOut(client: Client, keys: Keys, planned: Planned): Promise<Told> {
-	const { n, api, path, decision, customer } = planned;
+	const { n, api, path } = planned;
 	const agent = keys.agents[n % keys.agents.length];
 	const action = {
 		action: 'write',
 		target_service: api,
 		operation: 'write',
-		data: { n, customer, invoice: `INV-${n}`, amount: 1, reason: 'broken' },
+		data: dataOf(planned),
 		requires_approval: path !== 'direct',
 		idempotency_key: `chaos-${n}`,
 	};
 	const execute = async (approvalId?: string): Promise<Told> => {
 		const body = { ...action, approval_id: approvalId };
-		const answer = await client.send(agent, '/v1/actions/execute', body);
-		const { status = '' } = answer;
-		const expected =
-			approvalId && decision === 'reject' ? ['rejected'] : ['completed', 'failed', 'unknown'];
-		const isOverLimit = customer !== undefined && answer.error?.code === 'LIMIT_EXCEEDED';
-		if (isOverLimit) return { ...planned, status: 'over the limit' };
-		const unexpected = expected.includes(status) ? undefined : answer;
-		return { ...planned, approvalId, status, unexpected };
+		return toldBy(planned, await client.send(agent, ENDPOINTS.execute, body), approvalId);
 	};
 	if (path === 'direct') {
 		const told = await execute();
@@ -60,14 +90,8 @@ export async function carryOut(client: Client, keys: Keys, planned: Planned): Pr
 		on_approval,
 		batch: on_approval && { key: `batch-${Math.floor(n / 1000)}`, kind: 'batch', position: n },
 	});
-	const approvalId = asked.result?.approval_id;
-	if (!approvalId) return { ...planned, unexpected: asked };
-	const decisionPath = `${ENDPOINTS.approvals}/${approvalId}/decision`;
-	const decided = await client.send(keys.approver, decisionPath, { decision });
-	// A repeat hears that the first try, whose answer was lost, went through.
-	if (decided.error && decided.error.code !== 'ALREADY_DECIDED')
-		return { ...planned, approvalId, unexpected: decided };
-	return on_approval ? { ...planned, approvalId } : execute(approvalId);
+	const told = await decide(client, keys, planned, asked);
+	return on_approval || told.unexpected ? told : execute(told.approvalId);
 }
 
 /** Starts actions from many clients at once. */

@@ -5,8 +5,8 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chance } from './plan';
 
-/** `key` is the call's Idempotency-Key, which the gateway sets to the execution's id. */
-export type Effect = { n: number; key: string };
+/** `key` is the call's Idempotency-Key, which its sender sets to the execution's id. */
+export type Effect = { n: number; amount: number; key: string };
 type Event = {
 	type: string;
 	data: {
@@ -48,7 +48,7 @@ export class Outside {
 			(body) =>
 				request.url?.startsWith('/events')
 					? this.hear(body as Event, request, response)
-					: this.write(body as { n: number }, request, response),
+					: this.write(body as Effect, request, response),
 			// The sender was killed midway.
 			() => response.destroy(),
 		);
@@ -73,7 +73,7 @@ export class Outside {
 	}
 
 	private async write(
-		{ n }: { n: number },
+		{ n, amount }: Effect,
 		request: IncomingMessage,
 		response: ServerResponse,
 	): Promise<void> {
@@ -87,7 +87,7 @@ export class Outside {
 			response.writeHead(422).end('{"error":"refused"}');
 			return;
 		}
-		if (!isKeyed || !this.keys.has(key)) this.effects.push({ n, key });
+		if (!isKeyed || !this.keys.has(key)) this.effects.push({ n, amount, key });
 		this.keys.add(key);
 		await sleep(10 * chance(this.seed, 'delay', n));
 		this.held++;

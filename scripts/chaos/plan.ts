@@ -5,13 +5,18 @@ export const AGENTS = 16;
 
 export type Planned = {
 	n: number;
-	api: 'plain' | 'keyed';
+	/** With `guarded` the client calls the plain API itself, on a reservation. */
+	api: 'plain' | 'keyed' | 'guarded';
 	path: 'direct' | 'run_by_gateway' | 'spent_by_client';
 	decision: 'approve' | 'reject';
 	/** Whose limit it counts against, if anyone's. */
 	customer?: number;
-	/** It is sent a second time, under a new key, and most often in other words. */
+	/** It is sent a second time: if guarded as it was, and else under a new key and most often in other words. */
 	isRepeated: boolean;
+	/** What the approver puts in place of the amount 1. */
+	editedAmount?: number;
+	/** The client runs it and never says so. */
+	isUnreported?: boolean;
 };
 
 /** About ten neighbouring actions have each customer, so they race for this much room. */
@@ -30,12 +35,22 @@ export function chance(seed: number, ...question: Array<string | number>): numbe
 
 export function planAction(seed: number, n: number): Planned {
 	const path = chance(seed, 'path', n);
-	return {
+	const planned: Planned = {
 		n,
 		api: chance(seed, 'api', n) < 0.5 ? 'plain' : 'keyed',
 		path: path < 0.9 ? 'direct' : path < 0.95 ? 'run_by_gateway' : 'spent_by_client',
 		decision: chance(seed, 'decision', n) < 0.9 ? 'approve' : 'reject',
 		customer: path < 0.09 ? Math.floor(n / 110) : undefined,
 		isRepeated: path < 0.9 && chance(seed, 'repeat', n) < 0.05,
+	};
+	if (chance(seed, 'guarded', n) >= 0.2) return planned;
+	const isEdited = path >= 0.95 && planned.decision === 'approve';
+	return {
+		...planned,
+		api: 'guarded',
+		path: path < 0.9 ? 'direct' : 'spent_by_client',
+		isRepeated: chance(seed, 'repeat', n) < 0.2,
+		editedAmount: isEdited ? 2 : undefined,
+		isUnreported: chance(seed, 'unreported', n) < 0.05,
 	};
 }

@@ -6,7 +6,7 @@ function soundRun() {
 		told: [
 			{ n: 1, path: 'run_by_gateway', decision: 'approve', approvalId: 'a', status: 'completed' },
 		],
-		effects: [{ n: 1, key: 'e' }],
+		effects: [{ n: 1, amount: 1, key: 'e' }],
 		executions: [{ id: 'e', status: 'completed', route: 'keyed.write', action }],
 		approvals: [{ id: 'a', status: 'approved', action, outcome: {} }],
 		freezes: [{ isAimed: true, calmSince: 10, frozenAt: 20, wokenAt: 40 }],
@@ -35,6 +35,7 @@ test('the chaos run finds no fault in a sound run', () => {
 
 test.each([
 	['duplicate effects', (run) => run.effects.push({ n: 1, key: 'other' })],
+	['effects other than asked or approved', (run) => (run.told[0].editedAmount = 2)],
 	['told completed, without an effect', (run) => run.effects.pop()],
 	['told failed, with an effect', (run) => (run.told[0].status = 'failed')],
 	['rejected, with an effect', (run) => (run.told[0].decision = 'reject')],
@@ -44,6 +45,7 @@ test.each([
 	['effects without a record', (run) => run.executions.pop()],
 	['lost approvals or decisions', (run) => run.approvals.pop()],
 	['lost approvals or decisions', (run) => (run.approvals[0].status = 'pending')],
+	['lost reports', (run) => (run.told[0].reported = { e: 'failed' })],
 	['duplicate approvals', (run) => run.approvals.push({ ...run.approvals[0], id: 'b' })],
 	['still running', (run) => (run.executions[0].status = 'running')],
 	['left to the gateway, without an outcome', (run) => (run.approvals[0].outcome = null)],
