@@ -46,7 +46,6 @@ function deliver(gateway: Gateway): Promise<void> {
 
 function listJobs(): Job[] {
 	return [
-		{ run: clockRecovery() },
 		{ run: leaseRecovery(), restMs: () => WATCH_MS },
 		{ run: deliver },
 		{ run: runTimers },
@@ -105,10 +104,11 @@ function schedule(gateway: Gateway, job: Job, stopped: AbortSignal): () => void 
 
 /** Runs all the background work until `stopped` fires. */
 export function startScheduler(gateway: Gateway, stopped: AbortSignal): void {
-	const jobs = listJobs().map((job) => schedule(gateway, job, stopped));
+	const recoverClock = schedule(gateway, { run: clockRecovery() }, stopped);
+	const jobs = [recoverClock, ...listJobs().map((job) => schedule(gateway, job, stopped))];
 	gateway.wake = () => jobs.forEach((want) => want());
-	// The first job ends the waits from before the start. A tick later it would end new ones too.
-	jobs[0]();
+	// It ends the waits from before the start. A tick later it would end new ones too.
+	recoverClock();
 	const timer = setInterval(gateway.wake, TICK_MS);
 	stopped.addEventListener('abort', () => clearInterval(timer));
 }

@@ -78,7 +78,7 @@ export type Service<Section = unknown> = {
 	load?(settings: Section, folder: string): Promise<Section>;
 	/** Mistakes in its settings that keep only some calls from working, for `check`. */
 	faults?(settings: Section): string[];
-	/** For each of its handlers. */
+	/** Sets `isOwnRecords` on each of its handlers. */
 	isOwnRecords?: boolean;
 	/** By route. */
 	handlers(settings: Section | undefined, timeZone: string | undefined): Record<string, Handler>;

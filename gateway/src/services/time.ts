@@ -35,7 +35,7 @@ export function readTime(
 	return time;
 }
 
-/** The moment as it is sent. Whatever is no moment stays as written, and `prepare` has the word on it. */
+/** The moment as it is sent. Whatever is no moment stays as written, for `prepare` to take or refuse. */
 export function plainTime(value: Json | undefined, timeZone: string | undefined): Json | undefined {
 	try {
 		return readTime(value, '', timeZone).toISO({ suppressMilliseconds: true });

@@ -13,13 +13,13 @@ import { purgePayloads } from '../../flows/audit/purge';
 import { readTrail } from '../../flows/audit/trail';
 import { verifyTrail } from '../../flows/audit/verify';
 import type { Gateway } from '../../flows/gateway';
+import { now } from '../../platform/clock';
 import { duration } from '../../platform/config/values';
 import { readSettings } from '../../platform/settings';
 import { countUnchained } from '../../records/audit/append';
 import type { Checkpoint } from '../../records/audit/checkpoints';
 import { COMMAND_LINE } from '../../records/audit/entries';
 import type { Shell } from './shell';
-import { now } from '../../platform/clock';
 
 type VerifyOptions = { file?: string; publicKey?: KeyObject; checkpoint?: Checkpoint };
 

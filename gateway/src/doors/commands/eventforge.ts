@@ -1,5 +1,3 @@
-import { settings } from '../../services/eventforge/settings';
-
 import { json } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { messageOf } from '../../../../core/error';
@@ -7,7 +5,7 @@ import { isObject, sha256, textOf } from '../../../../core/json';
 import { EVENTS_PER_TURN, eventsInWords, TURN_WAITS_MS } from '../../flows/eventforge/briefing';
 import { markSeen, unseenBy } from '../../records/eventforge';
 import { readList, verifiedEvents } from '../../services/eventforge/lists';
-import { planeOf, type Plane } from '../../services/eventforge/settings';
+import { planeOf, settings, type Plane } from '../../services/eventforge/settings';
 import { describeEvent, describeEvents, describeStatus } from '../words/eventforge';
 import type { Shell } from './shell';
 

@@ -6,7 +6,7 @@ import type { Api } from '../../services/custom_api/api';
 import type { Route } from '../../services/custom_api/namedRoute';
 import { readDocument } from '../../services/custom_api/openapi/document';
 import { listOperations } from '../../services/custom_api/openapi/operations';
-import type { Known } from '../../services/custom_api/openapi/parameters';
+import type { ApiConfig } from '../../services/custom_api/openapi/parameters';
 import { tryRouteFor } from '../../services/custom_api/openapi/route';
 import { withMarkers } from '../words/visible';
 import type { Shell } from './shell';
@@ -15,7 +15,7 @@ const kindOf = ({ method, read_only = method === 'GET' }: Route): string =>
 	read_only ? 'read-only' : 'sensitive';
 
 /** The API that has this file in the config, whose headers let more operations be offered. */
-function apiWith(file: string, { readConfig }: Shell): Known {
+function apiWith(file: string, { readConfig }: Shell): ApiConfig {
 	const folder = dirname(readSettings().configFile ?? '');
 	try {
 		const { apis = {} } = (readConfig().services.custom_api ?? {}) as {

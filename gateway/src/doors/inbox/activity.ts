@@ -42,7 +42,7 @@ const FILTERS = [
 	'environment',
 ] as const;
 
-function typedIn(query: JsonObject): ActivityQuery {
+function filtersIn(query: JsonObject): ActivityQuery {
 	return Object.fromEntries(
 		FILTERS.map((name) => [name, lineIn(query, name)]).filter(([, value]) => value),
 	);
@@ -127,7 +127,7 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 	const { db } = gateway;
 
 	app.get<Query>('/activity', async ({ caller, query }, reply) => {
-		const typed = typedIn(query);
+		const typed = filtersIn(query);
 		const filter = {
 			...filterFor(gateway, caller, { ...typed, cursor: textOf(query.cursor) }),
 			foldsBatches: true,
@@ -157,7 +157,7 @@ export function activityPages(app: FastifyInstance, gateway: Gateway): void {
 	});
 
 	app.get<Query>('/activity.csv', async ({ caller, query }, reply) => {
-		const filter = filterFor(gateway, caller, typedIn(query));
+		const filter = filterFor(gateway, caller, filtersIn(query));
 		if (!(await catchUp(gateway)))
 			throw new HermesError(
 				'BAD_REQUEST',

@@ -45,7 +45,7 @@ function fieldsIn({ action }: Activity): Array<[name: string, value: Json]> {
 }
 
 /** The fields that get a column of their own. If there are too many, numbers come first. */
-async function fieldsOf({ db }: Gateway, filter: ActivityFilter): Promise<string[]> {
+async function fieldColumns({ db }: Gateway, filter: ActivityFilter): Promise<string[]> {
 	const [numbers, others] = [new Set<string>(), new Set<string>()];
 	for await (const rows of allActivity(db, filter))
 		for (const [name, value] of rows.flatMap(fieldsIn)) {
@@ -64,7 +64,7 @@ export async function* activityFile(
 	// The mark tells a spreadsheet that this is UTF-8.
 	yield '\ufeff';
 	const zone = zoneOf(gateway);
-	const fields = await fieldsOf(gateway, filter);
+	const fields = await fieldColumns(gateway, filter);
 	const cellsOf = (row: Activity): string[] => {
 		const at = DateTime.fromMillis(row.at, { zone }).toISO();
 		const record: Record<string, Json> = { ...presentActivity(row, viewer), at, time_zone: zone };

@@ -1,17 +1,17 @@
 import type { FastifyInstance } from 'fastify';
 import { HermesError } from '../../../../core/error';
-import { isObject, type JsonObject } from '../../../../core/json';
+import { isObject } from '../../../../core/json';
 import type { Gateway } from '../../flows/gateway';
 import { chainEntries } from '../../records/audit/append';
 import { entryOf, listEntries, readRows } from '../../records/audit/entries';
 import type { ById } from '../rest/schemas';
 import { MOST_VALUES } from './card';
 import { countValues, shownFields } from './fields';
-import { seqIn } from './form';
+import { seqIn, type Query } from './form';
 import { PAGE_SIZE, sendPage } from './page';
 
-export function auditRoutes(app: FastifyInstance, { db }: Gateway): void {
-	app.get<{ Querystring: JsonObject }>('/audit', async ({ query }, reply) => {
+export function auditPages(app: FastifyInstance, { db }: Gateway): void {
+	app.get<Query>('/audit', async ({ query }, reply) => {
 		const cursor = seqIn(query.cursor);
 		await chainEntries({ db });
 		const found = await listEntries(db, cursor ?? Number.MAX_SAFE_INTEGER, PAGE_SIZE + 1);

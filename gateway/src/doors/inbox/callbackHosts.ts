@@ -28,7 +28,7 @@ export async function hostsInWords(gateway: Gateway): Promise<object> {
 	};
 }
 
-export function callbackHostRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function callbackHostPages(app: FastifyInstance, gateway: Gateway): void {
 	app.post<Form>('/hosts', { preHandler: adminOnly }, async ({ caller, body = {} }, reply) => {
 		const change = body.remove ? disallowHost : allowHost;
 		await gateway.db.transaction((tx) => change(tx, lineIn(body, 'host'), caller.name));

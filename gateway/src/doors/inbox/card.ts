@@ -140,7 +140,7 @@ function sideBySide(approval: ApprovalRow, earlier: Earlier | undefined): Warnin
 	};
 }
 
-/** What the requests do not show of themselves. */
+/** Gives each request's warnings by its id: repeats, new values, and what would keep it from running. */
 export async function warningsFor(
 	gateway: Gateway,
 	approvals: ApprovalRow[],
@@ -163,7 +163,7 @@ export async function warningsFor(
 	return (id) => warnings.get(id) ?? {};
 }
 
-/** With a word for each lookup that gave nothing, or too much for a page. */
+/** The facts, with a note in place of one that is missing or too long for a page. */
 function shownFacts(gateway: Gateway, approval: ApprovalRow): JsonObject {
 	const facts = factsOf(approval);
 	const lookups = lookupsFor(gateway.config.policy, routeOf(requestedAction(approval)));

@@ -71,7 +71,7 @@ export async function sendReceipts(
 	});
 }
 
-export function decidingRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function decidingPages(app: FastifyInstance, gateway: Gateway): void {
 	app.post<Form>('/decisions', async ({ caller, body = {} }, reply) => {
 		const { decision } = body;
 		const ids = idsIn(body);

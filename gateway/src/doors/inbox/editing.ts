@@ -13,7 +13,7 @@ import type { ById } from '../rest/schemas';
 import { reopenedBy } from '../words/progress';
 import { cardOf, MOST_VALUES } from './card';
 import { sendReceipts } from './deciding';
-import { editedData, isRemoved, textIn, withMyChanges } from './edit';
+import { editedData, isRemoved, textIn, withMyChanges } from './editedData';
 import { changeBetween, countValues, shownFields, type Field } from './fields';
 import { backIn, commentIn, packed, refusalOf, typedText, type Form } from './form';
 import { redirectTo, sendPage } from './page';
@@ -46,7 +46,7 @@ export function editorOf(approval: ApprovalRow, editing?: Editing): object {
 	};
 }
 
-export function editingRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function editingPages(app: FastifyInstance, gateway: Gateway): void {
 	const sendEditor = async (
 		reply: FastifyReply,
 		approval: ApprovalRow,

@@ -13,29 +13,29 @@ import type { Gateway } from '../../flows/gateway';
 import { isOutage, logFailure } from '../../platform/log';
 import { publicUrlOf } from '../../platform/settings';
 import { activityPages } from './activity';
-import { auditRoutes } from './audit';
-import { decidingRoutes } from './deciding';
-import { editingRoutes } from './editing';
-import { outcomeRoutes } from './outcome';
+import { auditPages } from './audit';
+import { decidingPages } from './deciding';
+import { editingPages } from './editing';
+import { outcomePage } from './outcome';
 import { overviewPage } from './overview';
 import { sendPage, VIEWS } from './page';
 import { peoplePages } from './people';
-import { readingRoutes } from './reading';
+import { readingPages } from './reading';
 import { rulesPages } from './rules';
-import { cookieOptions, requireSession, SESSION_COOKIE, signInRoutes } from './session';
-import { unknownRoutes } from './unknown';
-import { waitingRoutes } from './waiting';
-import { withdrawingRoutes } from './withdrawing';
+import { cookieOptions, requireSession, SESSION_COOKIE, signInPages } from './session';
+import { unclearPages } from './unclear';
+import { waitingPages } from './waiting';
+import { withdrawingPages } from './withdrawing';
 
-const SIGNED_IN_ROUTES = [
-	waitingRoutes,
-	readingRoutes,
-	decidingRoutes,
-	editingRoutes,
-	outcomeRoutes,
-	withdrawingRoutes,
-	unknownRoutes,
-	auditRoutes,
+const SIGNED_IN_PAGES = [
+	waitingPages,
+	readingPages,
+	decidingPages,
+	editingPages,
+	outcomePage,
+	withdrawingPages,
+	unclearPages,
+	auditPages,
 	activityPages,
 	overviewPage,
 	rulesPages,
@@ -118,9 +118,9 @@ export async function inbox(
 		.map((file) => readFileSync(join(VIEWS, file)))
 		.join('');
 	app.get('/style.css', (_request, reply) => reply.type('text/css; charset=utf-8').send(style));
-	signInRoutes(app, gateway);
+	signInPages(app, gateway);
 	await app.register(async (signedIn) => {
 		requireSession(signedIn, gateway);
-		for (const routes of SIGNED_IN_ROUTES) routes(signedIn, gateway);
+		for (const addPages of SIGNED_IN_PAGES) addPages(signedIn, gateway);
 	});
 }

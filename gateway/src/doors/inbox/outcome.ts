@@ -16,7 +16,7 @@ export function reloadWhileUnderWay(
 }
 
 /** A request's badges alone. A page with forms shows them in a frame, which reloads without it. */
-export function outcomeRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function outcomePage(app: FastifyInstance, gateway: Gateway): void {
 	app.get<ById>('/approvals/:id/outcome', async ({ caller, params }, reply) => {
 		const approval = await getApproval(gateway.db, caller, params.id);
 		const [card] = await summariesOf(gateway, caller, [approval]);

@@ -3,6 +3,7 @@ import type { FastifyReply } from 'fastify';
 import { fileURLToPath } from 'node:url';
 import { plainName } from '../../policy/caller';
 import type { OpenCounts } from '../../records/health';
+import { gistOfData } from '../words/gist';
 import { highlightedText, visibleText } from '../words/visible';
 import { timeInWords } from '../words/wording';
 
@@ -36,6 +37,7 @@ export function sendPage(reply: FastifyReply, view: string, data: object = {}): 
 		isAdmin,
 		csrf: caller && reply.generateCsrf(),
 		highlighted: highlightedText,
+		gistOfData,
 		plainName,
 		zone,
 		time: (time: number) => timeInWords(time, zone),

@@ -36,8 +36,7 @@ import { createKey, readKeys, revokeKeys } from '../../records/keys';
 import { groupsOf, listPeople } from '../../records/people';
 import { liveClaims } from '../../records/subscriptions';
 import type { ById } from '../rest/schemas';
-import { gistOfData } from '../words/gist';
-import { callbackHostRoutes, hostsInWords } from './callbackHosts';
+import { callbackHostPages, hostsInWords } from './callbackHosts';
 import { lineIn, type Form } from './form';
 import { redirectTo, sendPage } from './page';
 import { adminOnly } from './session';
@@ -113,7 +112,7 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 			baseUrl: publicUrlOf(gateway.settings),
 		});
 
-	callbackHostRoutes(app, gateway);
+	callbackHostPages(app, gateway);
 
 	app.get('/people', async ({ isAdmin }, reply) =>
 		sendPage(reply, 'people', {
@@ -143,7 +142,7 @@ export function peoplePages(app: FastifyInstance, gateway: Gateway): void {
 		if (isKnown && body.remove && !body.sure) {
 			const stranded = await strandedWithout(gateway, caller.name, name);
 			const isSelf = foldName(name) === foldName(caller.name);
-			return sendPage(reply, 'remove-person', { name, isSelf, gistOfData, ...stranded });
+			return sendPage(reply, 'remove-person', { name, isSelf, ...stranded });
 		}
 		if (isKnown)
 			await (body.remove

@@ -13,7 +13,7 @@ import { redirectTo, sendPage } from './page';
 import { reloadWhileUnderWay } from './outcome';
 import { tableOf } from './table';
 
-export function readingRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function readingPages(app: FastifyInstance, gateway: Gateway): void {
 	const { db } = gateway;
 
 	app.get('/history', (_request, reply) => redirectTo(reply, '/activity'));

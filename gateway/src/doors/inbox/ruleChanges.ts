@@ -16,21 +16,13 @@ import { replayMonth } from '../../flows/policy/replayPolicy';
 import type { Notify } from '../../platform/config/notices';
 import { asRefusal } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
-import type { Effect } from '../../policy/schema';
 import { findConsoleRule, versionOf, type ConsoleRule } from '../../records/consoleRules';
-import { gistOfData } from '../words/gist';
 import { policyEntryInWords } from '../words/policy';
 import { listOf, type Form, type Query } from './form';
 import { redirectTo, sendPage } from './page';
 import { cautionsOn, doubtsOn, ON_EVERY_ROUTE, routesIn, type Doubt } from './ruleDoubts';
 import { definitionIn, fitsForm, formOf, kindIn, LABELS, rowsIn, typedIn } from './ruleForm';
 import { adminOnly } from './session';
-
-export const OUTCOME_WORDS: Record<Effect, string> = {
-	allow: 'run alone',
-	approve: 'wait for a person',
-	block: 'be blocked',
-};
 
 const isTyped = ({ remove, restore, revert }: JsonObject): boolean =>
 	!(remove || restore || revert);
@@ -137,8 +129,6 @@ async function sendPreview(
 		],
 		routes,
 		replay: await replayMonth(gateway, policy, routes),
-		outcomes: OUTCOME_WORDS,
-		gistOfData,
 		carried: Object.entries({ ...form, id: change.id, _csrf: '' }).flatMap(([name, values]) =>
 			listOf(values).map((value) => [name, typedIn({ value }, 'value')]),
 		),

@@ -1,7 +1,7 @@
 // Downloading the Rules page as YAML, and uploading such a file: its form, its preview and the saving.
 import multipart from '@fastify/multipart';
 import type { FastifyInstance, FastifyReply } from 'fastify';
-import { HermesError } from '../../../../core/error';
+import { invalidData } from '../../../../core/error';
 import { textOf, type JsonObject } from '../../../../core/json';
 import { MAX_BYTES } from '../../../../core/limits';
 import type { Gateway } from '../../flows/gateway';
@@ -15,15 +15,11 @@ import { downloadPolicy } from '../../flows/policy/exportPolicy';
 import { planUpload } from '../../flows/policy/importPolicy';
 import { replayMonth } from '../../flows/policy/replayPolicy';
 import { asRefusal } from '../../platform/database/database';
-import { gistOfData } from '../words/gist';
 import { policyEntryInWords } from '../words/policy';
 import { typedText, type Form } from './form';
 import { redirectTo, sendPage } from './page';
-import { OUTCOME_WORDS } from './ruleChanges';
 import { cautionsOn } from './ruleDoubts';
 import { adminOnly } from './session';
-
-const fault = (message: string): HermesError => new HermesError('VALIDATION_ERROR', message);
 
 /** Windows saves UTF-16 with a mark at its start. */
 function decoded(file: Buffer): string {
@@ -34,14 +30,15 @@ function decoded(file: Buffer): string {
 	} catch {
 		// Refused below, as is what decodes but is no text.
 	}
-	throw fault(
+	throw invalidData(
 		'This is not a text file in UTF-8. Save it as plain text in UTF-8, and choose it again.',
 	);
 }
 
 function textIn({ file, text }: JsonObject): string {
 	const chosen = Buffer.isBuffer(file) ? decoded(file) : '';
-	if (chosen && textOf(text).trim()) throw fault('Choose a file or paste its text, but not both.');
+	if (chosen && textOf(text).trim())
+		throw invalidData('Choose a file or paste its text, but not both.');
 	return typedText(chosen || text);
 }
 
@@ -81,8 +78,6 @@ async function sendPreview(
 		encoded: Buffer.from(text).toString('base64url'),
 		routes: [...routes],
 		replay: routes.size > 0 && (await replayMonth(gateway, policy, [...routes])),
-		outcomes: OUTCOME_WORDS,
-		gistOfData,
 	});
 }
 
@@ -129,7 +124,7 @@ export function ruleFilePages(app: FastifyInstance, gateway: Gateway): void {
 			try {
 				// The parser cuts a longer text short, which could drop its last rules.
 				if (Buffer.byteLength(textOf(body.text)) > MAX_BYTES)
-					return sendRefusal(reply, fault('That is too much text for a file of rules.'));
+					return sendRefusal(reply, invalidData('That is too much text for a file of rules.'));
 				return await sendPreview(gateway, reply, textIn(body));
 			} catch (error) {
 				return sendRefusal(reply, error, typedText(body.text));

@@ -1,5 +1,5 @@
 // Between the Rules page's form and a rule or limit as the config file would have it.
-import { HermesError } from '../../../../core/error';
+import { invalidData } from '../../../../core/error';
 import { fieldsOf, textOf, type Json, type JsonObject } from '../../../../core/json';
 import { parseList, splitList } from '../../../../core/patterns';
 import {
@@ -39,13 +39,11 @@ export const LABELS: Record<string, string> = {
 	message: 'Message',
 };
 
-export type Row = Record<'field' | 'operator' | 'value', string>;
+type Row = Record<'field' | 'operator' | 'value', string>;
 
 const NAMES_FIELD = /^(?:context|facts|data)\.[^\s,@]+$/i;
 
-const fault = (message: string): HermesError => new HermesError('VALIDATION_ERROR', message);
-
-/** Whole, since a list that was cut short would be another rule. */
+/** As `lineIn`, but never cut short, since a shorter list would be another rule. */
 export const typedIn = (form: JsonObject, name: string): string =>
 	withoutMarkers(textOf(form[name]).trim()).toWellFormed();
 
@@ -73,17 +71,19 @@ export function fieldNamedBy(value: string): string | undefined {
 
 function conditionOf({ field, value, ...row }: Row, number: number): Condition {
 	const [operator, label] = [row.operator as Operator, `Value ${number}`];
-	if (!field) throw fault(`Fill in Field ${number}, or remove that condition.`);
-	if (!Object.hasOwn(OPERATORS, operator)) throw fault(`Choose Operator ${number}.`);
+	if (!field) throw invalidData(`Fill in Field ${number}, or remove that condition.`);
+	if (!Object.hasOwn(OPERATORS, operator)) throw invalidData(`Choose Operator ${number}.`);
 	// Its Value names the field for which it is known, if there is one.
 	if (operator === 'isKnown') return { field, operator, per: value || undefined };
 	if (!needsValue(operator)) {
 		if (value)
-			throw fault(`Leave ${label} empty, since “${OPERATORS[operator]}” compares with nothing.`);
+			throw invalidData(
+				`Leave ${label} empty, since “${OPERATORS[operator]}” compares with nothing.`,
+			);
 		return { field, operator };
 	}
 	if (!foldText(value))
-		throw fault(`Fill in ${label}, or choose “is empty” as Operator ${number}.`);
+		throw invalidData(`Fill in ${label}, or choose “is empty” as Operator ${number}.`);
 	const value_of = fieldNamedBy(value);
 	if (value_of) return { field, operator, value_of };
 	if (comparesSize(operator)) return { field, operator, value: typedNumber(value, label) };
@@ -129,8 +129,9 @@ function noticesIn(form: JsonObject): JsonObject {
 		...(form.telegram ? { telegram: true } : {}),
 	};
 	const hasChannel = Object.keys(notify).length > 0;
-	if (hasChannel && form.nobody) throw fault('Untick “Tell nobody”, or name no channel.');
-	if (!after !== !to) throw fault(`Fill in both “${LABELS.after}” and “${LABELS.to}”, or neither.`);
+	if (hasChannel && form.nobody) throw invalidData('Untick “Tell nobody”, or name no channel.');
+	if (!after !== !to)
+		throw invalidData(`Fill in both “${LABELS.after}” and “${LABELS.to}”, or neither.`);
 	return {
 		notify: hasChannel || form.nobody ? notify : undefined,
 		remind_after: typedIn(form, 'remind_after') || undefined,
@@ -145,7 +146,7 @@ function ownPartIn(form: JsonObject): JsonObject {
 		const least = name === 'quorum' ? 1 : 0;
 		if (value === undefined || (value >= least && (name === 'max' || Number.isInteger(value))))
 			return value;
-		throw fault(
+		throw invalidData(
 			`“${LABELS[name]}” must be ${name === 'max' ? 'a' : 'a whole'} number, ${least} or more.`,
 		);
 	};
@@ -157,20 +158,20 @@ function ownPartIn(form: JsonObject): JsonObject {
 		const [effect, quorum] = [typed('effect'), number('quorum')];
 		const approvers = typed('approvers') && parseList(typedIn(form, 'approvers'));
 		if ((approvers || quorum) && (effect === 'allow' || effect === 'block'))
-			throw fault(
+			throw invalidData(
 				`Leave “${LABELS.approvers}” and “${LABELS.quorum}” empty, or choose “Ask a person”.`,
 			);
 		const notices = noticesIn(form);
 		if (Object.values(notices).some(Boolean) && (effect === 'allow' || effect === 'block'))
-			throw fault(
+			throw invalidData(
 				'Leave everything under “Where its notice goes” empty, or choose “Ask a person”.',
 			);
 		return { effect, approvers, quorum, ...notices };
 	}
 	const [count, max, of, by] = [number('count'), number('max'), typed('of'), typed('by')];
 	if ((max === undefined) !== !of)
-		throw fault(`A total needs both “${LABELS.of}” and “${LABELS.max}”.`);
-	if (count === undefined && !of) throw fault(`Fill in “${LABELS.count}”, or a total.`);
+		throw invalidData(`A total needs both “${LABELS.of}” and “${LABELS.max}”.`);
+	if (count === undefined && !of) throw invalidData(`Fill in “${LABELS.count}”, or a total.`);
 	return {
 		per: typed('per'),
 		count,
@@ -183,7 +184,8 @@ function ownPartIn(form: JsonObject): JsonObject {
 /** Throws, in the form's own words, if it is no rule or limit. */
 export function definitionIn(form: JsonObject): JsonObject {
 	const route = parseList(typedIn(form, 'route'));
-	if (route.length === 0 || !typedIn(form, 'name')) throw fault('Fill in “Name” and “Route”.');
+	if (route.length === 0 || !typedIn(form, 'name'))
+		throw invalidData('Fill in “Name” and “Route”.');
 	const conditions = rowsIn(form).flatMap((row, index) =>
 		row.field || row.value ? conditionOf(row, index + 1) : [],
 	);
@@ -202,7 +204,7 @@ export function definitionIn(form: JsonObject): JsonObject {
 		issue.code === 'too_big' && issue.origin === 'string'
 			? `can have at most ${issue.maximum} characters`
 			: issue.message;
-	throw fault(label ? `“${label}” ${message}.` : `This cannot be saved: ${message}.`);
+	throw invalidData(label ? `“${label}” ${message}.` : `This cannot be saved: ${message}.`);
 }
 
 /** The form, filled in so that it gives the definition again. */

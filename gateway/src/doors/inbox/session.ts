@@ -53,7 +53,7 @@ function sendSignedOut({ config }: Gateway, reply: FastifyReply, more = {}): Fas
 	return sendPage(reply, 'signed-out', { ...form, ...more });
 }
 
-export function signInRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function signInPages(app: FastifyInstance, gateway: Gateway): void {
 	const { db } = gateway;
 	const onRequest = app.rateLimit({
 		max: 30,

@@ -1,6 +1,7 @@
 import type { Condition } from '../../../../core/rules/condition';
 import type { Gateway } from '../../flows/gateway';
 import { MOST_CALLS, toolsSeen, type FieldSeen, type ToolSeen } from '../../flows/policy/toolsSeen';
+import { clipped } from '../words/gist';
 import { formOf } from './ruleForm';
 
 const counted = (count: number, one: string): string => `${count} ${one}${count === 1 ? '' : 's'}`;
@@ -11,8 +12,7 @@ function valuesInWords(field: FieldSeen): string {
 			? `always ${field.most}`
 			: `${field.least} to ${field.most}, and in 9 of 10 calls at most ${field.usualMost}`;
 	const { commonest, different, calls } = field;
-	const short = (text: string): string =>
-		`“${text.length > 40 ? `${text.slice(0, 40).toWellFormed()}…` : text}”`;
+	const short = (text: string): string => `“${clipped(text, 40)}”`;
 	if (different > calls / 2 && different > commonest.length)
 		return `${different} different values, such as ${short(commonest[0][0])}`;
 	const more = different > commonest.length ? [`${different - commonest.length} more`] : [];

@@ -1,4 +1,4 @@
-import { HermesError } from '../../../../core/error';
+import { invalidData } from '../../../../core/error';
 import { numberIn } from '../../../../core/rules/values';
 
 /** A thousand in one country, and one in the next. */
@@ -10,7 +10,7 @@ export function withDecimalPoint(text: string, label: string): string {
 	if (!IN_DOUBT.test(text)) return text.replace(/^([+-]?\d+),(\d+)$/, '$1.$2');
 	const [large, small] = [text.replace(/[.,]/, ''), asTyped(Number(text.replace(',', '.')))];
 	const question = `${label}: does ${text} mean ${large} or ${small}? Write the one that you mean.`;
-	throw new HermesError('VALIDATION_ERROR', question);
+	throw invalidData(question);
 }
 
 /** Throws unless the text is a number that can be read in only one way. */
@@ -19,10 +19,7 @@ export function typedNumber(text: string, label: string): number {
 	const [, whole, mark, fraction = '0'] = GROUPED.exec(text) ?? [];
 	const number = numberIn(whole ? `${whole.replaceAll(mark, '')}.${fraction}` : pointed);
 	if (number !== undefined) return number;
-	throw new HermesError(
-		'VALIDATION_ERROR',
-		`${label} must be a plain number, such as 1000 or 49.5.`,
-	);
+	throw invalidData(`${label} must be a plain number, such as 1000 or 49.5.`);
 }
 
 /** A number as the form takes it back with no question. */

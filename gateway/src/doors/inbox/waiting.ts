@@ -99,7 +99,7 @@ async function sendWaiting(
 	});
 }
 
-export function waitingRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function waitingPages(app: FastifyInstance, gateway: Gateway): void {
 	app.get<Query>('/', ({ query }, reply) =>
 		sendWaiting(gateway, reply, query, textOf(query.cursor), []),
 	);

@@ -11,7 +11,7 @@ import { selectedIn, sendReceipts } from './deciding';
 import { backIn, commentIn, listOf, refusalOf, type Form, type Query } from './form';
 import { PAGE_SIZE, redirectTo, sendPage } from './page';
 
-export function withdrawingRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function withdrawingPages(app: FastifyInstance, gateway: Gateway): void {
 	app.get<Query>('/approved', async ({ caller, query }, reply) => {
 		await expireApprovals(gateway);
 		const cursor = textOf(query.cursor);

@@ -51,7 +51,7 @@ function turnTool(
 }
 
 /** Listed with or without a task, because Hermes Agent lists tools only when it starts. */
-export async function agentTaskTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
+export function agentTaskTools(gateway: Gateway, caller: Caller): Tool[] {
 	if (!gateway.config.agent) return [];
 	return [
 		turnTool(

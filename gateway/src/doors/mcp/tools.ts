@@ -9,19 +9,14 @@ import type { Caller } from '../../policy/caller';
 import { inDoubt } from '../../services/outcome';
 import { agentTaskTools } from './agentTaskTools';
 import { answerOf } from './answer';
-import { approvalTools } from './approvalTools';
+import { approvalTool } from './approvalTool';
 import { routeTools } from './routeTools';
 import type { Tool } from './tool';
 
 /** A tool that is not a route also reserves its name in core/mcp/names.ts. */
-const SOURCES: Array<(gateway: Gateway, caller: Caller) => Promise<Tool[]>> = [
-	routeTools,
-	approvalTools,
-	agentTaskTools,
-];
-
 export async function listTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
-	return (await Promise.all(SOURCES.map((source) => source(gateway, caller)))).flat();
+	const others = [approvalTool(gateway, caller), ...agentTaskTools(gateway, caller)];
+	return [...(await routeTools(gateway, caller)), ...others];
 }
 
 /** Never throws: after three errors in a row, Hermes Agent stops using the whole server. */

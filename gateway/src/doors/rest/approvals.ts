@@ -1,12 +1,16 @@
 import type { FastifyInstance } from 'fastify';
 import { APPROVAL_STATUSES, BATCHES_ENDPOINT } from '../../../../core/api';
+import type { JsonObject } from '../../../../core/json';
+import { MAX_REASON } from '../../../../core/limits';
 import { closeBatch } from '../../flows/approvals/batches';
 import { castVote, type Vote } from '../../flows/approvals/vote';
 import { listApprovals } from '../../flows/approvals/expire';
 import { takeBackVote, withdraw } from '../../flows/approvals/withdraw';
 import type { Gateway } from '../../flows/gateway';
+import type { Caller } from '../../policy/caller';
 import { presentApproval } from '../../records/approvals/present';
 import { getApproval } from '../../records/approvals/read';
+import type { ApprovalRow } from '../../records/approvals/row';
 import type { PageQuery } from '../../records/pages';
 import { listRoute, recordRoute, type ById } from './schemas';
 
@@ -22,11 +26,13 @@ const decisionSchema = {
 			type: 'string',
 			description: 'The fingerprint that was shown; refused if it has changed',
 		},
-		comment: { type: 'string', maxLength: 2000 },
+		comment: { type: 'string', maxLength: MAX_REASON },
 	},
 };
 
 export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
+	const present = (caller: Caller, approval: ApprovalRow): Promise<JsonObject> =>
+		presentApproval(gateway.db, gateway, approval, caller);
 	const closing = recordRoute('Say that all of a batch or plan has been filed', {
 		type: 'object',
 		properties: { steps: { type: 'integer', description: 'How many requests a plan must have' } },
@@ -44,19 +50,14 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 	);
 
 	app.get<ById>('/v1/approvals/:id', recordRoute('Get an approval'), async ({ caller, params }) =>
-		presentApproval(gateway.db, gateway, await getApproval(gateway.db, caller, params.id), caller),
+		present(caller, await getApproval(gateway.db, caller, params.id)),
 	);
 
 	app.post<ById & { Body: Vote }>(
 		'/v1/approvals/:id/decision',
 		{ ...recordRoute('Approve or reject', decisionSchema), config: { role: 'approver' } },
 		async ({ caller, params, body }) =>
-			presentApproval(
-				gateway.db,
-				gateway,
-				await castVote(gateway, caller, params.id, body),
-				caller,
-			),
+			present(caller, await castVote(gateway, caller, params.id, body)),
 	);
 
 	app.post<ById>(
@@ -65,8 +66,7 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 			...recordRoute('Take back your own vote on a request that still waits'),
 			config: { role: 'approver' },
 		},
-		async ({ caller, params }) =>
-			presentApproval(gateway.db, gateway, await takeBackVote(gateway, caller, params.id), caller),
+		async ({ caller, params }) => present(caller, await takeBackVote(gateway, caller, params.id)),
 	);
 
 	const withdrawing = recordRoute('Withdraw an approved request that has not run', {
@@ -78,11 +78,6 @@ export function approvalRoutes(app: FastifyInstance, gateway: Gateway): void {
 		'/v1/approvals/:id/withdraw',
 		{ ...withdrawing, config: { role: 'approver' } },
 		async ({ caller, params, body }) =>
-			presentApproval(
-				gateway.db,
-				gateway,
-				await withdraw(gateway, caller, params.id, body.comment),
-				caller,
-			),
+			present(caller, await withdraw(gateway, caller, params.id, body.comment)),
 	);
 }

@@ -34,7 +34,7 @@ export async function capabilitiesOf(
 	caller: Caller,
 ): Promise<{ services: ServiceEntry[]; features: object }> {
 	const services = new Map<string, ServiceEntry>();
-	for (const [route, { isSetUp: isConfigured, specs }] of offeredRoutes(
+	for (const [route, { isSetUp, specs }] of offeredRoutes(
 		gateway,
 		await liveClaims(gateway.db),
 		caller,
@@ -42,9 +42,9 @@ export async function capabilitiesOf(
 		const { target_service: name, operation } = splitRoute(route);
 		const entry = services.get(name) ?? { name, configured: false, operations: [] };
 		const spec = specs.find((one) => one !== catalog.get(route));
-		entry.configured ||= isConfigured;
+		entry.configured ||= isSetUp;
 		entry.operations.push(operation);
-		if (!isConfigured) (entry.unconfigured ??= []).push(operation);
+		if (!isSetUp) (entry.unconfigured ??= []).push(operation);
 		if (spec) entry.schemas = { ...entry.schemas, [operation]: spec.schema };
 		services.set(name, entry);
 	}

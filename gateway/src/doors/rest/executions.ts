@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { EXECUTION_STATUSES } from '../../../../core/api';
+import { MAX_REASON } from '../../../../core/limits';
 import type { Gateway } from '../../flows/gateway';
 import { resolveUnknown, type Resolution } from '../../flows/unclear/resolveUnknown';
 import { getExecution, listExecutions } from '../../records/executions/read';
@@ -13,7 +14,7 @@ const resolutionSchema = {
 	additionalProperties: false,
 	properties: {
 		outcome: { enum: ['done', 'not_done'] },
-		comment: { type: 'string', maxLength: 2000 },
+		comment: { type: 'string', maxLength: MAX_REASON },
 	},
 };
 

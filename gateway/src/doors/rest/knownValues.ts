@@ -1,11 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { TOOL_SERVICE } from '../../../../core/action';
 import { KNOWN_VALUES_ENDPOINT } from '../../../../core/api';
-import { fieldsOf } from '../../../../core/json';
-import { checkValue } from '../../../../core/limits';
 import { buildResult } from '../../../../core/result';
 import type { KnownField } from '../../../../core/rules/subject';
-import { shippedSchema, validationError } from '../../../../core/schema';
 import { handlerFor } from '../../flows/actions/routeRegistry';
 import type { Gateway } from '../../flows/gateway';
 import { LONGEST_READING_MS, readPast } from '../../flows/policy/readPast';
@@ -15,7 +12,7 @@ import { indexForKnown } from '../../policy/indexes';
 import { proposalOf } from '../../policy/judge';
 import { readKnown } from '../../records/knownValues';
 import { readHttpRequest } from './actions';
-import { actionRoute } from './schemas';
+import { actionRoute, bodyCheck } from './schemas';
 
 const name = { type: 'string', minLength: 1, maxLength: 200 };
 const properties = {
@@ -26,14 +23,13 @@ const properties = {
 	},
 	facts: { type: 'object', description: 'What the caller has looked up, by name' },
 };
-const faultsIn = shippedSchema({ type: 'object', required: ['fields'], properties });
+const checkBody = bodyCheck(properties, ['fields']);
 
 export function knownValueRoutes(app: FastifyInstance, gateway: Gateway): void {
 	const summary = "Say which of an action's values are known, for the caller's own rules";
 	app.post(KNOWN_VALUES_ENDPOINT, actionRoute(summary, 200, properties), async (http) => {
 		const { caller, content } = await readHttpRequest(gateway, http);
-		const fault = checkValue(http.body) ?? validationError(faultsIn(fieldsOf(http.body), ''));
-		if (fault) throw fault;
+		checkBody(http.body);
 		const { fields, facts = {} } = http.body as { fields: KnownField[]; facts?: Facts };
 		const { action, form, route } = content;
 		const deadline = monotonic() + LONGEST_READING_MS;

@@ -1,8 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { RESERVATIONS_ENDPOINT, WATCHED_CALLS_ENDPOINT } from '../../../../core/api';
-import { fieldsOf, type Json } from '../../../../core/json';
-import { checkValue } from '../../../../core/limits';
-import { shippedSchema, validationError } from '../../../../core/schema';
+import type { Json } from '../../../../core/json';
 import { reportOutcome, reserve, type Reservation } from '../../flows/actions/reserve';
 import type { FollowUp } from '../../flows/actions/read';
 import { recordWatched, type OwnRuling } from '../../flows/actions/watch';
@@ -12,7 +10,7 @@ import { done, inDoubt, notDone } from '../../services/outcome';
 import { readHttpRequest } from './actions';
 import { deliver } from './deliver';
 import { followUpFields } from './followUp';
-import { actionRoute, recordRoute, type ById } from './schemas';
+import { actionRoute, bodyCheck, recordRoute, type ById } from './schemas';
 
 const [object, flag, text] = ['object', 'boolean', 'string'].map((type) => ({ type }));
 const { callback_url, title, reason } = followUpFields;
@@ -33,7 +31,7 @@ const fields = {
 	},
 	turns: { ...object, additionalProperties: text },
 };
-const faultsIn = shippedSchema({ ...object, required: ['tool'], properties: fields });
+const checkReservation = bodyCheck(fields, ['tool']);
 
 type Report = { status: 'completed' | 'failed' | 'unknown'; result?: Json; message?: string };
 const reportSchema = {
@@ -51,11 +49,7 @@ const ruling = {
 	properties: { would: { enum: ['allow', 'ask', 'block'] }, rule: { ...text, maxLength: 1000 } },
 };
 const watchedFields = { tool, facts, ruling, outcome: reportSchema };
-const faultsInWatched = shippedSchema({
-	...object,
-	required: ['tool', 'outcome'],
-	properties: watchedFields,
-});
+const checkWatched = bodyCheck(watchedFields, ['tool', 'outcome']);
 
 function outcomeIn({
 	status,
@@ -75,8 +69,7 @@ export function reservationRoutes(app: FastifyInstance, gateway: Gateway): void 
 		actionRoute('Reserve an action that the caller performs, or ask if it is held', 200, fields),
 		async (http, reply) => {
 			const request = await readHttpRequest(gateway, http);
-			const fault = checkValue(http.body) ?? validationError(faultsIn(fieldsOf(http.body), ''));
-			if (fault) throw fault;
+			checkReservation(http.body);
 			const { callback_url, title, reason, ...given } = http.body as Reservation & FollowUp;
 			const followUp = { callback_url, title, reason };
 			return deliver(reply, await reserve(gateway, { ...request, followUp }, given));
@@ -102,9 +95,7 @@ export function reservationRoutes(app: FastifyInstance, gateway: Gateway): void 
 		),
 		async (http) => {
 			const request = await readHttpRequest(gateway, http);
-			const fault =
-				checkValue(http.body) ?? validationError(faultsInWatched(fieldsOf(http.body), ''));
-			if (fault) throw fault;
+			checkWatched(http.body);
 			const call = http.body as Reservation & { ruling?: OwnRuling; outcome: Report };
 			return resultOf(await recordWatched(gateway, request, call, outcomeIn(call.outcome)));
 		},

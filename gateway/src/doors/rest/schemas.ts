@@ -1,6 +1,9 @@
 import type { RouteShorthandOptions } from 'fastify';
 import envelope from '../../../../schemas/action.json';
+import { fieldsOf, type JsonObject } from '../../../../core/json';
+import { checkValue } from '../../../../core/limits';
 import { OTHER_STATUSES, SUCCESS_STATUSES } from '../../../../core/result';
+import { shippedSchema, validationError } from '../../../../core/schema';
 
 export type ById = { Params: { id: string } };
 
@@ -59,6 +62,15 @@ export function actionRoute(summary: string, status = 200, moreFields = {}): Rou
 			},
 			response: { [status]: { description: 'The result', ...result }, ...refusals },
 		},
+	};
+}
+
+/** Gives the function that throws if the fields which a body has beside its action are faulty. */
+export function bodyCheck(properties: JsonObject, required: string[]): (body: unknown) => void {
+	const faultsIn = shippedSchema({ type: 'object', required, properties });
+	return (body) => {
+		const fault = checkValue(body) ?? validationError(faultsIn(fieldsOf(body), ''));
+		if (fault) throw fault;
 	};
 }
 

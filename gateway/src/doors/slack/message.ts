@@ -18,6 +18,7 @@ import {
 import { standingVoters } from '../../records/approvers';
 import { findExecution } from '../../records/executions/read';
 import { comparisonsInLines, detailsInLines, LEAD_IN, TOO_LONG, type Topic } from '../words/chat';
+import { clipped } from '../words/gist';
 import {
 	decisionInWords,
 	progressOf,
@@ -30,9 +31,10 @@ import { withMarkers } from '../words/visible';
 
 /** Slack refuses blocks of about 13,000 characters in all. This leaves room for the lines around them. */
 const LONGEST_PAYLOAD = 7000;
+const LONGEST_LINE = 600;
 
 /** Rich text is shown as it is, so nothing in it can mention, link or format. */
-export function textBlock(text: string, look: 'bold' | 'code' | 'plain' = 'plain'): KnownBlock {
+function textBlock(text: string, look: 'bold' | 'code' | 'plain' = 'plain'): KnownBlock {
 	const elements = [
 		{ type: 'text' as const, text, ...(look === 'bold' && { style: { bold: true } }) },
 	];
@@ -50,10 +52,10 @@ function button(action_id: string, text: string, more: Partial<Button>): Button 
 	return { type: 'button', action_id, text: { type: 'plain_text', text }, ...more };
 }
 
-export const clipped = (text: string): string =>
-	text.length > 600 ? `${text.slice(0, 600).toWellFormed()}…` : text;
+export const lineBlock = (text: string): KnownBlock =>
+	textBlock(clipped(withMarkers(text), LONGEST_LINE));
 
-/** Nothing, if it does not fit whole. */
+/** A single request's data and details, or nothing if Slack cannot show them whole. */
 export function payloadBlocks(gateway: Gateway, approval: ApprovalRow): KnownBlock[] | undefined {
 	const details = detailsInLines(gateway, { ...approval, title: null }).join('\n');
 	const blocks = [
@@ -114,10 +116,10 @@ export async function messageAbout(
 	return {
 		text: waiting > 0 ? LEAD_IN.request : 'A request has been decided',
 		blocks: [
-			textBlock(clipped(heading), 'bold'),
-			textBlock(clipped(withMarkers(about))),
+			textBlock(clipped(heading, LONGEST_LINE), 'bold'),
+			lineBlock(about),
 			...(payload ?? []),
-			...lines.map((line) => textBlock(clipped(withMarkers(line)))),
+			...lines.map(lineBlock),
 			{ type: 'actions', elements: buttons },
 		],
 	};

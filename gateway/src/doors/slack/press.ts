@@ -9,9 +9,8 @@ import { getApproval } from '../../records/approvals/read';
 import { refreshSlackMessages } from '../../records/notices';
 import { TOO_LONG } from '../words/chat';
 import { reopenedBy } from '../words/progress';
-import { withMarkers } from '../words/visible';
 import { openSlack, slackCause } from './client';
-import { clipped, payloadBlocks, textBlock } from './message';
+import { lineBlock, payloadBlocks } from './message';
 
 /** The parts of Slack's payload that matter, for a button or for the form that Reject opens. */
 export type Interaction = {
@@ -120,6 +119,6 @@ export async function answerPress(gateway: Gateway, interaction: Interaction): P
 		channel,
 		user: interaction.user.id,
 		text: 'About your decision',
-		blocks: [textBlock(clipped(withMarkers(answer)))],
+		blocks: [lineBlock(answer)],
 	});
 }

@@ -63,26 +63,15 @@ export function authorityOf(row: ActivityRow): string {
 
 /** The same for the page, the API and the CSV. */
 export function presentActivity(row: Activity, viewer: Caller): JsonObject {
-	const {
-		seq,
-		route,
-		requester,
-		environment,
-		status,
-		rule,
-		approval_id,
-		execution_id,
-		correlation_id,
-		action,
-	} = row;
+	const { route, status, action } = row;
 	const values = action && gistOfData(action.data);
 	const forWhom = gistOfData(action?.context ?? {});
 	return {
-		id: String(seq),
+		id: String(row.seq),
 		at: isoTime(row.at),
 		route,
-		requester,
-		environment,
+		requester: row.requester,
+		environment: row.environment,
 		status,
 		summary: [
 			`${route ? titleOf(route) : 'An unreadable request'}${values ? ` (${values})` : ''}${forWhom && ` for ${forWhom}`}`,
@@ -91,15 +80,15 @@ export function presentActivity(row: Activity, viewer: Caller): JsonObject {
 		]
 			.filter(Boolean)
 			.join('. '),
-		rule,
+		rule: row.rule,
 		would: row.would,
 		decided_by: row.waited_ms === null ? [] : peopleOf(row),
 		edited: row.is_edited === 1,
 		data: action?.data ?? null,
 		context: action?.context ?? null,
 		...(viewer.role === 'approver' && { facts: action?.facts ?? null }),
-		approval_id,
-		execution_id,
-		correlation_id,
+		approval_id: row.approval_id,
+		execution_id: row.execution_id,
+		correlation_id: row.correlation_id,
 	};
 }

@@ -13,6 +13,7 @@ import {
 } from '../../records/approvals/row';
 import { findBatch, isBatchId, type BatchRow } from '../../records/batches';
 import type { Notice } from '../../records/notices';
+import { clipped } from './gist';
 import { newValueInWords } from './known';
 import { withMarkers } from './visible';
 import { titleOf } from './wording';
@@ -70,7 +71,7 @@ export async function comparisonsInLines(
 		earlier?.data && !earlier.is_same ? `The other one: ${JSON.stringify(earlier.data)}` : [];
 	return [newValues.slice(0, 3).map(newValueInWords), other]
 		.flat()
-		.map((line) => oneLine(line.length > 500 ? `${line.slice(0, 500).toWellFormed()}…` : line));
+		.map((line) => oneLine(clipped(line, 500)));
 }
 
 export type Topic = { requests: ApprovalRow[]; batch?: BatchRow; heading: string; waiting: number };

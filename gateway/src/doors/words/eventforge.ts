@@ -24,8 +24,8 @@ Pending actions: ${pending.length}`;
 
 function lineFor({ id, receivedAt, signatureStatus, provider, topic }: JsonObject): string {
 	const plain = (value: Json | undefined): string => safeJson(textOf(value)).slice(1, -1);
-	const facts = [id, receivedAt, signatureStatus, provider].map(plain);
-	return [...facts, safeJson(textOf(topic).slice(0, LONGEST_TOPIC))].join('  ');
+	const columns = [id, receivedAt, signatureStatus, provider].map(plain);
+	return [...columns, safeJson(textOf(topic).slice(0, LONGEST_TOPIC))].join('  ');
 }
 
 export async function describeEvents(plane: Plane): Promise<string> {

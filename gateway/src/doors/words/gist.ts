@@ -9,6 +9,9 @@ const TELLING = [
 ];
 const SHOWN = 4;
 
+export const clipped = (text: string, longest: number): string =>
+	text.length > longest ? `${text.slice(0, longest).toWellFormed()}…` : text;
+
 /** The amount, the recipient and the like, in a line. Nothing can be approved from it. */
 export function gistOfData(data: JsonObject): string {
 	const rank = ({ path }: Leaf): number =>
@@ -22,10 +25,7 @@ export function gistOfData(data: JsonObject): string {
 		.filter(({ text }) => text !== '')
 		.sort((one, other) => (one.rank === other.rank ? 0 : one.rank - other.rank))
 		.slice(0, SHOWN)
-		.map(
-			({ name, text }) =>
-				`${name.slice(0, 30)}: ${text.length > 60 ? `${text.slice(0, 60)}…` : text}`,
-		)
+		.map(({ name, text }) => `${name.slice(0, 30)}: ${clipped(text, 60)}`)
 		.join(' · ')
 		.replace(/\s+/g, ' ')
 		.toWellFormed();

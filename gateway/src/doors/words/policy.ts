@@ -3,19 +3,13 @@ import { needsValue, OPERATORS, type Condition } from '../../../../core/rules/co
 import { numberIn } from '../../../../core/rules/values';
 import type { Notify } from '../../platform/config/notices';
 import type { Expression } from '../../policy/celExpression';
-import {
-	type Entry,
-	type GatewayPolicy,
-	type Limit,
-	type Repeats,
-	type Rule,
-} from '../../policy/schema';
+import type { Entry, GatewayPolicy, Limit, Repeats, Rule } from '../../policy/schema';
 
 export const durationInWords = (milliseconds: number): string =>
 	milliseconds < 1000 ? 'under a second' : ms(milliseconds, { long: true });
 
 /** Words, between which CEL stands as the code that it is. */
-export type Sentence = Array<string | { code: string }>;
+type Sentence = Array<string | { code: string }>;
 
 function fieldInWords(field: string): string {
 	return field

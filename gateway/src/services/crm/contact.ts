@@ -6,11 +6,11 @@ import { notDone } from '../outcome';
 import { call, failure, recordIn, requestTo, type Account, type Request } from './hubspot';
 
 type Target = { email?: string; id?: string };
-type Lookup =
+type Found =
 	| { contact: JsonObject & { id: string } }
 	| { contact?: undefined; isMissing?: boolean; refusal: ExecutionOutcome };
 
-/** Stands in a dry run for the id that the lookup will give. */
+/** Stands in a dry run for the id that `findContact` will give. */
 export const FOUND_ID = '{contact_id}';
 
 export function readTarget({ email, contact_id }: JsonObject): Target {
@@ -20,7 +20,7 @@ export function readTarget({ email, contact_id }: JsonObject): Target {
 }
 
 /** A direct read: HubSpot's search lags behind its writes. */
-export function lookupRequest(account: Account, target: Target, names: string[] = []): Request {
+export function findRequest(account: Account, target: Target, names: string[] = []): Request {
 	const query = new URLSearchParams({
 		...(target.email && { idProperty: 'email' }),
 		properties: names.join(',') || 'email',
@@ -29,9 +29,13 @@ export function lookupRequest(account: Account, target: Target, names: string[] 
 	return requestTo(account, 'GET', `contacts/${key}?${query}`);
 }
 
-export async function lookUp(account: Account, target: Target, names?: string[]): Promise<Lookup> {
+export async function findContact(
+	account: Account,
+	target: Target,
+	names?: string[],
+): Promise<Found> {
 	const { email, id } = target;
-	const answer = await call(account, lookupRequest(account, target, names));
+	const answer = await call(account, findRequest(account, target, names));
 	if (answer.status === 404) {
 		const refusal = notDone('CONTACT_NOT_FOUND', `HubSpot has no contact ${email ?? id}.`);
 		return { isMissing: true, refusal };

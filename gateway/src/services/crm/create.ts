@@ -6,9 +6,9 @@ import type { ExecutionOutcome } from '../../records/executions/row';
 import { checkNotMisplaced } from '../misplaced';
 import { done, notDone } from '../outcome';
 import type { Attempt, Prepared } from '../service';
-import { hasValues, lookUp, lookupRequest } from './contact';
+import { hasValues, findContact, findRequest } from './contact';
 import { requestTo, write, type Account } from './hubspot';
-import { cannotTell, leftNoTrace, neverSent } from './verdicts';
+import { cannotTell, leftNoTrace, neverSent } from './settling';
 
 const CLOCK_DIFFERENCE_MS = 30_000;
 
@@ -20,7 +20,7 @@ function readContact(email: string | undefined, properties: Properties): Propert
 	throw invalidData('A contact needs data.email, or firstname or lastname in data.properties.');
 }
 
-/** It needs no approval, so it never changes a contact that exists. */
+/** `crm.create` needs no approval, so it never changes a contact that exists. */
 export function prepareCreate(account: Account, data: JsonObject): Prepared {
 	const { email: givenEmail, properties: givenProperties, ...rest } = data;
 	const properties = readContact(readEmail(givenEmail), readProperties(givenProperties));
@@ -33,7 +33,7 @@ export function prepareCreate(account: Account, data: JsonObject): Prepared {
 	if (!email) return { request: [request], unused, perform: create };
 
 	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {
-		const found = await lookUp(account, { email });
+		const found = await findContact(account, { email });
 		if (found.contact) {
 			const message = `HubSpot already has a contact ${email}. Use crm.update to change it.`;
 			return notDone('CONTACT_EXISTS', message, { contact_id: found.contact.id });
@@ -45,11 +45,11 @@ export function prepareCreate(account: Account, data: JsonObject): Prepared {
 
 	async function settle({ notes }: Attempt): Promise<ExecutionOutcome> {
 		if (!notes.sent_at) return neverSent();
-		const found = await lookUp(account, { email }, Object.keys(properties));
+		const found = await findContact(account, { email }, Object.keys(properties));
 		if (!found.contact) return found.isMissing ? leftNoTrace(notes) : cannotTell();
 		const { id, createdAt } = found.contact;
 		const isNew = Date.parse(textOf(createdAt)) >= Number(notes.sent_at) - CLOCK_DIFFERENCE_MS;
 		return isNew && hasValues(found.contact, properties) ? done({ contact_id: id }) : cannotTell();
 	}
-	return { request: [lookupRequest(account, { email }), request], unused, perform, settle };
+	return { request: [findRequest(account, { email }), request], unused, perform, settle };
 }

@@ -4,7 +4,7 @@ import { textOf, type JsonObject } from '../../../../core/json';
 import { currentDate } from '../../platform/clock';
 import type { ExecutionOutcome } from '../../records/executions/row';
 import type { Attempt, Prepared } from '../service';
-import { FOUND_ID, lookUp, lookupRequest, readTarget } from './contact';
+import { FOUND_ID, findContact, findRequest, readTarget } from './contact';
 import { requestTo, write, type Account, type Request } from './hubspot';
 
 const LONGEST_NOTE = 65_536;
@@ -29,12 +29,12 @@ export function prepareNote(account: Account, data: JsonObject): Prepared {
 			associations: [{ to: { id }, types: [NOTE_TO_CONTACT] }],
 		});
 	async function perform(attempt: Attempt): Promise<ExecutionOutcome> {
-		const found = await lookUp(account, target);
+		const found = await findContact(account, target);
 		if (!found.contact) return found.refusal;
 		const { id } = found.contact;
 		const request = post(id, currentDate().toISOString());
 		return write(account, attempt, request, (note_id) => ({ note_id, contact_id: id }));
 	}
-	const request = [lookupRequest(account, target), post(target.id ?? FOUND_ID, '{now}')];
+	const request = [findRequest(account, target), post(target.id ?? FOUND_ID, '{now}')];
 	return { request, unused: Object.keys(rest), perform };
 }

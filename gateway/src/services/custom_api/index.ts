@@ -11,7 +11,7 @@ import type { Prepared, Service } from '../service';
 import { apiSettings, formHeaderFault, isKeyHeader, METHODS, prepareCall, type Api } from './api';
 import { retyped } from './fields';
 import { namedRoute, routeName, routeSettings, type Route, type WrittenRoute } from './namedRoute';
-import { adjusted, chosenRoutes } from './openapi/offer';
+import { adjusted, chosenRoutes } from './openapi/chosenRoutes';
 import { clientTokens } from './signIn';
 import { unfitFields } from './unfit';
 

@@ -16,9 +16,7 @@ import {
 	spawnSubagent,
 } from './writes';
 
-type Plan = (plane: Plane, data: JsonObject) => PlaneCall;
-
-const PLANS: Record<string, Plan> = {
+const CALLS: Record<string, (plane: Plane, data: JsonObject) => PlaneCall> = {
 	list_events: listEvents,
 	get_event: getEvent,
 	list_pending_actions: listPendingActions,
@@ -43,7 +41,7 @@ const FOR_MODELS: Record<string, Handler['forModel']> = {
 };
 
 function prepare(plane: Plane, name: string, data: JsonObject): Prepared {
-	const call = PLANS[name](plane, data);
+	const call = CALLS[name](plane, data);
 	const fields = Object.keys(catalog.get(`eventforge.${name}`)?.schema.properties ?? {});
 	const url = joinUrl(plane.base_url, call.path);
 	return {
@@ -56,7 +54,7 @@ function prepare(plane: Plane, name: string, data: JsonObject): Prepared {
 
 function handlerOf(configured: Plane | undefined, name: string): Handler {
 	const plane = configured ?? settings.parse({});
-	const isRelay = PLANS[name] === listenForWebhook;
+	const isRelay = CALLS[name] === listenForWebhook;
 	const relayMissing =
 		isRelay && !plane.allow_relay ? 'services.eventforge.allow_relay' : undefined;
 	return {
@@ -72,7 +70,7 @@ function handlerOf(configured: Plane | undefined, name: string): Handler {
 
 function handlers(plane: Plane | undefined): Record<string, Handler> {
 	return Object.fromEntries(
-		Object.keys(PLANS).map((name) => [`eventforge.${name}`, handlerOf(plane, name)]),
+		Object.keys(CALLS).map((name) => [`eventforge.${name}`, handlerOf(plane, name)]),
 	);
 }
 

@@ -22,7 +22,7 @@ export function missingKeys(account: Account): string | undefined {
 	return missing.map((key) => `${account.section}.${key}`).join(', ') || undefined;
 }
 
-/** Changes with the config. Another account's 404 says nothing about what an earlier try did. */
+/** A hash that tells accounts apart, since another account's 404 says nothing about an earlier try. */
 export function markOf(account: Account, url: string): string {
 	return sha256(`${url} ${account.refresh_token}`).slice(0, 16);
 }

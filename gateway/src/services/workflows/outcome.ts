@@ -33,7 +33,7 @@ function whyUnfinished({ status, cause }: HttpAnswer): string {
 	return status === 500 ? 'The workflow failed midway.' : `n8n answered HTTP ${status}.`;
 }
 
-/** It names the execution, so that nothing which an agent or a provider wrote can pass for it. */
+/** A workflow's report that it did nothing. It must name the execution, so that no agent's or provider's text can pass for it. */
 function reportedNotDone(items: JsonObject[], id: Json | undefined): string | undefined {
 	const reasons = items.map(({ error }) =>
 		isObject(error) &&

@@ -4,7 +4,7 @@ import { compileSchema } from '../../../../../core/schema';
 import { placeholdersIn, type Layout, type Place } from '../layout';
 import { fieldsOfBody, schemaOfFields, type Body } from './body';
 import { followed, type ApiDocument } from './document';
-import { schemaOfParameter, styleOf, useOfHeader, type Known } from './parameters';
+import { schemaOfParameter, styleOf, useOfHeader, type ApiConfig } from './parameters';
 import { schemaWriter } from './schemas';
 
 /** Files often give a default that their own schema refuses. */
@@ -22,7 +22,7 @@ export function dataOf(
 	path: string,
 	parameters: JsonObject[],
 	body: Body | undefined,
-	api: Known,
+	api: ApiConfig,
 ): { schema: JsonObject; layout: Layout } {
 	const writer = schemaWriter(document);
 	const places = new Map<string, Place>();

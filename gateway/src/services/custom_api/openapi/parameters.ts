@@ -7,7 +7,7 @@ import { followed, NotOffered, type ApiDocument } from './document';
 import type { Operation } from './operations';
 
 /** What the config says about the API. */
-export type Known = Pick<Api, 'name' | 'headers' | 'body' | 'idempotency_header'>;
+export type ApiConfig = Pick<Api, 'name' | 'headers' | 'body' | 'idempotency_header'>;
 
 export const JSON_TYPE = /^(?:[\w.-]+\/(?:[\w.*-]+\+)?json|(?:\*|application)\/\*)\s*(?:;|$)/i;
 
@@ -16,7 +16,7 @@ const ALWAYS_SENT = ['accept', 'authorization', 'content-type', 'user-agent', 'x
 const FRAMES =
 	/^(?:accept-encoding|connection|content-(?:encoding|length)|expect|keep-alive|te|trailer|transfer-encoding|upgrade|via)$/;
 /** Headers that say where a request goes, what it does, or for whom. */
-const ROUTES =
+const STEERS =
 	/host|forward|proxy|origin|method|override|rewrite|destination|target|rout(?:e|ing)|backend|endpoint|region|environment|tenant|account|organi[sz]ation|workspace|project|company|customer|merchant|partner|business|realm|subscription|client|user|role|scope|admin|sudo|impersonat|behalf|assum|(?:^|[_-])(?:as|ip|org|team|app|site|shop|store|path|ur[il])(?:id)?(?:$|[_-])/;
 const COLLECTION_STYLES: Record<string, string> = {
 	ssv: 'spaceDelimited',
@@ -73,7 +73,7 @@ function isAgentsToSet({ root }: ApiDocument, header: string): boolean {
 	const signsIn =
 		namesSignIn(header) ||
 		Object.values(schemes).some((one) => textOf(fieldsOf(one).name).toLowerCase() === header);
-	return /^[\w.-]+$/.test(header) && !signsIn && !FRAMES.test(header) && !ROUTES.test(header);
+	return /^[\w.-]+$/.test(header) && !signsIn && !FRAMES.test(header) && !STEERS.test(header);
 }
 
 /**
@@ -83,7 +83,7 @@ function isAgentsToSet({ root }: ApiDocument, header: string): boolean {
 export function useOfHeader(
 	document: ApiDocument,
 	parameter: JsonObject,
-	api: Known,
+	api: ApiConfig,
 	hasDefault: boolean,
 ): 'field' | 'fixed' | 'none' {
 	const { in: where, name, required } = parameter;

@@ -9,7 +9,7 @@ import { bodyOf } from './body';
 import { dataOf } from './data';
 import { NotOffered, type ApiDocument } from './document';
 import type { Operation } from './operations';
-import { acceptFor, parametersOf, type Known } from './parameters';
+import { acceptFor, parametersOf, type ApiConfig } from './parameters';
 
 const LONGEST_DESCRIPTION = 500;
 
@@ -25,7 +25,7 @@ function descriptionOf({ summary, description }: JsonObject): string {
 }
 
 /** Throws NotOffered. */
-function routeFor(document: ApiDocument, operation: Operation, api: Known): Route {
+function routeFor(document: ApiDocument, operation: Operation, api: ApiConfig): Route {
 	const { definition } = operation;
 	const method = METHODS.find((known) => known === operation.method);
 	if (!method) throw new NotOffered(`${operation.method} is not a method that the gateway sends`);
@@ -61,7 +61,7 @@ function routeFor(document: ApiDocument, operation: Operation, api: Known): Rout
 export function tryRouteFor(
 	document: ApiDocument,
 	operation: Operation,
-	api: Known,
+	api: ApiConfig,
 ): Route | string {
 	try {
 		const route = routeFor(document, operation, api);

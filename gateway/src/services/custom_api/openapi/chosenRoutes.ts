@@ -1,9 +1,8 @@
-import { snakeCase } from '../../../../../core/text';
 import { resolve } from 'node:path';
 import { fieldsOf, type JsonObject } from '../../../../../core/json';
 import { matchesPattern } from '../../../../../core/patterns';
 import { schemaIn } from '../../../../../core/schema/pasted';
-import { nearest } from '../../../../../core/text';
+import { nearest, snakeCase } from '../../../../../core/text';
 import type { Api } from '../api';
 import { retyped } from '../fields';
 import { placeholdersIn } from '../layout';

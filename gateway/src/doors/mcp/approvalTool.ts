@@ -21,7 +21,7 @@ const definition: Tool['definition'] = {
 	annotations: { readOnlyHint: true },
 };
 
-export async function approvalTools(gateway: Gateway, caller: Caller): Promise<Tool[]> {
+export function approvalTool(gateway: Gateway, caller: Caller): Tool {
 	async function call(args: unknown): Promise<JsonObject> {
 		const id = isObject(args) ? textOf(args.approval_id).trim() : '';
 		if (!/^\w+$/.test(id))
@@ -29,5 +29,5 @@ export async function approvalTools(gateway: Gateway, caller: Caller): Promise<T
 		const approval = await getApproval(gateway.db, caller, id);
 		return approvalAnswer(gateway, approval);
 	}
-	return [{ definition, call }];
+	return { definition, call };
 }

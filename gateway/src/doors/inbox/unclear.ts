@@ -25,7 +25,7 @@ function caseOf(execution: ExecutionRow): object {
 	};
 }
 
-async function sendUnknown(
+async function sendUnclear(
 	{ db }: Gateway,
 	reply: FastifyReply,
 	cursor: string,
@@ -39,7 +39,7 @@ async function sendUnknown(
 	const isGone = asked.data.length === 0;
 	const page = isGone ? await listExecutions(db, caller, filter) : asked;
 	const executions = await findExecutions(db, answered);
-	return sendPage(reply, 'unknown', {
+	return sendPage(reply, 'unclear', {
 		settled: answered.flatMap((id, index) => {
 			const execution = executions.get(id);
 			return execution ? { ...caseOf(execution), refused: refusals[index] } : [];
@@ -66,9 +66,9 @@ async function answer(
 	return execution.status === 'unknown' ? refusal : 'This is no longer unclear.';
 }
 
-export function unknownRoutes(app: FastifyInstance, gateway: Gateway): void {
+export function unclearPages(app: FastifyInstance, gateway: Gateway): void {
 	app.get<Query>('/unknown', ({ query }, reply) =>
-		sendUnknown(gateway, reply, textOf(query.cursor), listOf(query.settled).slice(0, PAGE_SIZE)),
+		sendUnclear(gateway, reply, textOf(query.cursor), listOf(query.settled).slice(0, PAGE_SIZE)),
 	);
 
 	// A card's own form names it in the path, and the bar names those that are ticked.
@@ -87,7 +87,7 @@ export function unknownRoutes(app: FastifyInstance, gateway: Gateway): void {
 			const refusals = await Promise.all(ids.map((id) => answer(gateway, caller, id, resolution)));
 			const cursor = textOf(body.cursor);
 			if (refusals.some(Boolean))
-				return sendUnknown(gateway, reply.code(409), cursor, ids, refusals);
+				return sendUnclear(gateway, reply.code(409), cursor, ids, refusals);
 			const query = new URLSearchParams({ cursor });
 			for (const id of ids) query.append('settled', id);
 			const anchor = /^\w+$/.test(textOf(body.next)) ? `#${textOf(body.next)}` : '';
