@@ -25,7 +25,7 @@ describeInChromium("a guard's request", () => {
 		const page = await browserFor(browser, world.gateway, 'ana');
 		await page.open('');
 		expect(await page.shown()).toMatch(
-			/Refund[^]*What the tool will do[^]*<b>refunds[^]*total\s+200/,
+			/Refund[^]*no rule allows this call\.\s+Expires[^]*What the tool will do[^]*<b>refunds[^]*total\s+200/,
 		);
 		expect(await inspect(page, 'guarded')).toEqual([]);
 		await page.getByRole('link', { name: 'Edit' }).click();

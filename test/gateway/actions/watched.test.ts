@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { useBank } from '../support/bank';
+import { INVOICE_ONCE, useBank } from '../support/bank';
 
 const bank = useBank();
 const call = (data, more) => ({
@@ -39,4 +39,16 @@ test('it spends no approval, and is no way to record a call of a service', async
 	await watch({}, held);
 	expect((await bank.agent.get(`/v1/approvals/${approval_id}`)).body.execution_id).toBeNull();
 	expect((await watch({}, { target_service: 'bank' })).status).toBe(422);
+});
+
+test('Activity says in plain words why a call was held or blocked', async () => {
+	await bank.usePolicy({ repeats: [INVOICE_ONCE] });
+	await watch({}, { tool: { version: '1' } });
+	await bank.pay();
+	await bank.pay();
+	expect((await rows()).map(({ summary }) => summary.replace(/^.*?\)\. /, ''))).toEqual([
+		'Blocked. Blocked as a repeat',
+		'Done. Allowed by the policy’s default',
+		'Done. Only watched. Hermes would have asked a person (“Pay” can change things, and no rule allows the call)',
+	]);
 });

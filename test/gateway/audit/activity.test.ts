@@ -176,7 +176,7 @@ test("Overview's figures are those of the actions above", async () => {
 	);
 	expect(figures(html, 'limits')).toMatch(/6 of 100 actions in 7 days.*285.5 of 5,000 in total/);
 	expect(figures(html, 'rules')).toContain(
-		'the rule “small” 5 billing.refund is sensitive 4 the rule “huge” 1',
+		'the rule “small” 5 “Billing refund” needs approval by default 4 the rule “huge” 1',
 	);
 });
 

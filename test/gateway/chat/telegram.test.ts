@@ -55,7 +55,7 @@ test('text is split at the limit, and never inside a character', () => {
 test('an approval shows its real route and whole data, and a press counts for the linked approver', async () => {
 	const { id, message } = await ask({ note: '<b>pay</b>\u202e\nRule: none' });
 	expect(message.text).toMatch(
-		/^Approval needed: custom_api.request\nRequested by: bot \(production\)\nRule: \w/,
+		/^Approval needed: custom_api.request\nRequested by: bot \(production\)\nWhy held: An action like this/,
 	);
 	expect(message.text).toContain('"note": "<b>pay</b>⟦U+202E⟧\\nRule: none"');
 	expect(message.parse_mode).toBeUndefined();

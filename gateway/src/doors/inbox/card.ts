@@ -34,7 +34,8 @@ import {
 	votesInWords,
 	type Progress,
 } from '../words/progress';
-import { reasonFor, titleOf } from '../words/wording';
+import { whyHeld } from '../words/reasons';
+import { titleOf } from '../words/wording';
 import { changeBetween, countValues, holdsHidden, shownFields, type Field } from './fields';
 
 /** A longer payload is left out of the list, and can be decided only on its own page. */
@@ -205,7 +206,7 @@ export async function cardOf(
 		...summary,
 		label: requested.action,
 		isLabelUnusual: !ownNames.includes(foldName(requested.action)),
-		reason: reasonFor(approval.rule),
+		...whyHeld(approval.rule),
 		...(await warningsFor(gateway, [approval]))(approval.id),
 		batch,
 		canBeWithdrawn:

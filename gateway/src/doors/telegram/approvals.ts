@@ -14,6 +14,7 @@ import {
 import { findMessage } from '../../records/telegram';
 import { comparisonsInLines, detailsInLines, TOO_LONG } from '../words/chat';
 import { reopenedBy } from '../words/progress';
+import { whyHeld } from '../words/reasons';
 import { withMarkers } from '../words/visible';
 import { logTelegramFailure, type Bot } from './bot';
 import type { Outgoing } from './messages';
@@ -26,10 +27,12 @@ async function present(
 ): Promise<{ text: string; isWhole: boolean }> {
 	const action = approvedAction(approval);
 	const { review_url, expires_at } = referenceTo(gateway, approval);
+	const { reason, ruleName } = whyHeld(approval.rule);
 	const summary = [
 		`Approval needed${approval.edited_data ? ' (edited by an approver)' : ''}: ${routeOf(action)}`,
 		`Requested by: ${plainName(approval.requester)} (${environmentOf(requesterOf(approval))})`,
-		`Rule: ${approval.rule}`,
+		`Why held: ${reason}`,
+		...(ruleName ? [`Rule: ${ruleName}`] : []),
 		`Expires: ${expires_at}`,
 	];
 	const link = `Inbox: ${review_url}`;

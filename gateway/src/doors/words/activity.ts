@@ -6,6 +6,7 @@ import type { Activity } from '../../records/activity/read';
 import { peopleOf, type ActivityRow, type Would } from '../../records/activity/row';
 import { gistOfData } from './gist';
 import type { Progress } from './progress';
+import { ruleInWords } from './reasons';
 import { titleOf } from './wording';
 
 export const STATUS_WORDS: Record<ActivityRow['status'], [tone: Progress['tone'], text: string]> = {
@@ -22,21 +23,6 @@ export const STATUS_WORDS: Record<ActivityRow['status'], [tone: Progress['tone']
 	repeated: ['plain', 'Repeat, not run again'],
 	paused: ['plain', 'Not run, paused'],
 };
-
-export function ruleInWords(rule: string): string {
-	const { kind, detail } = reasonInStoredRule(rule);
-	const grounds = {
-		catalog: `${detail} is sensitive`,
-		safety_level: `its risk was marked ${detail}`,
-		requires_approval: 'the workflow asked for a person',
-		unlisted: `nothing describes ${detail}`,
-		outside: `it does not fit the rule “${detail}”`,
-		repeat: 'it was a repeat',
-		default: 'the policy’s default',
-		named_rule: `the rule “${detail}”`,
-	};
-	return grounds[kind];
-}
 
 export function wouldInWords(would: Would, rule: string): string {
 	const then = {
@@ -56,6 +42,8 @@ export function authorityOf(row: ActivityRow): string {
 	if (row.waited_ms !== null)
 		return `${row.status === 'rejected' ? 'Rejected' : row.is_edited ? 'Approved with an edit' : 'Approved'} by ${people}`;
 	if (row.status === 'repeated' || row.status === 'paused') return '';
+	if (row.status === 'blocked' && reasonInStoredRule(row.rule ?? '').kind === 'repeat')
+		return 'Blocked as a repeat';
 	if (row.status === 'blocked') return why ? `Blocked by ${why}` : 'Blocked';
 	if (row.execution_id || row.status === 'approved') return why ? `Allowed by ${why}` : '';
 	return row.status === 'failed' ? 'Refused before it ran' : why && `Held: ${why}`;

@@ -94,7 +94,8 @@ export function policyEntryInWords(entry: Entry): Sentence {
 /** The parts of the policy that only the config file can have. */
 export function groundRulesInWords({ default: fallback, lookups }: GatewayPolicy): string[] {
 	const otherwise = {
-		allow: 'runs, unless it is sensitive',
+		allow:
+			'runs, unless it needs approval by default, as a guarded tool that can change things does',
 		approve: 'needs a person',
 		block: 'is blocked. Nothing that is added here changes that',
 	};

@@ -1,7 +1,6 @@
 import { TOOL_SERVICE } from '../../../../core/action';
 import { catalog } from '../../../../core/catalog';
 import { now } from '../../platform/clock';
-import { reasonInStoredRule } from '../../policy/reason';
 
 /** From the route, because the agent picks its own label. */
 export function titleOf(route: string): string {
@@ -10,23 +9,7 @@ export function titleOf(route: string): string {
 		.replace(/[_.]/g, ' ')
 		.replace('whatsapp', 'WhatsApp')
 		.replace(/\bapi\b/, 'API');
-	return words[0].toUpperCase() + words.slice(1);
-}
-
-export function reasonFor(rule: string): string {
-	const { kind, detail } = reasonInStoredRule(rule);
-	return {
-		catalog: detail.startsWith(`${TOOL_SERVICE}.`)
-			? 'This tool can change things, and no rule allows this call.'
-			: 'An action like this always needs a person’s approval.',
-		safety_level: `Its risk was marked as ${detail}.`,
-		requires_approval: 'The agent or its workflow asked for a person to check it.',
-		unlisted: 'Nobody has described this kind of action to Hermes.',
-		outside: 'None of the rules that allow such actions fits this one.',
-		repeat: 'It repeats an earlier action, or may do so.',
-		default: 'The policy asks for approval of whatever no rule allows.',
-		named_rule: 'The policy asks for approval.',
-	}[kind];
+	return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
 const relative = new Intl.RelativeTimeFormat('en');
