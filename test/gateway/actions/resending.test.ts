@@ -61,6 +61,15 @@ test.each([
 	expect(world.calls()).toEqual([calls, 0]);
 });
 
+test('an unknown that a known value allowed is repeated', async () => {
+	await world.change(rule('allow', { conditions: [{ field: 'amount', operator: 'isKnown' }] }));
+	const first = refund();
+	await world.approver.decide(await world.ask(first), 'approve');
+	expect((await world.agent.execute(first)).body.status).toBe('completed');
+	expect(await loseFirstCall(refund(), () => undefined)).toBe('completed');
+	expect(world.calls()).toEqual([3, 0]);
+});
+
 test('an unknown is not repeated for a key that has been revoked', async () => {
 	const leaver = await world.gateway.client('leaver', 'agent');
 	const revoke = () => world.gateway.cli('keys', 'revoke', 'leaver');

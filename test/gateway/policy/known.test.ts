@@ -1,3 +1,4 @@
+import { signIn } from '../../inbox/support';
 import { IBAN, OTHER_IBAN, useBank } from '../support/bank';
 
 const bank = useBank();
@@ -87,6 +88,37 @@ test('a rule that blocks a known value lets a vote on a new one through', async 
 	});
 	expect((await teach()).status).toBe('completed');
 	expect((await bank.pay()).error.code).toBe('BLOCKED_ACTION');
+});
+
+test('a rule that blocks a known value does not lower the quorum for a new one', async () => {
+	const conditions = [{ field: 'iban', operator: 'isKnown', per: 'supplier' }];
+	await bank.usePolicy({
+		rules: [
+			{ name: 'once', route: 'bank.pay', conditions, effect: 'block' },
+			{ name: 'two', route: 'bank.pay', effect: 'approve', quorum: 2 },
+		],
+	});
+	const review = { ...bank.action(), on_approval: 'report' };
+	const id = (await bank.agent.post('/v1/approvals', review)).body.result.approval_id;
+	expect((await bank.approver.decide(id, 'approve')).body).toMatchObject({
+		status: 'pending',
+		still_needs: [{ rule: 'two', approvals: 1 }],
+	});
+	const second = await bank.gateway.client('second', 'approver');
+	expect((await second.decide(id, 'approve')).body.status).toBe('approved');
+});
+
+test('a new limit on known values counts only what was known when it ran', async () => {
+	await bank.usePolicy({});
+	await teach();
+	expect([await runs(), await runs({ iban: OTHER_IBAN })]).toEqual([true, true]);
+	const admin = await signIn(bank.gateway, 'Boss', '--admin');
+	await admin.post('/inbox/rules', {
+		...{ kind: 'limit', name: 'Known', route: 'bank.pay', per: '1d', count: '2' },
+		...{ field1: 'iban', operator1: 'isKnown', value1: 'supplier' },
+		...{ field2: 'supplier', operator2: 'is', value2: bank.supplier },
+	});
+	expect([await runs(), await runs()]).toEqual([true, false]);
 });
 
 test('`is` takes no notice of the spaces in an account number', async () => {

@@ -6,8 +6,10 @@ import { now } from '../../platform/clock';
 import { covers } from '../../policy/proposal';
 import { factsReadBy } from '../../policy/facts';
 import { contentOf } from '../../policy/content';
+import { proposalOf } from '../../policy/judge';
 import { accountOf, chargesFor, type Charge } from '../../policy/limits';
 import type { Limit } from '../../policy/schema';
+import { readKnown } from '../../records/knownValues';
 import { chargePast } from '../../records/limitUsage';
 import {
 	executionsIn,
@@ -38,7 +40,9 @@ async function chargeFor(gateway: Gateway, limit: Limit, use: Use): Promise<Char
 		facts,
 		now: new Date(at),
 	};
-	const charges = chargesFor({ ...gateway, config: { policy } }, situation);
+	const { subject } = proposalOf(situation);
+	const known = await readKnown(gateway.db, routeOf(action), subject, limit.known, at);
+	const charges = chargesFor({ ...gateway, config: { policy } }, { ...situation, known });
 	return charges instanceof HermesError ? undefined : charges[0];
 }
 

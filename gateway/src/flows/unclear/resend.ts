@@ -4,7 +4,7 @@ import { executedAction, type ExecutionRow } from '../../records/executions/row'
 import { isPaused } from '../../records/pauses';
 import { liveClaims } from '../../records/subscriptions';
 import { decide } from '../actions/decide';
-import { withNoRecords } from '../actions/gather';
+import { withKnownValues, withNoRecords } from '../actions/gather';
 import { lookUp, LOOKUP_FAILED } from '../actions/lookUp';
 import { requestFor } from '../actions/read';
 import { destinationOf } from '../actions/routeRegistry';
@@ -36,8 +36,7 @@ export async function checkMayResend(gateway: Gateway, execution: ExecutionRow):
 	const known = withNoRecords(gateway, request, await liveClaims(db), {});
 	const { facts } = await lookUp(gateway, caller, known.content);
 	const decision = decide(gateway, {
-		...known,
-		facts,
+		...(await withKnownValues(db, gateway, { ...known, facts })),
 		approval: approval_id ? await findApproval(db, approval_id) : undefined,
 		revoked: await whyRevoked(db, caller),
 	});

@@ -142,6 +142,15 @@ export function waitedFor({ created_at, decided_at }: ApprovalRow): number {
 	return (decided_at ?? now()) - created_at;
 }
 
+/**
+ * A Block can hold on the stored request and not at the vote, which has the known values and may have
+ * fresher facts. It would then hide who must approve, and one yes from anyone would do.
+ */
+function withOnlyAskRules({ handlers, config: { policy } }: Rulebook): Rulebook {
+	const rules = policy.rules.filter(({ effect }) => effect === 'ask');
+	return { handlers, config: { policy: { ...policy, default: 'allow', rules } } };
+}
+
 /** The `approve` rules that match it, before or after an edit, so that an edit is no way round a quorum. */
 export function demandsOn(gateway: Rulebook & Noticing, approval: ApprovalRow): Rule[] {
 	const versions = approval.edited_data
@@ -155,7 +164,7 @@ export function demandsOn(gateway: Rulebook & Noticing, approval: ApprovalRow): 
 			version.on_approval === 'report' ? [] : unusedFieldsOf(version),
 		);
 		const caller = requesterOf(version);
-		return demandsByRecord(gateway, {
+		return demandsByRecord(withOnlyAskRules(gateway), {
 			caller,
 			action,
 			form,
