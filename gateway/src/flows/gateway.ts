@@ -4,7 +4,7 @@ import type { WithPageHosts } from '../platform/callbacks';
 import type { GatewaySections } from '../platform/config/sections';
 import type { Database } from '../platform/database/database';
 import type { Settings } from '../platform/settings';
-import { type WithIndexes } from '../policy/indexes';
+import type { WithIndexes } from '../policy/indexes';
 import type { GatewayPolicy } from '../policy/schema';
 import type { Waker } from '../records/events';
 import type { Handler } from '../services/service';

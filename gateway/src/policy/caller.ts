@@ -18,7 +18,7 @@ export type Caller = {
 
 type InEnvironment = Pick<Caller, 'environment'>;
 
-/** The key's, never the request's. */
+/** The environment comes from the key, never from the request. */
 export function environmentOf({ environment }: InEnvironment): string {
 	return environment ?? 'production';
 }

@@ -12,6 +12,7 @@ for (const [index, type] of [...SCALARS, 'list', 'map'].entries()) {
 	for (const other of SCALARS.slice(0, type === 'double' ? 2 : index))
 		cel.registerOperator(`${type} == ${other}`, mismatch);
 }
+/** CEL gives a whole number as a bigint. */
 export const unboxed = (value: unknown): unknown =>
 	typeof value === 'bigint' ? Number(value) : value;
 

@@ -8,7 +8,7 @@ import type { Proposal } from './proposal';
 const MOST_ADDRESSES = 1000;
 
 /** One address is enough to hold an action back, and every one must pass to let it through. */
-export function verdictOf(answers: Answer[], isStrict: boolean): Answer {
+export function answerForAll(answers: Answer[], isStrict: boolean): Answer {
 	if (answers.includes(isStrict)) return isStrict;
 	return answers.find((answer) => typeof answer !== 'boolean') ?? !isStrict;
 }
@@ -67,5 +67,5 @@ export function answerOnAddresses(
 			asAnswer(evaluate({ ...variables, data: withValueAt(data, path, value) }), when),
 		);
 	});
-	return verdictOf([whole, ...answers], isStrict);
+	return answerForAll([whole, ...answers], isStrict);
 }

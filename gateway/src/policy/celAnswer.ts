@@ -3,7 +3,7 @@ import { HermesError } from '../../../core/error';
 import type { PlainForm } from '../../../core/forms/plainForm';
 import type { JsonObject } from '../../../core/json';
 import type { Answer } from '../../../core/rules/condition';
-import { answerOnAddresses, verdictOf } from './celAddresses';
+import { answerOnAddresses, answerForAll } from './celAddresses';
 import { NOBODY, withRecipients, type Expression } from './celExpression';
 import type { Proposal } from './proposal';
 
@@ -38,7 +38,7 @@ function answersOn(
 				isStrict,
 			);
 		});
-		return verdictOf(answers, isStrict);
+		return answerForAll(answers, isStrict);
 	});
 }
 

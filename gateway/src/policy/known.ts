@@ -56,7 +56,7 @@ export function valuesOf(
 	});
 }
 
-/** Whatever the rules: the recipients, and each account for the payee that the action names. */
+/** The fields that are tracked with no rule: the recipients, and each account for the payee that the action names. */
 function accountsAndRecipients({ data = {} }: Subject): KnownField[] {
 	const fields = leavesOf(data).map(({ path }) => path.join('.'));
 	const [per] = PAYEES.flatMap((payee) =>

@@ -22,7 +22,7 @@ function uncountable({ name }: Limit, missing: 'sum' | 'by', why: string): Herme
 	);
 }
 
-/** Each environment has its own. */
+/** The name under which a limit's use is kept. Each environment has its own. */
 export function accountOf(
 	{ name, consoleId, account = consoleId }: Limit,
 	environment = 'production',
@@ -31,7 +31,7 @@ export function accountOf(
 	return environment === 'production' ? own : `${own}:${environment}`;
 }
 
-/** Stored accounts are named after a phone number with its plus, and a Greek word with its final ς. */
+/** Keeps a phone number's plus and a Greek word's final ς, or stored accounts would no longer be found. */
 function spellingOf(text: string): string {
 	const folded = foldText(text).toUpperCase().toLowerCase();
 	return /^\+\d{7,}$/.test(folded) ? folded : String(numberIn(folded) ?? folded);

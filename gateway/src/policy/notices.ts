@@ -4,7 +4,7 @@ import { peopleIn, type GatewayPolicy, type Rule } from './schema';
 export type Noticing = { config: { approvals: NoticeSettings; policy: GatewayPolicy } };
 
 /** If the config has no `notify`, only Telegram is told, if there is a bot. */
-const UNSAID: Notify = { slack: [], email: false, telegram: true };
+const DEFAULT_NOTIFY: Notify = { slack: [], email: false, telegram: true };
 
 /** A rule's own settings, with the defaults for those that it leaves out. */
 function settingsOf(
@@ -12,13 +12,13 @@ function settingsOf(
 	rule: NoticeSettings,
 ): NoticeSettings & { notify: Notify } {
 	return {
-		notify: rule.notify ?? approvals.notify ?? UNSAID,
+		notify: rule.notify ?? approvals.notify ?? DEFAULT_NOTIFY,
 		remind_after: rule.remind_after ?? approvals.remind_after,
 		escalate: rule.escalate ?? approvals.escalate,
 	};
 }
 
-function together(all: Notify[]): Notify {
+function merged(all: Notify[]): Notify {
 	return {
 		slack: [...new Set(all.flatMap(({ slack }) => slack))],
 		email: all.some(({ email }) => email),
@@ -38,7 +38,7 @@ export function noticesFor(gateway: Noticing, demands: Rule[]): Notices {
 	const all = (demands.length > 0 ? demands : [{}]).map((rule) => settingsOf(gateway, rule));
 	const reminders = all.flatMap(({ remind_after }) => remind_after ?? []);
 	return {
-		notify: together(all.map(({ notify }) => notify)),
+		notify: merged(all.map(({ notify }) => notify)),
 		remindAfter: reminders.length > 0 ? Math.min(...reminders) : undefined,
 		escalations: all.flatMap(({ escalate, notify }) =>
 			escalate
@@ -64,7 +64,7 @@ export function afterWaiting(gateway: Noticing, demands: Rule[], waitedMs: numbe
 type Channels = Partial<Record<keyof Notify, unknown>>;
 
 export function channelsNotSetUp(config: Channels, askers: NoticeSettings[]): string[] {
-	const asked = together(
+	const asked = merged(
 		askers.flatMap(({ notify, escalate }) => [notify ?? [], escalate?.notify ?? []].flat()),
 	);
 	const channels = { slack: asked.slack.length > 0, email: asked.email, telegram: asked.telegram };

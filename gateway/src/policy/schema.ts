@@ -13,7 +13,7 @@ import {
 	type Operator,
 	type Test,
 } from '../../../core/rules/condition';
-import { type KnownField } from '../../../core/rules/subject';
+import type { KnownField } from '../../../core/rules/subject';
 import { noticeSettings, personOrGroup } from '../platform/config/notices';
 import { duration, section } from '../platform/config/values';
 import { answerOf } from './celAnswer';

@@ -4,7 +4,7 @@ import { isoTime, now } from '../platform/clock';
 import { first, type Reader, type Transaction } from '../platform/database/database';
 import { newSecret } from '../platform/ids';
 import type { Caller } from '../policy/caller';
-import { audit, COMMAND_LINE } from './audit/entries';
+import { audit } from './audit/entries';
 import { readmitApprover } from './removedApprovers';
 import { insertRow } from './rows';
 
@@ -24,7 +24,7 @@ async function issue(
 	return token;
 }
 
-export async function invite(tx: Transaction, name: string, actor = COMMAND_LINE): Promise<string> {
+export async function invite(tx: Transaction, name: string, actor: string): Promise<string> {
 	audit(tx, { type: 'approver.invited', actor, requester: name });
 	await readmitApprover(tx, name);
 	return issue(tx, 'invitation', name);
@@ -89,9 +89,8 @@ export async function listApprovers(reader: Reader): Promise<object[]> {
 	});
 }
 
-/** Under any spelling of the name. Gives how many there were. */
-export async function revokeTokensOf(tx: Transaction, person: string): Promise<number> {
+/** Under any spelling of the name. */
+export async function revokeTokensOf(tx: Transaction, person: string): Promise<void> {
 	const own = (await listLiveTokens(tx)).filter(({ name }) => foldName(name) === foldName(person));
 	for (const { hash } of own) await tx.run('DELETE FROM approver_tokens WHERE hash = ?', hash);
-	return own.length;
 }

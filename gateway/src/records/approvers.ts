@@ -25,7 +25,7 @@ export function linkedApprovers({ config }: WithChannels): string[] {
 	return users.flatMap(({ approver }) => (approver ? foldName(approver) : []));
 }
 
-export type Mailbox = { address: string; approver: string };
+type Mailbox = { address: string; approver: string };
 
 /** The approvers who can be written to. */
 export async function listMailboxes(reader: Reader, { config }: WithChannels): Promise<Mailbox[]> {

@@ -36,6 +36,15 @@ export function findBatch(reader: Reader, id: string): Promise<BatchRow | undefi
 	return first<BatchRow>(reader, 'SELECT * FROM batches WHERE id = ?', id);
 }
 
+/** The plan that the request is a step of, if any. */
+export async function findPlan(
+	reader: Reader,
+	{ batch_id }: { batch_id: string | null },
+): Promise<BatchRow | undefined> {
+	const batch = batch_id ? await findBatch(reader, batch_id) : undefined;
+	return batch?.kind === 'plan' ? batch : undefined;
+}
+
 /** Whoever adds to a batch or closes it does so under this lock. */
 export async function lockBatch(tx: Transaction, id: string): Promise<BatchRow | undefined> {
 	await tx.lock(`batch ${id}`);

@@ -10,8 +10,8 @@ import { insertRow, insertRows } from './rows';
 const MOST_FOR_ONE_KEY = 3;
 const SHOWN_FOR_MS = 7 * 86_400_000;
 
-export type RefusedHost = { requester: string; host: string; refused_at: number };
-export type PageHost = { host: string; allowed_by: string; allowed_at: number };
+type RefusedHost = { requester: string; host: string; refused_at: number };
+type PageHost = { host: string; allowed_by: string; allowed_at: number };
 
 /** Keeps only a key's latest few, so that no key can flood the list or push out another's. */
 export async function noteRefusedHost(

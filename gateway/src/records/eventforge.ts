@@ -21,14 +21,14 @@ export async function unseenBy(
 /** Gives those that had not been marked before, as another gateway may have done. */
 export async function markSeen(
 	tx: Transaction,
-	reader: string,
+	who: string,
 	events: JsonObject[],
 ): Promise<JsonObject[]> {
 	// Twice as long, since the plane's clock may differ.
 	await tx.run('DELETE FROM eventforge_seen WHERE at < ?', now() - 2 * EVENT_FRESH_MS);
 	const marked: JsonObject[] = [];
 	for (const event of events) {
-		const row = { reader, event_id: textOf(event.id), at: now() };
+		const row = { reader: who, event_id: textOf(event.id), at: now() };
 		if (await insertRow(tx, 'eventforge_seen', row)) marked.push(event);
 	}
 	return marked;

@@ -5,7 +5,7 @@ import { insertRow } from './rows';
 import { dropClaimed } from './subscriptions';
 
 /** A route or pattern that a worker has claimed. It outlasts the claim, which ends at every republishing. */
-export type HeldRoute = { owner: string; pattern: string };
+type HeldRoute = { owner: string; pattern: string };
 
 export function listHeldRoutes(reader: Reader): Promise<Array<HeldRoute & { has_key: 0 | 1 }>> {
 	return reader.all(`SELECT owner, pattern, CASE WHEN EXISTS (

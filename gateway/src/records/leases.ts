@@ -23,12 +23,8 @@ export function listLeases(reader: Reader): Promise<LeaseRow[]> {
 }
 
 export async function isLeased(reader: Reader, kind: LeaseKind, subject: string): Promise<boolean> {
-	return !!(await first(
-		reader,
-		'SELECT id FROM leases WHERE kind = ? AND subject = ?',
-		kind,
-		subject,
-	));
+	const text = 'SELECT id FROM leases WHERE kind = ? AND subject = ?';
+	return !!(await first(reader, text, kind, subject));
 }
 
 /** Gives nothing if another holds it. Each taking has its own id, so an earlier holder is shut out. */

@@ -111,7 +111,7 @@ async function secondsToWait(
 		account,
 		since,
 	);
-	// With none stored, what fills it is in this very commit, if anything.
+	// If no entry is stored yet, any use was charged in this very commit.
 	const at = oldest?.at ?? (isUsed ? now() : undefined);
 	return at && Math.ceil((at - since) / 1000);
 }
@@ -186,19 +186,10 @@ export async function chargePast(
 }
 
 export async function refundLimits(tx: Transaction, executionId: string): Promise<void> {
-	for (const { name, amount, at } of await tx.all<Entry>(
-		'SELECT * FROM limit_usage WHERE execution_id = ?',
-		executionId,
-	)) {
+	const entries = 'FROM limit_usage WHERE execution_id = ?';
+	for (const { name, amount, at } of await tx.all<Entry>(`SELECT * ${entries}`, executionId)) {
 		await tx.lock(`limit ${name}`);
-		if (
-			!(await tx.run(
-				'DELETE FROM limit_usage WHERE execution_id = ? AND name = ?',
-				executionId,
-				name,
-			))
-		)
-			continue;
+		if (!(await tx.run(`DELETE ${entries} AND name = ?`, executionId, name))) continue;
 		const ledger = ledgerOf(tx);
 		const totals =
 			ledger.get(name) ??
@@ -225,14 +216,9 @@ export async function readBusiest(
 	const text = `SELECT * FROM limit_totals WHERE substr(name, 1, length(?)) = ? AND length(name) = length(?) + 32 AND since > ?
 		ORDER BY ${fullness}, since DESC LIMIT 200`;
 	const prefix = `${account}:`;
+	const fullest = await reader.all<Totals>(text, prefix, prefix, prefix, now() - 2 * limit.per);
 	let busiest = { used: 0, account };
-	for (const stored of await reader.all<Totals>(
-		text,
-		prefix,
-		prefix,
-		prefix,
-		now() - 2 * limit.per,
-	)) {
+	for (const stored of fullest) {
 		// Use only falls after it was stored, so none of the rest can be fuller.
 		if (usageOf(stored)[measure] <= busiest.used) break;
 		const used = (await readUsage(reader, { account: stored.name, limit }))[measure];

@@ -46,10 +46,8 @@ export async function enqueueNotice(
 
 /** Has every Slack message about the record say how it now stands. */
 export async function refreshSlackMessages(tx: Transaction, id: string): Promise<void> {
-	for (const { channel } of await tx.all<SlackMessage>(
-		'SELECT * FROM slack_messages WHERE record_id = ?',
-		id,
-	))
+	const text = 'SELECT * FROM slack_messages WHERE record_id = ?';
+	for (const { channel } of await tx.all<SlackMessage>(text, id))
 		await enqueueNotice(tx, 'slack', channel, { kind: 'update', id });
 }
 
@@ -58,25 +56,17 @@ export function findSlackMessage(
 	id: string,
 	channel: string,
 ): Promise<SlackMessage | undefined> {
-	return first<SlackMessage>(
-		reader,
-		'SELECT * FROM slack_messages WHERE record_id = ? AND channel = ?',
-		id,
-		channel,
-	);
+	const text = 'SELECT * FROM slack_messages WHERE record_id = ? AND channel = ?';
+	return first<SlackMessage>(reader, text, id, channel);
 }
 
 export async function storeSlackMessage(
 	tx: Transaction,
 	{ record_id, channel, channel_id, ts }: SlackMessage,
 ): Promise<void> {
-	await tx.run(
-		'UPDATE slack_messages SET channel_id = ?, ts = ? WHERE record_id = ? AND channel = ?',
-		channel_id,
-		ts,
-		record_id,
-		channel,
-	);
+	const text =
+		'UPDATE slack_messages SET channel_id = ?, ts = ? WHERE record_id = ? AND channel = ?';
+	await tx.run(text, channel_id, ts, record_id, channel);
 }
 
 /** False if it is set already. */
@@ -102,10 +92,8 @@ export function findDueTimers(reader: Reader): Promise<Timer[]> {
 
 /** False if another gateway has taken it. */
 export async function takeTimer(tx: Transaction, { record_id, kind }: Timer): Promise<boolean> {
-	return (
-		(await tx.run('DELETE FROM notice_timers WHERE record_id = ? AND kind = ?', record_id, kind)) >
-		0
-	);
+	const text = 'DELETE FROM notice_timers WHERE record_id = ? AND kind = ?';
+	return (await tx.run(text, record_id, kind)) > 0;
 }
 
 export async function forgetNotices(tx: Transaction, id: string): Promise<void> {

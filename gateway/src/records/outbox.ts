@@ -41,10 +41,6 @@ export async function enqueueAll(tx: Transaction, messages: NewMessage[]): Promi
 	await insertRows(tx, 'outbox', rows);
 }
 
-function enqueue(tx: Transaction, queue: string, url: string, body: string): Promise<void> {
-	return enqueueAll(tx, [{ queue, url, body }]);
-}
-
 /** A message that says only "look again" need not wait twice. One that may be on its way does not count. */
 export async function enqueueUnlessWaiting(
 	tx: Transaction,
@@ -54,7 +50,7 @@ export async function enqueueUnlessWaiting(
 ): Promise<void> {
 	await lockQueue(tx, queue);
 	const text = 'SELECT id FROM outbox WHERE queue = ? AND due_at IS NULL AND body = ? LIMIT 1';
-	if (!(await first(tx, text, queue, body))) await enqueue(tx, queue, url, body);
+	if (!(await first(tx, text, queue, body))) await enqueueAll(tx, [{ queue, url, body }]);
 }
 
 /** The URLs that have a message due, and that nobody is delivering to. */
@@ -100,7 +96,7 @@ export async function clearQueue(tx: Transaction, queue: string): Promise<void> 
 /** Tells a waiting n8n execution to look again. It replaces an earlier nudge, and is due at once. */
 export async function nudge(tx: Transaction, url: string): Promise<void> {
 	await clearQueue(tx, url);
-	await enqueue(tx, url, url, '{}');
+	await enqueueAll(tx, [{ queue: url, url, body: '{}' }]);
 }
 
 export function isNudge({ queue, url }: OutboxMessage): boolean {

@@ -10,7 +10,7 @@ import { withEntries, type Entry } from './audit/entries';
 import { executedAction, type ExecutionRow } from './executions/row';
 import { bytesOf, readChunk, type Table } from './pages';
 
-/** Few, since actions wait while these are entered. */
+/** How many records one transaction enters. Few, since actions wait for it. */
 const AT_ONCE = 50;
 /** How many records, of whatever route, one step of reading goes through. */
 const IN_A_STEP = 1000;
@@ -60,7 +60,7 @@ async function* rowsIn<Row extends { id: string }>(
 /** The `|| ''` keeps the planner to the range of ids. */
 const ON_ROUTE = "route || '' = coalesce(?, route)";
 
-export function executionRowsIn(
+export function executionsIn(
 	reader: Reader,
 	span: Span,
 	route?: string,
@@ -96,7 +96,7 @@ export function approvalsIn(
 	);
 }
 
-/** The time from which one step's records reach to `to`. It is 0 once there are no more. */
+/** Where one step of reading back from `to` ends. It is 0 for the last step. */
 export async function startOfLatest(
 	reader: Reader,
 	to: number,
@@ -113,19 +113,19 @@ export async function startOfLatest(
 	);
 }
 
-export async function* executionsIn(reader: Reader, span: Span): AsyncGenerator<Use[]> {
-	for await (const rows of executionRowsIn(reader, span))
+export async function* usesByExecutions(reader: Reader, span: Span): AsyncGenerator<Use[]> {
+	for await (const rows of executionsIn(reader, span))
 		yield rows.map((row) => ({
 			id: row.id,
 			at: row.created_at,
-			caller: { name: row.requester, role: 'agent', environment: row.environment },
+			caller: requesterOf(row),
 			action: executedAction(row),
 			mayFail: row.status !== 'completed',
 		}));
 }
 
 /** A review counts from its yes, which can come `longestWait` after it was asked for. */
-export async function* reviewsIn(
+export async function* usesByReviews(
 	reader: Reader,
 	{ from, to }: Span,
 	longestWait: number,
@@ -147,7 +147,7 @@ export async function* reviewsIn(
 		}));
 }
 
-/** Activity must have caught up with it. There are none once the log's payloads have been purged. */
+/** Reads them from the audit log, through Activity, which must be up to date. Purged payloads leave none. */
 export async function factsOfExecution(reader: Reader, id: string): Promise<Facts> {
 	const row = await first<{ seqs: string }>(
 		reader,
@@ -161,7 +161,7 @@ export async function factsOfExecution(reader: Reader, id: string): Promise<Fact
 	return fieldsOf(fieldsOf(start?.payload).facts);
 }
 
-/** If it has not, it cannot before the transaction ends, and then gives back what it is charged here. */
+/** Locks the execution, so that it can fail only after this transaction, and is then refunded what it is charged here. */
 export async function hasFailed(tx: Transaction, id: string): Promise<boolean> {
 	const text = `SELECT status FROM executions WHERE id = ?${tx.dialect === 'postgres' ? ' FOR SHARE' : ''}`;
 	return (await first<Pick<ExecutionRow, 'status'>>(tx, text, id))?.status === 'failed';

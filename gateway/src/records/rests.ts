@@ -31,7 +31,7 @@ export type Fault = {
 export const NOT_RESTING = `NOT EXISTS (SELECT 1 FROM rests WHERE ends_at > ?
 	AND substr(outbox.url || ':', 1, length(subject) + 1) = subject || ':')`;
 
-/** It may have ended. */
+/** The subject's latest rest, which may have ended. */
 export function findRest(reader: Reader, subject: string): Promise<Rest | undefined> {
 	return first<Rest>(reader, 'SELECT * FROM rests WHERE subject = ?', subject);
 }

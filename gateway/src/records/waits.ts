@@ -1,5 +1,6 @@
 import { first, type Transaction } from '../platform/database/database';
 import { nudge } from './outbox';
+import { insertRow } from './rows';
 
 /**
  * Notes that the execution behind `url` sleeps until the record has an outcome. The caller then
@@ -7,11 +8,7 @@ import { nudge } from './outbox';
  */
 export async function addWaiter(tx: Transaction, recordId: string, url: string): Promise<void> {
 	await tx.lock(`waits ${recordId}`);
-	await tx.run(
-		'INSERT INTO waits (record_id, url) VALUES (?, ?) ON CONFLICT DO NOTHING',
-		recordId,
-		url,
-	);
+	await insertRow(tx, 'waits', { record_id: recordId, url });
 }
 
 /** The record has an outcome: nudges each execution that now waits for nothing else. */

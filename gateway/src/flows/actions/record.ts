@@ -6,7 +6,7 @@ import { indexesOn } from '../../policy/indexes';
 import { type Charge } from '../../policy/limits';
 import { whyHeld } from '../../records/approvals/present';
 import { receiptOf } from '../../records/approvals/row';
-import { spendApproval } from '../../records/approvals/transitions';
+import { spendApproval } from '../../records/approvals/afterApproval';
 import { auditRequest } from '../../records/audit/entries';
 import { noteRefusedHost } from '../../records/callbackHosts';
 import { type ExecutionRow } from '../../records/executions/row';

@@ -73,13 +73,13 @@ function newTask(caller: Caller, request: TaskRequest): TaskRow {
 	};
 }
 
-function contentOf({ prompt, routes, role, answer_schema, context }: TaskRow): string {
+function whatIsAsked({ prompt, routes, role, answer_schema, context }: TaskRow): string {
 	return canonicalJson([prompt, routes, role, JSON.parse(answer_schema), JSON.parse(context)]);
 }
 
 async function findEarlier(tx: Transaction, task: TaskRow): Promise<TaskRow | undefined> {
 	const earlier = await findTaskByKey(tx, task);
-	if (!earlier || contentOf(earlier) === contentOf(task)) return earlier;
+	if (!earlier || whatIsAsked(earlier) === whatIsAsked(task)) return earlier;
 	const message =
 		'This idempotency key was used for another prompt, schema, context, role or routes.';
 	throw new HermesError('IDEMPOTENCY_KEY_REUSED', message);

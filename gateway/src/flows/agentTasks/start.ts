@@ -16,6 +16,7 @@ import {
 	moveTask,
 } from '../../records/agentTasks/transitions';
 import { takeLease, type TakenLease } from '../../records/leases';
+import { requesterOf } from '../../records/approvals/row';
 import { isPaused } from '../../records/pauses';
 import { whyRevoked } from '../people/identify';
 import { eventsBriefing, type EventsBriefing } from '../eventforge/briefing';
@@ -40,7 +41,7 @@ async function nextTask(reader: Reader): Promise<TaskRow | undefined> {
 }
 
 async function cancelIfRevoked(tx: Transaction, gateway: Gateway, task: TaskRow): Promise<boolean> {
-	const revoked = await whyRevoked(tx, { name: task.requester, role: 'agent' });
+	const revoked = await whyRevoked(tx, requesterOf(task));
 	if (!revoked) return false;
 	const move = { status: 'cancelled', problem: revoked.message } as const;
 	await moveTask(tx, gateway, task, move, { what: 'cancelled', actor: 'gateway' });
@@ -113,13 +114,7 @@ async function callWithBriefing(
 ): Promise<{ answer: HttpAnswer; events?: EventsBriefing }> {
 	const events = await eventsBriefing(gateway, task);
 	const offered =
-		task.routes === null
-			? undefined
-			: await offeredTools(gateway.db, gateway, {
-					name: task.requester,
-					role: 'agent',
-					environment: task.environment,
-				});
+		task.routes === null ? undefined : await offeredTools(gateway.db, gateway, requesterOf(task));
 	const tools = offered?.filter((tool) => mayUse(task, tool)).map(({ name }) => name);
 	const briefing = briefingFor(task, token, agent.max_turns, events?.text, tools);
 	await lease.confirm();

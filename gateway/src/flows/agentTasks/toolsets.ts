@@ -5,7 +5,7 @@ import { callAgent } from './callAgent';
 
 export type Toolset = { name: string; isEnabled: boolean };
 
-/** Those of the agent's API runs, other than the gateway's. Gives nothing if the agent cannot be asked. */
+/** The toolsets that the agent has in its runs, other than the gateway's. Gives nothing if the agent cannot be asked. */
 export async function otherToolsets(
 	agent: AgentSettings | undefined,
 ): Promise<Toolset[] | undefined> {

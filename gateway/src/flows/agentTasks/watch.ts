@@ -1,4 +1,4 @@
-import { fieldsOf, isObject, textOf } from '../../../../core/json';
+import { fieldsOf, isObject, textOf, type JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
 import type { AgentSettings } from '../../platform/config/agentTasks';
 import type { Transaction } from '../../platform/database/database';
@@ -16,15 +16,14 @@ import { endTurn } from './turn';
 
 const POLL_MS = 1000;
 const OVER = ['completed', 'failed', 'cancelled', 'interrupted'];
+const LOST: Ending = { fault: 'The agent restarted and lost the run.' };
 
 /** A 404 in plain text is about the path, and says nothing of the run. */
 function isUnknownRun({ body }: HttpAnswer): boolean {
 	return isObject(body) && isObject(body.error) && body.error.code === 'run_not_found';
 }
 
-function endingOf(gateway: Gateway, task: TaskRow, answer: HttpAnswer): Ending {
-	if (isUnknownRun(answer)) return { fault: 'The agent restarted and lost the run.' };
-	const { status, output, error } = isObject(answer.body) ? gateway.redact(answer.body) : {};
+function endingOf(task: TaskRow, { status, output, error }: JsonObject): Ending {
 	if (status === 'completed') return readFinalText(task, textOf(output));
 	if (!OVER.includes(textOf(status))) return { fault: 'The turn ran out of time.' };
 	return { fault: `The run ended as ${textOf(status)}. ${textOf(error)}`.trim() };
@@ -42,7 +41,7 @@ async function endRun(
 	const state = gateway.redact(fieldsOf(answer.body));
 	// An outage is not the model's failure, so it uses up no turn.
 	if (!answer.status) return moveTask(tx, gateway, task, { status: 'queued' });
-	const ending = endingOf(gateway, task, answer);
+	const ending = isUnknownRun(answer) ? LOST : endingOf(task, state);
 	// With no tools, a model still replies, and may claim to have done the task.
 	const isTrusted =
 		state.status !== 'completed' ||
@@ -63,7 +62,7 @@ async function endRun(
 
 async function poll(gateway: Gateway, agent: AgentSettings, run: RunRow): Promise<void> {
 	const answer = await callAgent(agent, 'GET', `/runs/${run.run_id}`);
-	const status = isObject(answer.body) ? textOf(answer.body.status) : '';
+	const status = textOf(fieldsOf(answer.body).status);
 	if (!OVER.includes(status) && !isUnknownRun(answer) && now() < run.expires_at) return;
 	await gateway.db.transaction(async (tx) => {
 		await lockTasks(tx);

@@ -18,7 +18,7 @@ import {
 import { findDueTimers, setTimer, takeTimer } from '../../records/notices';
 import { expireAll } from './expire';
 import type { Gateway } from '../gateway';
-import { announceToApprovers, followUp, waitingUnder } from './notify';
+import { announceToApprovers, remindOrEscalate, waitingUnder } from './notify';
 
 /** After this a batch is shown as it is, and a plan is given up. */
 const OPEN_FOR_MS = 10 * 60_000;
@@ -92,7 +92,7 @@ export async function runTimers(gateway: Gateway): Promise<void> {
 	for (const timer of await findDueTimers(gateway.db)) {
 		await gateway.db.transaction(async (tx) => {
 			if (!(await takeTimer(tx, timer))) return;
-			if (timer.kind !== 'close') return followUp(tx, gateway, timer);
+			if (timer.kind !== 'close') return remindOrEscalate(tx, gateway, timer);
 			const batch = await lockBatch(tx, timer.record_id);
 			if (batch && !batch.closed_at) await close(tx, gateway, batch, undefined);
 		});

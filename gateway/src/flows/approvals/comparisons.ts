@@ -5,12 +5,7 @@ import { indexesOn } from '../../policy/indexes';
 import { trackedValues, type KnownValue } from '../../policy/known';
 import { repeatRulesFor, WITHOUT_A_KEY, type Match } from '../../policy/repeats';
 import { findApproval } from '../../records/approvals/read';
-import {
-	approvedAction,
-	requesterOf,
-	statusOf,
-	type ApprovalRow,
-} from '../../records/approvals/row';
+import { approvedAction, statusOf, type ApprovalRow } from '../../records/approvals/row';
 import { findExecution } from '../../records/executions/read';
 import { executedAction } from '../../records/executions/row';
 import {
@@ -19,18 +14,18 @@ import {
 	subjectOfApproval,
 	type KnownRow,
 } from '../../records/knownValues';
-import { requestFor } from '../actions/read';
 import { findRepeat } from '../actions/repeats';
 import { onlyReads } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
+import { asRequest } from './countVote';
 
 /** A recipient or account that no person has approved yet, and the known one that it differs from. */
 export type NewValue = KnownValue & { usual?: KnownRow };
 
-/** `data` is missing once only the hash is left. */
+/** The action that a request repeats. It has no `data` once retention has removed its record. */
 export type Earlier = Match & { data?: JsonObject };
 
-export type Comparisons = { newValues: NewValue[]; earlier?: Earlier };
+type Comparisons = { newValues: NewValue[]; earlier?: Earlier };
 
 const MOST_MARKED = 10;
 
@@ -42,7 +37,7 @@ async function newValuesIn(gateway: Gateway, approval: ApprovalRow): Promise<New
 		subjectOfApproval(gateway, approval),
 	);
 	const known = await knownAmong(gateway.db, values);
-	// One mark for a value, and that which says whose it is.
+	// Each value is marked once. An entry that names its owner (`per`) sorts last, and so is the one kept.
 	const fresh = values
 		.filter(({ id }) => !known.has(id))
 		.sort((one, other) => +!!one.per - +!!other.per);
@@ -63,8 +58,7 @@ async function newValuesIn(gateway: Gateway, approval: ApprovalRow): Promise<New
 async function earlierThan(gateway: Gateway, approval: ApprovalRow): Promise<Earlier | undefined> {
 	const action = approvedAction(approval);
 	if (onlyReads(gateway, action) || action.tool?.read_only) return undefined;
-	const followUp = { on_approval: approval.on_approval ?? undefined };
-	const request = requestFor(gateway, requesterOf(approval), action, { asks: 'never', followUp });
+	const request = asRequest(gateway, approval);
 	const rules = repeatRulesFor(gateway, action, WITHOUT_A_KEY);
 	const own = { id: approval.id, seesWaiting: true };
 	const { match } =

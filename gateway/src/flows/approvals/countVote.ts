@@ -21,10 +21,20 @@ import { liveClaims, type Claim } from '../../records/subscriptions';
 import { decide, decideWithoutFacts, type Checked } from '../actions/decide';
 import { withKnownValues, withNoRecords, withRoom, type Known } from '../actions/gather';
 import { factsIn, lookUp, type LookedUp } from '../actions/lookUp';
-import { readRequest, requestFor } from '../actions/read';
+import { readRequest, requestFor, type ActionRequest } from '../actions/read';
 import { findRepeat, readPastFor } from '../actions/repeats';
 import { destinationOf, onlyReads, unusedFields } from '../actions/routeRegistry';
 import type { Gateway } from '../gateway';
+
+/** A waiting request, or an edit of it, as a request that asks nobody. */
+export function asRequest(
+	gateway: Gateway,
+	approval: ApprovalRow,
+	action = approvedAction(approval),
+): ActionRequest {
+	const followUp = { on_approval: approval.on_approval ?? undefined };
+	return requestFor(gateway, requesterOf(approval), action, { asks: 'never', followUp });
+}
 
 /** What is known of a waiting request, or of an edit of it, supposing that it is approved. */
 export function ifApproved(
@@ -34,8 +44,7 @@ export function ifApproved(
 	claims: Claim[],
 	facts: Known['facts'],
 ): Known {
-	const followUp = { on_approval: approval.on_approval ?? undefined };
-	const request = requestFor(gateway, requesterOf(approval), action, { asks: 'never', followUp });
+	const request = asRequest(gateway, approval, action);
 	return { ...withNoRecords(gateway, request, claims, facts), assumesYesTo: approval };
 }
 
@@ -88,11 +97,7 @@ async function asShown(
 
 /** The yes to a review is checked for repeats, so its rules must have read the past. */
 export async function readPastForVote(gateway: Gateway, approval: ApprovalRow): Promise<void> {
-	if (approval.counts_to_limits)
-		await readPastFor(
-			gateway,
-			ifApproved(gateway, approval, approvedAction(approval), [], {}).request,
-		);
+	if (approval.counts_to_limits) await readPastFor(gateway, asRequest(gateway, approval));
 }
 
 /** The lookups that a yes needs. They come before its transaction, which may not wait for them. */

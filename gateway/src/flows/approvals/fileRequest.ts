@@ -10,7 +10,7 @@ import { waitsToBeSpent, type ApprovalRow } from '../../records/approvals/row';
 import { fileApproval, reopenApproval } from '../../records/approvals/transitions';
 import { keepBeyondTest, runOnApproval } from '../../records/approvals/upkeep';
 import { auditRequest } from '../../records/audit/entries';
-import { findBatch } from '../../records/batches';
+import { findPlan } from '../../records/batches';
 import { chargeReview } from '../../records/limitUsage';
 import { addWaiter, wakeWaiters } from '../../records/waits';
 import type { Decision } from '../actions/decide';
@@ -112,8 +112,7 @@ export async function askAgain(
 	approval: ApprovalRow,
 	hold: Hold,
 ): Promise<ApprovalRow | undefined> {
-	if (approval.batch_id && (await findBatch(tx, approval.batch_id))?.kind === 'plan')
-		return undefined;
+	if (await findPlan(tx, approval)) return undefined;
 	const reopened = won(
 		await reopenApproval(tx, gateway, approval, hold, gateway.config.approvals.expire_after),
 	);

@@ -67,8 +67,7 @@ export async function waitingUnder(reader: Reader, id: string): Promise<Approval
 	return (await requestsUnder(reader, id)).filter((request) => statusOf(request) === 'pending');
 }
 
-/** Sends the reminder or the escalation, if anything still waits. */
-export async function followUp(
+export async function remindOrEscalate(
 	tx: Transaction,
 	gateway: Gateway,
 	{ record_id: id, kind }: Timer,

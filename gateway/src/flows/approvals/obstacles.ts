@@ -1,8 +1,13 @@
 import { remember } from '../../platform/database/database';
 import { HermesError } from '../../../../core/error';
 import { chargesFor } from '../../policy/limits';
-import { approvedAction, factsOf, requesterOf, statusOf } from '../../records/approvals/row';
-import type { ApprovalRow } from '../../records/approvals/row';
+import {
+	approvedAction,
+	factsOf,
+	requesterOf,
+	statusOf,
+	type ApprovalRow,
+} from '../../records/approvals/row';
 import { readUsage } from '../../records/limitUsage';
 import { liveClaims } from '../../records/subscriptions';
 import { decide } from '../actions/decide';

@@ -3,7 +3,7 @@ import { backoffMs, type Pace } from '../../../../core/retry';
 import { now } from '../../platform/clock';
 import { won, type Transaction } from '../../platform/database/database';
 import { findApproval } from '../../records/approvals/read';
-import { returnApproval } from '../../records/approvals/transitions';
+import { returnApproval } from '../../records/approvals/afterApproval';
 import type { ExecutionOutcome, ExecutionRow } from '../../records/executions/row';
 import { finishExecution } from '../../records/executions/transitions';
 import type { Gateway } from '../gateway';

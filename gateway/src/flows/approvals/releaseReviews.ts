@@ -2,7 +2,7 @@ import { releaseReview } from '../../records/approvals/afterApproval';
 import { findDueToRelease } from '../../records/approvals/read';
 import type { Gateway } from '../gateway';
 
-/** A job, and no part of resuming, since a vote that saw the pause can be stored after its end. */
+/** Tells workflows of approvals that a pause held back. Resuming cannot, since a vote that saw the pause may be stored later. */
 export async function releaseReviews(gateway: Gateway): Promise<boolean> {
 	if ((await findDueToRelease(gateway.db)).length === 0) return false;
 	await gateway.db.transaction(async (tx) => {

@@ -14,7 +14,7 @@ import {
 	whyNotTaken,
 	type ApprovalRow,
 } from '../../records/approvals/row';
-import { spendApproval } from '../../records/approvals/transitions';
+import { spendApproval } from '../../records/approvals/afterApproval';
 import { postponeRun } from '../../records/approvals/upkeep';
 import { isOpen } from '../../records/executions/row';
 import { failUnstarted, type Basis } from '../../records/executions/transitions';
@@ -165,7 +165,7 @@ async function serverFor(gateway: Gateway, approval: ApprovalRow): Promise<strin
 /** Gives the job that starts what the gateway was asked to run, in the order of approval and as each lane has room. */
 export function approvedRunner(): (gateway: Gateway) => Promise<void> {
 	const lanes = new Map<string, Lane>();
-	/** By approval, so that a long queue is not read again at each look. */
+	/** The lane of each waiting approval, so that a long queue is not read again at each look. */
 	let queued = new Map<string, Lane>();
 
 	async function laneOf(gateway: Gateway, approval: ApprovalRow): Promise<Lane> {

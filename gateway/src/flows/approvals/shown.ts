@@ -4,7 +4,7 @@ import { sha256 } from '../../../../core/json';
 import { approvedAction, type ApprovalRow } from '../../records/approvals/row';
 
 /**
- * Stands for what a page or a chat message shows of a request. It covers the message as well as the
+ * A hash of what a page or a chat message shows of a request. It covers the message as well as the
  * action, because a yes lifts the limit or the repeat that the message names.
  */
 export function stampOf(approval: ApprovalRow, fingerprint = fingerprintIn(approval)): string {

@@ -14,7 +14,7 @@ import {
 	type ApprovalRow,
 } from '../../records/approvals/row';
 import { auditApproval, rejectApproval, voteOnApproval } from '../../records/approvals/transitions';
-import { findBatch } from '../../records/batches';
+import { findPlan } from '../../records/batches';
 import { chargeReview } from '../../records/limitUsage';
 import { listRemovedApprovers } from '../../records/removedApprovers';
 import { setTimer } from '../../records/notices';
@@ -62,9 +62,9 @@ export function checkMayDecide(gateway: Gateway, approver: Caller, requests: App
 
 /** The request, or all the steps of its plan. */
 async function decidedWith(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow[]> {
-	const batch = approval.batch_id ? await findBatch(reader, approval.batch_id) : undefined;
-	if (batch?.kind !== 'plan') return [approval];
-	if (batch.closed_at) return requestsUnder(reader, batch.id);
+	const plan = await findPlan(reader, approval);
+	if (!plan) return [approval];
+	if (plan.closed_at) return requestsUnder(reader, plan.id);
 	throw new HermesError(
 		'REQUEST_IN_PROGRESS',
 		'The steps of this plan are still arriving. Try again in a moment.',
@@ -155,7 +155,7 @@ async function applyVote(
 	return getApproval(tx, approver, approval.id);
 }
 
-/** By request. A vote that will be refused gets no lookup, and its transaction says why. */
+/** The lookups of a yes, by request id. A vote that will be refused gets none, and its transaction says why. */
 async function lookUpForAll(
 	gateway: Gateway,
 	approver: Caller,

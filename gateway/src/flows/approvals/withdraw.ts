@@ -1,6 +1,6 @@
 import { foldName, includesName } from '../../../../core/action';
 import { HermesError } from '../../../../core/error';
-import { won, type Reader, type Transaction } from '../../platform/database/database';
+import { won, type Transaction } from '../../platform/database/database';
 import type { Caller } from '../../policy/caller';
 import { mayDecide } from '../../policy/quorum';
 import { withdrawApproval } from '../../records/approvals/afterApproval';
@@ -14,7 +14,7 @@ import {
 	type ApprovalRow,
 } from '../../records/approvals/row';
 import { withdrawVote } from '../../records/approvals/transitions';
-import { findBatch } from '../../records/batches';
+import { findPlan } from '../../records/batches';
 import { listRemovedApprovers } from '../../records/removedApprovers';
 import type { Gateway } from '../gateway';
 import { expireAll } from './expire';
@@ -31,26 +31,35 @@ function whyNotWithdrawn(approval: ApprovalRow): string {
 	return `This request cannot be withdrawn. ${reasons[statusOf(approval)]}`;
 }
 
-/** A plan cannot go on without one of its steps, so all that have not run go together. */
-async function withdrawnWith(reader: Reader, approval: ApprovalRow): Promise<ApprovalRow[]> {
-	const batch = approval.batch_id ? await findBatch(reader, approval.batch_id) : undefined;
-	if (batch?.kind !== 'plan') return [approval];
-	return requestsUnder(reader, batch.id);
+/** `change` is given the request, and all the steps of its plan or else only the request. */
+async function changeWithPlan(
+	gateway: Gateway,
+	approver: Caller,
+	id: string,
+	change: (tx: Transaction, approval: ApprovalRow, steps: ApprovalRow[]) => Promise<void>,
+): Promise<ApprovalRow> {
+	const changed = await gateway.db.transaction(async (tx) => {
+		const approval = await getApproval(tx, approver, id);
+		const plan = await findPlan(tx, approval);
+		const steps = plan ? await requestsUnder(tx, plan.id) : [approval];
+		await change(tx, won(steps.find((step) => step.id === approval.id)), steps);
+		return getApproval(tx, approver, id);
+	});
+	gateway.wake();
+	return changed;
 }
 
-/** Takes back an approval that has not been acted on. Whoever could have rejected the request may. */
-export async function withdraw(
+/** Takes back an approval that has not been acted on, and the rest of its plan. Whoever could have rejected them may. */
+export function withdraw(
 	gateway: Gateway,
 	approver: Caller,
 	id: string,
 	comment?: string,
 ): Promise<ApprovalRow> {
 	const { name } = approver;
-	const withdrawn = await gateway.db.transaction(async (tx) => {
-		const approval = await getApproval(tx, approver, id);
+	return changeWithPlan(gateway, approver, id, async (tx, approval, steps) => {
 		if (!canBeWithdrawn(approval))
 			throw new HermesError('ALREADY_DECIDED', whyNotWithdrawn(approval));
-		const steps = await withdrawnWith(tx, approval);
 		const requests = steps.filter(canBeWithdrawn);
 		if (
 			(await listRemovedApprovers(tx)).includes(foldName(name)) ||
@@ -61,34 +70,23 @@ export async function withdraw(
 			won(await withdrawApproval(tx, gateway, request, name, comment?.trim() || null));
 		// A step that has gone back to waiting would never get its turn.
 		await expireAll(tx, gateway, steps);
-		return getApproval(tx, approver, id);
 	});
-	gateway.wake();
-	return withdrawn;
 }
 
 /** Takes back a person's own yes while the request waits for others. In a plan, that is from every step. */
-export async function takeBackVote(
-	gateway: Gateway,
-	approver: Caller,
-	id: string,
-): Promise<ApprovalRow> {
+export function takeBackVote(gateway: Gateway, approver: Caller, id: string): Promise<ApprovalRow> {
 	const { name } = approver;
-	const waiting = await gateway.db.transaction(async (tx) => {
-		const approval = await getApproval(tx, approver, id);
+	return changeWithPlan(gateway, approver, id, async (tx, approval, steps) => {
 		const status = statusOf(approval);
 		if (status !== 'pending')
 			throw new HermesError(
 				'ALREADY_DECIDED',
 				`It is too late to take your approval back: this request is ${status}.${canBeWithdrawn(approval) ? ' It has not run, so you can still withdraw it.' : ''}`,
 			);
-		for (const step of await withdrawnWith(tx, approval))
+		for (const step of steps)
 			if (statusOf(step) === 'pending' && includesName(votersOf(step), name))
 				won(await withdrawVote(tx, gateway, step, name, name));
-		return getApproval(tx, approver, id);
 	});
-	gateway.wake();
-	return waiting;
 }
 
 /** Takes a removed person's votes off all that still waits. */

@@ -55,7 +55,7 @@ export async function keepCheckpoint(keyFile: string, checkpoint: Checkpoint): P
 	await rename(draft, file);
 }
 
-/** The file's and the database's. Read them before the entries, which then reach at least as far. */
+/** The latest checkpoint in the file, and that in the database. Read them before the entries, which then reach at least as far. */
 export async function latestCheckpoints(reader: Reader, keyFile: string): Promise<Checkpoint[]> {
 	return readKept(keyFile).concat((await findLatestCheckpoint(reader)) ?? []);
 }

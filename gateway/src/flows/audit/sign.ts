@@ -58,7 +58,7 @@ export async function writeCheckpoint({ db, settings }: Gateway): Promise<void> 
 	}
 }
 
-/** One transaction that starts at once, because closing the database waits for that. */
+/** At a stop. It is one transaction that starts at once, because the database waits for that before it closes. */
 export async function writeLastCheckpoint({ db, settings, log }: Gateway): Promise<void> {
 	try {
 		const checkpoint = await db.transaction(async (tx) => {

@@ -60,7 +60,7 @@ export function groupsWith(file: Groups, people: Person[]): Groups {
 	return new Map([...added, ...file]);
 }
 
-/** The file's policy, with what is in force of `stored`. Whatever it had from the console before is dropped. */
+/** The file's policy, with what is in force of `stored`. Whatever it had from the Rules page before is dropped. */
 function withConsoleRules(
 	policy: GatewayPolicy,
 	stored: Written[],
@@ -156,7 +156,7 @@ export async function policyAfter(
 				`"${added.name}" sends its notice by ${channel}, which is not set up on this gateway, so nobody would be told.`,
 			);
 		if (all.filter(({ consoleId }) => consoleId).length > MOST_IN_FORCE)
-			throw refuse(`The console holds at most ${MOST_IN_FORCE} rules and limits.`);
+			throw refuse(`The Rules page holds at most ${MOST_IN_FORCE} rules and limits.`);
 	}
 	return policy;
 }

@@ -12,10 +12,10 @@ import type { Limit } from '../../policy/schema';
 import { readKnown } from '../../records/knownValues';
 import { chargePast } from '../../records/limitUsage';
 import {
-	executionsIn,
+	usesByExecutions,
 	factsOfExecution,
 	hasFailed,
-	reviewsIn,
+	usesByReviews,
 	type Use,
 } from '../../records/pastUse';
 import { catchUp } from '../activity/activity';
@@ -56,7 +56,10 @@ export async function countPast(
 	const { db, config } = gateway;
 	const span = { from: Math.max(from, now() - limit.per), to };
 	if (span.from >= to) return;
-	for (const source of [reviewsIn(db, span, config.approvals.expire_after), executionsIn(db, span)])
+	for (const source of [
+		usesByReviews(db, span, config.approvals.expire_after),
+		usesByExecutions(db, span),
+	])
 		for await (const uses of source) {
 			const due: Array<Use & Charge> = [];
 			for (const use of uses) {

@@ -30,7 +30,7 @@ export function withMembers(entry: JsonObject, groups: Groups): JsonObject {
 }
 
 /** `whyNotInFile` is set on one that would mean something else in the config file. */
-type Exported = { kind: ConsoleRule['kind']; entry: JsonObject; whyNotInFile?: string };
+type Exported = { kind: ConsoleRule['kind']; entry: JsonObject; whyNotInFile: string | false };
 
 async function readPage({ db, config: { policy } }: Gateway): Promise<[Exported[], Groups]> {
 	// In the file these would lift its default, which they cannot do from the page.
@@ -42,19 +42,11 @@ async function readPage({ db, config: { policy } }: Gateway): Promise<[Exported[
 		.filter(({ in_force }) => in_force)
 		.map(({ kind, definition }): Exported => {
 			const entry = JSON.parse(definition) as JsonObject;
-			if (FROM_ENVIRONMENT.test(definition))
-				return {
-					kind,
-					entry,
-					whyNotInFile: 'the file would fill in its ${...} from the environment',
-				};
-			if (kind === 'rule' && wouldOpen(entry))
-				return {
-					kind,
-					entry,
-					whyNotInFile: `in the file it would lift default: ${policy.default}`,
-				};
-			return { kind, entry };
+			const lifts = kind === 'rule' && wouldOpen(entry);
+			const whyNotInFile = FROM_ENVIRONMENT.test(definition)
+				? 'the file would fill in its ${...} from the environment'
+				: lifts && `in the file it would lift default: ${policy.default}`;
+			return { kind, entry, whyNotInFile };
 		});
 	return [all, groupsWith(policy.groups, await listPeople(db))];
 }

@@ -87,7 +87,7 @@ function withAmounts(entry: JsonObject): JsonObject {
 	return conditions ? { ...entry, conditions } : entry;
 }
 
-export type Upload = {
+type Upload = {
 	changes: PolicyChange[];
 	/** The version of the whole page that the changes were worked out from. */
 	seen: string;

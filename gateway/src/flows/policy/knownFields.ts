@@ -39,7 +39,7 @@ function pathsInSchema(schema: Json | undefined, start = ''): string[] {
 	];
 }
 
-/** The latest on the routes, less those that were refused as faulty. */
+/** The latest actions on the routes, less those that were refused as faulty. */
 async function seenOn({ db }: Gateway, patterns: string[]): Promise<Activity[]> {
 	const filters = patterns.slice(0, 10).map((route) => (isExact(route) ? route : undefined));
 	const pages = await Promise.all(
@@ -50,7 +50,7 @@ async function seenOn({ db }: Gateway, patterns: string[]): Promise<Activity[]> 
 		.filter(({ route, status }) => status !== 'failed' && covers(patterns, route));
 }
 
-/** Those that something performs, and those that are only reviewed. */
+/** The routes that something performs, and those that are only reviewed. */
 export async function routesForRules(gateway: Gateway): Promise<string[]> {
 	await catchUp(gateway);
 	const seen = (await seenOn(gateway, ['*'])).filter(({ status }) => status !== 'blocked');

@@ -10,7 +10,7 @@ import { addIndex, listIndexes, noteReadBackTo, NOTHING_READ } from '../../recor
 import { learnFromPast } from '../../records/knownValues';
 import {
 	approvalsIn,
-	executionRowsIn,
+	executionsIn,
 	startOfLatest,
 	executionsWith,
 	type Span,
@@ -38,12 +38,12 @@ async function enter(gateway: Gateway, index: FieldIndex, span: Span): Promise<b
 	const covered = <Row extends { route: string }>(rows: Row[]): Row[] =>
 		rows.filter((row) => covers([index.route], row.route));
 	let hasEntered = false;
-	// No time ends a doubt, so those come first, however old.
+	// An action with no known outcome counts as a repeat however old it is, so those are entered first.
 	const sources = [
 		...(span.to === NOTHING_READ ? (['running', 'unknown'] as const) : []).map((status) =>
 			executionsWith(db, { ...span, from: 0 }, status),
 		),
-		executionRowsIn(db, span, route),
+		executionsIn(db, span, route),
 	];
 	for (const source of index.kind === 'known' ? [] : sources)
 		for await (const rows of source) {
@@ -118,7 +118,7 @@ export function unreadIndexes(gateway: Gateway): Indexed[] {
 
 /**
  * The job that reads on in the background. A turn after it first sees an index, it also enters what
- * this replica recorded while it did not know of that.
+ * this replica recorded before it knew of the index.
  */
 export function pastReader(): (gateway: Gateway) => Promise<boolean> {
 	const firstSeen = new Map<FieldIndex, number>();

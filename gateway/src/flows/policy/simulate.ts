@@ -1,6 +1,5 @@
-import { TOOL_SERVICE } from '../../../../core/action';
+import { TOOL_SERVICE, type HermesAction } from '../../../../core/action';
 import { setImmediate } from 'node:timers/promises';
-import type { HermesAction } from '../../../../core/action';
 import { catalog } from '../../../../core/catalog';
 import { HermesError } from '../../../../core/error';
 import { shippedRouteSpec } from '../../../../core/routeSpec';
@@ -13,18 +12,19 @@ import { reasonInStoredRule } from '../../policy/reason';
 import { repeatKeysOf, repeatRulesFor } from '../../policy/repeats';
 import type { Activity } from '../../records/activity/read';
 import type { Claim } from '../../records/subscriptions';
+import { requesterOf } from '../../records/approvals/row';
 import { decide, type Decision } from '../actions/decide';
 import { situationIn, withKnownValues, withNoRecords, type Known } from '../actions/gather';
 import { requestFor, type FollowUp, type Intent } from '../actions/read';
 import { handlerAmong, onlyReads } from '../actions/routeRegistry';
-import { type Configured, type Gateway } from '../gateway';
+import type { Configured, Gateway } from '../gateway';
 
 /** `demands` is left out where no verdict was reached. */
 export type Ruling = Pick<Verdict, 'effect' | 'rule'> & Partial<Pick<Verdict, 'demands'>>;
 
 const BY_POLICY: Intent = { asks: 'never', followUp: { on_approval: 'report' } };
 
-/** As a review, since a simulation performs nothing and needs no route to be set up. */
+/** The action is judged as a review, since a simulation performs nothing and needs no route to be set up. */
 export function simulated(
 	gateway: Configured,
 	caller: Caller,
@@ -101,8 +101,8 @@ export function replayer(gateway: Gateway, claims: Claim[]): (past: Past) => Pro
 	return async (past) => {
 		// Thousands of these must not hold up the actions.
 		if (++count % 200 === 0) await setImmediate();
-		const { requester: name, environment, at, route, requested } = past;
-		const caller = { name, role: 'agent', environment } as const;
+		const { at, route, requested } = past;
+		const caller = requesterOf(past);
 		const facts = requested.facts ?? {};
 		const known = await withKnownValues(
 			gateway.db,
@@ -135,7 +135,7 @@ export function replayer(gateway: Gateway, claims: Claim[]): (past: Past) => Pro
 	};
 }
 
-/** The same, with the policy's entries for repeats. One that would get the first result counts as blocked. */
+/** A `replayer` that also applies the policy's repeat rules. An action that would get the first result counts as blocked. */
 export function replayerWithRepeats(
 	gateway: Gateway,
 	claims: Claim[],

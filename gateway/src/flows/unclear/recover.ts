@@ -12,21 +12,21 @@ import { retryMessagesNow } from '../../records/outbox';
 import { inDoubt } from '../../services/outcome';
 import type { Gateway } from '../gateway';
 
-/** Every lease that is held, and how to take it from a holder that has died. */
-type Held = { id: string; beat: number; takeAway(tx: Transaction): Promise<unknown> };
+/** A lease that is held, and how to take it from a holder that has died. */
+type HeldLease = { id: string; beat: number; takeAway(tx: Transaction): Promise<unknown> };
 
-export async function listHeld(gateway: Gateway): Promise<Held[]> {
+export async function listHeld(gateway: Gateway): Promise<HeldLease[]> {
 	// What was running in a gateway that died may have happened, so it is never repeated.
 	const stopped = inDoubt('The gateway stopped midway.');
 	const unreported = inDoubt('The workflow that ran it has not reported.');
 	const running = (await listRunning(gateway.db)).map(
-		(held): Held => ({
+		(held): HeldLease => ({
 			...held,
 			takeAway: (tx) => abandonExecution(tx, gateway, held, held.report_by ? unreported : stopped),
 		}),
 	);
 	const others = (await listLeases(gateway.db)).map(
-		(held): Held => ({
+		(held): HeldLease => ({
 			...held,
 			takeAway: (tx) => breakLease(tx, held),
 		}),
@@ -34,13 +34,13 @@ export async function listHeld(gateway: Gateway): Promise<Held[]> {
 	return [...running, ...others];
 }
 
-export async function takeAway({ db }: Gateway, leases: Held[]): Promise<void> {
+export async function takeAway({ db }: Gateway, leases: HeldLease[]): Promise<void> {
 	await Promise.all(leases.map((held) => db.transaction(held.takeAway)));
 }
 
 /** Gives the job that frees the work of gateways that have died or stand still. */
 export function leaseRecovery(): (gateway: Gateway) => Promise<void> {
-	const pickLapsed = lapseWatcher<Held>();
+	const pickLapsed = lapseWatcher<HeldLease>();
 	let isTaking = false;
 	return async function recoverLeases(gateway) {
 		const lapsed = pickLapsed(await listHeld(gateway));

@@ -1,4 +1,5 @@
 import { findApproval } from '../../records/approvals/read';
+import { requesterOf } from '../../records/approvals/row';
 import { findExecution } from '../../records/executions/read';
 import { executedAction, type ExecutionRow } from '../../records/executions/row';
 import { isPaused } from '../../records/pauses';
@@ -30,8 +31,8 @@ export async function checkNotEnded({ db }: Gateway, { id }: ExecutionRow): Prom
 /** Sending it again needs the same destination, and all that the first try needed but room in the limits. */
 export async function checkMayResend(gateway: Gateway, execution: ExecutionRow): Promise<void> {
 	const { db } = gateway;
-	const { requester: name, environment, approval_id, destination } = execution;
-	const caller = { name, role: 'agent', environment } as const;
+	const { approval_id, destination } = execution;
+	const caller = requesterOf(execution);
 	const request = requestFor(gateway, caller, executedAction(execution));
 	const known = withNoRecords(gateway, request, await liveClaims(db), {});
 	const { facts } = await lookUp(gateway, caller, known.content);

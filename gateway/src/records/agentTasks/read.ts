@@ -37,7 +37,7 @@ export function findTasksWithApprovals(reader: Reader): Promise<TaskRow[]> {
 	);
 }
 
-/** Up to two that have a run which may still call tools, one with an open turn first. */
+/** Up to two tasks that have a run which may still call tools, one with an open turn first. */
 export function findTasksWithRuns(
 	reader: Reader,
 ): Promise<Array<TaskRow & { has_open_turn: 0 | 1 }>> {
@@ -53,7 +53,7 @@ export function findTaskByKey(reader: Reader, task: TaskRow): Promise<TaskRow | 
 	return first<TaskRow>(reader, text, task.requester, task.idempotency_key);
 }
 
-/** The oldest that is due a turn, and whose turn nobody is starting. */
+/** The oldest task that is due a turn, and whose turn nobody is starting. */
 export function findDueTask(reader: Reader): Promise<TaskRow | undefined> {
 	const text = `SELECT * FROM agent_tasks t WHERE status = 'queued' AND due_at <= ?
 		AND ${notLeased('turn', 't.id')} ORDER BY id LIMIT 1`;
@@ -79,7 +79,7 @@ export function findStalledTasks(reader: Reader): Promise<TaskRow[]> {
 	);
 }
 
-/** The oldest whose question the chat has not been sent to its end. */
+/** The oldest task whose question has not been sent to the chat in full. */
 export function findUnsentQuestion(
 	reader: Reader,
 	{ bot, chat_id }: Chat,

@@ -81,7 +81,7 @@ export async function moveTask(
 	return moved;
 }
 
-/** For what its actions add or change, which leaves its status and turn as they are. */
+/** Stores what the task's actions add to its history or change in it. Its status and turn stay as they are. */
 export async function saveHistory(
 	tx: Transaction,
 	task: TaskRow,

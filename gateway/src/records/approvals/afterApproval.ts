@@ -1,9 +1,11 @@
-// The transitions of a request that is approved, and that nothing has acted on yet.
+// The transitions of a request once it is approved.
+import type { ErrorBody } from '../../../../core/error';
 import { now } from '../../platform/clock';
 import type { Transaction } from '../../platform/database/database';
+import type { ExecutionRow } from '../executions/row';
 import { refundReview } from '../limitUsage';
 import { changeRow } from '../rows';
-import { announce, type Announcer } from './announce';
+import { announce, announceOutcome, type Announcer } from './announce';
 import type { ApprovalRow } from './row';
 import { auditApproval } from './transitions';
 
@@ -37,4 +39,31 @@ export async function releaseReview(
 ): Promise<ApprovalRow | undefined> {
 	const released = await changeRow(tx, 'approvals', approval, { is_held: 1 }, { is_held: null });
 	return released && announce(tx, gateway, 'approval.decided', released);
+}
+
+/** The execution's audit entries name the approval, so this has none of its own. */
+export async function spendApproval(
+	tx: Transaction,
+	gateway: Announcer,
+	approval: ApprovalRow,
+	execution: ExecutionRow,
+): Promise<ApprovalRow | undefined> {
+	const unspent = { status: 'approved', execution_id: null } as const;
+	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
+	if (spent && execution.status !== 'running') await announceOutcome(tx, gateway, spent);
+	return spent;
+}
+
+/** For an execution that has just failed, and certainly did nothing. */
+export async function returnApproval(
+	tx: Transaction,
+	approval: ApprovalRow,
+	{ id }: ExecutionRow,
+	error: ErrorBody,
+	retry_at: number,
+): Promise<ApprovalRow | undefined> {
+	const changes = { execution_id: null, not_taken: JSON.stringify(error), retry_at };
+	const returned = await changeRow(tx, 'approvals', approval, { execution_id: id }, changes);
+	if (returned) auditApproval(tx, 'approval.returned', 'gateway', returned);
+	return returned;
 }

@@ -1,7 +1,7 @@
 import { routeOf } from '../../../../core/action';
 import type { EventType } from '../../../../core/events';
 import type { Transaction } from '../../platform/database/database';
-import { type WithIndexes } from '../../policy/indexes';
+import type { WithIndexes } from '../../policy/indexes';
 import { emit, type Waker } from '../events';
 import { enqueueNotice, refreshSlackMessages } from '../notices';
 import { wakeWaiters } from '../waits';

@@ -75,7 +75,7 @@ export async function* inParts(reader: Reader, ids: string[]): AsyncGenerator<Ap
 	}
 }
 
-/** For as many as fit on one page. */
+/** Loads them all at once, so it is for no more ids than fit on one page. */
 export async function findApprovals(reader: Reader, ids: string[]): Promise<ApprovalRow[]> {
 	const found = new Map<string, ApprovalRow>();
 	for await (const rows of inParts(reader, ids)) for (const row of rows) found.set(row.id, row);
@@ -97,7 +97,7 @@ export async function requestsUnder(reader: Reader, id: string): Promise<Approva
 	return reader.all(`SELECT ${APPROVALS.columns} FROM approvals WHERE ${where}`, id);
 }
 
-/** Those that are approved, and that nothing has acted on yet. */
+/** The requests that are approved, and that nothing has acted on yet. */
 export function pageOfUnused(
 	reader: Reader,
 	cursor: string,

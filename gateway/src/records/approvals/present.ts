@@ -9,7 +9,7 @@ import { won, type Reader } from '../../platform/database/database';
 import type { Settings } from '../../platform/settings';
 import { environmentOf, plainName, type Caller } from '../../policy/caller';
 import { plainFormOf } from '../../policy/content';
-import { type Rulebook } from '../../policy/judge';
+import type { Rulebook } from '../../policy/judge';
 import type { Noticing } from '../../policy/notices';
 import { shortfalls } from '../../policy/quorum';
 import { standingVoters, type WithChannels } from '../approvers';

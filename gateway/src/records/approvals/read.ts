@@ -129,7 +129,10 @@ export async function findDueToExpire(reader: Reader): Promise<ApprovalRow[]> {
 	return [];
 }
 
-/** All of them, or a busy server's would hide the rest. In the order of approval. A step of a plan waits until the one before it has ended. */
+/**
+ * In the order of approval, and with no limit, or one busy server's actions would hide the rest. A
+ * step of a plan waits until the one before it has ended.
+ */
 export function findReadyToRun(reader: Reader): Promise<Array<{ id: string }>> {
 	return reader.all(
 		`SELECT id FROM approvals

@@ -91,8 +91,9 @@ export function statusOf(approval: ApprovalRow, at = now()): ApprovalRow['status
 	return waitsToBeSpent(approval) && expires_at <= (paused_since ?? at) ? 'expired' : status;
 }
 
-export function requesterOf(approval: ApprovalRow): Caller {
-	return { name: approval.requester, role: 'agent', environment: approval.environment };
+/** The caller behind an approval, or behind any other record. */
+export function requesterOf(record: Pick<ApprovalRow, 'requester' | 'environment'>): Caller {
+	return { name: record.requester, role: 'agent', environment: record.environment };
 }
 
 export function requestedAction(approval: ApprovalRow): HermesAction {

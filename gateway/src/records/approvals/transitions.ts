@@ -1,8 +1,7 @@
 import { foldName, routeOf } from '../../../../core/action';
-import type { ErrorBody } from '../../../../core/error';
 import type { JsonObject } from '../../../../core/json';
 import { now } from '../../platform/clock';
-import { type Transaction } from '../../platform/database/database';
+import type { Transaction } from '../../platform/database/database';
 import { newId } from '../../platform/ids';
 import type { Caller } from '../../policy/caller';
 import type { Content } from '../../policy/content';
@@ -10,11 +9,10 @@ import { withFacts, type Facts } from '../../policy/facts';
 import { indexesOn } from '../../policy/indexes';
 import type { Hold, Verdict } from '../../policy/judge';
 import { audit, auditRequest } from '../audit/entries';
-import type { ExecutionRow } from '../executions/row';
 import { contextHashOf, storedKey } from '../idempotency';
 import { keyRowsOf, replaceKeysOfApproval, storeKeys } from '../repeatKeys';
 import { changeRow, insertRow } from '../rows';
-import { announce, announceChange, announceOutcome, type Announcer } from './announce';
+import { announce, announceChange, type Announcer } from './announce';
 import {
 	approvedAction,
 	factsOf,
@@ -264,31 +262,4 @@ export async function expireApproval(
 	if (!expired) return undefined;
 	auditApproval(tx, 'approval.expired', 'gateway', expired);
 	return announce(tx, gateway, 'approval.expired', expired);
-}
-
-/** The execution's audit entries name the approval, so this has none of its own. */
-export async function spendApproval(
-	tx: Transaction,
-	gateway: Announcer,
-	approval: ApprovalRow,
-	execution: ExecutionRow,
-): Promise<ApprovalRow | undefined> {
-	const unspent = { status: 'approved', execution_id: null } as const;
-	const spent = await changeRow(tx, 'approvals', approval, unspent, { execution_id: execution.id });
-	if (spent && execution.status !== 'running') await announceOutcome(tx, gateway, spent);
-	return spent;
-}
-
-/** For an execution that has just failed, and certainly did nothing. */
-export async function returnApproval(
-	tx: Transaction,
-	approval: ApprovalRow,
-	{ id }: ExecutionRow,
-	error: ErrorBody,
-	retry_at: number,
-): Promise<ApprovalRow | undefined> {
-	const changes = { execution_id: null, not_taken: JSON.stringify(error), retry_at };
-	const returned = await changeRow(tx, 'approvals', approval, { execution_id: id }, changes);
-	if (returned) auditApproval(tx, 'approval.returned', 'gateway', returned);
-	return returned;
 }
