@@ -11,7 +11,8 @@ const SLEEPS_FROM_SECONDS = 65;
 const SLEEPING_TYPES = ['n8n-nodes-base.form', 'n8n-nodes-base.executeWorkflow'];
 
 function maySleep({ type, parameters = {} }: NodeTypeAndVersion): boolean {
-	const { resume, unit, amount, operation, onApprovalRequired } = parameters;
+	const { resume, unit, amount, operation, onApprovalRequired, mode } = parameters;
+	if (type.endsWith('.hermesGuard')) return mode !== 'watch';
 	if (type === 'n8n-nodes-base.wait')
 		return !(
 			resume === 'timeInterval' &&
