@@ -34,9 +34,9 @@ import {
 } from './call';
 import { startCall } from './checks';
 import { approvalPath } from './gateway';
-import { callDirectly, isMcp, ranByEngine } from './ran';
+import { isMcp, ranByEngine } from './ran';
 import { hiddenTools, readGuard, type Guard } from './settings';
-import { advance, resume } from './steps';
+import { advance, resume, runDirectly } from './steps';
 import { isWatching, knownTools, loadTools, nodeNamed, type Attached } from './tools';
 import { nextWatched, passOn, recordWatched, startWatching, type Watched } from './watch';
 
@@ -103,8 +103,7 @@ async function pastOldMcp(guard: Guard, call: Call, step: Step): Promise<Step> {
 		Number(nodeNamed(n8n, step.tool.nodeName)?.typeVersion) >= 1.3
 	)
 		return step;
-	const ran = await callDirectly(n8n, await loadTools(n8n), step);
-	return await pastOldMcp(guard, call, await resume(guard, call, step, ran));
+	return await pastOldMcp(guard, call, await runDirectly(guard, call, step, await loadTools(n8n)));
 }
 
 async function runWatching(

@@ -7,15 +7,15 @@ import { HermesError } from '../../core/error';
 import { canonicalJson, fieldsOf, sha256, textOf } from '../../core/json';
 import { likenessOfData } from '../../core/repeats';
 import { refusalOutcome, type Outcome } from '../../core/result';
-import { memoryOf } from '../n8nInternals';
+import { memoryOf, type AgentTool } from '../n8nInternals';
 import { ask, refusalIn } from './ask';
-import type { Awaited, Call, Step } from './call';
+import { stepAfterFault, type Awaited, type Call, type Step } from './call';
 import { actionOf, checked, factsOf, judge, nextLookup, noteLookup } from './checks';
 import { checkAddressParts, describeTool } from './describe';
 import { canSleep, fetchApproval, report, reserve } from './gateway';
-import { outcomeOf, type Ran } from './ran';
+import { callDirectly, outcomeOf, type Ran } from './ran';
 import type { Guard } from './settings';
-import { nodeNamed } from './tools';
+import { nodeNamed, type Attached } from './tools';
 
 const MOST_ROUNDS = 50;
 const FILED =
@@ -140,5 +140,19 @@ export async function resume(guard: Guard, call: Call, awaited: Awaited, ran: Ra
 			if (awaited.reservationId) await report(guard, awaited.reservationId, outcome);
 			return awaited.isRead ? tell(outcome) : remember(guard, call, outcome);
 		}
+	}
+}
+
+/** Calls the step's tool with no help from n8n's engine, and goes on. */
+export async function runDirectly(
+	guard: Guard,
+	call: Call,
+	step: Extract<Awaited, { tool: Attached }>,
+	loaded: AgentTool[],
+): Promise<Step> {
+	try {
+		return await resume(guard, call, step, await callDirectly(guard.n8n, loaded, step));
+	} catch (error) {
+		return stepAfterFault(error, step.kind === 'result');
 	}
 }

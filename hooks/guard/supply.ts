@@ -13,7 +13,7 @@ import { resultFor, stepAfterFault, type Step } from './call';
 import { startCall } from './checks';
 import { callDirectly, ranBy } from './ran';
 import { hiddenTools, readGuard } from './settings';
-import { advance, resume } from './steps';
+import { advance, runDirectly } from './steps';
 import { isWatching, knownTools, loadTools, type Attached } from './tools';
 import { nextWatched, recordWatched, startWatching } from './watch';
 
@@ -38,7 +38,7 @@ async function guardCall(
 		notes = call.notes;
 		let step = await advance(guard, call);
 		while (step.kind === 'lookup' || step.kind === 'result')
-			step = await resume(guard, call, step, await callDirectly(n8n, loaded, step));
+			step = await runDirectly(guard, call, step, loaded);
 		return step;
 	})().catch(stepAfterFault);
 	return resultFor(n8n, name, (last as Extract<Step, { kind: 'tell' }>).outcome, notes);
