@@ -38,10 +38,15 @@ export type HermesAction = {
 	repeat_within?: string;
 	/** From the workflow. It is no field of the envelope, so reading an agent's action drops it. */
 	context?: JsonObject;
-	/** No fields of the envelope either. The first names the fields that make two actions the same. */
+	/** The fields that make two actions the same. Reading an agent's action drops it too, and `tool`. */
 	repeat_same?: string[];
 	tool?: Tool;
 };
+
+/** A call of one of an agent's own tools. */
+export function toolAction(name: string, data: JsonObject = {}): HermesAction {
+	return { action: name, target_service: TOOL_SERVICE, operation: name, data };
+}
 
 /** Names are compared without regard to case or outer spaces. */
 export function foldName(name: string): string {

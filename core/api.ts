@@ -47,6 +47,10 @@ export const AGENT_TASK_STATUSES = [
 	'cancelled',
 ] as const;
 
+export function approvalPath(id: string): string {
+	return `${ENDPOINTS.approvals}/${encodeURIComponent(id)}`;
+}
+
 export function isExecuteEndpoint(endpoint: string): boolean {
 	return endpoint === ENDPOINTS.execute || endpoint === ENDPOINTS.executeApproved;
 }

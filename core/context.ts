@@ -1,4 +1,4 @@
-import { HermesError } from './error';
+import { HermesError, invalidData } from './error';
 import { type JsonObject, isObject } from './json';
 import { checkValue } from './limits';
 import { unicodeEscapes } from './text';
@@ -9,8 +9,7 @@ export const MAX_CONTEXT_BYTES = 64 * 1024;
 /** Checks what a workflow says about an action. An empty context is none. */
 export function readContext(given: unknown): JsonObject | undefined | HermesError {
 	if (given === undefined || given === null) return undefined;
-	if (!isObject(given))
-		return new HermesError('VALIDATION_ERROR', 'context must be a JSON object.');
+	if (!isObject(given)) return invalidData('context must be a JSON object.');
 	const unfit = checkValue(given);
 	if (unfit) return unfit;
 	const text = JSON.stringify(given);

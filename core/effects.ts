@@ -2,11 +2,11 @@ import { snakeCase } from './text';
 
 const wordsIn = (text: string): Set<string> => new Set(text.split(' '));
 
-const EFFECTS = wordsIn(
+const CHANGES = wordsIn(
 	'abort accept activate add append apply approve assign cancel clear confirm create deactivate decline delete deny deregister destroy disable disconnect dismiss enable erase execute insert install kick kill leave logout mark modify move notify pause publish purge reboot regenerate register reject remove rename renew reopen resend reset restart restore resume revoke rotate save send sendmail sendmessage sendmsg sendsms signout submit subscribe suspend terminate toggle unarchive unassign unblock uninstall unlink unlock unpublish unregister unsubscribe update upsert wipe withdraw',
 );
 /** Each is also a thing that can be read, as in `get_refund`. */
-const EFFECTS_OR_THINGS = wordsIn(
+const CHANGES_OR_THINGS = wordsIn(
 	'archive ban block book buy call capture change charge close complete copy deploy dial edit import invite join lock merge mute open pay post purchase put refund reply run sell set share sms start stop sync transfer trigger upload void write',
 );
 const READS = wordsIn(
@@ -18,5 +18,5 @@ export function isNamedForEffect(name: string, path: string): boolean {
 	const lastStep = path.split(/[?#]/)[0].split('/').findLast(Boolean) ?? '';
 	const words = snakeCase(`${name} ${lastStep.replace(/\{[^{}]*\}|‹[^‹›]*›/g, '')}`).split('_');
 	const has = (known: Set<string>): boolean => words.some((word) => known.has(word));
-	return has(EFFECTS) || (has(EFFECTS_OR_THINGS) && !has(READS));
+	return has(CHANGES) || (has(CHANGES_OR_THINGS) && !has(READS));
 }

@@ -90,9 +90,7 @@ function checkFields(value: Json | undefined, path: string): HermesError | undef
 
 /** Checks the envelope, and gives a copy that shares nothing with its source. */
 export function readAction(source: unknown): HermesAction | HermesError {
-	if (!isObject(source)) {
-		return new HermesError('VALIDATION_ERROR', 'An action must be a JSON object.');
-	}
+	if (!isObject(source)) return invalidData('An action must be a JSON object.');
 	const draft = tidyDraft(source);
 	draft.data ??= {};
 	for (const name of ['data', 'metadata']) {

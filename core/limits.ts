@@ -1,4 +1,4 @@
-import { HermesError } from './error';
+import { HermesError, invalidData } from './error';
 
 export const MAX_BYTES = 1024 * 1024;
 export const MAX_DEPTH = 64;
@@ -25,12 +25,10 @@ export function checkAddress(address: string): HermesError | undefined {
 
 /** Refuses what would overflow the stack, or would not survive being written as JSON. */
 export function checkValue(value: unknown, depth = 1): HermesError | undefined {
-	if (typeof value === 'number' && !Number.isFinite(value)) {
-		return new HermesError('VALIDATION_ERROR', `The action holds the number ${value}.`);
-	}
-	if (typeof value === 'string' && !value.isWellFormed()) {
-		return new HermesError('VALIDATION_ERROR', 'The action holds half of a Unicode character.');
-	}
+	if (typeof value === 'number' && !Number.isFinite(value))
+		return invalidData(`The action holds the number ${value}.`);
+	if (typeof value === 'string' && !value.isWellFormed())
+		return invalidData('The action holds half of a Unicode character.');
 	if (typeof value !== 'object' || value === null) return undefined;
 	// An n8n expression can put a date object into an action.
 	if ('toJSON' in value && typeof value.toJSON === 'function') return undefined;

@@ -4,7 +4,7 @@ import { catalog, splitRoute } from './catalog';
 import { shortPurpose } from './forModel';
 import { isObject, textOf, type JsonObject } from './json';
 import { findPattern } from './patterns';
-import { checkLists, dataRulesFor, type Policy } from './policy';
+import { checkLists, schemasFor, type Policy } from './policy';
 import { portableSchema } from './schema/portable';
 
 /** A route that can be used, as an action with no data, and the schemas that its data must pass. */
@@ -29,7 +29,7 @@ export function offersUnder(policy: Policy): Offer[] {
 		const action = { action: catalog.get(route)?.label ?? label, ...splitRoute(route), data: {} };
 		if (!isSetUp || findPattern(alwaysBlocked, [route, action.action])) return [];
 		if (checkLists(action, policy) ?? policy.router.checkService(action)) return [];
-		const schemas = [schema, ...dataRulesFor(action, policy).map((rule) => rule.schema)];
+		const schemas = [schema, ...schemasFor(action, policy).map((one) => one.schema)];
 		return [{ action, schemas: schemas.filter(isObject) }];
 	});
 }

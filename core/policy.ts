@@ -10,9 +10,9 @@ import { findPattern } from './patterns';
 import type { HermesActionRouter } from './router';
 import { isRead } from './routeSpec';
 import { rulingOn, type Rule } from './rules/ruling';
-import { type KnownAnswers } from './rules/subject';
+import type { KnownAnswers } from './rules/subject';
 import { validationError } from './schema';
-import type { CustomSchemas, DataRule } from './schema/custom';
+import type { CustomSchemas, DataSchema } from './schema/custom';
 import { withoutUnset } from './schema/unset';
 
 export type ApprovalMode =
@@ -96,7 +96,7 @@ export function checkLists(action: HermesAction, policy: Policy): HermesError | 
 }
 
 /** The schemas that this action's `data` must pass. */
-export function dataRulesFor(action: HermesAction, policy: Policy): DataRule[] {
+export function schemasFor(action: HermesAction, policy: Policy): DataSchema[] {
 	const names = namesOf(action, policy);
 	const shipped = policy.useBuiltInCatalog ? catalog.get(routeOf(action)) : undefined;
 	return [
@@ -107,18 +107,18 @@ export function dataRulesFor(action: HermesAction, policy: Policy): DataRule[] {
 
 /** The action as it is judged and sent. */
 export function withoutUnsetFields(action: HermesAction, policy: Policy): HermesAction {
-	const schemas = dataRulesFor(action, policy).map(({ schema }) => schema);
+	const schemas = schemasFor(action, policy).map(({ schema }) => schema);
 	return { ...action, data: withoutUnset(action.data, schemas) };
 }
 
 function checkData(action: HermesAction, policy: Policy): HermesError | undefined {
-	const verdicts = dataRulesFor(action, policy).map(({ rule, validate }) => ({
+	const checks = schemasFor(action, policy).map(({ rule, validate }) => ({
 		rule,
 		faults: validate(action.data, 'data'),
 	}));
 	return validationError(
-		verdicts.flatMap((verdict) => verdict.faults),
-		{ rule: verdicts.find((verdict) => verdict.faults.length > 0)?.rule },
+		checks.flatMap(({ faults }) => faults),
+		{ rule: checks.find(({ faults }) => faults.length > 0)?.rule },
 	);
 }
 
@@ -143,8 +143,8 @@ function applyRules(action: HermesAction, policy: Policy): Clearance | HermesErr
 
 	const listed = findPattern(policy.sensitive, names);
 	// A schema's author may have had either spelling in mind.
-	const marked = dataRulesFor(action, policy).find(
-		(rule) => rule.isSensitive(action.data) || (data && rule.isSensitive(data)),
+	const marked = schemasFor(action, policy).find(
+		(one) => one.isSensitive(action.data) || (data && one.isSensitive(data)),
 	);
 	const byDefault = listed ? `sensitiveActions: ${listed}` : marked?.rule;
 	const [ruled, message] = ruling?.effect === 'ask' ? [match.rule.name, match.message] : [];

@@ -6,7 +6,7 @@ import type { Policy } from './policy';
 import { choiceOf, MOST_IN_SCHEMA, portableSchema } from './schema/portable';
 import { escapeRegExp } from './text';
 
-const RULES = `To act, reply with one JSON object and nothing else:
+const INSTRUCTIONS = `To act, reply with one JSON object and nothing else:
 {"action": "...", "target_service": "...", "operation": "...", "data": {...}}
 Take action, target_service and operation from one line of the list below. data must match the JSON Schema under that line.
 Add "requires_approval": true if a person should check the action first. You cannot approve an action yourself.
@@ -19,8 +19,8 @@ function describe({ action: { action, target_service, operation }, schemas }: Of
 		sizeOf(schemas) <= MOST_IN_SCHEMA
 			? schemas
 			: [{ description: shortPurpose(descriptionIn(schemas)), ...portableSchema(schemas) }];
-	const rules = shown.map((schema) => `\n  data: ${JSON.stringify(schema, withoutNotes)}`);
-	return `- ${JSON.stringify({ action, target_service, operation })}${rules.join('')}`;
+	const lines = shown.map((schema) => `\n  data: ${JSON.stringify(schema, withoutNotes)}`);
+	return `- ${JSON.stringify({ action, target_service, operation })}${lines.join('')}`;
 }
 
 function nameAmong(names: string[]): JsonObject {
@@ -80,7 +80,7 @@ export function promptHelp(policy: Policy): JsonObject {
 		};
 	}
 	return {
-		agent_prompt: `${RULES}\n\n${offers.map(describe).join('\n')}`,
+		agent_prompt: `${INSTRUCTIONS}\n\n${offers.map(describe).join('\n')}`,
 		action_schema: keepingAll({
 			type: 'object',
 			required: Object.keys(fields),

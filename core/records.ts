@@ -2,8 +2,8 @@ import { ENDPOINTS } from './api';
 import { tidyDraft } from './envelope';
 import { EVENTS } from './events';
 import { noActionFound, type Reading } from './extract/found';
-import { isObject, textOf, type Json, type JsonObject } from './json';
-import { isHermesResult } from './result';
+import { fieldsOf, isObject, textOf, type Json, type JsonObject } from './json';
+import { resultIn } from './result';
 
 /**
  * What the gateway says about an action, as opposed to an action that someone proposes.
@@ -28,9 +28,9 @@ function reportIn(item: Json | undefined): Report | undefined {
 		return recordIn(item.data) ?? { kind: 'record' };
 	if (['id', 'route', 'target_service', 'requester'].every((key) => key in item))
 		return { kind: 'call' };
-	const result = item.error && isHermesResult(item.details) ? item.details : item;
-	if (!isHermesResult(result)) return recordIn(item);
-	const proposed = isObject(result.result) ? result.result.proposed_action : undefined;
+	const result = resultIn(item);
+	if (!result) return recordIn(item);
+	const proposed = fieldsOf(result.result).proposed_action;
 	return (
 		recordIn(result.result) ?? {
 			kind: 'result',

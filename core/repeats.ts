@@ -7,7 +7,7 @@ import { foldText, numberIn } from './rules/values';
  * Two actions are the same if they share `same`. They are a near match if they share `stem`, or if
  * one's stem is among the other's `shorter` forms.
  */
-export type Likeness = { same: string; stem: string; shorter: string[] };
+type Likeness = { same: string; stem: string; shorter: string[] };
 
 export const MOST_FIELDS = 5;
 const MOST_FORMS = 32;

@@ -103,3 +103,9 @@ export function isHermesResult(value: unknown): value is JsonObject & { success:
 		typeof value.success === 'boolean' && typeof value.status === 'string' && 'result' in value
 	);
 }
+
+/** The Hermes result that an item is, or that it holds on the error output. */
+export function resultIn(item: JsonObject): JsonObject | undefined {
+	const result = item.error && isHermesResult(item.details) ? item.details : item;
+	return isHermesResult(result) ? result : undefined;
+}

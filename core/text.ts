@@ -33,6 +33,11 @@ export function unicodeEscapes(text: string): string {
 		.join('');
 }
 
+/** For a label in the panel, from `approval.requested` or `is at least`. */
+export function titleCase(name: string): string {
+	return name.replace(/[._]/g, ' ').replace(/\b(?!at\b)\w/g, (letter) => letter.toUpperCase());
+}
+
 /** A `*` is kept, so that a pattern can be written in the file's own spelling. */
 export function snakeCase(name: string): string {
 	return name

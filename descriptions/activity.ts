@@ -1,15 +1,9 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { ACTIVITY_ENDPOINT, ACTIVITY_STATUSES } from '../core/api';
 import { prepareList } from '../hooks/preSend/request';
-import { readFields } from './records';
+import { listFields } from './records';
 import { routing } from './routing';
 
-const activity = {
-	resource: 'activity',
-	noun: 'action',
-	path: ACTIVITY_ENDPOINT,
-	statuses: ACTIVITY_STATUSES,
-};
 const show = { resource: ['activity'] };
 
 export const activityProperties: INodeProperties[] = [
@@ -30,8 +24,7 @@ export const activityProperties: INodeProperties[] = [
 		default: 'getAll',
 		displayOptions: { show },
 	},
-	// Without the first field, the ID, which no operation of Activity takes.
-	...readFields(activity).slice(1),
+	...listFields('activity', ACTIVITY_STATUSES),
 	{
 		displayName: 'Filters',
 		name: 'filters',

@@ -2,10 +2,10 @@ import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { AGENT_TASK_STATUSES, AGENT_TASKS_ENDPOINT as path } from '../core/api';
 import { prepareReply, prepareTask } from '../hooks/preSend/agentTask';
 import { prepareById } from '../hooks/preSend/request';
-import { readFields, readOperations } from './records';
+import { idField, listFields, readOperations } from './records';
 import { routing } from './routing';
 
-const tasks = { resource: 'agentTask', noun: 'agent task', path, statuses: AGENT_TASK_STATUSES };
+const tasks = { resource: 'agentTask', noun: 'agent task', path };
 const byId = [prepareById('agentTaskId')];
 
 const operations: INodePropertyOptions[] = [
@@ -119,7 +119,8 @@ export const agentTaskProperties: INodeProperties[] = [
 		description: 'Who the agent is in this task',
 		displayOptions: forNewTask,
 	},
-	...readFields(tasks, ['get', 'reply', 'cancel', 'resume', 'restart']),
+	idField(tasks, ['get', 'reply', 'cancel', 'resume', 'restart']),
+	...listFields(tasks.resource, AGENT_TASK_STATUSES),
 	{
 		displayName: 'Reply Text',
 		name: 'replyText',

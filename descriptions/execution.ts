@@ -1,15 +1,10 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
 import { EXECUTION_STATUSES } from '../core/api';
 import { prepareNotDone } from '../hooks/preSend/notDone';
-import { readFields, readOperations } from './records';
+import { idField, listFields, readOperations } from './records';
 import { routing } from './routing';
 
-const executions = {
-	resource: 'execution',
-	noun: 'execution',
-	path: '/v1/executions',
-	statuses: EXECUTION_STATUSES,
-};
+const executions = { resource: 'execution', noun: 'execution', path: '/v1/executions' };
 
 const reportNotDone: INodePropertyOptions = {
 	name: 'Report Not Done',
@@ -33,7 +28,8 @@ const operation: INodeProperties = {
 
 export const executionProperties: INodeProperties[] = [
 	operation,
-	...readFields(executions),
+	idField(executions),
+	...listFields(executions.resource, EXECUTION_STATUSES),
 	{
 		displayName: 'Reason',
 		name: 'reason',

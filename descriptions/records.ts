@@ -1,12 +1,10 @@
 import type { INodeProperties, INodePropertyOptions } from 'n8n-workflow';
+import { titleCase } from '../core/text';
 import { prepareById, prepareList } from '../hooks/preSend/request';
 import { routing } from './routing';
 
 /** A kind of record that the gateway lists under `path`. */
-export type Records = { resource: string; noun: string; path: string; statuses: readonly string[] };
-
-const titleCase = (text: string): string =>
-	text.replaceAll('_', ' ').replace(/\b\w/g, (letter) => letter.toUpperCase());
+type Records = { resource: string; noun: string; path: string };
 
 export function readOperations({ resource, noun, path }: Records): INodePropertyOptions[] {
 	return [
@@ -27,20 +25,20 @@ export function readOperations({ resource, noun, path }: Records): INodeProperty
 	];
 }
 
-export function readFields(
-	{ resource, noun, statuses }: Records,
-	operationsWithId = ['get'],
-): INodeProperties[] {
+export function idField({ resource, noun }: Records, operation = ['get']): INodeProperties {
+	return {
+		displayName: `${titleCase(noun)} ID`,
+		name: `${resource}Id`,
+		type: 'string',
+		required: true,
+		default: '',
+		displayOptions: { show: { resource: [resource], operation } },
+	};
+}
+
+export function listFields(resource: string, statuses: readonly string[]): INodeProperties[] {
 	const show = { resource: [resource], operation: ['getAll'] };
 	return [
-		{
-			displayName: `${titleCase(noun)} ID`,
-			name: `${resource}Id`,
-			type: 'string',
-			required: true,
-			default: '',
-			displayOptions: { show: { ...show, operation: operationsWithId } },
-		},
 		{
 			displayName: 'Status',
 			name: 'status',

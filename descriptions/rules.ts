@@ -1,10 +1,8 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { OPERATORS } from '../core/rules/condition';
+import { titleCase } from '../core/text';
 import { ACTION_OPERATIONS } from './inputFields';
 import { routePicker } from './route';
-
-const titleCase = (words: string): string =>
-	words.replace(/\b(?!at\b)\w/g, (letter) => letter.toUpperCase());
 
 const hide = { operator: ['isEmpty', 'isNotEmpty', 'isKnown'] };
 
@@ -77,8 +75,8 @@ const conditionFields = (hasFacts: boolean): INodeProperties[] => [
 	},
 ];
 
-// True of every row. n8n's routing looks for `effect` outside the row, and so skips these fields,
-// which it would otherwise go through twice for each rule and item.
+// For speed. In the editor this holds for every row. n8n's routing looks for `effect` outside the
+// row, finds none, and so skips fields that it would go through twice for each rule and item.
 const inEveryRow = { show: { effect: ['allow', 'ask', 'block'] } };
 
 const ruleFields = (route: INodeProperties, hasFacts: boolean): INodeProperties[] => [

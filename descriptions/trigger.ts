@@ -1,10 +1,11 @@
 import type { INodeProperties, IWebhookDescription } from 'n8n-workflow';
 import { ALL_EVENTS, EVENTS } from '../core/events';
+import { titleCase } from '../core/text';
 import { claimFields } from './claim';
 import { shownFor } from './shownFor';
 
 const eventOptions = Object.entries(EVENTS).map(([value, description]) => ({
-	name: value.replace(/[._]/g, ' ').replace(/\b\w/g, (letter) => letter.toUpperCase()),
+	name: titleCase(value),
 	value,
 	description,
 }));

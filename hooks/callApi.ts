@@ -22,7 +22,7 @@ export async function callApi(
 ): Promise<HttpReply & { refusal?: string }> {
 	const data = known ?? readCredential(await n8n.getCredentials('hermesApi'));
 	const { baseUrl, apiKey, timeoutSeconds } = data;
-	// Or n8n would read and decrypt it again, which takes longer than the call.
+	// Passed along, or n8n would read and decrypt the credential again, which takes longer than the call.
 	const credentialsDecrypted = { id: '', name: '', type: 'hermesApi', data };
 	const request = {
 		method,

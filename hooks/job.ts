@@ -5,7 +5,7 @@ import type { HermesError } from '../core/error';
 import type { Json, JsonObject } from '../core/json';
 import type { HttpReply } from '../core/response';
 import { refusalOutcome, type Outcome } from '../core/result';
-import { type OnRepeat } from './onRepeat';
+import type { OnRepeat } from './onRepeat';
 import type { Item } from './run';
 
 export type ApiRequest = {
@@ -30,7 +30,7 @@ type About = { action?: HermesAction; draft?: Json; isRead?: boolean };
 export type Refused = About & { kind: 'refused' | 'valid'; outcome: Outcome };
 /** `rule` names why a person is needed. */
 export type Ask = About & { kind: 'ask'; action: HermesAction; request: ApiRequest; rule: string };
-export type Send = About & {
+type Send = About & {
 	kind: 'send';
 	request: ApiRequest;
 	/** The node's rules want a person: the request is a dry run, or the API is to verify an approval. */

@@ -32,7 +32,7 @@ type RuleRow = {
 	effect: Effect;
 	message?: string;
 };
-export type PanelRule = {
+type PanelRule = {
 	name: string;
 	route: string;
 	conditions: Condition[];

@@ -2,7 +2,7 @@ import { tidyDraft, tighten } from '../envelope';
 import { HermesError } from '../error';
 import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../json';
 import { checkLength, MAX_ACTIONS, MAX_DEPTH, tooDeep } from '../limits';
-import { isHermesResult } from '../result';
+import { resultIn } from '../result';
 import {
 	agree,
 	hasDrafts,
@@ -157,9 +157,9 @@ function fromArguments(given: Json, around: JsonObject, depth: number): Reading 
 
 /** If the item is a Hermes result, on either output, gives the action that it proposes. */
 function readResult(item: JsonObject): Reading | undefined {
-	const result = item.error && isHermesResult(item.details) ? item.details : item;
-	if (!isHermesResult(result)) return undefined;
-	const proposed = isObject(result.result) ? result.result.proposed_action : undefined;
+	const result = resultIn(item);
+	if (!result) return undefined;
+	const proposed = fieldsOf(result.result).proposed_action;
 	if (!isObject(proposed)) return noActionFound('the item is a Hermes result that proposes none');
 	const proposal = tidyDraft(proposed);
 	const { approval_status, approval_id } = tidyDraft(item);

@@ -3,6 +3,7 @@ import { FORMATS, type Format } from './formats';
 export type Marker = { format: Format; opens: boolean; text: string; start: number; end: number };
 /** Gives the first marker, or the first start of JSON, at or after a position. */
 type Finder = (text: string, from: number) => Marker | { start: number } | undefined;
+type MarkerFinder = (text: string, from: number) => Marker | undefined;
 
 const JSON_STARTS = [
 	/\{\s*(?:["'“‘\\}]|\/[/*]?|\w+\s*(?::|$)|$)/,
@@ -45,7 +46,6 @@ export const findToken = finderOf(FORMATS, JSON_STARTS);
 const findReasoning = finderOf(
 	FORMATS.filter((format) => isReasoning(format) && format.closes),
 ) as MarkerFinder;
-type MarkerFinder = (text: string, from: number) => Marker | undefined;
 export const findArgument = finderOf(
 	FORMATS.filter(({ kind }) => kind === 'argument'),
 ) as MarkerFinder;

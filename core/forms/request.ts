@@ -4,7 +4,7 @@ import { pathBelow, plainPath, unescapedPath } from '../url';
 import { numbersOrText, type PlainForm } from './plainForm';
 
 /** A query carries nothing for a null or an empty list. */
-export function sentInQuery(fields: JsonObject): JsonObject {
+function sentInQuery(fields: JsonObject): JsonObject {
 	return Object.fromEntries(
 		Object.entries(fields).filter(([, value]) => [value ?? []].flat().length > 0),
 	);

@@ -2,7 +2,7 @@ import { isObject, type JsonObject } from '../json';
 import { portableSchema } from '../schema/portable';
 
 /** A tool's input schema, and how its arguments become an action's `data`. */
-export type Arguments = {
+type Arguments = {
 	schema: JsonObject & { type: 'object' };
 	toData(args: unknown): unknown;
 };

@@ -19,13 +19,13 @@ export type Rule<Given = Subject> = {
 };
 
 /** A rule that applies, and what the agent and the approver are told. */
-export type Match<Own> = { rule: Own; message?: string; isInDoubt: boolean };
+type Match<Own> = { rule: Own; message?: string; isInDoubt: boolean };
 
 /** The first match decided. With `ask`, the others are the further Ask rules that apply. */
-export type Ruling<Own> = { effect: Effect; matches: Array<Match<Own>> };
+type Ruling<Own> = { effect: Effect; matches: Array<Match<Own>> };
 
 /** The action's route, the labels that it also goes by, and whether it changes nothing. */
-export type Target = { route: string; labels?: string[]; isRead: boolean };
+type Target = { route: string; labels?: string[]; isRead: boolean };
 
 function matchOf<Own extends Rule<never>>(rule: Own, answer: Answer): Match<Own> {
 	if (typeof answer === 'boolean') return { rule, message: rule.message, isInDoubt: false };

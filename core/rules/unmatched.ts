@@ -4,7 +4,7 @@ import { catalog, splitRoute } from '../catalog';
 import { HermesError } from '../error';
 import { fieldsOf, type JsonObject } from '../json';
 import { findPattern } from '../patterns';
-import { dataRulesFor, type Policy } from '../policy';
+import { schemasFor, type Policy } from '../policy';
 import { nearest } from '../text';
 
 export function invalidPolicy(message: string, rule: string): HermesError {
@@ -78,7 +78,7 @@ function describesEnvelope({ properties, required }: JsonObject, data: JsonObjec
 export function checkSlips(action: HermesAction, policy: Policy): HermesError | undefined {
 	const route = routeOf(action);
 	const names = [route, foldName(action.action)];
-	const misplaced = dataRulesFor(action, policy).find(({ schema }) =>
+	const misplaced = schemasFor(action, policy).find(({ schema }) =>
 		describesEnvelope(schema, action.data),
 	);
 	if (misplaced) {
@@ -87,12 +87,8 @@ export function checkSlips(action: HermesAction, policy: Policy): HermesError | 
 	}
 	const hasSchema = (name: string): boolean =>
 		policy.schemas.some(({ pattern }) => pattern === name);
-	for (const { where, rule, pattern } of entriesOf({
-		...policy,
-		allowed: [],
-		blocked: [],
-		sensitive: [],
-	})) {
+	const rulesAndSchemas = entriesOf({ ...policy, allowed: [], blocked: [], sensitive: [] });
+	for (const { where, rule, pattern } of rulesAndSchemas) {
 		const meant =
 			!findPattern([pattern], names) && nearest(pattern, [route, `${serviceOf(route)}.*`], 1);
 		if (!meant || (hasSchema(pattern) && hasSchema(route))) continue;

@@ -88,10 +88,10 @@ function compile(pasted: JsonObject, isShipped: boolean): ValidateFunction {
 		keywords: Object.keys(ajv.RULES.keywords),
 		formats: Object.keys(ajv.formats),
 	};
-	const rules = standardized(schema, vocabulary) as AnySchemaObject;
+	const standard = standardized(schema, vocabulary) as AnySchemaObject;
 	try {
-		if (!isShipped) ajv.validateSchema(rules, true);
-		return ajv.compile(rules);
+		if (!isShipped) ajv.validateSchema(standard, true);
+		return ajv.compile(standard);
 	} finally {
 		// Forgets it, so that two schemas may share an $id and neither can refer to the other.
 		ajv.removeSchema();

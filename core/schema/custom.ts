@@ -5,9 +5,10 @@ import { isObject } from '../json';
 import { compileRouteSpec, type RouteSpec } from '../routeSpec';
 import { looksLikeSchema } from './pasted';
 
-export type DataRule = Pick<RouteSpec, 'schema' | 'validate' | 'isSensitive'> & { rule: string };
+/** A schema for an action's data. `rule` names it in a refusal. */
+export type DataSchema = Pick<RouteSpec, 'schema' | 'validate' | 'isSensitive'> & { rule: string };
 /** By route, label or pattern. */
-export type CustomSchemas = Array<DataRule & { pattern: string }>;
+export type CustomSchemas = Array<DataSchema & { pattern: string }>;
 
 const MAX_CACHED = 200;
 const cache = new Map<string, CustomSchemas | HermesError>();

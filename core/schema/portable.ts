@@ -1,7 +1,7 @@
 // What a model is shown of a schema. Gemini, OpenAI and Claude each refuse some keywords, and n8n's
 // converters follow no $ref and fill in defaults. The whole schema still does the checking.
 import { shortened, sizeOf } from '../forModel';
-import { isObject, stepsOfPointer, textOf, type Json, type JsonObject } from '../json';
+import { fieldsOf, isObject, stepsOfPointer, textOf, type Json, type JsonObject } from '../json';
 
 /** The schemas that describe one value, each with the document that its references point into. */
 type Parts = Array<{ schema: JsonObject; root: JsonObject; isAlternative: boolean }>;
@@ -71,7 +71,7 @@ export function isMapEntry(root: JsonObject, steps: string[]): boolean {
 		const entries = schemas
 			.flatMap((one) => [
 				one.additionalProperties,
-				...Object.values(isObject(one.patternProperties) ? one.patternProperties : {}),
+				...Object.values(fieldsOf(one.patternProperties)),
 			])
 			.filter(isObject);
 		const items = schemas.flatMap((one) => [...listOf(one.items), ...listOf(one.prefixItems)]);
@@ -112,7 +112,7 @@ export function choiceOf(values: Json[]): { enum?: Json[]; description?: string 
 	return written ? { description: `${values.length > 1 ? 'One of' : 'Always'} ${written}` } : {};
 }
 
-function rulesInWords(schema: JsonObject): string[] {
+function limitsInWords(schema: JsonObject): string[] {
 	return Object.entries(IN_WORDS).flatMap(([keyword, words]) => {
 		const value =
 			schema[keyword] === true ? schema[keyword.replace('exclusiveM', 'm')] : schema[keyword];
@@ -128,11 +128,11 @@ function below(parts: Parts, pick: (schema: JsonObject) => Json | undefined): Pa
 }
 
 /** One level of fields. The objects among them are added to `found`. */
-function fieldsOf({ parts, depth }: Unopened, wording: number, found: Unopened[]): JsonObject {
+function oneLevel({ parts, depth }: Unopened, wording: number, found: Unopened[]): JsonObject {
 	const sure = parts.filter(({ isAlternative }) => !isAlternative);
 	const required = [...new Set(sure.flatMap(({ schema }) => listOf(schema.required).map(textOf)))];
-	const rules = parts.flatMap(({ schema }) => Object.entries(schema.properties ?? {}));
-	const names = new Set([...required, ...rules.filter(([, rule]) => rule).map(([name]) => name)]);
+	const listed = parts.flatMap(({ schema }) => Object.entries(schema.properties ?? {}));
+	const names = new Set([...required, ...listed.filter(([, one]) => one).map(([name]) => name)]);
 	// n8n drops the keys that an object with fields does not name.
 	const isMap = parts.some(
 		({ schema }) => schema.patternProperties || isObject(schema.additionalProperties),
@@ -172,7 +172,7 @@ function plain(all: Parts, depth: number, wording: number, found: Unopened[]): J
 	const description = [
 		all.map(({ schema }) => textOf(schema.description)).find(Boolean),
 		choicesInWords,
-		...rulesInWords(sure),
+		...limitsInWords(sure),
 	]
 		.filter(Boolean)
 		.join('. ');
@@ -201,7 +201,7 @@ function plain(all: Parts, depth: number, wording: number, found: Unopened[]): J
 function opened(object: Unopened, room: number): { fields: JsonObject; found: Unopened[] } {
 	for (let step = 0; ; step++) {
 		const found: Unopened[] = [];
-		const fields = fieldsOf(object, WORDINGS[step], found);
+		const fields = oneLevel(object, WORDINGS[step], found);
 		if (sizeOf(fields) <= room || step === WORDINGS.length - 1) return { fields, found };
 	}
 }

@@ -1,14 +1,9 @@
 import type { INodeProperties } from 'n8n-workflow';
 import { APPROVAL_STATUSES, ENDPOINTS } from '../../core/api';
-import { readFields, readOperations } from '../records';
+import { idField, listFields, readOperations } from '../records';
 import { sendAndWait, sendAndWaitFields } from './sendAndWait';
 
-const approvals = {
-	resource: 'approval',
-	noun: 'approval',
-	path: ENDPOINTS.approvals,
-	statuses: APPROVAL_STATUSES,
-};
+const approvals = { resource: 'approval', noun: 'approval', path: ENDPOINTS.approvals };
 
 export const approvalProperties: INodeProperties[] = [
 	{
@@ -20,6 +15,7 @@ export const approvalProperties: INodeProperties[] = [
 		default: 'sendAndWait',
 		displayOptions: { show: { resource: ['approval'] } },
 	},
-	...readFields(approvals),
+	idField(approvals),
+	...listFields(approvals.resource, APPROVAL_STATUSES),
 	...sendAndWaitFields,
 ];

@@ -85,7 +85,7 @@ export function ask(
 	return { kind: 'answer', nodeName: node.name, parameters, askedIn: guard.n8n.getExecutionId() };
 }
 
-/** Why the answer is no yes, if it is not. */
+/** Gives nothing if the person approved. */
 export function refusalIn(ran: Ran): HermesError | undefined {
 	if ('failure' in ran)
 		return new HermesError(

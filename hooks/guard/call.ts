@@ -1,12 +1,12 @@
 // One call of a tool, between the steps of its way through the guard.
 import type { INodeParameters } from 'n8n-workflow';
-import { TOOL_SERVICE } from '../../core/action';
+import { toolAction } from '../../core/action';
 import { HermesError, messageOf } from '../../core/error';
 import { cutForModel } from '../../core/forModel';
 import { fieldsOf, type Json, type JsonObject } from '../../core/json';
 import { repeatNote } from '../../core/repeats';
 import { buildResult, inDoubt, refusalOutcome, type Outcome } from '../../core/result';
-import type { GuardFunctions } from '../n8nInternals';
+import type { GuardFunctions } from './n8nInternals';
 import type { Attached } from './tools';
 
 /** Sleeping executions are stored with it, so no field can be renamed. */
@@ -19,14 +19,25 @@ export type Call = {
 	notes: string[];
 	/** The lookups made since the last wait. One that found nothing has no `fact`. */
 	found: Array<{ name: string; read?: { route: string; data: JsonObject }; fact?: Json }>;
-	/** What the execution remembers it by: as the model wrote it, and as it was edited. */
+	/** Hashes by which the execution knows a repeat: of the call as written, and as edited. */
 	keys: string[];
 	approvalId?: string;
 	/** The execution in which a person said yes through Ask. */
 	approvedIn?: string;
+	/** From the gateway's FACTS_OUTDATED, to be sent back with fresh facts. */
 	turns?: JsonObject;
+	/** How often it has been judged. */
 	rounds: number;
 };
+
+export function newCall(
+	tool: Attached,
+	data: JsonObject,
+	context?: JsonObject,
+	notes: string[] = [],
+): Call {
+	return { tool, data, context, notes, found: [], keys: [], rounds: 0 };
+}
 
 /** What the guard waits for, with what it must know when that comes. */
 export type Awaited =
@@ -54,12 +65,7 @@ export function resultFor(
 	outcome: Outcome,
 	notes: string[] = [],
 ): JsonObject {
-	const subject = {
-		action: name,
-		target_service: TOOL_SERVICE,
-		operation: name,
-		correlation_id: n8n.getExecutionId(),
-	};
+	const subject = { ...toolAction(name), correlation_id: n8n.getExecutionId() };
 	const whole = buildResult(subject, outcome, new Date());
 	const note = [...notes, ...(outcome.replayed ? [repeatNote(whole)] : [])].join(' ');
 	const { success, status, result, error } = whole;

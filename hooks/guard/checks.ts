@@ -1,6 +1,6 @@
 // What is made of a call before anyone is asked: check, look up, decide.
 // Each function throws a HermesError for a call that is refused.
-import { TOOL_SERVICE, type HermesAction } from '../../core/action';
+import { TOOL_SERVICE, toolAction, type HermesAction } from '../../core/action';
 import { readAction } from '../../core/envelope';
 import { HermesError, invalidData } from '../../core/error';
 import { fieldsOf, textOf, type JsonObject } from '../../core/json';
@@ -13,22 +13,20 @@ import { compileSchema, validationError } from '../../core/schema';
 import { withoutUnset } from '../../core/schema/unset';
 import { fetchKnown } from '../knownValues';
 import { checkQuery } from '../preSend/toolCall';
-import { argumentNames, type Awaited, type Call } from './call';
+import { argumentNames, newCall, type Awaited, type Call } from './call';
 import { checkAddressParts, describeTool } from './describe';
 import type { Ran } from './ran';
 import { routeOfTool, type Guard } from './settings';
 import type { Attached } from './tools';
 
+/** The parts of a policy that the guard's panel does not have. */
+const NO_LISTS = { allowed: [], blocked: [], sensitive: [], schemas: [], useBuiltInCatalog: false };
 const router = new HermesActionRouter(adapterRegistry, [TOOL_SERVICE]);
 
 export const factsOf = ({ found }: Call): JsonObject =>
 	Object.fromEntries(
 		found.filter(({ fact }) => fact !== undefined).map(({ name, fact }) => [name, fact]),
 	);
-
-export function actionOf({ name }: Attached, data: JsonObject): HermesAction {
-	return { action: name, target_service: TOOL_SERVICE, operation: name, data };
-}
 
 /** The arguments that the tool declares, if they fit its schema. */
 export function checked(tool: Attached, written: JsonObject): JsonObject {
@@ -42,7 +40,7 @@ export function checked(tool: Attached, written: JsonObject): JsonObject {
 	const declared = Object.fromEntries(
 		Object.entries(written).filter(([name]) => names.includes(name)),
 	);
-	const action = readAction(actionOf(tool, declared));
+	const action = readAction(toolAction(tool.name, declared));
 	if (action instanceof HermesError) throw action;
 	const data = withoutUnset(action.data, [tool.schema]);
 	const fault =
@@ -64,7 +62,7 @@ export function startCall(
 		strays.length > 0
 			? [`The tool has no argument ${strays.join(' or ').slice(0, 200)}, so that was left out.`]
 			: [];
-	return { tool, data, context, notes, found: [], keys: [], rounds: 0 };
+	return newCall(tool, data, context, notes);
 }
 
 /** A lookup whose arguments the call does not have is not made, and no rule can go by it. */
@@ -132,12 +130,14 @@ export async function judge(
 	const known = credential && (await fetchKnown(n8n, credential, action, given));
 	const schema = { 'x-read-only': action.tool?.read_only };
 	const clearance = evaluatePolicy(action, {
+		...NO_LISTS,
+		...given,
 		approvalMode: credential?.approvalMode ?? 'require_approval_for_sensitive_actions',
-		...{ allowed: [], blocked: [], sensitive: [], schemas: [], useBuiltInCatalog: false },
 		apiRoutes: new Map([
 			[routeOfTool(call.tool), { label: call.tool.name, schema, isSetUp: true }],
 		]),
-		...{ router, known, ...given },
+		router,
+		known,
 	});
 	if (clearance instanceof HermesError) throw clearance;
 	return clearance;

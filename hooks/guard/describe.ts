@@ -4,7 +4,7 @@ import type { Tool } from '../../core/action';
 import { isNamedForEffect } from '../../core/effects';
 import { invalidData, type HermesError } from '../../core/error';
 import { canonicalJson, isObject, sha256, textOf, type JsonObject } from '../../core/json';
-import { resolve, TOKEN } from './resolve';
+import { resolve, SECRET_NAME } from './resolve';
 import type { Guard } from './settings';
 import { AI_NODES, nodeNamed, type Attached } from './tools';
 
@@ -13,7 +13,7 @@ const HIDDEN = '(hidden)';
 const LIKE_A_KEY = /[\w-]{20,}|(?<=\/\/)[^/@\s]+(?=@)/g;
 const NAMED_SECRET =
 	/((?:auth(?!or(?!i[sz]))|token|secret|passw|pwd|signature|key(?!word))[\w-]{0,20}["']?\s{0,9}[=:]\s{0,9}["']?(?:Bearer |Basic )?)[^\s"'&,}‹]+/gi;
-const NO_EFFECT =
+const NOT_SENT =
 	/^(?:toolDescription|descriptionType|options\.timeout)$|(?:^|\.)(?:schema|matchingColumns)\./;
 const NOT_SHOWN =
 	/header|(?:js|python)Code|^(?:authentication|genericAuthType|nodeCredentialType|inputSchema|jsonSchemaExample)$|(?:^|\.)(?:send[A-Z](?:ody|uery)|specify\w+|contentType|mappingMode)$/i;
@@ -56,7 +56,7 @@ function onlyReads(
 	values: Record<string, string>,
 ): boolean {
 	const { method = 'GET', operation = '', url = '' } = values;
-	// That is how data leaves, whatever the method.
+	// A model that chooses the host can send data anywhere, whatever the method.
 	const modelChoosesHost = Object.entries(values).some(
 		([path, value]) =>
 			/(?:url|uri|host|endpoint|domain|proxy)$|^header\.host$/i.test(path) &&
@@ -84,20 +84,20 @@ export function describeTool(guard: Guard, tool: Attached): Tool & { does: JsonO
 		? { ...node.parameters, description: '' }
 		: node.parameters;
 	const saved = flatten(own, '').filter(
-		([path, value]) => (value ?? '') !== '' && !NO_EFFECT.test(path),
+		([path, value]) => (value ?? '') !== '' && !NOT_SENT.test(path),
 	);
 	// A token from an earlier node is new each time, and the call is still the same.
 	const values = Object.fromEntries(
 		saved.map(([path, value]) => [
 			path,
-			TOKEN.test(path) ? String(value) : resolve(guard, tool, String(value)),
+			SECRET_NAME.test(path) ? String(value) : resolve(guard, tool, String(value)),
 		]),
 	);
 	const shown = Object.entries(values)
 		.filter(([path, value]) => !NOT_SHOWN.test(path) && value !== 'false')
 		.map(([path, value]) => [
 			path,
-			TOKEN.test(path) || /(?:^|[^a-z])key$/i.test(path) ? HIDDEN : withoutSecrets(value),
+			SECRET_NAME.test(path) || /(?:^|[^a-z])key$/i.test(path) ? HIDDEN : withoutSecrets(value),
 		]);
 	const accounts = Object.values(node.credentials ?? {}).map(({ id }) => id);
 	return {

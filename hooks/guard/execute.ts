@@ -11,19 +11,12 @@ import {
 	type IWebhookFunctions,
 	type IWebhookResponseData,
 } from 'n8n-workflow';
+import { approvalPath } from '../../core/api';
 import { messageOf } from '../../core/error';
 import { fieldsOf, textOf, type JsonObject } from '../../core/json';
 import { callApi } from '../callApi';
-import {
-	ownNode,
-	protectWaitingAgents,
-	runAsBuilt,
-	runOnce,
-	sleepAlone,
-	takeRequest,
-	wokenSleeperOf,
-} from '../n8nInternals';
-import { showRequest } from '../waiting/resume';
+import { protectWaitingAgents, wokenSleeperOf } from '../n8nInternals';
+import { showRequest, stayAsleep } from '../waiting/resume';
 import {
 	argumentNames,
 	resultFor,
@@ -33,7 +26,7 @@ import {
 	type Step,
 } from './call';
 import { startCall } from './checks';
-import { approvalPath } from './gateway';
+import { ownNode, runAsBuilt, runOnce, sleepAlone, takeRequest } from './n8nInternals';
 import { isMcp, ranByEngine } from './ran';
 import { hiddenTools, readGuard, type Guard } from './settings';
 import { advance, resume, runDirectly } from './steps';
@@ -45,7 +38,7 @@ type Kept = { call: Call; awaited: Awaited };
 /** The panel is read once for a call, and again after a sleep, from which the call comes back as a copy. */
 const panels = new WeakMap<Call, Guard>();
 
-/** n8n lays this over the agent's item, which must neither stand in for an argument nor pass for an answer. */
+/** The tool's input. n8n lays it over the agent's item, whose fields must not pass for arguments or an answer. */
 function inputFor(n8n: IExecuteFunctions, awaited: Awaited): JsonObject {
 	// A wait that ends by itself gives its input back.
 	if (!('tool' in awaited)) return { data: null };
@@ -95,7 +88,7 @@ function requestTo(n8n: IExecuteFunctions, kept: Kept): EngineRequest {
 }
 
 /** Before its version 1.3, the MCP client drops the mark of an error when the engine runs it. */
-async function pastOldMcp(guard: Guard, call: Call, step: Step): Promise<Step> {
+async function runOldMcpTools(guard: Guard, call: Call, step: Step): Promise<Step> {
 	const { n8n } = guard;
 	if (
 		!('tool' in step) ||
@@ -103,7 +96,8 @@ async function pastOldMcp(guard: Guard, call: Call, step: Step): Promise<Step> {
 		Number(nodeNamed(n8n, step.tool.nodeName)?.typeVersion) >= 1.3
 	)
 		return step;
-	return await pastOldMcp(guard, call, await runDirectly(guard, call, step, await loadTools(n8n)));
+	const next = await runDirectly(guard, call, step, await loadTools(n8n));
+	return await runOldMcpTools(guard, call, next);
 }
 
 async function runWatching(
@@ -156,7 +150,7 @@ export async function runGuard(
 		);
 		panels.set(call, guard);
 		const next = kept ? resume(guard, call, kept.awaited, ranByEngine(task)) : advance(guard, call);
-		return await pastOldMcp(guard, call, await next);
+		return await runOldMcpTools(guard, call, await next);
 	})().catch((error: unknown) => stepAfterFault(error, kept?.awaited.kind === 'result'));
 	if (step.kind !== 'tell') return requestTo(n8n, { call: call as Call, awaited: step });
 	return [
@@ -170,13 +164,7 @@ export async function wakeGuard(n8n: IWebhookFunctions): Promise<IWebhookRespons
 	if (n8n.getRequestObject().method === 'GET') return showRequest(n8n, [awaited]);
 	const { statusCode, body } = await callApi(n8n, 'GET', approvalPath(textOf(awaited.approval_id)));
 	const { status, is_paused } = fieldsOf(body);
-	// A 503 makes the gateway call again.
-	const isAway = is_paused || ![200, 404].includes(statusCode);
-	if (!isAway && status !== 'pending')
-		return { workflowData: [[{ json: {} }]], webhookResponse: { waiting: false } };
-	n8n
-		.getResponseObject()
-		.status(isAway ? 503 : 202)
-		.json({ waiting: true });
-	return { noWebhookResponse: true };
+	if (is_paused || ![200, 404].includes(statusCode)) return stayAsleep(n8n, 503);
+	if (status === 'pending') return stayAsleep(n8n, 202);
+	return { workflowData: [[{ json: {} }]], webhookResponse: { waiting: false } };
 }

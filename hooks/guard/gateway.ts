@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { sleep } from 'n8n-workflow';
 import type { HermesAction } from '../../core/action';
-import { ENDPOINTS, RESERVATIONS_ENDPOINT } from '../../core/api';
+import { approvalPath, RESERVATIONS_ENDPOINT } from '../../core/api';
 import { HermesError } from '../../core/error';
 import { fieldsOf, isObject, textOf, type JsonObject } from '../../core/json';
 import { checkLength, checkValue } from '../../core/limits';
@@ -19,9 +19,6 @@ const REPORT_WAITS_MS = [250, 1000, 4000];
 
 export const canSleep = ({ n8n, isOwnRun }: Guard): boolean => isOwnRun && !wouldLoseResult(n8n);
 
-export const approvalPath = (id: string): string =>
-	`${ENDPOINTS.approvals}/${encodeURIComponent(id)}`;
-
 function unreachable(refusal?: string): HermesError {
 	const cause = refusal ?? 'The gateway did not answer, or is older than this node.';
 	return new HermesError('HERMES_API_ERROR', `Nothing was done. ${cause}`);
@@ -37,26 +34,21 @@ export async function reserve(
 ): Promise<Outcome> {
 	const { n8n, credential, title } = guard;
 	const onRepeat = onRepeatFor(guard, call.tool);
-	const reply = await callApi(
-		n8n,
-		'POST',
-		RESERVATIONS_ENDPOINT,
-		{
-			...action,
-			tool: { ...action.tool, allowed: allowRule ? true : undefined },
-			facts,
-			lookups: call.found.flatMap(({ read }) => read ?? []),
-			turns: call.turns,
-			requires_approval: !!approvalRule,
-			reason: message,
-			title,
-			approval_id: call.approvalId,
-			correlation_id: n8n.getExecutionId(),
-			...(onRepeat === 'run' ? { idempotency_key: randomUUID() } : onRepeat),
-			callback_url: canSleep(guard) ? n8n.getWorkflowDataProxy(0).$execution.resumeUrl : undefined,
-		},
-		credential,
-	);
+	const body = {
+		...action,
+		tool: { ...action.tool, allowed: allowRule ? true : undefined },
+		facts,
+		lookups: call.found.flatMap(({ read }) => read ?? []),
+		turns: call.turns,
+		requires_approval: !!approvalRule,
+		reason: message,
+		title,
+		approval_id: call.approvalId,
+		correlation_id: n8n.getExecutionId(),
+		...(onRepeat === 'run' ? { idempotency_key: randomUUID() } : onRepeat),
+		callback_url: canSleep(guard) ? n8n.getWorkflowDataProxy(0).$execution.resumeUrl : undefined,
+	};
+	const reply = await callApi(n8n, 'POST', RESERVATIONS_ENDPOINT, body, credential);
 	if (!isHermesResult(reply.body) || reply.statusCode === 404)
 		return refusalOutcome(unreachable(reply.refusal));
 	return normalizeResponse(reply, RESERVATIONS_ENDPOINT);
@@ -64,13 +56,8 @@ export async function reserve(
 
 /** The request for approval as it stands. Throws a HermesError if the gateway does not say. */
 export async function fetchApproval({ n8n, credential }: Guard, id: string): Promise<JsonObject> {
-	const { statusCode, body, refusal } = await callApi(
-		n8n,
-		'GET',
-		approvalPath(id),
-		undefined,
-		credential,
-	);
+	const path = approvalPath(id);
+	const { statusCode, body, refusal } = await callApi(n8n, 'GET', path, undefined, credential);
 	if (statusCode === 200 && isObject(body) && isObject(fieldsOf(body.action).data)) return body;
 	throw unreachable(refusal);
 }
@@ -96,9 +83,6 @@ export async function deliver(
 
 /** If it never arrives, the gateway puts the call under Unclear. */
 export async function report(guard: Guard, id: string, outcome: Outcome): Promise<void> {
-	await deliver(
-		guard,
-		`${RESERVATIONS_ENDPOINT}/${encodeURIComponent(id)}/outcome`,
-		reportOf(outcome),
-	);
+	const path = `${RESERVATIONS_ENDPOINT}/${encodeURIComponent(id)}/outcome`;
+	await deliver(guard, path, reportOf(outcome));
 }

@@ -1,11 +1,11 @@
 // What became of a tool's run, whether the engine ran it or the guard called it.
-import type { INode, ITaskData } from 'n8n-workflow';
+import type { INode, INodeExecutionData, ITaskData } from 'n8n-workflow';
 import { HermesError } from '../../core/error';
 import { fieldsOf, isObject, textOf, type Json, type JsonObject } from '../../core/json';
 import { carriesRefusal, startsAsJson } from '../../core/refusal';
 import { inDoubt, refusalOutcome, type Outcome } from '../../core/result';
 import { neverArrived } from '../../core/retry';
-import { type AgentTool, type GuardFunctions } from '../n8nInternals';
+import type { AgentTool, GuardFunctions } from './n8nInternals';
 import { AI_NODES, nodeNamed, type Attached } from './tools';
 
 /** `code` is an HTTP status or a network error's code, if n8n gives one. */
@@ -55,9 +55,12 @@ function outputIn(given: Json): Ran {
 	return isError ? failureIn({ message: output, httpCode }) : { output };
 }
 
+export const itemsOf = (task: ITaskData | undefined): INodeExecutionData[] | null | undefined =>
+	(task?.data?.ai_tool ?? task?.data?.main)?.[0];
+
 export function ranByEngine(task: ITaskData | undefined): Ran {
 	if (task?.error) return failureIn(task.error);
-	const items = (task?.data?.ai_tool ?? task?.data?.main)?.[0];
+	const items = itemsOf(task);
 	return items
 		? outputIn(items.map(({ json }) => json as JsonObject))
 		: failureIn({ message: 'It gave no answer.' });

@@ -4,7 +4,7 @@ import { argumentNames } from './call';
 import type { Guard } from './settings';
 import type { Attached } from './tools';
 
-export const TOKEN =
+export const SECRET_NAME =
 	/auth(?!or(?!i[sz]))|token|secret|passw|pwd|credential|signature|cookie|(?:api|access|private)[\s_-]?key/i;
 /** They change from one reading to the next, or hold secrets. */
 const UNSTEADY =
@@ -28,7 +28,7 @@ export function resolve({ n8n }: Guard, tool: Attached, written: string): string
 	function withValues(code: string): string {
 		return code.replace(REFERENCE, (reference) => {
 			try {
-				return readsArgument(reference) || TOKEN.test(reference)
+				return readsArgument(reference) || SECRET_NAME.test(reference)
 					? reference
 					: JSON.stringify(evaluate(reference));
 			} catch {
@@ -45,8 +45,9 @@ export function resolve({ n8n }: Guard, tool: Attached, written: string): string
 		if (FROM_MODEL.test(code) || readsArgument(code))
 			return `‹${withValues(code.replace(ARGUMENT, '$1'))}›${after}`;
 		return (
-			(UNSTEADY.test(code) || TOKEN.test(code) ? `{{ ${withValues(code)} }}` : evaluate(code)) +
-			after
+			(UNSTEADY.test(code) || SECRET_NAME.test(code)
+				? `{{ ${withValues(code)} }}`
+				: evaluate(code)) + after
 		);
 	}
 	// A Code tool's text is no expression, and the older HTTP tool writes an argument as {name}.

@@ -1,5 +1,5 @@
 // The guard's panel, read and checked against the tools that are attached.
-import { nodeNameToToolName, type INode } from 'n8n-workflow';
+import { nodeNameToToolName } from 'n8n-workflow';
 import { foldName, TOOL_SERVICE } from '../../core/action';
 import { readCredential, type HermesCredential } from '../../core/credential';
 import { HermesError } from '../../core/error';
@@ -10,12 +10,12 @@ import { testOf } from '../../core/rules/condition';
 import type { Rule } from '../../core/rules/ruling';
 import { invalidPolicy } from '../../core/rules/unmatched';
 import { checkBaseUrl } from '../../core/url';
-import { memoryOf, ownNode, type GuardFunctions } from '../n8nInternals';
 import { checkExpressions, expressionsIn } from '../notFromModel';
 import { checkHeeded, onRepeatIn, type OnRepeat } from '../onRepeat';
 import { rulesIn } from '../policy';
 import { contextIn } from '../preSend/validateActions';
 import { argumentNames } from './call';
+import { memoryOf, ownNode, type GuardFunctions } from './n8nInternals';
 import { knownTools, type Attached } from './tools';
 
 type Argument = { name: string; field: string };
@@ -25,11 +25,10 @@ type LookupRow = {
 	forTools?: string;
 	arguments?: { argument?: Argument[] };
 };
-export type Lookup = { name: string; tool: Attached; forTools: Attached[]; arguments: Argument[] };
+type Lookup = { name: string; tool: Attached; forTools: Attached[]; arguments: Argument[] };
 
 export type Guard = {
 	n8n: GuardFunctions;
-	node: INode;
 	/** None if there is no gateway. */
 	credential?: HermesCredential;
 	tools: Attached[];
@@ -126,7 +125,7 @@ async function credentialOf(n8n: GuardFunctions): Promise<HermesCredential> {
 /** Throws a HermesError if the panel cannot be used. */
 export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise<Guard> {
 	const node = ownNode(n8n);
-	// In its own run the guard has put its item back. Otherwise that may be a sub-agent's, with a model's arguments.
+	// In its own run, `takeRequest` has restored the agent's item. Otherwise a sub-agent's item may hold a model's arguments.
 	const givenByModel = (): object | undefined => {
 		const item = isOwnRun ? {} : fieldsOf(n8n.getWorkflowDataProxy(0).$json);
 		return isOwnRun || 'toolCallId' in item ? item : undefined;
@@ -148,7 +147,6 @@ export async function readGuard(n8n: GuardFunctions, isOwnRun: boolean): Promise
 		);
 	return {
 		n8n,
-		node,
 		credential,
 		tools,
 		isOwnRun,

@@ -1,18 +1,18 @@
 // One call's way through the guard: check, look up, decide, ask, reserve, run, report, tell.
 // Each function throws a HermesError for a call that is refused.
 import type { INode } from 'n8n-workflow';
-import type { HermesAction } from '../../core/action';
+import { toolAction, type HermesAction } from '../../core/action';
 import { approvalRequired } from '../../core/approval';
 import { HermesError } from '../../core/error';
 import { canonicalJson, fieldsOf, sha256, textOf } from '../../core/json';
 import { likenessOfData } from '../../core/repeats';
 import { refusalOutcome, type Outcome } from '../../core/result';
-import { memoryOf, type AgentTool } from '../n8nInternals';
 import { ask, refusalIn } from './ask';
 import { stepAfterFault, type Awaited, type Call, type Step } from './call';
-import { actionOf, checked, factsOf, judge, nextLookup, noteLookup } from './checks';
+import { checked, factsOf, judge, nextLookup, noteLookup } from './checks';
 import { checkAddressParts, describeTool } from './describe';
 import { canSleep, fetchApproval, report, reserve } from './gateway';
+import { memoryOf, type AgentTool } from './n8nInternals';
 import { callDirectly, outcomeOf, type Ran } from './ran';
 import type { Guard } from './settings';
 import { nodeNamed, type Attached } from './tools';
@@ -91,13 +91,13 @@ export async function advance(guard: Guard, call: Call): Promise<Step> {
 			'The records kept changing, so nothing was done. Try again shortly.',
 		);
 
-	const action = { ...actionOf(call.tool, call.data), context: call.context, tool };
+	const action = { ...toolAction(call.tool.name, call.data), context: call.context, tool };
 	const clearance = await judge(guard, action, call);
 	const run = { kind: 'result', tool: call.tool, data: call.data, isRead } as const;
 	if (!guard.credential) {
 		const isNear = outcomesSoFar(guard)[nearKey] && NEAR_MATCH;
 		const isHeld = clearance.approvalRule ?? isNear ?? !(isRead || clearance.allowRule);
-		// Retry Execution starts from the old yes, which may have been used.
+		// n8n's Retry Execution would start from an earlier execution's yes, which may have been used.
 		const hasYes = call.approvedIn && call.approvedIn === guard.n8n.getExecutionId();
 		return isHeld && !hasYes
 			? ask(guard, action, factsOf(call), { ...isNear, ...(clearance.approvalRule && clearance) })
@@ -132,11 +132,8 @@ export async function resume(guard: Guard, call: Call, awaited: Awaited, ran: Ra
 			noteLookup(call, awaited, ran);
 			return await advance(guard, call);
 		case 'result': {
-			const outcome = outcomeOf(
-				ran,
-				nodeNamed(guard.n8n, awaited.tool.nodeName) as INode,
-				awaited.isRead,
-			);
+			const node = nodeNamed(guard.n8n, awaited.tool.nodeName) as INode;
+			const outcome = outcomeOf(ran, node, awaited.isRead);
 			if (awaited.reservationId) await report(guard, awaited.reservationId, outcome);
 			return awaited.isRead ? tell(outcome) : remember(guard, call, outcome);
 		}

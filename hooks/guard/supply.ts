@@ -8,9 +8,9 @@ import {
 import pLimit from 'p-limit';
 import { messageOf } from '../../core/error';
 import { isObject, type JsonObject } from '../../core/json';
-import { asToolkit, bypassedNode, ownNode, runOnce, type AgentTool } from '../n8nInternals';
 import { resultFor, stepAfterFault, type Step } from './call';
 import { startCall } from './checks';
+import { asToolkit, bypassedNode, ownNode, runOnce, type AgentTool } from './n8nInternals';
 import { callDirectly, ranBy } from './ran';
 import { hiddenTools, readGuard } from './settings';
 import { advance, runDirectly } from './steps';
@@ -30,11 +30,8 @@ async function guardCall(
 	let notes: string[] = [];
 	const last = await (async (): Promise<Step> => {
 		const guard = await readGuard(n8n, false);
-		const call = startCall(
-			guard,
-			guard.tools.find((tool) => tool.name === name),
-			written,
-		);
+		const tool = guard.tools.find((one) => one.name === name);
+		const call = startCall(guard, tool, written);
 		notes = call.notes;
 		let step = await advance(guard, call);
 		while (step.kind === 'lookup' || step.kind === 'result')
@@ -95,11 +92,6 @@ export async function supplyTools(n8n: ISupplyDataFunctions): Promise<SupplyData
 		n8n.addOutputData(NodeConnectionTypes.AiTool, index, [[{ json }]]);
 		return JSON.stringify([json]);
 	};
-	return {
-		response: asToolkit(
-			nodeName,
-			loaded.filter(({ name }) => !hidden.includes(name)),
-			call,
-		),
-	};
+	const shown = loaded.filter(({ name }) => !hidden.includes(name));
+	return { response: asToolkit(nodeName, shown, call) };
 }

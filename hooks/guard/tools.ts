@@ -10,7 +10,7 @@ import {
 	toolsIn,
 	type AgentTool,
 	type GuardFunctions,
-} from '../n8nInternals';
+} from './n8nInternals';
 
 /** Sleeping executions are stored with it, so no field can be renamed. */
 export type Attached = { name: string; nodeName: string; schema: JsonObject; isInToolkit: boolean };

@@ -7,18 +7,19 @@ import {
 	type INodeExecutionData,
 	type ITaskData,
 } from 'n8n-workflow';
+import { toolAction } from '../../core/action';
 import { WATCHED_CALLS_ENDPOINT } from '../../core/api';
 import { readAction } from '../../core/envelope';
 import { HermesError } from '../../core/error';
 import type { JsonObject } from '../../core/json';
 import type { Clearance } from '../../core/policy';
-import { ownNode } from '../n8nInternals';
-import type { Awaited, Call } from './call';
+import { newCall, type Awaited, type Call } from './call';
+import { factsOf, judge, nextLookup, noteLookup, startCall } from './checks';
 import { checkAddressParts, describeTool } from './describe';
 import { deliver, reportOf } from './gateway';
-import { outcomeOf, type Ran } from './ran';
+import { ownNode } from './n8nInternals';
+import { itemsOf, outcomeOf, type Ran } from './ran';
 import { onRepeatFor, type Guard } from './settings';
-import { actionOf, factsOf, judge, nextLookup, noteLookup, startCall } from './checks';
 import { nodeNamed, type Attached } from './tools';
 
 /** A call as the model wrote it, and as far as the guard has got in judging it. */
@@ -34,15 +35,7 @@ export function startWatching(
 	tool: Attached,
 	written: JsonObject,
 ): Watched {
-	const unchecked = {
-		tool,
-		data: written,
-		context: guard?.context,
-		notes: [],
-		found: [],
-		keys: [],
-		rounds: 0,
-	};
+	const unchecked = newCall(tool, written, guard?.context);
 	try {
 		return { ...(guard ? startCall(guard, tool, written) : unchecked), written };
 	} catch (error) {
@@ -69,12 +62,9 @@ export function nextWatched(
 async function record(guard: Guard, call: Watched, ran: Ran): Promise<void> {
 	const { n8n } = guard;
 	const tool = describeTool(guard, call.tool);
-	const isReadable = !(readAction(actionOf(call.tool, call.data)) instanceof HermesError);
-	const action = {
-		...actionOf(call.tool, isReadable ? call.data : {}),
-		context: call.context,
-		tool,
-	};
+	const isReadable = !(readAction(toolAction(call.tool.name, call.data)) instanceof HermesError);
+	const data = isReadable ? call.data : {};
+	const action = { ...toolAction(call.tool.name, data), context: call.context, tool };
 	const outcome = outcomeOf(ran, nodeNamed(n8n, call.tool.nodeName) as INode, !!tool.read_only);
 	const onRepeat = onRepeatFor(guard, call.tool);
 	const verdict: Clearance | string =
@@ -114,6 +104,5 @@ export function passOn(
 		throw Object.assign(new NodeOperationError(ownNode(n8n), ''), task.error, {
 			message: task.error.message,
 		});
-	const items = (task?.data?.ai_tool ?? task?.data?.main)?.[0] ?? [];
-	return [items.map((item) => ({ ...item, pairedItem: { item: 0 } }))];
+	return [(itemsOf(task) ?? []).map((item) => ({ ...item, pairedItem: { item: 0 } }))];
 }

@@ -2,7 +2,7 @@ import { NodeOperationError, type INodeExecutionData } from 'n8n-workflow';
 import { mayCarryOut } from '../../core/api';
 import { NOT_DONE } from '../../core/events';
 import { cutForModel } from '../../core/forModel';
-import { isObject, type JsonObject } from '../../core/json';
+import { fieldsOf, type JsonObject } from '../../core/json';
 import { repeatNote } from '../../core/repeats';
 import type { Outcome, ResultStatus } from '../../core/result';
 import type { Ending, Job } from '../job';
@@ -41,7 +41,7 @@ function whatElseHappened({ endpoint }: Job, others: Finished[]): string[] {
 	const having = (status: ResultStatus): Finished[] =>
 		others.filter(({ result, place }) => place && result.action && result.status === status);
 	const waiting = others.filter(
-		({ result }) => result.approval_required && isObject(result.result) && result.result.review_url,
+		({ result }) => result.approval_required && fieldsOf(result.result).review_url,
 	);
 	return [
 		...(mayCarryOut(endpoint) ? named('Already done', having('completed')) : []),

@@ -2,6 +2,7 @@ import { textOf } from '../../core/json';
 import type { HermesResult } from '../../core/result';
 
 const FIX_THE_ACTION = 'Fix the action, or hand this message back to the agent for another try.';
+const PUT_RIGHT = 'Put right what the message names, then try again.';
 
 const REMEDIES = new Map<string, [title: string, remedy: string]>(
 	Object.entries({
@@ -31,14 +32,8 @@ const REMEDIES = new Map<string, [title: string, remedy: string]>(
 			'the route is not set up',
 			'Pick another route, or ask whoever runs the gateway to set this one up.',
 		],
-		SERVICE_ERROR: [
-			'the service did not do it',
-			'Put right what the message names, then try again.',
-		],
-		NOT_DONE: [
-			'the workflow for this route did not do it',
-			'Put right what the message names, then try again.',
-		],
+		SERVICE_ERROR: ['the service did not do it', PUT_RIGHT],
+		NOT_DONE: ['the workflow for this route did not do it', PUT_RIGHT],
 		MARKED_NOT_DONE: ['a person found that it was not done', 'Run it again if it is still needed.'],
 		CONTACT_EXISTS: ['the contact exists already', 'Use crm.update for this contact.'],
 		CONTACT_NOT_FOUND: [

@@ -1,5 +1,5 @@
 import type { HermesAction } from '../../core/action';
-import { ENDPOINTS } from '../../core/api';
+import { approvalPath, ENDPOINTS } from '../../core/api';
 import { approvalRequired } from '../../core/approval';
 import { tidyDraft } from '../../core/envelope';
 import { fieldsOf, isObject, textOf, type JsonObject } from '../../core/json';
@@ -51,7 +51,7 @@ function withOwnPart(outcome: Outcome, { decision, suppliedKey }: Step): Outcome
 
 /** The path of the approval or agent task that a sleeping execution is to wait for. */
 function awaitedRecord({ step: { decision }, outcome }: Ending, approval?: JsonObject): string {
-	if (approval) return `${ENDPOINTS.approvals}/${encodeURIComponent(textOf(approval.approval_id))}`;
+	if (approval) return approvalPath(textOf(approval.approval_id));
 	const isTask = decision.kind === 'send' && !decision.action;
 	if (!isTask || outcome.error || !isObject(outcome.result)) return '';
 	return `${decision.request.path}/${encodeURIComponent(textOf(outcome.result.id))}`;

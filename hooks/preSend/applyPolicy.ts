@@ -1,4 +1,4 @@
-import { type HermesAction } from '../../core/action';
+import type { HermesAction } from '../../core/action';
 import { ENDPOINTS } from '../../core/api';
 import { HermesError } from '../../core/error';
 import type { JsonObject } from '../../core/json';

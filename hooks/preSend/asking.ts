@@ -1,4 +1,4 @@
-import { type JsonObject } from '../../core/json';
+import type { JsonObject } from '../../core/json';
 import { MAX_TITLE } from '../../core/limits';
 import type { Asking } from '../job';
 import { wouldLoseResult } from '../n8nInternals';

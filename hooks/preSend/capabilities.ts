@@ -9,7 +9,7 @@ import type { Item, Pass, Run } from '../run';
 import { sendRequest, type Transport } from '../send/request';
 import { correlationIdOf } from './identity';
 
-export type Capabilities = { routes: ApiRoutes | undefined; features: JsonObject };
+type Capabilities = { routes: ApiRoutes | undefined; features: JsonObject };
 
 const known = new WeakMap<Run, Capabilities>();
 const outages = new WeakMap<Pass, { error: HermesError; sharesLeft: number }>();

@@ -79,13 +79,13 @@ function asksPerson({ asking: { mode }, features }: Grounds): boolean {
 	return mode === 'requestAndWait' ? !!features.on_approval : mode !== 'returnStatus';
 }
 
-function ask(action: HermesAction, verdict: Clearance, grounds: Grounds): Ask | Refused {
+function ask(action: HermesAction, clearance: Clearance, grounds: Grounds): Ask | Refused {
 	const { run, features } = grounds;
 	// Another server would ignore the follow-up, and the action would wait for ever.
 	if (!features.on_approval)
 		return refused(new HermesError('UNSUPPORTED_FEATURE', CANNOT_ASK), { action });
 	if (run.isReview && !grounds.asking.resumeUrl) return refused(cannotWait(), { action });
-	const { approvalRule, message, allowRule } = verdict;
+	const { approvalRule, message, allowRule } = clearance;
 	const fields = {
 		...asSent(action, ENDPOINTS.approvals, true),
 		...followUp(grounds),
@@ -104,17 +104,17 @@ function ask(action: HermesAction, verdict: Clearance, grounds: Grounds): Ask | 
 	return { kind: 'ask', action, request, rule: approvalRule ?? 'requires_approval' };
 }
 
-function follow(given: HermesAction, verdict: Clearance, grounds: Grounds): Decision {
+function follow(given: HermesAction, clearance: Clearance, grounds: Grounds): Decision {
 	const { run, policy, asking, features } = grounds;
-	const { approvalRule, message } = verdict;
+	const { approvalRule, message } = clearance;
 	if (approvalRule && mustHold(given, grounds)) {
-		if (asksPerson(grounds)) return ask(given, verdict, grounds);
+		if (asksPerson(grounds)) return ask(given, clearance, grounds);
 		return refused(approvalRequired(given, approvalRule, message), { action: given });
 	}
 	const needsApproval = approvalRule !== undefined;
 	const action = asSent(given, grounds.endpoint, needsApproval);
 	if (grounds.isLocalOnly) return { kind: 'valid', action, outcome: { status: 'valid' } };
-	if (run.isReview) return ask(action, verdict, grounds);
+	if (run.isReview) return ask(action, clearance, grounds);
 
 	const { endpoint, body } = policy.router.route(action, grounds.endpoint);
 	const mayAsk = asksPerson(grounds) && !action.dry_run;
@@ -130,7 +130,7 @@ function follow(given: HermesAction, verdict: Clearance, grounds: Grounds): Deci
 		action,
 		request: { method: 'POST', path: endpoint, endpoint, body: bodyOf(fields, grounds) },
 		needsApproval,
-		ifHeld: mayAsk && !apiAsks ? ask(action, verdict, grounds) : undefined,
+		ifHeld: mayAsk && !apiAsks ? ask(action, clearance, grounds) : undefined,
 	};
 }
 
@@ -142,9 +142,8 @@ export function decide(given: HermesAction, grounds: Grounds): Decision {
 		checkSlips(action, grounds.policy) ??
 		checkHeeded(asking.onRepeat, isLocalOnly || !!features.repeat_same);
 	if (slip) return refused(slip, { action });
-	const verdict = evaluatePolicy(action, grounds.policy);
-	const isFinding = grounds.endpoint === ENDPOINTS.validate;
-	if (verdict instanceof HermesError)
-		return refused(verdict, { action }, isFinding ? 'invalid' : undefined);
-	return { ...follow(action, verdict, grounds), isRead: readsOnly(action, grounds.policy) };
+	const clearance = evaluatePolicy(action, grounds.policy);
+	const status = grounds.endpoint === ENDPOINTS.validate ? 'invalid' : undefined;
+	if (clearance instanceof HermesError) return refused(clearance, { action }, status);
+	return { ...follow(action, clearance, grounds), isRead: readsOnly(action, grounds.policy) };
 }

@@ -8,7 +8,7 @@ import {
 } from '../../core/api';
 import { CONTEXT_HEADER, contextHeader } from '../../core/context';
 import { tidyDraft } from '../../core/envelope';
-import { HermesError } from '../../core/error';
+import { HermesError, invalidData } from '../../core/error';
 import { parseJson } from '../../core/extract/parse';
 import { fieldsOf, isObject, type Json, type JsonObject } from '../../core/json';
 import { draftsOfCall, MCP_SERVICE, toolCallsIn, type ToolCall } from '../../core/mcp/calls';
@@ -24,16 +24,14 @@ import { checkEnvelope, contextOf } from './validateActions';
 function readPath(n8n: IExecuteSingleFunctions): string | HermesError {
 	const query = parseJson(textParameter(n8n, 'queryParameters').trim() || '{}', 'Query Parameters');
 	if (query instanceof HermesError) return query;
-	if (!isObject(query)) {
-		return new HermesError('VALIDATION_ERROR', 'Query Parameters must be a JSON object.');
-	}
+	if (!isObject(query)) return invalidData('Query Parameters must be a JSON object.');
 	const path = pathBelow(String(n8n.getNodeParameter('endpoint', '')));
 	return path instanceof HermesError ? path : addQuery(path, query);
 }
 
 /** The endpoint that the request amounts to if it is one that carries out actions, or else ''. */
 function actingEndpoint(isAt: (endpoint: string) => boolean, body: Json): string {
-	const followUp = isObject(body) ? body.on_approval : undefined;
+	const followUp = fieldsOf(body).on_approval;
 	if (isAt(ENDPOINTS.approvals) && followUp && followUp !== 'report') return ASK_AND_RUN;
 	return [ENDPOINTS.execute, ENDPOINTS.executeApproved, MCP_ENDPOINT].find(isAt) ?? '';
 }
@@ -95,22 +93,14 @@ async function decideRaw(item: Item): Promise<Decided> {
 	// The base URL can supply the first part of the endpoint.
 	const wholePath = plainPath(`${run.credential.baseUrl}/${path}`);
 	const isAt = (endpoint: string): boolean => wholePath.endsWith(endpoint.replace('/v1', ''));
+	const isGuardsOwn =
+		[RESERVATIONS_ENDPOINT, WATCHED_CALLS_ENDPOINT].some(isAt) ||
+		/\/reservations\/[^/]+\/outcome$/.test(wholePath);
 	// A model could report a call as not done, and so have it run again.
-	if (
-		method !== 'GET' &&
-		([RESERVATIONS_ENDPOINT, WATCHED_CALLS_ENDPOINT].some(isAt) ||
-			/\/reservations\/[^/]+\/outcome$/.test(wholePath))
-	)
-		return {
-			decisions: [
-				refused(
-					new HermesError(
-						'INVALID_ENDPOINT',
-						'Only Hermes Guard may reserve a call or report on one.',
-					),
-				),
-			],
-		};
+	if (method !== 'GET' && isGuardsOwn) {
+		const message = 'Only Hermes Guard may reserve a call or report on one.';
+		return { decisions: [refused(new HermesError('INVALID_ENDPOINT', message))] };
+	}
 	const isAction = written && isObject(parsed) && Object.values(ENDPOINTS).some(isAt);
 	// An action's body has the node's own context and repeat fields or none, since an agent may have written the body.
 	const isReplaced = isAction && (context || 'context' in parsed || 'repeat_same' in parsed);

@@ -4,7 +4,7 @@ import type {
 	ResourceMapperValue,
 } from 'n8n-workflow';
 import { routeByLabel, splitRoute } from '../../core/catalog';
-import { HermesError } from '../../core/error';
+import { HermesError, invalidData } from '../../core/error';
 import { noActionFound, type Reading } from '../../core/extract/found';
 import { parseJson } from '../../core/extract/parse';
 import { isObject, type Json, type JsonObject } from '../../core/json';
@@ -25,7 +25,7 @@ function dataIn(written: unknown): JsonObject | HermesError {
 	const data =
 		typeof written === 'string' ? parseJson(written.trim() || '{}', 'data', true) : (written ?? {});
 	if (data instanceof HermesError || isObject(data)) return data;
-	return new HermesError('VALIDATION_ERROR', 'data must be a JSON object.');
+	return invalidData('data must be a JSON object.');
 }
 
 /** In a tool, a field that the builder sets must not take its value from the model behind their back. */
@@ -40,7 +40,7 @@ function checkFixedFields(n8n: IExecuteSingleFunctions, run: Run): HermesError |
 	];
 	const fixed = values.filter((value) => !/\$fromAI/i.test(String(value)));
 	const refusal = checkNotFromModel(n8n, run, fixed, 'A field');
-	return refusal && new HermesError('VALIDATION_ERROR', refusal.message);
+	return refusal && invalidData(refusal.message);
 }
 
 function readFields(n8n: IExecuteSingleFunctions, run: Run): JsonObject | HermesError {
@@ -49,15 +49,13 @@ function readFields(n8n: IExecuteSingleFunctions, run: Run): JsonObject | Hermes
 	// Read whole, or n8n would check the values itself and stop the node with no result.
 	const { value, schema = [] } = n8n.getNodeParameter('fields', {}) as Partial<ResourceMapperValue>;
 	const others = readAssignments(n8n.getNodeParameter('otherFields', {}));
-	if (typeof others === 'string')
-		return new HermesError('VALIDATION_ERROR', `In Other Fields, ${others}.`);
+	if (typeof others === 'string') return invalidData(`In Other Fields, ${others}.`);
 	const fromModel = schema.filter(({ display }) => run.isTool && !display);
 	const fixed = n8n.getNodeParameter('fixedFields', []) as string[];
 	const stale = fromModel.find(({ id }) => fixed.includes(id));
 	// The editor keeps the old form while any expression in the node cannot be worked out.
 	if (stale)
-		return new HermesError(
-			'VALIDATION_ERROR',
+		return invalidData(
 			`The field ${stale.id} is to be set in the node, but has no value there. Refresh the list under Fields, and fill it in.`,
 		);
 	const shown = Object.entries(value ?? {}).filter(

@@ -1,6 +1,6 @@
 // preSend for the operations that read no action, and send the request of their routing.
 import type { PreSendAction } from 'n8n-workflow';
-import { HermesError } from '../../core/error';
+import { HermesError, invalidData } from '../../core/error';
 import type { JsonObject } from '../../core/json';
 import { addQuery } from '../../core/url';
 import { refused, type ApiRequest } from '../job';
@@ -21,8 +21,7 @@ export function prepareById(parameter: string, bodyOf?: (item: Item) => string):
 		const id = String(item.n8n.getNodeParameter(parameter, '') ?? '').trim();
 		if (/^[\w-]+$/.test(id))
 			return sending(item, { path: item.declared.url.replace('{id}', id), body: bodyOf?.(item) });
-		const fault = new HermesError('VALIDATION_ERROR', 'The ID is empty, or is not an ID.');
-		return { decisions: [refused(fault)] };
+		return { decisions: [refused(invalidData('The ID is empty, or is not an ID.'))] };
 	});
 }
 

@@ -1,6 +1,6 @@
 // n8n hands a tool whatever the model wrote, and some names in that change how the rest is read.
 import { traverseNodeParameters, type FromAIArgument, type INodeParameters } from 'n8n-workflow';
-import { TOOL_SERVICE } from '../../core/action';
+import { toolAction } from '../../core/action';
 import { invalidData, type HermesError } from '../../core/error';
 import { isObject, textOf, type Json, type JsonObject } from '../../core/json';
 import { gatedCallOf, gatedToolsOf, modelArguments } from '../n8nInternals';
@@ -60,5 +60,5 @@ export function toolCallOf({ n8n, run }: Item): JsonObject | HermesError {
 		checkOverwrites(data, tools);
 	if (fault) return fault;
 	const metadata = { message: String(n8n.getNodeParameter('message', '')) };
-	return { action: name, target_service: TOOL_SERVICE, operation: name, data, metadata };
+	return { ...toolAction(name, data), metadata };
 }

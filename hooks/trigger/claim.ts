@@ -40,7 +40,7 @@ function schemaOf(n8n: IHookFunctions): Json | undefined | HermesError {
 }
 
 /** What the trigger says about the routes that the workflow performs. */
-export async function claimDetails(n8n: IHookFunctions): Promise<JsonObject> {
+export function claimDetails(n8n: IHookFunctions): JsonObject {
 	const schema = schemaOf(n8n);
 	if (schema instanceof HermesError) throw new NodeOperationError(n8n.getNode(), schema.message);
 	return {

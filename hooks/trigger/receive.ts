@@ -1,10 +1,10 @@
 import type { IDataObject, IWebhookFunctions, IWebhookResponseData } from 'n8n-workflow';
+import { Webhook } from 'standardwebhooks';
 import { isObject, textOf, type JsonObject } from '../../core/json';
 import { checkVersion } from '../version';
 import { memoryOf } from './memory';
 import { whyItMaySleep } from './sleepers';
 import { performsActions } from './subscription';
-import { Webhook } from 'standardwebhooks';
 
 // The gateway repeats only its latest message. The others guard against a replay.
 const REMEMBERED_IDS = 100;

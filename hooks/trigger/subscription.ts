@@ -1,6 +1,6 @@
 import { NodeOperationError, type IHookFunctions, type IWebhookFunctions } from 'n8n-workflow';
 import { CLAIMS_ENDPOINT, SUBSCRIPTIONS_ENDPOINT } from '../../core/events';
-import { fieldsOf, isObject, sha256, textOf, type JsonObject } from '../../core/json';
+import { fieldsOf, sha256, textOf, type JsonObject } from '../../core/json';
 import { parseList } from '../../core/patterns';
 import { callApi } from '../callApi';
 import { checkVersion } from '../version';
@@ -14,12 +14,12 @@ export function performsActions(n8n: IHookFunctions | IWebhookFunctions): boolea
 	return n8n.getNodeParameter('mode', 'events') === 'actions';
 }
 
-async function wanted(n8n: IHookFunctions): Promise<JsonObject> {
+function wanted(n8n: IHookFunctions): JsonObject {
 	const tooOld = checkVersion(n8n.getNode());
 	if (tooOld) throw new NodeOperationError(n8n.getNode(), tooOld.message);
 	const url = n8n.getNodeWebhookUrl('default');
 	if (performsActions(n8n)) {
-		const details = await claimDetails(n8n);
+		const details = claimDetails(n8n);
 		return { url, routes: parseList(n8n.getNodeParameter('routes') as string), ...details };
 	}
 	const routes = parseList(n8n.getNodeParameter('eventRoutes', '') as string);
@@ -50,14 +50,12 @@ function whyRefused(statusCode: number, { error }: JsonObject, isClaim: boolean)
 	if (statusCode < 300 || [404, 405, 501].includes(statusCode)) {
 		return `This Hermes API does not offer ${isClaim ? 'actions to perform' : 'events'} (POST ${endpointOf(isClaim)}). Check the Base URL, or use the Hermes gateway.`;
 	}
-	return (
-		(isObject(error) && textOf(error.message)) || `The Hermes API answered HTTP ${statusCode}.`
-	);
+	return textOf(fieldsOf(error).message) || `The Hermes API answered HTTP ${statusCode}.`;
 }
 
 export async function isSubscribed(n8n: IHookFunctions): Promise<boolean> {
 	const subscription = ownSubscription(n8n);
-	if (subscription?.request !== JSON.stringify(await wanted(n8n))) return false;
+	if (subscription?.request !== JSON.stringify(wanted(n8n))) return false;
 	const { statusCode, body } = await callApi(n8n, 'GET', pathOf(subscription));
 	if (fieldsOf(body).ends_at) return false;
 	// n8n may start before the gateway. If that failed the activation, n8n would unsubscribe,
@@ -69,7 +67,7 @@ export async function subscribe(n8n: IHookFunctions): Promise<void> {
 	const isClaim = performsActions(n8n);
 	if (isClaim && n8n.getMode() === 'manual')
 		throw new NodeOperationError(n8n.getNode(), NO_TEST_RUN);
-	const request = await wanted(n8n);
+	const request = wanted(n8n);
 	const { statusCode, body, refusal } = await callApi(n8n, 'POST', endpointOf(isClaim), request);
 	const answer = fieldsOf(body);
 	const id = textOf(answer.id);
@@ -90,7 +88,7 @@ export async function subscribe(n8n: IHookFunctions): Promise<void> {
 	};
 }
 
-/** It may have been made with another key, which this one cannot act for. */
+/** Ends a subscription that another key made, by showing that the node has its secret. */
 async function release(
 	n8n: IHookFunctions,
 	{ id, secret }: NonNullable<Memory['subscription']>,

@@ -38,6 +38,12 @@ export function showRequest(n8n: IWebhookFunctions, requests: unknown[]): IWebho
 	return { noWebhookResponse: true };
 }
 
+/** A 503 makes the gateway call again. After a 202 it calls when the rest is decided. */
+export function stayAsleep(n8n: IWebhookFunctions, status: number): IWebhookResponseData {
+	n8n.getResponseObject().status(status).json({ waiting: true });
+	return { noWebhookResponse: true };
+}
+
 /** Anyone may be calling, so the call is only a nudge: every outcome is fetched from the API. */
 export async function resume(n8n: IWebhookFunctions): Promise<IWebhookResponseData> {
 	const sleeper = wokenSleeperOf(n8n);
@@ -50,17 +56,17 @@ export async function resume(n8n: IWebhookFunctions): Promise<IWebhookResponseDa
 			sleeper.hermes.results.flat().map((slot) => slot?.awaits && slot.result.result),
 		);
 	const limit = pLimit(CALLS_AT_ONCE);
-	let refusal = 0;
+	// The HTTP status that keeps the execution asleep, once a record turns out to be open.
+	let stillWaiting = 0;
 	const tooOld = checkVersion(n8n.getNode());
 	const settle = async (slot: Finished): Promise<void> => {
 		// The gateway may have run what an old node asked for, so that node's result is no `failed`.
 		if (tooOld)
 			slot.result = buildResult(slot.result, refusalOutcome(tooOld, 'unknown'), new Date());
-		if (tooOld || refusal) return;
+		if (tooOld || stillWaiting) return;
 		const reply = await callApi(n8n, 'GET', slot.awaits ?? '');
 		const outcome = outcomeIn(reply);
-		// A 503 makes the gateway call again; after a 202 it calls when the rest is decided.
-		if (!outcome) refusal = Math.max(refusal, reply.statusCode === 200 ? 202 : 503);
+		if (!outcome) stillWaiting = Math.max(stillWaiting, reply.statusCode === 200 ? 202 : 503);
 		else
 			Object.assign(slot, {
 				result: buildResult(
@@ -73,10 +79,7 @@ export async function resume(n8n: IWebhookFunctions): Promise<IWebhookResponseDa
 	};
 	const open = sleeper.hermes.results.flat().filter((slot) => slot?.awaits);
 	await Promise.all(open.map(async (slot) => await limit(settle, slot)));
-	if (refusal) {
-		n8n.getResponseObject().status(refusal).json({ waiting: true });
-		return { noWebhookResponse: true };
-	}
+	if (stillWaiting) return stayAsleep(n8n, stillWaiting);
 	// n8n would now skip the node and pair output n to input n, which is wrong for a list and
 	// bypasses On Error. So the node runs once more, only to give out the results.
 	sleeper.hermes.isSettled = true;
