@@ -57,7 +57,9 @@ export class GatewayProcess {
 		this.child = child;
 		this.url = await new Promise<string>((resolve, reject) => {
 			const read = (chunk: Buffer): void => {
-				this.log = (this.log + chunk.toString()).slice(-1_000_000);
+				this.log += chunk.toString();
+				// Seldom, since a cut copies all of it, on a core that a benchmark shares with the gateway.
+				if (this.log.length > 2_000_000) this.log = this.log.slice(-1_000_000);
 				const address = /listening at (http:\/\/[^\s"]+)/.exec(chunk.toString());
 				if (address) resolve(address[1]);
 			};
