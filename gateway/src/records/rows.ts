@@ -148,7 +148,7 @@ export async function changeRowTogether<Row extends { id: string }>(
 	const name = `change ${table} ${columns.join()} ${JSON.stringify(expected)}`;
 	const changed = await tx.together<{ id: string }, unknown>(
 		name,
-		{ ...changes, id: row.id },
+		{ id: row.id, ...changes },
 		async (sql, all) => {
 			if (all.length === 1) return [await changeRow(sql, table, row, expected, changes)];
 			// Only PostgreSQL runs transactions side by side.

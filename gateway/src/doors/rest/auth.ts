@@ -100,7 +100,7 @@ async function authenticate(
 	if (!role && caller.role === 'worker' && request.routeOptions.url !== ENDPOINTS.capabilities) {
 		throw new HermesError('FORBIDDEN', 'A key with the worker role can only claim routes.');
 	}
-	request.caller = { ...caller, isRemote: !isFromThisMachine(request) };
+	request.caller = { isRemote: !isFromThisMachine(request), ...caller };
 	const named = foldName(textOf(request.headers['x-hermes-environment']));
 	// A worker is always checked, or a staging workflow with an unmarked key would get production's actions.
 	if (

@@ -259,8 +259,6 @@ export async function gather(
 	// With no key to go by, even a read is put to a person only once.
 	const sharesApproval = asks !== 'always' || (!isReview && (mayRepeat || repeatDefault));
 	const withRecords: Known = {
-		...(await withKnownValues(reader, gateway, known)),
-		content,
 		earlier,
 		keyed,
 		misnamed,
@@ -271,6 +269,8 @@ export async function gather(
 			spent && (spent.edited_data || writes()) ? await findAnswer(reader, spent) : undefined,
 		isPaused: paused,
 		turns: [...(request.turns ?? []), ...(lookedUp?.turns ?? [])],
+		...(await withKnownValues(reader, gateway, known)),
+		content,
 	};
 	return followsPolicy ? withRoom(reader, gateway, withRecords) : withRecords;
 }

@@ -65,7 +65,9 @@ export function requestFor(
 	intent = RUN_ONLY,
 ): ActionRequest {
 	const content = contentOf(rulebook, action);
-	return { ...intent, caller, key: storedKey(action), content, handlers: rulebook.handlers };
+	const { asks, followUp, repeatDefault } = intent;
+	const { handlers } = rulebook;
+	return { asks, followUp, repeatDefault, caller, key: storedKey(action), content, handlers };
 }
 
 /**

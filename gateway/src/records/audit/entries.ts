@@ -78,7 +78,7 @@ export function auditRequest(
 		route: routeOf(action),
 		correlation_id: action.correlation_id,
 		record_id: recordId,
-		facts: { ...facts, environment: environmentOf(caller) },
+		facts: { environment: environmentOf(caller), ...facts },
 		payload: action,
 	});
 }

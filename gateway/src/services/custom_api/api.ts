@@ -151,7 +151,7 @@ export function prepareCall(
 			...Object.fromEntries(keyed.map((name) => [name, executionId])),
 			'x-correlation-id': correlationId,
 		};
-		const sent = { ...request, json, headers, timeoutMs: api.timeout };
+		const sent = { json, timeoutMs: api.timeout, ...request, headers };
 		const rules = { isDeduplicated, retryWithinMs };
 		const answer = await (api.getToken
 			? callSigned(api.getToken, lease, sent, rules)

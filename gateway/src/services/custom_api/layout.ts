@@ -65,8 +65,8 @@ function placeOf(
 	{ places, others, formStyle = 'deepObject' }: Layout,
 	field: string,
 ): Place & Style {
-	const place = places.get(field) ?? { in: others, name: field };
-	return { ...place, style: place.style ?? (place.in === 'body' ? formStyle : 'repeated') };
+	const { style, ...place } = places.get(field) ?? { in: others, name: field };
+	return { style: style ?? (place.in === 'body' ? formStyle : 'repeated'), ...place };
 }
 
 /** What is filled in where `data` does not have it. */
@@ -76,15 +76,20 @@ export function filledIn({ defaults = {}, fixed }: Layout, data: JsonObject): Js
 	return { ...Object.fromEntries(Object.entries(defaults).filter(isMissing)), ...fixed };
 }
 
+type Sent = Place & Style & { field: string; value: Json };
+
 /** With what is filled in, and without the fields for which nothing is sent. */
+function sentFields(layout: Layout, data: JsonObject): Sent[] {
+	return Object.entries({ ...data, ...filledIn(layout, data) })
+		.map(([field, value = null]): Sent => ({ field, value, ...placeOf(layout, field) }))
+		.filter((one) => {
+			const where = one.in === 'body' && layout.isForm ? 'form' : one.in;
+			return !(['query', 'header', 'form'].includes(where) && isLeftOut(one, one.value, where));
+		});
+}
+
 export function sentData(layout: Layout, data: JsonObject): JsonObject {
-	return Object.fromEntries(
-		Object.entries({ ...data, ...filledIn(layout, data) }).filter(([field, value = null]) => {
-			const place = placeOf(layout, field);
-			const where = place.in === 'body' && layout.isForm ? 'form' : place.in;
-			return !(['query', 'header', 'form'].includes(where) && isLeftOut(place, value, where));
-		}),
-	);
+	return Object.fromEntries(sentFields(layout, data).map(({ field, value }) => [field, value]));
 }
 
 const bare = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
@@ -164,13 +169,11 @@ function bodyIn(layout: Layout, all: Placed[]): Pick<Parts, 'body' | 'json' | 'f
 
 export function layOut(layout: Layout, data: JsonObject, writeJson: JsonWriter): Parts {
 	checkNames(layout, data);
-	const all = Object.entries(sentData(layout, data)).map(
-		([field, value = null]): Placed => ({
-			...placeOf(layout, field),
-			isNamed: layout.places.has(field),
-			field,
-			value,
-			toJson: (part, key) => writeJson(part, key === undefined ? [field] : [field, key]),
+	const all = sentFields(layout, data).map(
+		(one): Placed => ({
+			isNamed: layout.places.has(one.field),
+			toJson: (part, key) => writeJson(part, key === undefined ? [one.field] : [one.field, key]),
+			...one,
 		}),
 	);
 	const segments = [...layout.places]

@@ -127,8 +127,8 @@ export function namedRoute(
 			const clash = Object.keys(parts.query).find((field) => fixedNames.has(field));
 			if (clash) throw invalidData(`data.${clash} is set by the route itself.`);
 			const filled = path.replace(PLACEHOLDER, (_, field: string) => inPath.get(field) ?? '');
-			const call = { ...parts, method, path: filled, contentType, accept, isRead, keyHeaders };
-			return prepareCall(api, { ...call, filledIn: shown(filledIn(layout, data)) }, unused);
+			const call = { method, path: filled, contentType, accept, isRead, keyHeaders, ...parts };
+			return prepareCall(api, { filledIn: shown(filledIn(layout, data)), ...call }, unused);
 		},
 	};
 }
