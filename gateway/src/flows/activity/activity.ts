@@ -9,8 +9,6 @@ import type { ActivityFilter } from '../../records/activity/read';
 import { chainEntries, readHead } from '../../records/audit/append';
 import type { Gateway } from '../gateway';
 
-/** While actions keep the gateway busy, indexing gets one part in this many of its time. */
-const SHARE_WHEN_BUSY = 25;
 const CATCH_UP_MS = 120;
 const SYSTEM_ZONE = DateTime.local().zoneName;
 
@@ -18,21 +16,20 @@ async function entriesBehind({ db }: Gateway): Promise<number> {
 	return (await readHead(db)).seq - (await readProgress(db));
 }
 
-/** How busy the gateway is, is judged by all the time since indexing last ran. */
-let restingSince = performance.eventLoopUtilization();
+/** Waits, and tells whether other work took more than half of that time. */
+async function isBusyFor(milliseconds: number): Promise<boolean> {
+	const before = performance.eventLoopUtilization();
+	await sleep(milliseconds);
+	return performance.eventLoopUtilization(before).utilization > 0.5;
+}
 
 /** Keeps Activity up with the audit log, in the time that actions leave free. */
 export async function indexActivity(gateway: Gateway, stopped: AbortSignal): Promise<void> {
-	while (!stopped.aborted && (await entriesBehind(gateway)) > 0) {
-		const isBusy = performance.eventLoopUtilization(restingSince).utilization > 0.3;
-		const tookMs = await gateway.db.transaction(async (tx) => {
-			const start = monotonic();
-			await extendActivity(tx);
-			return monotonic() - start;
-		});
-		restingSince = performance.eventLoopUtilization();
-		const restMs = isBusy ? Math.min(tookMs * SHARE_WHEN_BUSY, 2000) : Math.max(5, tookMs / 4);
-		await sleep(restMs, undefined, { signal: stopped }).catch(() => undefined);
+	// A short look may only see what has queued up behind the last part, so a long one confirms it.
+	for (let isFirst = true; (await entriesBehind(gateway)) > 0; isFirst = false) {
+		const isBusy = (isFirst || (await isBusyFor(10))) && (await isBusyFor(100));
+		if (isBusy || stopped.aborted) return;
+		await gateway.db.transaction(extendActivity);
 	}
 }
 
