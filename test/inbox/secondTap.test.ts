@@ -48,10 +48,10 @@ describeInChromium('a second tap, on a phone without scripts', () => {
 			[x + width / 2, y + height / 2];
 		}`);
 
-	/** Reads for a second and taps once. The next tap comes after the gap, right on the other button. */
+	/** Skips the time for reading, and taps once. The next tap comes after the gap, right on the other button. */
 	async function tapTwice(first, gap, second, { isSamePage } = {}) {
 		const place = await placeOf(first);
-		await sleep(1000);
+		await page.evaluate('document.getAnimations().forEach((one) => one.finish())');
 		const arrived = isSamePage || page.waitForEvent('load');
 		await page.touchscreen.tap(...place);
 		const due = sleep(gap);

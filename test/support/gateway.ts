@@ -49,9 +49,11 @@ async function firstClients(gateway) {
 }
 
 /** Another process, not yet started, on a gateway's database, config and audit key. */
-export function replicaOf({ folder, env }) {
+export function replicaOf({ folder, env, copies }) {
 	const config = readFileSync(env.HERMES_CONFIG, 'utf8');
-	return new GatewayProcess(folder, config, { ...env, HERMES_PORT: '0' });
+	const replica = new GatewayProcess(folder, config, { ...env, HERMES_PORT: '0' });
+	copies?.push(replica);
+	return replica;
 }
 
 /** A running gateway on a new database, with `agent` and `approver` clients and a `clock`. */
@@ -64,10 +66,12 @@ export async function startGateway(config = {}, env = {}) {
 		clientFor(gateway, await gateway.createKey(name, role, ...flags));
 	const [agent, approver] = await firstClients(gateway);
 	await gateway.start();
+	// A test that fails does not get to stop its replica, which would keep Jest's worker alive.
+	const copies = [gateway];
 	const close = async () => {
-		await gateway.stop('SIGKILL');
+		await Promise.all(copies.map((copy) => copy.stop('SIGKILL')));
 		dropDatabase(HERMES_DATABASE_URL);
 		rmSync(folder, { recursive: true });
 	};
-	return Object.assign(gateway, { agent, approver, client, clock, close });
+	return Object.assign(gateway, { agent, approver, client, clock, copies, close });
 }
