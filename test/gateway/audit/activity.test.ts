@@ -1,5 +1,6 @@
 import { signIn } from '../../inbox/support';
 import { outputOf, runInEngine } from '../../support/node';
+import { reload } from '../../support/reload';
 import { until } from '../../support/until';
 import { startGateway } from '../../support/gateway';
 import { startServer } from '../../support/server';
@@ -199,5 +200,18 @@ test('a purged payload leaves the search, and its row stays', async () => {
 	]);
 	expect(await listed(`q=${execution_id}`)).toMatchObject([
 		{ status: 'completed', decided_by: ['manager'], data: null, context: null },
+	]);
+});
+
+test('an action that runs once the rule that held it is gone names the rule that let it', async () => {
+	const task = { action: 'task', target_service: 'tasks', operation: 'create' };
+	const keyed = { ...task, data: { title: 'Call back' }, idempotency_key: 'later' };
+	const only = (name, effect) => ({ policy: { rules: [{ name, route: 'tasks.create', effect }] } });
+	await reload(gateway, only('never', 'approve'));
+	await gateway.agent.execute(keyed);
+	await reload(gateway, only('always', 'allow'));
+	await gateway.agent.execute(keyed);
+	expect(await listed('route=tasks.create')).toMatchObject([
+		{ status: 'completed', rule: 'always' },
 	]);
 });

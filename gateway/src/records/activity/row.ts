@@ -182,6 +182,8 @@ export function applyEntry(row: ActivityRow, entry: Entry): void {
 		});
 	if (type === 'approval.reopened')
 		Object.assign(row, { people: '[]', waited_ms: null, asked_at: at, rule: textOf(facts.rule) });
+	// The rule that held an earlier try may be gone by now.
+	if (type === 'execution.started' && !facts.approval_id) row.rule = ruleIn(entry);
 	if (type.startsWith('execution.')) row.execution_id = record_id;
 	if (type === 'approval.edited')
 		Object.assign(row, { payload_seq: seq, is_edited: 1, people: '[]' });
