@@ -93,6 +93,55 @@ test.each([false, true])(
 	},
 );
 
+describe('a review whose facts change before the vote', () => {
+	const DISPUTED = { ...SHIPPED, name: 'disputed', when: 'has(facts.order.disputed)' };
+	const reviewUnder = async (action, ...rules) => {
+		const asking = rules.map((rule) => ({ ...DISPUTED, effect: 'approve', ...rule }));
+		await shop.usePolicy({ lookups: { order: ORDER }, rules: asking });
+		return (await shop.ask(action, { on_approval: 'report' })).result.approval_id;
+	};
+	let second;
+	beforeAll(async () => {
+		second = await shop.gateway.client('second', 'approver');
+	});
+
+	test.each([
+		['a quorum', [{ quorum: 2 }], false],
+		['a quorum for an edit', [{ quorum: 2 }], true],
+		[
+			'another approver',
+			[{ approvers: ['second'] }, { name: 'all', when: 'true', approvers: ['manager'] }],
+			false,
+		],
+	])('waits if they call for %s', async (_, rules, isEdited) => {
+		const action = shop.refund(180);
+		const id = await reviewUnder(action, ...rules);
+		shop.orderOf(action).disputed = true;
+		const edit = isEdited && { data: { ...action.data, amount: 60 } };
+		expect((await shop.approver.decide(id, 'approve', edit)).body).toMatchObject({
+			status: 'pending',
+			still_needs: [{ rule: 'disputed', approvals: 1 }],
+			facts: { order: { disputed: true } },
+		});
+		expect((await second.decide(id, 'approve')).body).toMatchObject({
+			status: 'approved',
+			approved_by: ['manager', 'second'],
+		});
+	});
+
+	test('keeps its quorum and the facts that were shown if they call for less', async () => {
+		const action = shop.refund(180);
+		shop.orderOf(action).disputed = true;
+		const id = await reviewUnder(action, { quorum: 2 });
+		delete shop.orderOf(action).disputed;
+		expect((await shop.approver.decide(id, 'approve')).body.status).toBe('pending');
+		expect((await second.decide(id, 'approve')).body).toMatchObject({
+			status: 'approved',
+			facts: { order: { disputed: true } },
+		});
+	});
+});
+
 test("an edit to someone else's order is refused", async () => {
 	const id = (await shop.ask(shop.refund(180))).result.approval_id;
 	const other = shop.refund(180);

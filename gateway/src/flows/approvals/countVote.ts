@@ -165,28 +165,35 @@ export async function countVote(
 				: known,
 	);
 	const voters = [...earlier, name];
+	const facts = storedFacts(gateway.redact(known.facts as Facts));
 	const edit =
 		content.fingerprint === approval.fingerprint
 			? { edited_data: null, edited_facts: null, edited_content_key: null, edited_by: null }
 			: {
 					edited_data: JSON.stringify(content.action.data),
-					edited_facts: storedFacts(gateway.redact(known.facts as Facts)),
+					edited_facts: facts,
 					edited_content_key: content.contentKey,
 					edited_by: isEdit ? name : approval.edited_by,
 				};
+	const isEnough = (row: ApprovalRow): boolean =>
+		shortfalls(demandsOn(gateway, row), voters).length === 0;
+	const isEnoughAsShown = isEnough({ ...approval, ...edit });
+	// Fresh facts that call for more people are stored, so that every door asks for those people.
+	const needsMore =
+		isEnoughAsShown && !edit.edited_data && !isEnough({ ...approval, ...edit, facts });
 	const { demands, rule, message } = verdict;
 	return {
 		voter: name,
 		voters,
 		...edit,
+		facts: needsMore ? facts : approval.facts,
 		destination: destinationOf(prepared) ?? approval.destination,
 		unusedFields: unusedFields(prepared),
 		rule: demands.length > 0 ? rule : approval.rule,
 		// The message says which limits the yes lifts, so a plain yes must leave it as it was shown.
 		message:
 			isEdit && demands.length > 0 && rule !== approval.rule ? (message ?? null) : approval.message,
-		isDeciding:
-			!unseen && shortfalls(demandsOn(gateway, { ...approval, ...edit }), voters).length === 0,
+		isDeciding: !unseen && isEnoughAsShown && !needsMore,
 		charges: isCounted ? charges : [],
 		unseen,
 	};

@@ -45,6 +45,7 @@ type Filing = Pick<
 /** One person's yes, and the approval as it leaves it. */
 export type CountedVote = Pick<
 	ApprovalRow,
+	| 'facts'
 	| 'edited_data'
 	| 'edited_facts'
 	| 'edited_content_key'
