@@ -108,6 +108,37 @@ test('a rule that blocks a known value does not lower the quorum for a new one',
 	expect((await second.decide(id, 'approve')).body.status).toBe('approved');
 });
 
+describe('an edit is judged by its own account', () => {
+	const conditions = [{ field: 'iban', operator: 'isKnown', per: 'supplier' }];
+	const onKnown = { name: 'known', route: 'bank.pay', conditions };
+	const edit = (from, iban) =>
+		teach({ iban: from }, { data: bank.action({ iban, invoice: invoice() }).data });
+	beforeEach(async () => {
+		await bank.usePolicy({});
+		await teach();
+	});
+
+	test('by a rule, at the vote and at the run', async () => {
+		const [toKnown, toNew] = [await bank.ask({ iban: OTHER_IBAN }), await bank.ask()];
+		await bank.usePolicy({ rules: [{ ...onKnown, effect: 'block' }] });
+		const vote = await bank.approver.decide(toKnown, 'approve', { data: bank.action().data });
+		expect(vote.body.error.code).toBe('BLOCKED_ACTION');
+		const { data } = bank.action({ iban: OTHER_IBAN, invoice: invoice() });
+		expect((await bank.approve(toNew, { data })).status).toBe('completed');
+	});
+
+	test.each([
+		['counts an edit to a known one', OTHER_IBAN, IBAN, 'LIMIT_EXCEEDED'],
+		['does not count an edit to a new one', IBAN, OTHER_IBAN, undefined],
+	])('by a limit, which %s', async (_, from, to, code) => {
+		const limit = { ...onKnown, name: bank.supplier, per: '1d', count: 2, by: 'data.supplier' };
+		await bank.usePolicy({ limits: [limit] });
+		expect(await runs()).toBe(true);
+		expect((await edit(from, to)).status).toBe('completed');
+		expect((await bank.pay({ invoice: invoice() })).error?.code).toBe(code);
+	});
+});
+
 test('a new limit on known values counts only what was known when it ran', async () => {
 	await bank.usePolicy({});
 	await teach();

@@ -269,8 +269,9 @@ export async function gather(
 			spent && (spent.edited_data || writes()) ? await findAnswer(reader, spent) : undefined,
 		isPaused: paused,
 		turns: [...(request.turns ?? []), ...(lookedUp?.turns ?? [])],
-		...(await withKnownValues(reader, gateway, known)),
+		...known,
 		content,
 	};
-	return followsPolicy ? withRoom(reader, gateway, withRecords) : withRecords;
+	const withValues = await withKnownValues(reader, gateway, withRecords);
+	return followsPolicy ? withRoom(reader, gateway, withValues) : withValues;
 }
