@@ -7,7 +7,7 @@ import type { JsonObject } from '../../../core/json';
 import { REDACTED } from '../../../core/redact';
 import { CUSTOM_API_ROUTE, isRead, type RouteSpec } from '../../../core/routeSpec';
 import { rulingOn } from '../../../core/rules/ruling';
-import { type KnownAnswers } from '../../../core/rules/subject';
+import type { KnownAnswers } from '../../../core/rules/subject';
 import { covers, type Proposal } from './proposal';
 import { environmentOf, plainName, type Caller } from './caller';
 import { forConditions, type Facts } from './facts';

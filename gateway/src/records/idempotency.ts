@@ -5,7 +5,7 @@ import { sha256, canonicalJson } from '../../../core/json';
 import { dayInWords } from '../../../core/repeats';
 import type { Content } from '../policy/content';
 import { stateInWords } from '../policy/repeats';
-import { type ApprovalRow } from './approvals/row';
+import type { ApprovalRow } from './approvals/row';
 import { firstResultOf, type ExecutionRow } from './executions/row';
 
 /** One spelling, whether the key came in the header or in the body. */

@@ -1,7 +1,7 @@
 // The one decision. It is pure: whatever it needs of the database, the clock or a lookup is in `Known`.
 import { checkNotRejected, planStopped } from '../../../../core/approval';
 import { HermesError, ruleError } from '../../../../core/error';
-import { type JsonObject } from '../../../../core/json';
+import type { JsonObject } from '../../../../core/json';
 import { validationError } from '../../../../core/schema';
 import { callbackRefusal } from '../../platform/callbacks';
 import { lookupsFor } from '../../policy/facts';
@@ -13,9 +13,9 @@ import { firstResultOf, type ExecutionRow } from '../../records/executions/row';
 import { isSameRequest, keyReused } from '../../records/idempotency';
 import type { Prepared } from '../../services/service';
 import type { Configured } from '../gateway';
-import { situationIn, type Known } from './gather';
+import { situationIn, type Known } from './whatIsKnown';
 import { combinedHold, DECIDED_BEFORE, unseenHold, whyNotEnough } from './holds';
-import { type Repeat } from './repeats';
+import type { Repeat } from './repeats';
 import { environmentRefusal, NOT_CONFIGURED, prepare, unsupportedRoute } from './routeRegistry';
 
 /** What is clear about an action that policy and its schema let through. */

@@ -55,7 +55,7 @@ export function reviewOf({ on_approval, review }: FollowUp): string | undefined 
 	return on_approval === 'report' ? (review ?? 'always') : undefined;
 }
 
-export const RUN_ONLY: Intent = { asks: 'never', followUp: {} };
+const RUN_ONLY: Intent = { asks: 'never', followUp: {} };
 
 /** For an action that has been read before, such as a stored one. */
 export function requestFor(

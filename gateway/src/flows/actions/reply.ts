@@ -7,7 +7,7 @@ import { whyHeld } from '../../records/approvals/present';
 import { executedAction, isOpen, resultOf, type ExecutionRow } from '../../records/executions/row';
 import type { Gateway } from '../gateway';
 import type { Decision } from './decide';
-import type { Known } from './gather';
+import type { Known } from './whatIsKnown';
 import type { ActionRequest } from './read';
 
 /** A result, and what a door needs to know to deliver it. */

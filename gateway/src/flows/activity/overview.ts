@@ -8,7 +8,7 @@ import { readBusiestRules, readOutcomeCounts, readWaits } from '../../records/ac
 import { findActivityOf } from '../../records/activity/read';
 import { OUTCOMES, type CountedOutcome } from '../../records/activity/row';
 import { findLatestUse, readBusiest } from '../../records/limitUsage';
-import { situationIn } from '../actions/gather';
+import { situationIn } from '../actions/whatIsKnown';
 import { simulated } from '../policy/simulate';
 import { zoneOf } from './activity';
 import type { Gateway } from '../gateway';

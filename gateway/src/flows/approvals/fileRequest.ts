@@ -14,7 +14,7 @@ import { findPlan } from '../../records/batches';
 import { chargeReview } from '../../records/limitUsage';
 import { addWaiter, wakeWaiters } from '../../records/waits';
 import type { Decision } from '../actions/decide';
-import type { Known } from '../actions/gather';
+import type { Known } from '../actions/whatIsKnown';
 import { reviewOf, type ActionRequest } from '../actions/read';
 import type { Reply } from '../actions/reply';
 import { destinationOf, unusedFields } from '../actions/routeRegistry';

@@ -11,7 +11,8 @@ import {
 import { readUsage } from '../../records/limitUsage';
 import { liveClaims } from '../../records/subscriptions';
 import { decide } from '../actions/decide';
-import { situationIn, withKnownValues } from '../actions/gather';
+import { withKnownValues } from '../actions/gather';
+import { situationIn } from '../actions/whatIsKnown';
 import type { Gateway } from '../gateway';
 import { whyRevoked } from '../people/identify';
 import { ifApproved } from './countVote';

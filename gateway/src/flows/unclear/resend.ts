@@ -5,7 +5,8 @@ import { executedAction, type ExecutionRow } from '../../records/executions/row'
 import { isPaused } from '../../records/pauses';
 import { liveClaims } from '../../records/subscriptions';
 import { decide } from '../actions/decide';
-import { withKnownValues, withNoRecords } from '../actions/gather';
+import { withKnownValues } from '../actions/gather';
+import { withNoRecords } from '../actions/whatIsKnown';
 import { lookUp, LOOKUP_FAILED } from '../actions/lookUp';
 import { requestFor } from '../actions/read';
 import { destinationOf } from '../actions/routeRegistry';
