@@ -12,8 +12,6 @@ export default {
 	testTimeout: 60_000,
 	// More than two cores need, since a test spends much of its time waiting for a gateway.
 	maxWorkers: 3,
-	// Half a second, the default, is little for a worker that has run 50 files. An open handle still shows.
-	workerGracefulExitTimeout: 5000,
 	globalSetup: '<rootDir>/test/support/quickCli/setup.ts',
 	globalTeardown: '<rootDir>/test/support/quickCli/teardown.ts',
 	setupFiles: ['<rootDir>/test/support/quickCli/use.ts'],
