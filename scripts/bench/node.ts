@@ -77,7 +77,7 @@ async function compare(n8n: N8nClient, baseUrl: string): Promise<void> {
 		`| ${name} | ${ms.toFixed(0)} | ${otherMs.toFixed(0)} | ${(ms / otherMs).toFixed(2)} | ${target} |`;
 	console.log('| Per 1,000 actions | Hermes, ms | The other, ms | Ratio | Target, at most |');
 	console.log('|---|---|---|---|---|');
-	console.log(row('Against HTTP Request alone', hermesMs, requestMs, 0.8));
+	console.log(row('Against HTTP Request alone', hermesMs, requestMs, 0.7));
 	console.log(row('Against Code, If and HTTP Request', hermesMs, chainMs, 0.8));
 	console.log(row('Against a bare declarative node', hermesMs, bareMs, 1.5));
 	console.log(row('At 10,000 items against 1,000', largeMs, hermesMs, 1.3));
