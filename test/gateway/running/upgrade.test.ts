@@ -134,7 +134,14 @@ test('the rules and limits of the Rules page decide as they did, and Activity ha
 	// This one was held before the upgrade, and its request for approval was not indexed yet. They are one row.
 	const isSplit = ({ correlation_id }) => correlation_id === 'asked-across';
 	const whole = (rows) => rows.filter((row) => !isSplit(row));
-	expect(whole(body.data)).toMatchObject(whole(activity));
+	const reworded = activity.map((row) => ({
+		...row,
+		summary: row.summary.replace(
+			'shop.refund is sensitive',
+			'“Shop refund” needs approval by default',
+		),
+	}));
+	expect(whole(body.data)).toMatchObject(whole(reworded));
 	expect(body.data.filter(isSplit).map(({ status }) => status)).toEqual(['pending']);
 	const expected = structuredClone(dryRuns);
 	for (const [pages, values, verdict] of CHANGED_VERDICTS)
