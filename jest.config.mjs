@@ -12,6 +12,8 @@ export default {
 	testTimeout: 60_000,
 	// More than two cores need, since a test spends much of its time waiting for a gateway.
 	maxWorkers: 3,
+	// A worker has 600 MB to free after 50 files, which can outlast the default. An open handle still shows.
+	workerGracefulExitTimeout: 5000,
 	globalSetup: '<rootDir>/test/support/quickCli/setup.ts',
 	globalTeardown: '<rootDir>/test/support/quickCli/teardown.ts',
 	setupFiles: ['<rootDir>/test/support/quickCli/use.ts'],
